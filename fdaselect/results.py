@@ -1,0 +1,130 @@
+"""The answer of an analysis, as a frozen value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from .errors import InputError
+from .notes import Note
+
+ALL_VARIABLES = "(all)"
+"""The `variable` of the rows that describe levels across variables."""
+
+MAX_ALPHA = 0.2
+"""The search for intervals ends at this p-value, so no result can be cut above it."""
+
+_MEASURES = "rank importance rescaled selected frequency"
+_P_VALUES = "p_value p_fdr p_fwer"
+
+
+def _table(columns: str) -> Any:
+    return field(default_factory=lambda: pd.DataFrame(columns=columns.split()))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """What `analyze` found. A table of a step that did not run is empty.
+
+    Attributes:
+        target: The outcome's name.
+        task: "regression" or "classification".
+        n_samples: Samples analysed.
+        n_clusters: Their clusters, or None if none were given.
+        alpha: The level at which p-values are cut.
+        cv_score: Cross-validated R², or balanced accuracy, of the whole selection procedure.
+            None without the `variables` step.
+        chance_score: The `cv_score` of guessing: 0, or one over the number of classes.
+        time_name: What the axis measures.
+        time_unit: Its unit, or "".
+        units: The unit of each variable that has one.
+        settings: The arguments of the analysis, with the seed, as JSON values.
+        versions: The versions of fdaselect and of the libraries that affect its numbers.
+        notes: What was dropped, filled or changed, and what calls for caution.
+        variables: One row per variable, scalar or bundle, rank 1 first. `selected` and
+            `frequency` come from the `variables` step, the p-values from the `test` step.
+        error_curve: Validation error against the number of variables, from 0: mean squared
+            error, or the class-balanced Brier score. `se` is its standard error.
+        history: z of each variable and of its shadow in each iteration of each test stage.
+        levels: One row per level of the leading variables, and of "(all)" variables together.
+            `level` is d1 (finest), d2, ... and "smooth". `band` is text; periods are in the
+            axis' unit and frequencies in its inverse. "smooth" has an infinite `period_max`.
+        level_error_curves: As `error_curve`, for the levels of each `variable` in `levels`.
+        interval_candidates: Intervals with a p-value up to 0.2, the most important first.
+            `kind` is "level", "slope" or "oscillation". `direction` is 1 if the outcome (for
+            classes, the last one) rises with it, -1 if it falls, and 0 if neither.
+            `stands_in_for` names the variable whose interval says nearly the same, or is "".
+        time_importance: Forest importance of disjoint windows of every curve.
+        time_curve: Rescaled importance of the time-support groups of the leading variables:
+            mean and quartiles over repeats.
+        profiles: Quartiles of the leading variables over time, for each class, or for the low,
+            middle and high third of the outcome. `outcome` is the label, in rising order.
+        denoised: One typical curve of each leading variable, raw and thresholded.
+        twins: Pairs of variables that are nearly copies of each other.
+    """
+
+    target: str
+    task: str
+    n_samples: int
+    n_clusters: int | None = None
+    alpha: float = 0.05
+    cv_score: float | None = None
+    chance_score: float = 0.0
+    time_name: str = "time"
+    time_unit: str = ""
+    units: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    versions: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    variables: pd.DataFrame = _table(f"variable {_MEASURES}")
+    error_curve: pd.DataFrame = _table("n_groups error se")
+    history: pd.DataFrame = _table("stage iteration group original shadow")
+    levels: pd.DataFrame = _table(
+        "variable level band period_min period_max frequency_min frequency_max "
+        f"{_MEASURES} {_P_VALUES}"
+    )
+    level_error_curves: pd.DataFrame = _table("variable n_groups error se")
+    interval_candidates: pd.DataFrame = _table(
+        "variable start end importance p_value kind direction stands_in_for"
+    )
+    time_importance: pd.DataFrame = _table("variable start end importance")
+    time_curve: pd.DataFrame = _table("variable time importance lower upper")
+    profiles: pd.DataFrame = _table("variable outcome time lower median upper")
+    denoised: pd.DataFrame = _table("variable time raw thresholded")
+    twins: pd.DataFrame = _table("first second correlation")
+
+    def __post_init__(self) -> None:
+        check_alpha(self.alpha)
+
+    @property
+    def intervals(self) -> pd.DataFrame:
+        """The detected intervals: the candidates whose family-wise p-value passes `alpha`."""
+        candidates = self.interval_candidates
+        return candidates[candidates["p_value"] <= self.alpha].reset_index(drop=True)
+
+    @property
+    def selected(self) -> list[str]:
+        """A smallest set of variables that predicts as well as any."""
+        return self._variables_where("selected", lambda column: column.astype(bool))
+
+    @property
+    def significant(self) -> list[str]:
+        """The variables that carry information, at a false discovery rate of `alpha`."""
+        return self._variables_where("p_fdr", lambda column: column <= self.alpha)
+
+    def at_alpha(self, alpha: float) -> Result:
+        """The same result cut at another level. Nothing is refitted."""
+        return replace(self, alpha=alpha)
+
+    def _variables_where(self, column: str, passes: Any) -> list[str]:
+        if column not in self.variables:
+            return []
+        return list(self.variables.loc[passes(self.variables[column]), "variable"])
+
+
+def check_alpha(alpha: float) -> None:
+    if not 0 < alpha <= MAX_ALPHA:
+        raise InputError(f"alpha must be above 0 and at most {MAX_ALPHA}, not {alpha}.")
