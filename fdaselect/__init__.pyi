@@ -3,3 +3,4 @@ from .curves import Curves as Curves
 from .errors import InputError as InputError
 from .notes import Note as Note
 from .results import Result as Result
+from . import simulate as simulate

@@ -53,6 +53,7 @@ class Result:
             `level` is d1 (finest), d2, ... and "smooth". `band` is text; periods are in the
             axis' unit and frequencies in its inverse. "smooth" has an infinite `period_max`.
         level_error_curves: As `error_curve`, for the levels of each `variable` in `levels`.
+        level_time: Importance of stretches of each level of the leading variables.
         interval_candidates: Intervals with a p-value up to 0.2, the most important first.
             `kind` is "level", "slope" or "oscillation". `direction` is 1 if the outcome (for
             classes, the last one) rises with it, -1 if it falls, and 0 if neither.
@@ -87,6 +88,7 @@ class Result:
         f"{_MEASURES} {_P_VALUES}"
     )
     level_error_curves: pd.DataFrame = _table("variable n_groups error se")
+    level_time: pd.DataFrame = _table("variable level period_min period_max start end importance")
     interval_candidates: pd.DataFrame = _table(
         "variable start end importance p_value kind direction stands_in_for"
     )
