@@ -4,3 +4,9 @@ from .errors import InputError as InputError
 from .notes import Note as Note
 from .results import Result as Result
 from . import simulate as simulate
+from . import plots as plots
+from .report import describe as describe
+from .report import write_report as write_report
+from .storage import check_output_folder as check_output_folder
+from .storage import load_result as load_result
+from .storage import save_result as save_result

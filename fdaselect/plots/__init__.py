@@ -1,0 +1,24 @@
+"""Figures of a result.
+
+Each function draws on `ax` and returns it. Without `ax` it opens a new pyplot figure. None of
+them fits anything or changes matplotlib's settings.
+"""
+
+from .maps import level_time, time_map
+from .rankings import importance, level_importance, selection_frequency
+from .shadow_test import shadows
+from .traces import denoised, outcome_curves, time_curve
+from .validation import error_curve
+
+__all__ = [
+    "denoised",
+    "error_curve",
+    "importance",
+    "level_importance",
+    "level_time",
+    "outcome_curves",
+    "selection_frequency",
+    "shadows",
+    "time_curve",
+    "time_map",
+]

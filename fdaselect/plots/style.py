@@ -1,0 +1,124 @@
+"""What all plots share: colours, sizes, and labels that stay plain text."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from ..errors import InputError, unknown
+from ..results import Result
+
+# Okabe and Ito's palette. Colour is never the only cue, so figures also work in grey.
+BLUE, SKY, ORANGE, RED, GREEN, PINK = (
+    "#0072B2",
+    "#56B4E9",
+    "#E69F00",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+)
+INK, GREY, PALE = "#222222", "#777777", "#CCCCCC"
+
+MAX_ROWS = 25
+SMALL_FONT = 8.5
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+"""Text settings under which a name such as `$x_1$` is shown as it is written."""
+
+_MAX_NAME_LENGTH = 34
+
+
+def figure_size(n_rows: int = 0) -> tuple[float, float]:
+    """Inches for a page-wide figure with this many labelled rows."""
+    return 7.5, max(3.3, 1.4 + 0.22 * n_rows)
+
+
+def axes_for(ax: Axes | None, n_rows: int = 0) -> Axes:
+    if ax is None:
+        # Imported here so that saving a result never loads pyplot or looks for a display.
+        from matplotlib import pyplot
+
+        ax = pyplot.figure(figsize=figure_size(n_rows), layout="constrained").add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=SMALL_FONT)
+    return ax
+
+
+def nothing_to_draw(ax: Axes | None, step: str) -> Axes:
+    ax = axes_for(ax)
+    message = f"Nothing to draw: the '{step}' step did not run, or gave nothing for this plot."
+    ax.text(0.5, 0.5, message, ha="center", va="center", wrap=True, transform=ax.transAxes)
+    ax.set_axis_off()
+    return ax
+
+
+def rows_of(table: pd.DataFrame, variable: str | None) -> tuple[str, pd.DataFrame]:
+    """A variable's name and rows; by default those of the table's first variable."""
+    names = list(table["variable"].unique())
+    if variable is None:
+        variable = names[0]
+    if variable not in names:
+        raise unknown("variable for this plot", variable, names)
+    return variable, table[table["variable"] == variable]
+
+
+def first_rows(table: pd.DataFrame, top: int | None) -> pd.DataFrame:
+    if top is not None and top < 1:
+        raise InputError(f"top must be at least 1, or None for all, not {top}.")
+    return table.iloc[:top]
+
+
+def share_shown(n_shown: int, n_all: int) -> str:
+    return f" (first {n_shown} of {n_all})" if n_shown < n_all else ""
+
+
+def shortened(name: object) -> str:
+    """One line that keeps both ends of a long name, where sensors tend to differ."""
+    text = " ".join(str(name).splitlines()).expandtabs(1)
+    half = _MAX_NAME_LENGTH // 2
+    return text if len(text) <= _MAX_NAME_LENGTH else f"{text[:half]}…{text[1 - half :]}"
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{shortened(name)} ({unit})" if unit else shortened(name)
+
+
+def axis_label(result: Result) -> str:
+    return with_unit(result.time_name, result.time_unit)
+
+
+def label(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
+    ax.set_title(title, loc="left", fontsize=10, fontweight="bold", **PLAIN)
+    ax.set_xlabel(x, fontsize=9, **PLAIN)
+    ax.set_ylabel(y, fontsize=9, **PLAIN)
+
+
+def label_rows(ax: Axes, names: Iterable[object]) -> None:
+    """Name the rows at y = 0, 1, ..., from the top down."""
+    texts = [shortened(name) for name in names]
+    counts = Counter(texts)
+    texts = [f"{text} #{row + 1}" if counts[text] > 1 else text for row, text in enumerate(texts)]
+    ax.set_yticks(range(len(texts)), texts, **PLAIN)
+    ax.set_ylim(len(texts) - 0.5, -0.5)
+    ax.tick_params(axis="y", length=0)
+
+
+def legend_beside(ax: Axes, entries: Mapping[str, Artist], title: str = "") -> None:
+    """A legend to the right of the axes, where it hides no data."""
+    legend = ax.legend(
+        list(entries.values()),
+        list(entries),
+        title=title,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        alignment="left",
+        frameon=False,
+        fontsize=SMALL_FONT,
+        title_fontsize=SMALL_FONT,
+    )
+    for text in (*legend.get_texts(), legend.get_title()):
+        text.set(**PLAIN)

@@ -1,0 +1,131 @@
+"""Line plots of one variable along its axis."""
+
+from __future__ import annotations
+
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from mpl_toolkits.axes_grid1 import make_axes_locatable  # type: ignore[import-untyped]
+
+from ..results import Result
+from . import style
+from .windows import half_step, widened
+
+_COLOURS = (style.BLUE, style.GREY, style.RED, style.GREEN, style.PINK, style.ORANGE, style.SKY)
+_DASHES = ("--", ":", "-", "-.")
+_MAX_BANDS = 4
+
+
+def outcome_curves(result: Result, variable: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """One variable's median and quartiles by outcome, which show the direction of its effect.
+
+    Detected intervals are shaded, and the importance of each window is drawn beneath.
+    """
+    if result.profiles.empty:
+        return style.nothing_to_draw(ax, "intervals")
+    variable, profiles = style.rows_of(result.profiles, variable)
+    by_outcome = profiles.groupby("outcome", sort=False, observed=True)
+    # Two classes take the two ends of the scale from blue to red.
+    looks = zip(cycle(_COLOURS), cycle(_DASHES))
+    if by_outcome.ngroups == 2:
+        looks = zip(_COLOURS[::2], _DASHES[::2], strict=False)
+
+    ax = style.axes_for(ax)
+    entries: dict[str, Artist] = {}
+    for (outcome, profile), (colour, dashes) in zip(by_outcome, looks, strict=False):
+        name = style.shortened(outcome)
+        name = str(outcome) if name in entries else name
+        entries[name] = _line(ax, profile, "median", colour, dashes)
+        if by_outcome.ngroups <= _MAX_BANDS:
+            _quartiles(ax, profile, colour)
+    entries |= _shade_intervals(ax, result, variable)
+    _label(ax, result, variable, "{} by outcome")
+    style.legend_beside(ax, entries, style.shortened(result.target))
+    windows = _windows(result, variable)
+    if len(windows):
+        _importance_beneath(ax, result, variable, windows)
+    return ax
+
+
+def time_curve(result: Result, variable: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """The curve of Gregorutti, Michel and Saint-Pierre, with quartiles over repeats.
+
+    It is the rescaled importance of all coefficients whose support meets each time.
+    """
+    if result.time_curve.empty:
+        return style.nothing_to_draw(ax, "intervals")
+    variable, curve = style.rows_of(result.time_curve, variable)
+    ax = style.axes_for(ax)
+    ax.axhline(0, color=style.PALE, linewidth=0.8)
+    entries = {
+        "mean": _line(ax, curve, "importance", style.BLUE),
+        "quartiles": _quartiles(ax, curve, style.BLUE),
+        **_shade_intervals(ax, result, variable),
+    }
+    title = f"Importance along {style.shortened(variable)}"
+    style.label(ax, title, x=style.axis_label(result), y="Importance per coefficient")
+    style.legend_beside(ax, entries)
+    return ax
+
+
+def denoised(result: Result, variable: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """A typical curve of one variable, as recorded and after wavelet thresholding."""
+    if result.denoised.empty:
+        return style.nothing_to_draw(ax, "levels")
+    variable, curve = style.rows_of(result.denoised, variable)
+    ax = style.axes_for(ax)
+    entries = {
+        "recorded": _line(ax, curve, "raw", "#AAAAAA", width=3.0),
+        "thresholded": _line(ax, curve, "thresholded", style.BLUE, width=1.1),
+    }
+    _label(ax, result, variable, "A typical curve of {}")
+    style.legend_beside(ax, entries)
+    return ax
+
+
+def _importance_beneath(ax: Axes, result: Result, variable: str, windows: pd.DataFrame) -> None:
+    beneath = style.axes_for(make_axes_locatable(ax).append_axes("bottom", "30%", 0.12, sharex=ax))
+    left, right = np.transpose(widened(windows, half_step(windows)))
+    heights = windows["importance"].to_numpy(float)
+    outline = np.column_stack([left, right]).ravel()
+    beneath.fill_between(outline, heights.repeat(2), color=style.GREY, linewidth=0, zorder=2)
+    beneath.margins(x=0)
+    _shade_intervals(beneath, result, variable)
+    style.label(beneath, x=style.axis_label(result), y="Importance")
+    ax.set_xlabel("")
+    ax.tick_params(labelbottom=False)
+
+
+def _windows(result: Result, variable: str) -> pd.DataFrame:
+    windows = result.time_importance
+    return windows[windows["variable"] == variable].sort_values("start")
+
+
+def _shade_intervals(ax: Axes, result: Result, variable: str) -> dict[str, Artist]:
+    """Shade the variable's intervals, and return their legend entry if there are any."""
+    intervals = result.intervals[result.intervals["variable"] == variable]
+    spans = [
+        ax.axvspan(left, right, facecolor="#FBEFC8", edgecolor=style.ORANGE, zorder=0)
+        for left, right in widened(intervals, half_step(_windows(result, variable)))
+    ]
+    return {"detected interval": spans[0]} if spans else {}
+
+
+def _line(
+    ax: Axes, table: pd.DataFrame, column: str, colour: str, dashes: str = "-", width: float = 1.6
+) -> Artist:
+    ax.margins(x=0)
+    return ax.plot(table["time"], table[column], color=colour, linestyle=dashes, linewidth=width)[0]
+
+
+def _quartiles(ax: Axes, table: pd.DataFrame, colour: str) -> Artist:
+    time, lower, upper = table[["time", "lower", "upper"]].to_numpy(float).T
+    return ax.fill_between(time, lower, upper, color=colour, alpha=0.15, linewidth=0)
+
+
+def _label(ax: Axes, result: Result, variable: str, title: str) -> None:
+    values = style.with_unit(variable, result.units.get(variable, ""))
+    style.label(ax, title.format(style.shortened(variable)), x=style.axis_label(result), y=values)

@@ -1,0 +1,59 @@
+"""The validation error that chooses how many variables to keep."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, NullLocator, ScalarFormatter
+
+from ..results import Result
+from . import style
+from .wording import verdicts
+
+_MAX_ON_LINEAR_AXIS = 30
+
+
+def error_curve(result: Result, variable: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Validation error against the number of variables, with the one-standard-error choice.
+
+    Given a `variable` of `result.levels`, it is against the number of that variable's levels.
+    """
+    if (result.error_curve if variable is None else result.level_error_curves).empty:
+        return style.nothing_to_draw(ax, "variables" if variable is None else "levels")
+    if variable is None:
+        curve, table, counted = result.error_curve, result.variables, "variables"
+    else:
+        curve = style.rows_of(result.level_error_curves, variable)[1]
+        table = style.rows_of(result.levels, variable)[1]
+        counted = f"levels of {style.shortened(variable)}"
+    sizes, error, se = curve.sort_values("n_groups")[["n_groups", "error", "se"]].to_numpy(float).T
+    n_selected = int(verdicts(table, result.alpha)["selected"].sum())
+    best = np.argmin(error)
+
+    ax = style.axes_for(ax)
+    entries: dict[str, Artist] = {
+        "validation error": ax.plot(sizes, error, "o-", color=style.BLUE, markersize=3.5)[0],
+        "± 1 standard error": ax.fill_between(
+            sizes, error - se, error + se, color=style.SKY, alpha=0.35, linewidth=0
+        ),
+        "lowest error\n+ 1 standard error": ax.axhline(
+            error[best] + se[best], color=style.GREY, linestyle=":"
+        ),
+        f"selected: {n_selected}": ax.axvline(n_selected, color=style.RED, linestyle="--"),
+    }
+    if sizes[-1] > _MAX_ON_LINEAR_AXIS:
+        ax.set_xscale("symlog", linthresh=2, linscale=0.5)
+        ticks = [0, *(np.outer(10 ** np.arange(6), [1, 2, 5]).ravel())]
+        ax.set_xticks([tick for tick in ticks if tick <= sizes[-1]])
+        ax.set_xlim(-0.3, 1.15 * sizes[-1])
+        ax.xaxis.set_major_formatter(ScalarFormatter())
+        ax.xaxis.set_minor_locator(NullLocator())
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    # From zero, or a curve that is flat within its noise would look like a trend.
+    ax.set_ylim(0, 1.08 * np.nanmax([*error, *(error + se)]) or 1)
+    loss = "Mean squared error" if result.task == "regression" else "Class-balanced Brier score"
+    style.label(ax, "Error as the set grows", x=f"Number of {counted}", y=loss)
+    style.legend_beside(ax, entries)
+    return ax

@@ -1,0 +1,213 @@
+"""The answer in plain sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ..plots.wording import number, periods, stretch, verdicts
+from ..results import ALL_VARIABLES, Result
+from .steps import steps_run
+
+_MAX_NAMES = 10
+_MAX_SENTENCES = 5
+_STABLE_FREQUENCY = 0.8
+_WEAK_SKILL = 0.1
+_RISING = {
+    "level": "a higher level",
+    "slope": "a more upward slope",
+    "oscillation": "stronger oscillation",
+}
+
+
+def describe(result: Result) -> list[str]:
+    """The answer in plain sentences: which variables, how well, how sure, when, at which scale.
+
+    The cautions among `result.notes` come last. An empty result says why it is empty.
+    """
+    return [*findings(result), *(f"Caution: {message}" for message in cautions(result))]
+
+
+def findings(result: Result) -> list[str]:
+    writers = {"variables": _selection, "test": _test, "intervals": _intervals, "levels": _scales}
+    steps = steps_run(result)
+    sentences = [line for step, write in writers.items() if step in steps for line in write(result)]
+    return [*sentences, *_twins(result)] or [f"No step was run for {result.target}."]
+
+
+def cautions(result: Result) -> list[str]:
+    return [note.message for note in result.notes if note.kind == "caution"]
+
+
+def sample_size(result: Result) -> str:
+    clusters = f" in {_count(result.n_clusters, 'cluster')}" if result.n_clusters else ""
+    return _count(result.n_samples, "sample") + clusters
+
+
+def effect(result: Result, kind: str, direction: int) -> str:
+    """What an interval's kind and direction say about the outcome."""
+    if not direction or kind not in _RISING:
+        return f"its {kind} matters"
+    if result.task == "regression":
+        change = "higher" if direction > 0 else "lower"
+        return f"{_RISING[kind]} goes with {change} {result.target}"
+    classes = result.profiles["outcome"].unique()
+    last = f"the class {classes[-1]}" if len(classes) else "the last class"
+    return f"{_RISING[kind]} makes {last} {'more' if direction > 0 else 'less'} likely"
+
+
+def _selection(result: Result) -> Iterator[str]:
+    selected, n_all = result.selected, len(result.variables)
+    if not selected:
+        yield (
+            f"No variable is selected for {result.target}: no set of the "
+            f"{_count(n_all, 'variable')} predicted it clearly better than guessing."
+        )
+    else:
+        verb = "is" if len(selected) == 1 else "are"
+        yield (
+            f"{len(selected)} of {_count(n_all, 'variable')} {verb} selected to predict "
+            f"{result.target}: {_names(selected)}."
+        )
+    if result.cv_score is not None:
+        score = "R²" if result.task == "regression" else "balanced accuracy"
+        skill = (result.cv_score - result.chance_score) / (1 - result.chance_score)
+        warning = " That is little or no better than guessing." * bool(
+            selected and skill < _WEAK_SKILL
+        )
+        yield (
+            f"On held-out {'clusters' if result.n_clusters else 'samples'} the {score} is "
+            f"{_score(result.cv_score)}, where guessing gives {number(result.chance_score, 2)} "
+            f"and perfect prediction 1 ({sample_size(result)}).{warning}"
+        )
+    if selected:
+        yield _stability(result.variables.set_index("variable")["frequency"].loc[selected])
+    else:
+        yield (
+            "Either these variables say nothing about the outcome, or the effect is too weak to "
+            f"show in {sample_size(result)}."
+        )
+
+
+def _stability(frequency: pd.Series[float]) -> str:
+    unstable = frequency[frequency < _STABLE_FREQUENCY]
+    if unstable.empty:
+        share = "all" if frequency.min() == 1 else f"at least {frequency.min():.0%}"
+        subject = "it" if len(frequency) == 1 else "each of them"
+        return f"The choice is stable: {share} of the validation splits selected {subject}."
+    shares = _names([f"{name} in {share:.0%}" for name, share in unstable.items()])
+    return (
+        f"The choice could differ on other data: the validation splits selected {shares} of cases."
+    )
+
+
+def _test(result: Result) -> Iterator[str]:
+    if "p_fdr" not in result.variables:
+        return
+    significant, table = result.significant, result.variables
+    rate = f"at a false discovery rate of {_percent(result.alpha)}"
+    if not significant:
+        yield (
+            f"No variable is significant for {result.target} {rate}: none beat shuffled copies of "
+            f"itself clearly enough in {sample_size(result)} "
+            f"(smallest adjusted p = {number(table['p_fdr'].min(), 2)})."
+        )
+        return
+    one = len(significant) == 1
+    strict = list(table.loc[table["p_fwer"] <= result.alpha, "variable"])
+    if len(strict) == len(significant):
+        who = "It also passes" if one else "Each also passes"
+    elif strict:
+        who = f"Of these, {_names(strict)} also {'passes' if len(strict) == 1 else 'pass'}"
+    else:
+        who = "It does not pass" if one else "None passes"
+    yield (
+        f"{_count(len(significant), 'variable')} {'carries' if one else 'carry'} significant "
+        f"information about {result.target} {rate}: {_names(significant)}. "
+        f"{who} the stricter family-wise test."
+    )
+    if unconfirmed := [name for name in result.selected if name not in significant]:
+        yield f"Selected but not significant, so less certain: {_names(unconfirmed)}."
+
+
+def _intervals(result: Result) -> Iterator[str]:
+    intervals = result.intervals
+    if intervals.empty:
+        reason = (
+            "no single stretch of any curve stands out from chance. An effect may be absent, weak, "
+            "or spread along a whole curve"
+            if len(result.time_importance) + len(result.interval_candidates)
+            else "there is no curve to search"
+        )
+        yield f"No interval is detected at the {_percent(result.alpha)} level: {reason}."
+        return
+    stands_in = intervals["stands_in_for"].fillna("") != ""
+    own: list[Any] = list(intervals[~stands_in].itertuples())
+    for row in own[:_MAX_SENTENCES]:
+        yield (
+            f"Look at {row.variable}, {stretch(result, row.start, row.end)}: "
+            f"{effect(result, row.kind, row.direction)} (p = {number(row.p_value, 2)})."
+        )
+    if weaker := own[_MAX_SENTENCES:]:
+        names = _names(list(dict.fromkeys(row.variable for row in weaker)))
+        yield f"The table of intervals lists {_count(len(weaker), 'weaker one')}, in {names}."
+    if stands_in.any():
+        pairs = intervals.loc[stands_in, ["variable", "stands_in_for"]].drop_duplicates()
+        echoes = _names([f"{name} (as {other})" for name, other in pairs.to_numpy()])
+        yield f"Some intervals say nearly the same as another variable's: {echoes}."
+
+
+def _scales(result: Result) -> Iterator[str]:
+    levels = result.levels
+    passed = verdicts(levels, result.alpha)
+    levels = levels.assign(leading=passed["selected"])[passed["significant"]]
+    if levels.empty:
+        yield f"No scale is significant for {result.target} at the {_percent(result.alpha)} level."
+        return
+    if (levels["variable"] != ALL_VARIABLES).any():
+        levels = levels[levels["variable"] != ALL_VARIABLES]
+    for name, rows in list(levels.groupby("variable", sort=False))[:_MAX_SENTENCES]:
+        leading = rows[rows["leading"]] if rows["leading"].any() else rows
+        bands = _names([periods(result, *band) for band in _merged_bands(leading)])
+        unit = "" if result.time_unit else f" (in units of {result.time_name})"
+        where = "Across all variables" if name == ALL_VARIABLES else f"In {name}"
+        yield f"{where}, the changes that matter most have periods of {bands}{unit}."
+
+
+def _merged_bands(levels: pd.DataFrame) -> list[tuple[float, float]]:
+    bands: list[tuple[float, float]] = []
+    for shortest, longest in sorted(levels[["period_min", "period_max"]].to_numpy(float).tolist()):
+        if bands and shortest <= bands[-1][1] * 1.001:
+            bands[-1] = (bands[-1][0], max(longest, bands[-1][1]))
+        else:
+            bands.append((shortest, longest))
+    return bands
+
+
+def _twins(result: Result) -> Iterator[str]:
+    found = {*result.selected, *result.significant, *result.intervals["variable"]}
+    pairs = result.twins[["first", "second"]].to_numpy()
+    relevant = [f"{first} with {second}" for first, second in pairs if found & {first, second}]
+    if relevant:
+        yield f"Twins are nearly copies, so one can replace the other: {_names(relevant)}."
+
+
+def _names(names: Sequence[str]) -> str:
+    if len(names) > _MAX_NAMES:
+        names = [*names[: _MAX_NAMES - 1], f"{len(names) - _MAX_NAMES + 1} more"]
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def _percent(share: float) -> str:
+    return f"{number(100 * share)}%"
+
+
+def _score(score: float) -> str:
+    """Two decimals, or more where two would claim perfect prediction."""
+    return f"{score:.4f}" if 0.995 <= score < 1 else f"{round(score, 2) + 0.0:.2f}"

@@ -1,0 +1,5 @@
+"""Results on disk: files for people, and an archive that loads back whole."""
+
+from .folder import check_output_folder, load_result, save_result
+
+__all__ = ["check_output_folder", "load_result", "save_result"]

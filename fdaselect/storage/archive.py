@@ -1,0 +1,76 @@
+"""Every field of a Result in one zip file: tables as Parquet, the rest as strict JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, fields
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet
+
+from ..notes import Note
+from ..results import Result
+
+_FIELDS = "fields.json"
+_NON_FINITE = "$float"
+
+
+def strict_json(value: Any, non_finite: Callable[[str], Any]) -> bytes:
+    """JSON in which NaN and infinities, which it cannot express, become `non_finite(name)`."""
+    finite = json.loads(json.dumps(value, default=_plain), parse_constant=non_finite)
+    return (json.dumps(finite, indent=2, allow_nan=False) + "\n").encode()
+
+
+def pack(result: Result) -> bytes:
+    values = {field.name: getattr(result, field.name) for field in fields(result)}
+    tables = [name for name, value in values.items() if isinstance(value, pd.DataFrame)]
+    members = {f"{name}.parquet": values.pop(name).to_parquet() for name in tables}
+    members[_FIELDS] = strict_json(values, lambda name: {_NON_FINITE: name})
+    packed = BytesIO()
+    with ZipFile(packed, "w") as archive:
+        for name, content in members.items():
+            # A bare ZipInfo has a fixed date, so equal results give equal files.
+            archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def unpack(path: Path) -> Result:
+    """The archived Result. Fields added since it was written take their defaults."""
+    with ZipFile(path) as archive:
+        values = json.loads(archive.read(_FIELDS), object_hook=_restore_non_finite)
+        for name in set(archive.namelist()) - {_FIELDS}:
+            values[name.removesuffix(".parquet")] = _read_table(archive.read(name))
+    values["notes"] = tuple(Note(**note | {"ids": tuple(note["ids"])}) for note in values["notes"])
+    return Result(
+        **{field.name: values[field.name] for field in fields(Result) if field.name in values}
+    )
+
+
+def _read_table(content: bytes) -> pd.DataFrame:
+    table = pyarrow.parquet.ParquetFile(BytesIO(content)).read(use_threads=False)
+    frame: pd.DataFrame = table.to_pandas()
+    # pandas 3 would turn columns of Python strings into its own string type.
+    saved_types = {
+        each["name"]: each["numpy_type"] for each in table.schema.pandas_metadata["columns"]
+    }
+    return frame.astype({name: object for name in frame if saved_types[name] == "object"})
+
+
+def _restore_non_finite(mapping: dict[str, Any]) -> Any:
+    return float(mapping[_NON_FINITE]) if list(mapping) == [_NON_FINITE] else mapping
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Note):
+        return asdict(value)
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"A {type(value).__name__} cannot be saved as JSON.")

@@ -1,0 +1,133 @@
+"""Saving a result to a folder that may hold other files, and loading it back."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import zlib
+from collections.abc import Collection
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+from ..errors import InputError, listed
+from ..report.figures import render_figures
+from ..report.page import report_html
+from ..results import Result
+from .archive import pack, unpack
+from .exports import FORMAT_VERSION, csv_files, summary_file
+from .swap import swap_files
+
+_SUMMARY, _ARCHIVE, _REPORT, _FIGURES = "summary.json", "result.zip", "report.html", "figures"
+_FIXED_NAMES = (_SUMMARY, _ARCHIVE, _REPORT, "variables.csv", "levels.csv", "intervals.csv")
+_FIGURE_NAME = re.compile(rf"{_FIGURES}/[a-z0-9_-]+\.png")
+_DAMAGE = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError, KeyError, TypeError, ValueError)
+
+
+def save_result(result: Result, dir: str | os.PathLike[str], *, show_ids: bool = False) -> Path:
+    """Write the tables, the summary, the report, the figures and the archive `result.zip`.
+
+    An earlier result in the folder is replaced whole, or not at all. Other files are left alone.
+
+    Args:
+        result: What to save.
+        dir: The folder, which is made if need be.
+        show_ids: Whether the report lists the samples that were dropped or filled by their ids.
+            The archive always holds them.
+    """
+    folder = Path(dir)
+    check_output_folder(folder)
+    pictures = render_figures(result)
+    files = csv_files(result)
+    files[_REPORT] = report_html(result, pictures, show_ids=show_ids).encode()
+    files[_ARCHIVE] = pack(result)
+    earlier = _earlier_files(folder)
+    files |= {_free_figure_name(folder, each.name, earlier): each.png for each in pictures}
+    # The summary leaves first and arrives last, so a folder that has one is always complete.
+    files[_SUMMARY] = summary_file(result, [*files, _SUMMARY])
+    try:
+        swap_files(folder, sorted(earlier, key=lambda name: name != _SUMMARY), files)
+    except OSError as error:
+        raise _unwritable(folder, str(error)) from error
+    return folder
+
+
+def load_result(dir: str | os.PathLike[str]) -> Result:
+    """Load what `save_result` wrote. Edits to the CSV files or the summary do not reach it."""
+    folder = Path(dir)
+    if not os.path.lexists(folder / _SUMMARY):
+        raise InputError(
+            f"There is no saved result in {folder}: it has no {_SUMMARY}. "
+            "Name the folder that `fdaselect run` or `save_result` wrote."
+        )
+    if _read_summary(folder) is None:
+        raise _damaged(folder, f"{_SUMMARY} is not a summary that fdaselect wrote")
+    try:
+        return unpack(folder / _ARCHIVE)
+    except _DAMAGE as error:
+        raise _damaged(folder, f"{_ARCHIVE} cannot be read ({error})") from error
+
+
+def check_output_folder(dir: str | os.PathLike[str]) -> None:
+    """Raise an InputError if `save_result` would refuse this folder. It writes nothing."""
+    folder = Path(dir)
+    figures = folder.absolute() / _FIGURES
+    for place in (figures, figures.parent):
+        existing = next(path for path in (place, *place.parents) if os.path.lexists(path))
+        if not existing.is_dir():
+            raise _unwritable(folder, f"{existing} is not a folder")
+        if not os.access(existing, os.W_OK | os.X_OK):
+            raise _unwritable(folder, f"there is no permission to write in {existing}")
+    earlier = _earlier_files(folder)
+    if taken := [name for name in _FIXED_NAMES if not _is_free(folder, name, earlier)]:
+        raise InputError(
+            f"Saving in {folder} would overwrite {listed(taken)}, which no readable {_SUMMARY} "
+            "lists as part of an earlier result. Move them away, or choose another folder."
+        )
+
+
+def _read_summary(folder: Path) -> dict[str, Any] | None:
+    """The folder's summary, or None if it has none that fdaselect wrote."""
+    try:
+        summary = json.loads((folder / _SUMMARY).read_bytes())
+    except (OSError, ValueError):
+        return None
+    match summary:
+        case {"format_version": int(version)} if version > FORMAT_VERSION:
+            raise InputError(
+                f"The result in {folder} has format version {version}, but this fdaselect knows "
+                f"only versions up to {FORMAT_VERSION}. Upgrade fdaselect."
+            )
+        case {"format_version": int(version), "files": list()} if version >= 1:
+            return dict(summary)
+    return None
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    """The files of an earlier result. Only names that fdaselect writes are taken on trust."""
+    names = map(str, (_read_summary(folder) or {}).get("files", ()))
+    ours = (name for name in names if name in _FIXED_NAMES or _FIGURE_NAME.fullmatch(name))
+    return {name for name in ours if (folder / name).is_file()}
+
+
+def _is_free(folder: Path, name: str, earlier: Collection[str]) -> bool:
+    return name in earlier or not os.path.lexists(folder / name)
+
+
+def _free_figure_name(folder: Path, stem: str, earlier: Collection[str]) -> str:
+    """Figure names are known only after the analysis, too late to refuse the folder."""
+    suffixes = chain([""], (f"--{number}" for number in count(2)))
+    names = (f"{_FIGURES}/{stem}{suffix}.png" for suffix in suffixes)
+    return next(name for name in names if _is_free(folder, name, earlier))
+
+
+def _unwritable(folder: Path, reason: str) -> InputError:
+    return InputError(f"Cannot save in {folder}: {reason}. Choose another folder.")
+
+
+def _damaged(folder: Path, reason: str) -> InputError:
+    return InputError(
+        f"The result in {folder} is damaged: {reason}. Restore it, or run the analysis again."
+    )
