@@ -27,7 +27,7 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
     windows = dict(iter(result.time_importance.groupby("variable", sort=False)))
     intervals = result.intervals
     peaks = result.time_importance.groupby("variable")[["importance"]].max()
-    peaks["detected"] = peaks.index.isin(intervals["variable"])
+    peaks["detected"] = intervals.groupby("variable")["importance"].max()
     names = style.first_rows(
         peaks.sort_values(["detected", "importance"], ascending=False), top
     ).index

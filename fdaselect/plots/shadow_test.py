@@ -73,12 +73,12 @@ def shadows(
         _boxes(ax, rows[here] - 0.14, original[here], 0.5, edgecolor=style.INK, **look)
         entries[name] = Patch(edgecolor=style.INK, **look)
     _boxes(ax, rows + 0.29, shadow, 0.22, **_SHADOW_LOOK)
-    entries["shadow (shuffled copy)"] = Patch(**_SHADOW_LOOK)
+    entries["its shadow"] = Patch(**_SHADOW_LOOK)
     ax.use_sticky_edges = False
     style.label_rows(ax, shown.index)
     title = "Against shadows" + style.share_shown(len(shown), len(ranking))
     style.label(ax, title, x="Importance z over the iterations")
-    style.legend_beside(ax, entries, f"Strictest level passed at {result.alpha:g}")
+    style.legend_beside(ax, entries, f"Strictest level\npassed at {result.alpha:g}")
     return ax
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -29,12 +30,13 @@ SMALL_FONT = 8.5
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Text settings under which a name such as `$x_1$` is shown as it is written."""
 
-_MAX_NAME_LENGTH = 34
+_MAX_NAME_LENGTH = 70
+_NAME_WIDTH, _TITLE_WIDTH = 24, 56
 
 
 def figure_size(n_rows: int = 0) -> tuple[float, float]:
     """Inches for a page-wide figure with this many labelled rows."""
-    return 7.5, max(3.3, 1.4 + 0.22 * n_rows)
+    return 7.5, max(3.3, 1.4 + 0.25 * n_rows)
 
 
 def axes_for(ax: Axes | None, n_rows: int = 0) -> Axes:
@@ -83,8 +85,19 @@ def shortened(name: object) -> str:
     return text if len(text) <= _MAX_NAME_LENGTH else f"{text[:half]}…{text[1 - half :]}"
 
 
+def folded(name: object) -> str:
+    """A name on short lines, for a legend."""
+    return textwrap.fill(str(name), _NAME_WIDTH)
+
+
 def with_unit(name: str, unit: str) -> str:
     return f"{shortened(name)} ({unit})" if unit else shortened(name)
+
+
+def value_label(result: Result, variable: str) -> str:
+    """The title names the variable too, so a name too long for the axis can give way."""
+    name = variable if len(variable) <= _NAME_WIDTH else "Value"
+    return with_unit(name, result.units.get(variable, ""))
 
 
 def axis_label(result: Result) -> str:
@@ -92,19 +105,27 @@ def axis_label(result: Result) -> str:
 
 
 def label(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
-    ax.set_title(title, loc="left", fontsize=10, fontweight="bold", **PLAIN)
+    ax.set_title(
+        textwrap.fill(title, _TITLE_WIDTH), loc="left", fontsize=10, fontweight="bold", **PLAIN
+    )
     ax.set_xlabel(x, fontsize=9, **PLAIN)
     ax.set_ylabel(y, fontsize=9, **PLAIN)
 
 
 def label_rows(ax: Axes, names: Iterable[object]) -> None:
     """Name the rows at y = 0, 1, ..., from the top down."""
-    texts = [shortened(name) for name in names]
-    counts = Counter(texts)
-    texts = [f"{text} #{row + 1}" if counts[text] > 1 else text for row, text in enumerate(texts)]
-    ax.set_yticks(range(len(texts)), texts, **PLAIN)
+    full = [str(name) for name in names]
+    counts = Counter(map(shortened, full))
+    texts = [_halved(shortened(name) if counts[shortened(name)] == 1 else name) for name in full]
+    size = 7 if any("\n" in text for text in texts) else SMALL_FONT
+    ax.set_yticks(range(len(texts)), texts, fontsize=size, linespacing=0.95, **PLAIN)
     ax.set_ylim(len(texts) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
+
+
+def _halved(text: str) -> str:
+    half = (len(text) + 1) // 2
+    return text if len(text) <= _MAX_NAME_LENGTH // 2 else f"{text[:half]}\n{text[half:]}"
 
 
 def legend_beside(ax: Axes, entries: Mapping[str, Artist], title: str = "") -> None:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from mpl_toolkits.axes_grid1 import make_axes_locatable  # type: ignore[import-untyped]
 
 from ..results import Result
 from . import style
@@ -17,16 +16,36 @@ from .windows import half_step, widened
 _COLOURS = (style.BLUE, style.GREY, style.RED, style.GREEN, style.PINK, style.ORANGE, style.SKY)
 _DASHES = ("--", ":", "-", "-.")
 _MAX_BANDS = 4
+_QUARTILES = ("lower", "median", "upper")
+_VISIBLE_GAP = 0.15
 
 
-def outcome_curves(result: Result, variable: str | None = None, *, ax: Axes | None = None) -> Axes:
+def outcome_curves(
+    result: Result,
+    variable: str | None = None,
+    *,
+    centred: bool | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """One variable's median and quartiles by outcome, which show the direction of its effect.
 
     Detected intervals are shaded, and the importance of each window is drawn beneath.
+
+    Args:
+        result: What to draw.
+        variable: By default the first in `result.profiles`.
+        centred: Whether to subtract the course that all outcomes share. By default it is
+            subtracted when it would hide their differences, as a descent does for altitude.
+        ax: Where to draw. The importance takes the lower part of its space.
     """
     if result.profiles.empty:
         return style.nothing_to_draw(ax, "intervals")
     variable, profiles = style.rows_of(result.profiles, variable)
+    values = style.value_label(result, variable)
+    if _shared_course_dominates(profiles) if centred is None else centred:
+        shared = profiles.groupby("time")["median"].transform("mean")
+        profiles = profiles.assign(**{name: profiles[name] - shared for name in _QUARTILES})
+        values += "\nminus the shared course"
     by_outcome = profiles.groupby("outcome", sort=False, observed=True)
     # Two classes take the two ends of the scale from blue to red.
     looks = zip(cycle(_COLOURS), cycle(_DASHES))
@@ -36,14 +55,13 @@ def outcome_curves(result: Result, variable: str | None = None, *, ax: Axes | No
     ax = style.axes_for(ax)
     entries: dict[str, Artist] = {}
     for (outcome, profile), (colour, dashes) in zip(by_outcome, looks, strict=False):
-        name = style.shortened(outcome)
-        name = str(outcome) if name in entries else name
-        entries[name] = _line(ax, profile, "median", colour, dashes)
+        entries[style.folded(outcome)] = _line(ax, profile, "median", colour, dashes)
         if by_outcome.ngroups <= _MAX_BANDS:
             _quartiles(ax, profile, colour)
     entries |= _shade_intervals(ax, result, variable)
-    _label(ax, result, variable, "{} by outcome")
-    style.legend_beside(ax, entries, style.shortened(result.target))
+    title = f"{style.shortened(variable)} by outcome"
+    style.label(ax, title, x=style.axis_label(result), y=values)
+    style.legend_beside(ax, entries, style.folded(style.shortened(result.target)))
     windows = _windows(result, variable)
     if len(windows):
         _importance_beneath(ax, result, variable, windows)
@@ -81,13 +99,20 @@ def denoised(result: Result, variable: str | None = None, *, ax: Axes | None = N
         "recorded": _line(ax, curve, "raw", "#AAAAAA", width=3.0),
         "thresholded": _line(ax, curve, "thresholded", style.BLUE, width=1.1),
     }
-    _label(ax, result, variable, "A typical curve of {}")
+    title = f"A typical curve of {style.shortened(variable)}"
+    style.label(ax, title, x=style.axis_label(result), y=style.value_label(result, variable))
     style.legend_beside(ax, entries)
     return ax
 
 
+def _shared_course_dominates(profiles: pd.DataFrame) -> bool:
+    medians = profiles.groupby("time")["median"]
+    widest_gap = (medians.max() - medians.min()).max()
+    return bool(widest_gap < _VISIBLE_GAP * (medians.mean().max() - medians.mean().min()))
+
+
 def _importance_beneath(ax: Axes, result: Result, variable: str, windows: pd.DataFrame) -> None:
-    beneath = style.axes_for(make_axes_locatable(ax).append_axes("bottom", "30%", 0.12, sharex=ax))
+    beneath = style.axes_for(_split_off_lower_part(ax))
     left, right = np.transpose(widened(windows, half_step(windows)))
     heights = windows["importance"].to_numpy(float)
     outline = np.column_stack([left, right]).ravel()
@@ -97,6 +122,18 @@ def _importance_beneath(ax: Axes, result: Result, variable: str, windows: pd.Dat
     style.label(beneath, x=style.axis_label(result), y="Importance")
     ax.set_xlabel("")
     ax.tick_params(labelbottom=False)
+
+
+def _split_off_lower_part(ax: Axes) -> Axes:
+    cell = ax.get_subplotspec()
+    if cell is None:
+        # Axes placed by hand have no grid cell to divide.
+        left, bottom, width, height = ax.get_position().bounds
+        ax.set_position((left, bottom + 0.3 * height, width, 0.7 * height))
+        return ax.figure.add_axes((left, bottom, width, 0.25 * height), sharex=ax)
+    parts = cell.subgridspec(2, 1, height_ratios=[3, 1], hspace=0.08)
+    ax.set_subplotspec(parts[0])
+    return ax.figure.add_subplot(parts[1], sharex=ax)
 
 
 def _windows(result: Result, variable: str) -> pd.DataFrame:
@@ -124,8 +161,3 @@ def _line(
 def _quartiles(ax: Axes, table: pd.DataFrame, colour: str) -> Artist:
     time, lower, upper = table[["time", "lower", "upper"]].to_numpy(float).T
     return ax.fill_between(time, lower, upper, color=colour, alpha=0.15, linewidth=0)
-
-
-def _label(ax: Axes, result: Result, variable: str, title: str) -> None:
-    values = style.with_unit(variable, result.units.get(variable, ""))
-    style.label(ax, title.format(style.shortened(variable)), x=style.axis_label(result), y=values)

@@ -168,11 +168,14 @@ def _scales(result: Result) -> Iterator[str]:
         return
     if (levels["variable"] != ALL_VARIABLES).any():
         levels = levels[levels["variable"] != ALL_VARIABLES]
-    for name, rows in list(levels.groupby("variable", sort=False))[:_MAX_SENTENCES]:
+    variables_by_bands: dict[str, list[str]] = {}
+    for name, rows in levels.groupby("variable", sort=False):
         leading = rows[rows["leading"]] if rows["leading"].any() else rows
         bands = _names([periods(result, *band) for band in _merged_bands(leading)])
-        unit = "" if result.time_unit else f" (in units of {result.time_name})"
-        where = "Across all variables" if name == ALL_VARIABLES else f"In {name}"
+        variables_by_bands.setdefault(bands, []).append(str(name))
+    unit = "" if result.time_unit else f" (in units of {result.time_name})"
+    for bands, names in list(variables_by_bands.items())[:_MAX_SENTENCES]:
+        where = "Across all variables" if names == [ALL_VARIABLES] else f"In {_names(names)}"
         yield f"{where}, the changes that matter most have periods of {bands}{unit}."
 
 

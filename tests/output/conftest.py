@@ -1,0 +1,199 @@
+"""Results built by hand, so that output is tested without fitting anything."""
+
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fdaselect as fs
+
+AWKWARD_NAMES = ["<script>", "=1+1", "$x_1$", "../a", "température", "NA", "007", "_x", "Aa", "aA"]
+STEPS = ("variables", "test", "levels", "intervals")
+TIMES = np.arange(-127.0, 1.0)
+BANDS = [("d1", 2.0, 4.0), ("d2", 4.0, 8.0), ("d3", 8.0, 16.0), ("smooth", 16.0, np.inf)]
+
+
+def stacked(names, make):
+    tables = [pd.DataFrame({"variable": name, **make(k)}) for k, name in enumerate(names)]
+    return pd.concat(tables, ignore_index=True)
+
+
+def measures(importance, found):
+    p_value = np.where(found, 1e-4, 0.6)
+    return {
+        "rank": np.arange(1, len(found) + 1),
+        "importance": importance,
+        "rescaled": importance / 30,
+        "selected": found,
+        "frequency": np.where(found, 0.9, 0.1),
+        "p_value": p_value,
+        "p_fdr": np.minimum(1, 2 * p_value),
+        "p_fwer": np.minimum(1, 5 * p_value),
+    }
+
+
+def errors(n_groups, n_found):
+    sizes = np.arange(n_groups + 1)
+    return {"n_groups": sizes, "error": 1 + 0.5 * np.maximum(n_found - sizes, 0), "se": 0.1}
+
+
+def level_rows(n_found):
+    level, shortest, longest = map(np.array, zip(*reversed(BANDS), strict=True))
+    return {
+        "level": level,
+        "band": ["over 16 s", "8 to 16 s", "4 to 8 s", "2 to 4 s"],
+        "period_min": shortest,
+        "period_max": longest,
+        "frequency_min": 1 / longest,
+        "frequency_max": 1 / shortest,
+        **measures(np.array([3.0, 2.0, 0.1, -0.05]), np.arange(4) < 2 * bool(n_found)),
+    }
+
+
+def build_result(names=("airspeed", "tailwind", "roll"), n_found=2, steps=STEPS, **changes):
+    """The first `n_found` variables matter, the first of them from -20 to -12."""
+    rng = np.random.default_rng(0)
+    names = list(names)
+    found = np.arange(len(names)) < n_found
+    leading = names[: max(n_found, 1)]
+    importance = found * 9 / np.arange(1, len(names) + 1) + rng.normal(0, 0.05, len(names))
+
+    def bump(k, times):
+        return found[k] * np.exp(-(((times + 16 + 9 * k) / 6) ** 2))
+
+    def windows(k, width):
+        start = TIMES[::width]
+        height = bump(k, start + width / 2) + rng.normal(0, 0.02, len(start))
+        return {"start": start, "end": start + width - 1, "importance": height}
+
+    def cells(k):
+        levels = [
+            pd.DataFrame(
+                {"level": level, "period_min": low, "period_max": high} | windows(k, int(2 * low))
+            )
+            for level, low, high in BANDS
+        ]
+        return pd.concat(levels).to_dict("list")
+
+    def profile(k):
+        median = np.concatenate([140 - TIMES / 9 + shift * bump(k, TIMES) for shift in (-5, 0, 5)])
+        outcome = np.repeat(["low", "middle", "high"], len(TIMES))
+        quartiles = {"lower": median - 2, "median": median, "upper": median + 2}
+        return {"outcome": outcome, "time": np.tile(TIMES, 3), **quartiles}
+
+    def time_curve(k):
+        height = bump(k, TIMES)
+        return {"time": TIMES, "importance": height, "lower": 0.8 * height, "upper": 1.2 * height}
+
+    def denoised(k):
+        smooth = np.sin(TIMES / 9)
+        return {"time": TIMES, "raw": rng.normal(smooth, 0.1), "thresholded": smooth}
+
+    def candidate(k):
+        return {
+            "start": [-20.0 - 9 * k],
+            "end": -12.0 - 9 * k,
+            "importance": 1 / (k + 1),
+            "p_value": 0.001 if found[k] else 0.15,
+            "kind": "level",
+            "direction": (-1) ** k,
+            "stands_in_for": "",
+        }
+
+    history = pd.MultiIndex.from_product(
+        [[0], range(20), names], names=["stage", "iteration", "group"]
+    ).to_frame(index=False)
+    history["original"] = rng.normal(np.tile(3 * importance, 20), 0.7)
+    history["shadow"] = rng.normal(size=len(history))
+    outputs = {
+        "variables": {
+            "cv_score": 0.82 if n_found else -0.01,
+            "error_curve": pd.DataFrame(errors(len(names), n_found)),
+        },
+        "test": {"history": history},
+        "levels": {
+            "levels": stacked([*leading, "(all)"], lambda k: level_rows(n_found)),
+            "level_error_curves": stacked([*leading, "(all)"], lambda k: errors(4, 2)),
+            "level_time": stacked(leading, cells),
+            "denoised": stacked(leading, denoised),
+        },
+        "intervals": {
+            "interval_candidates": stacked(names[: n_found + 1], candidate),
+            "time_importance": stacked(names, lambda k: windows(k, 8)),
+            "time_curve": stacked(leading, time_curve),
+            "profiles": stacked(leading, profile),
+        },
+    }
+    variables = pd.DataFrame({"variable": names, **measures(importance, found)})
+    if "variables" not in steps:
+        variables = variables.drop(columns=["selected", "frequency"])
+    if "test" not in steps:
+        variables = variables.drop(columns=["p_value", "p_fdr", "p_fwer"])
+    values = {
+        "target": "distance",
+        "task": "regression",
+        "n_samples": 300,
+        "n_clusters": 30,
+        "time_unit": "s",
+        "units": {names[0]: "kt"},
+        "settings": {"steps": list(steps), "random_state": 7},
+        "versions": {"fdaselect": "0.1.0"},
+        "notes": (fs.Note("filled", "Short gaps were filled.", names[0], ("N123AB-4",)),),
+        "variables": variables,
+    }
+    for step in steps:
+        values |= outputs[step]
+    return fs.Result(**values | changes)
+
+
+def assert_same_result(first, second):
+    for field in fields(fs.Result):
+        ours, theirs = getattr(first, field.name), getattr(second, field.name)
+        if isinstance(ours, pd.DataFrame):
+            pd.testing.assert_frame_equal(ours, theirs, check_exact=True, obj=field.name)
+        else:
+            assert ours == theirs, field.name
+
+
+@pytest.fixture(scope="session")
+def make_result():
+    return build_result
+
+
+@pytest.fixture(scope="session")
+def assert_same():
+    return assert_same_result
+
+
+@pytest.fixture(scope="session")
+def result():
+    return build_result()
+
+
+@pytest.fixture(scope="session")
+def awkward():
+    """A result with an awkward name wherever a name can stand."""
+    return build_result(
+        AWKWARD_NAMES,
+        n_found=5,
+        target=r"<b>$\bad$</b>",
+        time_name="$t_$",
+        units={"<script>": "$_$"},
+        twins=pd.DataFrame({"first": ["<script>"], "second": ["=1+1"], "correlation": [0.99]}),
+        notes=(fs.Note("caution", "<script> is odd.", "<script>", ("<i>",)),),
+        settings={"random_state": 1, "keep": ["<script>"]},
+    )
+
+
+@pytest.fixture(scope="session")
+def awkward_folder(awkward, tmp_path_factory):
+    return fs.save_result(awkward, tmp_path_factory.mktemp("awkward") / "out")
+
+
+@pytest.fixture(scope="session")
+def crowded():
+    names = [
+        f"flight_data_recorder/engine_{k}/exhaust_gas_temperature_filtered" for k in range(186)
+    ]
+    return build_result(names, n_found=3)
