@@ -33,7 +33,8 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
     ).index
 
     ax = style.axes_for(ax, len(names))
-    _paint(ax, [windows[name] for name in names])
+    # With nothing detected the shading is probably noise, which full colour would overstate.
+    _paint(ax, [windows[name] for name in names], strength=1.0 if len(intervals) else 0.3)
     outlines = [
         _rectangle(left, right, row, height=0.8)
         for row, name in enumerate(names)
@@ -66,7 +67,7 @@ def level_time(result: Result, variable: str | None = None, *, ax: Axes | None =
     return ax
 
 
-def _paint(ax: Axes, rows: Sequence[pd.DataFrame]) -> None:
+def _paint(ax: Axes, rows: Sequence[pd.DataFrame], strength: float = 1.0) -> None:
     """One row of cells per table of windows. An importance below zero is noise, drawn as zero."""
     cells = [
         _rectangle(left, right, row, height=0.92)
@@ -74,7 +75,7 @@ def _paint(ax: Axes, rows: Sequence[pd.DataFrame]) -> None:
         for left, right in widened(windows, half_step(windows))
     ]
     values = np.concatenate([windows["importance"].to_numpy(float) for windows in rows])
-    scale = Normalize(0, float(np.abs(np.nan_to_num(values)).max()) or 1.0)
+    scale = Normalize(0, float(np.abs(np.nan_to_num(values)).max()) / strength or 1.0)
     picture = PolyCollection(cells, array=values, cmap="Blues", norm=scale, antialiased=False)
     ax.add_collection(picture)
     ax.margins(x=0)

@@ -105,9 +105,8 @@ def axis_label(result: Result) -> str:
 
 
 def label(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
-    ax.set_title(
-        textwrap.fill(title, _TITLE_WIDTH), loc="left", fontsize=10, fontweight="bold", **PLAIN
-    )
+    title = textwrap.fill(title, _TITLE_WIDTH, break_long_words=False, break_on_hyphens=False)
+    ax.set_title(title, loc="left", fontsize=10, fontweight="bold", **PLAIN)
     ax.set_xlabel(x, fontsize=9, **PLAIN)
     ax.set_ylabel(y, fontsize=9, **PLAIN)
 
