@@ -10,3 +10,8 @@ from .report import write_report as write_report
 from .storage import check_output_folder as check_output_folder
 from .storage import load_result as load_result
 from .storage import save_result as save_result
+from .reading import Dataset as Dataset
+from .reading import Inspection as Inspection
+from .reading import inspect_curves as inspect_curves
+from .reading import read_curves as read_curves
+from .reading import read_dataset as read_dataset

@@ -1,0 +1,114 @@
+"""Read a file, a folder or a frame. Each file is cut to the window as soon as it is read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ..errors import InputError
+from . import limits
+from .align import Events, align, condition_of
+from .dropouts import blank_codes
+from .files import Source, files_in, naming, open_source
+from .layouts import Origin, read_layout
+from .log import Log
+from .merge import merge, refuse_same_names
+from .names import clean, find, require
+from .options import Options
+from .recordings import Recordings
+from .table import Table
+
+Progress = Callable[[str, float], object]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options, and what the outcomes add to them.
+
+    Attributes:
+        barred: Columns that must not become curves, and why.
+    """
+
+    options: Options
+    barred: dict[str, str]
+    outcomes: Source | None = None
+    outcomes_id: str | None = None
+    events: Events | None = None
+    progress: Progress | None = None
+
+
+def read_fleet(source: Source, request: Request) -> Recordings:
+    if isinstance(source, pd.DataFrame) or not Path(source).is_dir():
+        recordings = _read_one(source, request, in_folder=False)
+    else:
+        recordings = _read_folder(Path(source), request)
+    _check_names(recordings, request)
+    return recordings
+
+
+def _read_folder(folder: Path, request: Request) -> Recordings:
+    log = Log()
+    files = files_in(folder, request.outcomes, log)
+    refuse_same_names([clean(path.stem) for path in files])
+    parts, n_values = [], 0
+    for done, path in enumerate(files, start=1):
+        part = _read_one(path, request, in_folder=True)
+        log.extend(part.log, part.ids[0] if len(part.ids) == 1 else None)
+        parts.append(part)
+        n_values += sum(len(block.times) * len(block.columns) for block in part.blocks)
+        # After a few files the total can be foreseen.
+        limits.check_values(n_values * len(files) / done if done >= 20 else n_values)
+        if request.progress:
+            request.progress("reading", done / len(files))
+    return merge(parts, log)
+
+
+def _read_one(source: Source, request: Request, in_folder: bool) -> Recordings:
+    options = request.options
+    hints = [name for name in (options.id, options.time, options.parameter) if name]
+    with naming(source):
+        opened = open_source(source, hints, options)
+        if isinstance(opened, Table):
+            stem = "0" if isinstance(source, pd.DataFrame) else clean(Path(source).stem)
+            opened = read_layout(opened, Origin(stem, in_folder, request.outcomes_id), options)
+        opened.seen |= dict.fromkeys(opened.parameters)
+        blank_codes(opened, options.missing)
+        align(opened, request.events, options)
+        _keep_wanted(opened, request)
+    return opened
+
+
+def _keep_wanted(recordings: Recordings, request: Request) -> None:
+    parameters, options = recordings.parameters, request.options
+    only = {find(name, parameters) for name in options.only}
+    unwanted = {name: "it is not in --only" for name in parameters if only and name not in only}
+    unwanted |= {find(name, parameters) or "": "it is in --exclude" for name in options.exclude}
+    unwanted |= {find(name, parameters) or "": why for name, why in request.barred.items()}
+    for name in filter(None, unwanted):
+        del parameters[name].columns[name]
+        recordings.log.add("dropped", f"{name!r} is not used as a curve: {unwanted[name]}", name)
+
+
+def _check_names(recordings: Recordings, request: Request) -> None:
+    """A parameter that an option names must be in at least one file."""
+    options = request.options
+    condition = condition_of(options)
+    named = {
+        "--only": options.only,
+        "--exclude": [
+            n for n in options.exclude if not find(n, [*options.scalars, *request.barred])
+        ],
+        "--angles": [*options.angles, *options.angle_centres],
+        "--discrete": [n for n in options.discrete if not find(n, request.barred)],
+        "--continuous": options.continuous,
+        "--missing": [name for name in options.missing if name != "*"],
+        "--unit": [name for name in options.units if not find(name, options.scalars)],
+        "--axis": [options.axis] if options.axis else [],
+        "--align": [condition.parameter] if condition else [],
+    }
+    for option, names in named.items():
+        for name in names:
+            require(f"parameter in {option}:", name, recordings.seen)
+    if not recordings.parameters:
+        raise InputError("No parameter is left besides the id and the time. Check the options.")

@@ -1,0 +1,137 @@
+"""The steps from a source and its outcomes to curves."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..curves import Curves
+from ..errors import InputError
+from .align import common_window, crop
+from .assemble import Parameter, assemble
+from .files import Source
+from .fleet import Progress, Request, read_fleet
+from .names import find, natural, require
+from .options import Options
+from .outcomes import Outcomes
+from .recordings import Recordings
+
+
+@dataclass(frozen=True)
+class Reading:
+    curves: Curves
+    parameters: list[Parameter]
+    recordings: Recordings
+    outcomes: Outcomes | None
+    window: tuple[float, float]
+    groups: Any
+
+
+def read(
+    source: Source,
+    outcomes_source: Source | None,
+    target: str | None,
+    options: Options,
+    progress: Progress | None,
+) -> Reading:
+    if outcomes_source is None and options.event:
+        raise InputError("--event names a column of the outcomes. Give those too (read_dataset).")
+    outcomes = None if outcomes_source is None else Outcomes(outcomes_source, target, options)
+    recordings = read_fleet(source, _request(outcomes_source, outcomes, target, options, progress))
+    if outcomes:
+        _match(recordings, outcomes, _same_table(source, outcomes_source))
+    window = _settle_window(recordings, options)
+    order = {name: k for k, name in enumerate(recordings.seen)}
+    parameters = sorted(assemble(recordings, window, options), key=lambda p: order[p.name])
+    if outcomes:  # An analysis must not depend on how the files happen to be sorted.
+        parameters.sort(key=lambda parameter: natural(parameter.name))
+
+    data: dict[str, Any] = {each.name: each.curve for each in parameters if each.curve}
+    if not any(len(curve.times) > 1 for curve in data.values()):
+        raise InputError(
+            "No parameter has numbers at two times of a flight. Check --id, --time and --window."
+        )
+    groups = None
+    if outcomes:
+        data |= {name: outcomes.column(name, recordings.ids) for name in outcomes.scalars}
+        groups = outcomes.groups(recordings.ids)
+        recordings.log.extend(outcomes.table.log)
+    curves = Curves(
+        data,
+        ids=recordings.ids,
+        time_name=recordings.time_name,
+        time_unit=recordings.time_unit,
+        bundles=_bundles(options, list(data), [*recordings.seen, *data]),
+        notes=recordings.log.notes(),
+    )
+    return Reading(curves, parameters, recordings, outcomes, window, groups)
+
+
+def _request(
+    source: Source | None,
+    outcomes: Outcomes | None,
+    target: str | None,
+    options: Options,
+    progress: Progress | None,
+) -> Request:
+    roles = {
+        **dict.fromkeys(options.scalars if outcomes else (), "it is taken from the outcomes"),
+        outcomes and outcomes.id_name: "it is the id",
+        options.event: "it is the event time",
+        options.cluster: "it is the cluster",
+        target: "it is the target",
+    }
+    barred = {name: why for name, why in roles.items() if name}
+    if outcomes is None:
+        return Request(options, barred, progress=progress)
+    events = outcomes.events if options.event else None
+    return Request(options, barred, source, outcomes.id_name, events, progress)
+
+
+def _same_table(first: Source, second: Source | None) -> bool:
+    if isinstance(first, pd.DataFrame) or isinstance(second, pd.DataFrame) or second is None:
+        return first is second
+    return Path(first).samefile(second)
+
+
+def _match(recordings: Recordings, outcomes: Outcomes, same_table: bool) -> None:
+    if outcomes.id_name is None and not same_table:
+        raise InputError("The outcomes seem to have no id column. Name it with --outcomes-id.")
+    outcomes.match(recordings)
+    ids = recordings.ids
+    recordings.take(np.array(sorted(range(len(ids)), key=lambda k: natural(ids[k])), int))
+
+
+def _settle_window(recordings: Recordings, options: Options) -> tuple[float, float]:
+    if not recordings.ids:
+        causes = [note.message for note in recordings.log.notes() if "Flights" in note.message]
+        raise InputError(" ".join(["No flight is left.", *causes, "Check the alignment."]))
+    empty = np.isnan(recordings.spans()[0])
+    if empty.all():
+        first, last = recordings.extent
+        reach = (
+            f"the times run from {first:g} to {last:g}" if first <= last else "no row has a time"
+        )
+        raise InputError(
+            f"No sample lies in the window: {reach}. Check --window and the alignment."
+        )
+    recordings.leave_out(empty, "without a sample in the window")
+    if options.window:
+        return options.window
+    window = common_window(recordings)
+    crop(recordings, window)
+    recordings.leave_out(np.isnan(recordings.spans()[0]), "without a sample in the window")
+    return window
+
+
+def _bundles(options: Options, kept: list[str], known: list[str]) -> dict[str, list[str]]:
+    """The bundles, without the members that were left out."""
+    bundles = {}
+    for bundle, members in options.bundles.items():
+        names = [require("bundled parameter", name, dict.fromkeys(known)) for name in members]
+        bundles[bundle] = [name for name in names if find(name, kept)]
+    return {bundle: members for bundle, members in bundles.items() if members}
