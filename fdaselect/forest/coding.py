@@ -1,0 +1,61 @@
+"""Columns as one byte per value. Trees need only the order, and every forest reuses the codes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .jit import entry
+from .state import N_CODES
+
+_BLOCK_COLUMNS = 64
+# Bins shrink towards both ends, so that an effect of a few extreme values is not hidden.
+_EDGE_SHARES = (1 - np.cos(np.pi * np.arange(N_CODES) / N_CODES)) / 2
+
+
+@entry
+def _find_edges(ordered: NDArray[Any], edges: NDArray[Any]) -> None:
+    """The lowest value of each code. Up to 256 distinct values each get a code of their own."""
+    n_distinct = 0
+    for value in ordered:
+        if value == value and (n_distinct == 0 or value != ordered[n_distinct - 1]):
+            ordered[n_distinct] = value
+            n_distinct += 1
+    surplus = max(n_distinct - N_CODES, 0)
+    for code in range(N_CODES):
+        at = code + int(surplus * _EDGE_SHARES[code])
+        edges[code] = ordered[at] if at < n_distinct else np.inf
+
+
+@entry
+def _code_block(
+    columns: NDArray[Any], ordered: NDArray[Any], edges: NDArray[Any], codes: NDArray[np.uint8]
+) -> None:
+    for j in range(len(columns)):
+        _find_edges(ordered[j], edges)
+        column, out = columns[j], codes[j]
+        for i in range(len(column)):
+            code = np.uint64(0)
+            for bit in range(7, -1, -1):
+                code += np.uint64(column[i] >= edges[code + np.uint64(1 << bit)]) << np.uint64(bit)
+            out[i] = code
+
+
+def rank_codes(values: NDArray[Any]) -> NDArray[np.uint8]:
+    """Order-preserving codes for an array (rows, columns). NaN shares the lowest code."""
+    codes = np.empty(values.shape, np.uint8)
+    for first in range(0, values.shape[1], _BLOCK_COLUMNS):
+        block = slice(first, first + _BLOCK_COLUMNS)
+        columns = np.array(values[:, block].T, dtype=np.float64, order="C")
+        coded = np.empty(columns.shape, np.uint8)
+        _code_block(columns, np.sort(columns, axis=1), np.empty(N_CODES), coded)
+        codes[:, block] = coded.T
+    return codes
+
+
+def category_codes(values: pd.Series) -> NDArray[np.uint8]:
+    """A code per category, missing being one. The rarest share a code if there are too many."""
+    labels, _ = pd.factorize(values, use_na_sentinel=False)
+    by_count = np.argsort(-np.bincount(labels), kind="stable")
+    return np.minimum(np.argsort(by_count), N_CODES - 1).astype(np.uint8)[labels]

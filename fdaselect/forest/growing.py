@@ -1,0 +1,153 @@
+"""Growing a forest: from columns and groups to kernel calls, and from totals to measures."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, log2
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..outcome import Outcome
+from ..threads import in_threads, stop_if_cancelled
+from .kernel import grow_trees
+from .state import Problem, Totals, allocate_totals, allocate_workspace
+
+Columns = NDArray[np.intp]
+
+_MIN_SPLIT = {"regression": 5, "classification": 1}
+_CALL_SECONDS = (0.01, 0.2)
+_POOL_SHARE = 0.12
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """Rank codes (rows, columns), and which columns are unordered categories."""
+
+    codes: NDArray[np.uint8]
+    categorical: NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """What is kept of a forest.
+
+    Attributes:
+        importance: By group: the mean rise in a tree's out-of-bag loss.
+        z: The importance over its standard error across trees; 0 for an unused group.
+        prediction: (rows, outputs): the mean, or the class probabilities, from the trees that
+            did not see the row; NaN if there are none.
+    """
+
+    importance: NDArray[np.float64]
+    z: NDArray[np.float64]
+    prediction: NDArray[np.float64]
+
+
+def tree_seconds(n_rows: int, n_tried: int) -> float:
+    """A model of one tree's time. It sizes work, so that results never depend on a clock."""
+    return n_rows * log2(n_rows + 1) * (40 + 0.22 * n_tried) * 1e-9
+
+
+def grow_forest(
+    coded: Coded,
+    outcome: Outcome,
+    columns: Columns,
+    groups: Sequence[Columns],
+    *,
+    n_trees: int,
+    n_tried: int,
+    seed: np.random.SeedSequence,
+    training: NDArray[np.intp] | None = None,
+    held_out: NDArray[np.intp] | None = None,
+    donors: NDArray[np.intp] | None = None,
+    max_rows: int | None = None,
+    min_split: int = 0,
+    n_jobs: int | None = 1,
+) -> Forest:
+    """Grow trees on `columns`, and measure each of `groups`, given as positions in `columns`.
+
+    A column may be listed more than once. Column `j + n_columns` is the shadow of column `j`:
+    each row reads it from its row in `donors`.
+    """
+    rows = np.arange(len(outcome))
+    training = rows if training is None else training
+    quota = outcome.quota(training, max_rows)
+    loss_weight = (
+        1 / np.maximum(quota, 1) if outcome.balanced and outcome.classes else np.ones(len(quota))
+    )
+    centre, scale = 0.0, 1.0
+    if not outcome.classes:
+        centre, scale = outcome.values[training].mean(), outcome.values[training].std() or 1.0
+    members = np.concatenate([*groups, rows[:0]])
+    group_of_member = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    group_starts = np.r_[0, np.bincount(members, minlength=len(columns)).cumsum()]
+    problem = Problem(
+        codes=_frozen(coded.codes, np.uint8),
+        categorical=_frozen(coded.categorical, np.bool_),
+        y=_frozen((outcome.values - centre) / scale, np.float32),
+        n_classes=len(outcome.classes),
+        clusters=_frozen(outcome.clusters),
+        training=_frozen(training),
+        held_out=_frozen(rows[:0] if held_out is None else held_out),
+        quota=_frozen(quota, np.int64),
+        available=_frozen(outcome.counts(training), np.int64),
+        loss_weight=_frozen(loss_weight, np.float32),
+        donors=_frozen(rows if donors is None else donors),
+        sources=_frozen(columns),
+        group_starts=_frozen(group_starts),
+        group_ids=_frozen(group_of_member[np.argsort(members, kind="stable")]),
+        n_tried=int(min(max(n_tried, 1), len(columns))),
+        min_split=max(min_split, _MIN_SPLIT[outcome.task]),
+    )
+    totals = _grow(problem, len(groups), n_trees, seed, n_jobs)
+
+    mean = totals.importance / n_trees
+    variance = np.maximum(totals.squares / n_trees - mean**2, 0) / max(n_trees - 1, 1)
+    # The floor keeps z finite, and large, if every tree gives the same rise.
+    error = np.maximum(np.sqrt(variance), np.abs(mean) / n_trees)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        prediction = totals.votes / totals.n_votes[:, None] * scale + centre
+        if outcome.classes:
+            prediction *= loss_weight
+            prediction /= prediction.sum(axis=1, keepdims=True)
+        return Forest(mean * scale**2, np.where(error > 0, mean / error, 0.0), prediction)
+
+
+def _frozen(values: Any, dtype: type = np.uint32) -> Any:
+    """One dtype, layout and flag for every caller, since each other one would compile again."""
+    view: NDArray[Any] = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def _grow(
+    problem: Problem, n_groups: int, n_trees: int, seed: np.random.SeedSequence, n_jobs: int | None
+) -> Totals:
+    n_pooled = int(problem.quota.sum())
+    per_tree = tree_seconds(n_pooled, problem.n_tried)
+    per_pool = (n_pooled + len(problem.held_out)) * len(problem.sources) * 4e-10
+    shortest, longest = (ceil(seconds / per_tree) for seconds in _CALL_SECONDS)
+    trees_per_pool = min(ceil(per_pool / per_tree / _POOL_SHARE), longest)
+    n_calls = ceil(n_trees / max(trees_per_pool, shortest))
+    sizes = np.diff(np.linspace(0, n_trees, n_calls + 1).round().astype(int))
+    states = seed.generate_state(n_calls, np.uint64)
+    local = threading.local()
+
+    def call(index: int) -> Totals:
+        stop_if_cancelled()
+        if not hasattr(local, "workspace"):
+            local.workspace = allocate_workspace(problem, n_groups)
+        part = allocate_totals(problem, n_groups)
+        random = states[index : index + 1].copy()
+        grow_trees(problem, local.workspace, part, int(sizes[index]), trees_per_pool, random)
+        return part
+
+    totals = allocate_totals(problem, n_groups)
+    for part in in_threads(call, range(n_calls), n_jobs):
+        for total, more in zip(totals, part, strict=True):
+            total += more
+    return totals

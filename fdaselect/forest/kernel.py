@@ -1,0 +1,31 @@
+"""The compiled loop over trees. Each is scored as soon as it is grown, and then overwritten."""
+
+from .jit import entry
+from .sampling import Random, draw_bag, fill_pool, order_categories
+from .scoring import score_out_of_bag, vote_held_out
+from .state import Problem, Totals, Workspace
+from .tree import grow_tree
+
+
+@entry
+def grow_trees(
+    problem: Problem,
+    workspace: Workspace,
+    totals: Totals,
+    n_trees: int,
+    trees_per_pool: int,
+    random: Random,
+) -> None:
+    pool, tree, search, routes = workspace
+    for slot in range(len(search.deck)):
+        search.deck[slot] = slot
+    for first in range(0, n_trees, trees_per_pool):
+        n_rows, n_clusters, n_categories = fill_pool(problem, pool, random)
+        for _ in range(min(trees_per_pool, n_trees - first)):
+            n_in, n_out = draw_bag(pool, tree, n_rows, n_clusters, random)
+            for slot in pool.category_slots[:n_categories]:
+                order_categories(problem, pool, slot, n_rows, random)
+            n_inner = grow_tree(problem, pool, tree, search, n_in, random)
+            vote_held_out(problem, pool, tree, routes, totals, n_rows)
+            if n_out:
+                score_out_of_bag(problem, pool, tree, routes, totals, n_inner, n_out, random)

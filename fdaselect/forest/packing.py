@@ -1,0 +1,72 @@
+"""A node's rows as integers that hold outcome and weight, so that one addition sums both."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import inner
+from .state import MAX_SPLIT_ROWS, Indices, Pool, Problem, Search
+
+
+class Node(NamedTuple):
+    """The rows now in a `Search`."""
+
+    n_rows: int
+    n_outputs: int  # 0 if all rows have one outcome
+    weight: int
+    weight_bits: int
+
+
+@inner
+def pack_node(problem: Problem, pool: Pool, search: Search, rows: Indices) -> Node:
+    """Fill `search.offsets` and `search.packed`, for the outcome or for each class present."""
+    step = 1 if len(rows) <= MAX_SPLIT_ROWS else (len(rows) - 1) // MAX_SPLIT_ROWS + 1
+    n_rows = weight = 0
+    for k in range(problem.n_classes):
+        search.class_weight[k] = 0
+    for i in range(0, len(rows), step):
+        row, at = rows[np.uint64(i)], np.uint64(n_rows)
+        search.offsets[at] = row * pool.stride
+        search.y[at], search.weights[at] = pool.y[row], pool.weights[row]
+        n_rows += 1
+        weight += pool.weights[row]
+        if problem.n_classes:
+            search.class_weight[np.uint32(pool.y[row])] += pool.weights[row]
+    bits = 1
+    while weight >> bits:
+        bits += 1
+
+    n_present = 0
+    for k in range(problem.n_classes):
+        n_present += search.class_weight[k] > 0
+    # Two classes mirror each other, so one of them is enough.
+    n_wanted = 1 if not problem.n_classes else n_present if n_present > 2 else n_present - 1
+    n_outputs = 0
+    for k in range(max(problem.n_classes, 1)):
+        if n_outputs < n_wanted and (not problem.n_classes or search.class_weight[k]):
+            n_outputs += _pack_output(problem, search, Node(n_rows, n_outputs, weight, bits), k)
+    return Node(n_rows, n_outputs, weight, bits)
+
+
+@inner
+def _pack_output(problem: Problem, search: Search, node: Node, label: int) -> bool:
+    """Append the outcome, or the indicator of one class, unless it is constant."""
+    y, weights, room = search.y, search.weights, float(1 << (31 - node.weight_bits))
+    if problem.n_classes:
+        # One scale for all classes, so that their gains add up to the fall in Gini impurity.
+        mean, spread = search.class_weight[label] / node.weight, node.weight / 2
+    else:
+        total = spread = 0.0
+        for i in range(node.n_rows):
+            total += weights[i] * np.float64(y[i] - y[0])
+        mean = y[0] + total / node.weight
+        for i in range(node.n_rows):
+            spread += weights[i] * abs(y[i] - mean)
+        if spread == 0:
+            return False
+    scale, packed = room / spread, search.packed[node.n_outputs]
+    for i in range(node.n_rows):
+        value = np.float32(y[i] == label) if problem.n_classes else y[i]
+        centred = np.int32(np.rint(weights[i] * (value - mean) * scale))
+        packed[i] = (centred << node.weight_bits) + weights[i]
+    return True

@@ -1,0 +1,181 @@
+"""The arrays that the kernels read and write."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .lanes import LANES
+
+N_CODES = 256
+N_PIVOTS = 12
+MAX_SPLIT_ROWS = 8192
+"""A larger node picks its split from evenly spaced rows, so that packed sums stay precise."""
+
+Indices = NDArray[np.uint32]
+
+
+class Problem(NamedTuple):
+    """What one forest is grown on. A feature is a column of `codes`, or the shadow of one."""
+
+    codes: NDArray[np.uint8]  # (rows, columns)
+    categorical: NDArray[np.bool_]  # by column
+    y: NDArray[np.float32]  # standardised, or the class
+    n_classes: int  # 0 for regression
+    clusters: Indices
+    training: Indices
+    held_out: Indices
+    quota: NDArray[np.int64]  # by class: training rows taken into each pool
+    available: NDArray[np.int64]  # by class: training rows in all
+    loss_weight: NDArray[np.float32]  # by class
+    donors: Indices  # by row: where its shadows are read
+    sources: Indices  # by feature: its column, plus the number of columns for a shadow
+    group_starts: Indices  # by feature: its stretch of `group_ids`
+    group_ids: Indices
+    n_tried: int
+    min_split: int  # a node of this weight or less is a leaf
+
+
+class Pool(NamedTuple):
+    """The rows that a few trees share, with the features shuffled into slots.
+
+    Shuffling makes any run of neighbouring slots a random draw of features, which a node reads
+    with whole-vector loads. Held-out rows follow the pooled ones.
+    """
+
+    codes: NDArray[np.uint8]  # flat: rows of `stride` slots, the first few repeated at the end
+    stride: int
+    features: Indices  # by slot
+    sources: Indices  # by slot
+    rows: Indices  # the row of the problem
+    y: NDArray[np.float32]
+    clusters: Indices  # numbered from 0 within the pool
+    cluster_numbers: NDArray[np.int64]
+    draws: NDArray[np.int32]  # by cluster: times drawn for the current tree
+    weights: NDArray[np.int32]  # the same, by row
+    category_slots: Indices
+    category_stats: NDArray[np.float64]  # (3, N_CODES)
+    class_counts: NDArray[np.int64]  # (2, classes)
+
+
+class Tree(NamedTuple):
+    """One tree. The right child follows the left one; a leaf has child 0."""
+
+    slot: Indices
+    threshold: NDArray[np.uint8]  # codes up to this one go left
+    child: Indices
+    vote: NDArray[np.float32]  # a leaf's mean, or its class
+    start: Indices  # the node's stretch of rows
+    end: Indices
+    preorder: Indices  # the inner nodes, each before its descendants, left before right
+    stack: Indices
+    bag: Indices
+    out_of_bag: Indices
+    spare: Indices
+
+
+class Search(NamedTuple):
+    """Scratch space for finding one node's split."""
+
+    offsets: NDArray[np.uint64]  # where each row starts in the pool's codes
+    y: NDArray[np.float32]
+    weights: NDArray[np.int32]
+    heavy: NDArray[np.uint64]  # (2, rows): offsets of rows far above, and far below, the mean
+    packed: NDArray[np.int32]  # (outputs, rows): weighted centred outcome above the weight
+    class_weight: NDArray[np.int64]
+    histogram: NDArray[np.int32]
+    gains: NDArray[np.int32]
+    pivots: NDArray[np.uint64]
+    finalists: NDArray[np.int32]
+    deck: Indices  # the slots, for drawing a few without replacement
+
+
+class Routes(NamedTuple):
+    """Scratch space for sending rows down a tree."""
+
+    row: Indices  # this and the next two: one entry per row still on its way
+    donor: Indices
+    node: Indices
+    leaf_of: Indices  # by row
+    loss: NDArray[np.float32]  # by row, before any permutation
+    shuffled: Indices
+    permuted: NDArray[np.uint8]  # by node: it splits on the group being permuted
+    first_link: NDArray[np.int32]  # by group: the head of its list of nodes, or -1
+    next_link: NDArray[np.int32]
+    linked_node: Indices
+    used_groups: Indices
+
+
+class Totals(NamedTuple):
+    """Sums over trees."""
+
+    importance: NDArray[np.float64]  # by group
+    squares: NDArray[np.float64]
+    votes: NDArray[np.float64]  # (rows, outputs), from trees that did not see the row
+    n_votes: NDArray[np.float64]
+
+
+class Workspace(NamedTuple):
+    pool: Pool
+    tree: Tree
+    search: Search
+    routes: Routes
+
+
+def _zeros(kind: type, size: int, *names: str) -> dict[str, Any]:
+    return {name: np.zeros(size, kind) for name in names}
+
+
+def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
+    """Scratch space for one thread."""
+    n_rows = int(problem.quota.sum()) + len(problem.held_out) + 1
+    n_slots, n_nodes, n_outputs = len(problem.sources), 2 * n_rows, len(problem.quota)
+    n_links = n_rows * int(np.diff(problem.group_starts).max())
+    n_split_rows = min(n_rows, MAX_SPLIT_ROWS) + LANES
+    # An odd number of cache lines, or the rows of a node would evict each other.
+    stride = 64 * ((n_slots + LANES + 63) // 64 | 1)
+
+    pool = Pool(
+        codes=np.empty(n_rows * stride, np.uint8),
+        stride=stride,
+        y=np.zeros(n_rows, np.float32),
+        cluster_numbers=np.zeros(len(problem.y), np.int64),
+        category_stats=np.zeros((3, N_CODES)),
+        class_counts=np.zeros((2, n_outputs), np.int64),
+        **_zeros(np.uint32, n_slots + LANES, "features", "sources", "category_slots"),
+        **_zeros(np.uint32, n_rows, "rows", "clusters"),
+        **_zeros(np.int32, n_rows, "draws", "weights"),
+    )
+    tree = Tree(
+        threshold=np.zeros(n_nodes, np.uint8),
+        vote=np.zeros(n_nodes, np.float32),
+        **_zeros(np.uint32, n_nodes, "slot", "child", "start", "end"),
+        **_zeros(np.uint32, n_rows, "preorder", "stack", "bag", "out_of_bag", "spare"),
+    )
+    search = Search(
+        offsets=np.zeros(n_split_rows, np.uint64),
+        y=np.zeros(n_split_rows, np.float32),
+        weights=np.zeros(n_split_rows, np.int32),
+        heavy=np.zeros((2, n_split_rows), np.uint64),
+        packed=np.zeros((n_outputs, n_split_rows), np.int32),
+        class_weight=np.zeros(n_outputs, np.int64),
+        pivots=np.zeros(N_PIVOTS, np.uint64),
+        deck=np.zeros(n_slots, np.uint32),
+        **_zeros(np.int32, N_CODES, "histogram", "gains", "finalists"),
+    )
+    routes = Routes(
+        loss=np.zeros(n_rows, np.float32),
+        permuted=np.zeros(n_nodes, np.uint8),
+        first_link=np.full(n_groups, -1, np.int32),
+        next_link=np.zeros(n_links, np.int32),
+        linked_node=np.zeros(n_links, np.uint32),
+        used_groups=np.zeros(n_groups, np.uint32),
+        **_zeros(np.uint32, n_rows, "row", "donor", "node", "leaf_of", "shuffled"),
+    )
+    return Workspace(pool, tree, search, routes)
+
+
+def allocate_totals(problem: Problem, n_groups: int) -> Totals:
+    n_rows = len(problem.y)
+    votes = np.zeros((n_rows, len(problem.quota)))
+    return Totals(np.zeros(n_groups), np.zeros(n_groups), votes, np.zeros(n_rows))

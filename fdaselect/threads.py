@@ -1,0 +1,55 @@
+"""Threads that give results in order and stop soon after Ctrl-C."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import cpu_count
+
+from .errors import InputError
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+_local = threading.local()
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """As in scikit-learn: None is 1, -1 is every core, -2 all but one."""
+    if n_jobs == 0:
+        raise InputError("The number of jobs cannot be 0. Give -1 for all cores.")
+    n_jobs = 1 if n_jobs is None else n_jobs
+    return n_jobs if n_jobs > 0 else max(int(cpu_count()) + 1 + n_jobs, 1)
+
+
+def stop_if_cancelled() -> None:
+    """End this thread's work if nobody waits for it any more."""
+    if getattr(_local, "cancelled", None) and _local.cancelled.is_set():
+        raise CancelledError
+
+
+def in_threads(
+    work: Callable[[Item], Value], items: Iterable[Item], n_jobs: int | None
+) -> Iterator[Value]:
+    """`map`, with only a few results waiting at a time."""
+    n_threads = count_threads(n_jobs)
+    if n_threads == 1:
+        yield from map(work, items)
+        return
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(
+        n_threads, initializer=setattr, initargs=(_local, "cancelled", cancelled)
+    )
+    waiting: deque[Future[Value]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 3 * n_threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        cancelled.set()
+        pool.shutdown(wait=False, cancel_futures=True)
