@@ -124,12 +124,21 @@ class Curves:
 
     def select(self, names: Iterable[str]) -> Curves:
         """The given variables, scalars and bundles."""
-        data: dict[str, Any] = {}
-        for name in (member for name in names for member in self.bundles.get(name, [name])):
-            if name not in self.names:
-                raise unknown("variable", name, self.names)
-            data[name] = self.variables[name] if name in self.variables else self.scalars[name]
-        return self.with_data(data)
+        members = (member for name in names for member in self.bundles.get(name, [name]))
+        return self.with_data({name: self.part(name) for name in members})
+
+    def part(self, name: str) -> Any:
+        """A variable's `Curve`, or a scalar's Series."""
+        if name in self.variables:
+            return self.variables[name]
+        if name not in self.scalars:
+            raise unknown("variable", name, self.names)
+        return self.scalars[name]
+
+    def values_of(self, name: str) -> NDArray[Any]:
+        """A variable's values (samples, times), or a scalar's (samples,)."""
+        part = self.part(name)
+        return np.asarray(part.values if isinstance(part, Curve) else part.to_numpy())
 
     def with_data(
         self,

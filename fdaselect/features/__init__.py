@@ -1,0 +1,1 @@
+"""From curves to columns, and to groups of them."""

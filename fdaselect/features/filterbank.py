@@ -1,0 +1,158 @@
+"""The wavelet transform of curves of one length, and where in time each coefficient lies."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import log2
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pywt
+from numpy.typing import NDArray
+
+from ..errors import InputError, unknown
+
+Recipe = Literal["default", "paper"]
+Matrix = NDArray[np.float64]
+
+_ENERGY_WIDTHS = (4, 16)
+_ROUND_OFF = 1e-11
+
+
+@dataclass(frozen=True)
+class FilterBank:
+    """Turns curves of `length` samples into every column that a recipe may use.
+
+    The paper's columns are the details of each level and the last approximation. The default
+    recipe adds the approximations of every level, the local and total energy of the details, and
+    the curve's mean.
+    """
+
+    length: int
+    wavelet: str
+    recipe: Recipe
+
+    def __post_init__(self) -> None:
+        if self.recipe not in ("default", "paper"):
+            raise unknown("recipe", self.recipe, ["default", "paper"])
+        if self.wavelet not in pywt.wavelist(kind="discrete"):
+            raise unknown("wavelet", self.wavelet, ["haar", "db2", "db4", "db8", "sym4", "coif2"])
+        if not pywt.Wavelet(self.wavelet).orthogonal:
+            raise InputError(f"{self.wavelet!r} is not orthogonal. Use db4, sym4, coif2 or haar.")
+
+    @property
+    def mode(self) -> str:
+        return "periodization" if self.recipe == "paper" else "symmetric"
+
+    @property
+    def depth(self) -> int:
+        # Deeper mirrored levels would hold little but the boundary.
+        return max(int(log2(self.length)) - (0 if self.recipe == "paper" else 2), 1)
+
+    def _levels(self, values: Any) -> list[tuple[Matrix, Matrix]]:
+        """The approximation and the details of each level, finest first."""
+        levels, smooth = [], np.array(values, dtype=np.float64)
+        # Round-off in a flat stretch must not turn into ranks.
+        floor = _ROUND_OFF * np.abs(smooth).max(axis=1, keepdims=True)
+        for _ in range(self.depth):
+            smooth, details = pywt.dwt(smooth, self.wavelet, self.mode, axis=1)
+            details[np.abs(details) <= floor] = 0
+            levels.append((smooth, details))
+        return levels
+
+    def transform(self, values: Any) -> Matrix:
+        """(samples, columns), in the order of `table`."""
+        blocks = []
+        for level, (smooth, details) in enumerate(self._levels(values), start=1):
+            blocks.append(details)
+            if self.recipe == "default":
+                energy = np.zeros((len(details), details.shape[1] + 1))
+                np.cumsum(details * details, axis=1, out=energy[:, 1:])
+                first, last = _energy_windows(details.shape[1]).T
+                blocks.append(
+                    np.sqrt((energy[:, last + 1] - energy[:, first]) / (last + 1 - first))
+                )
+            if self.recipe == "default" or level == self.depth:
+                blocks.append(smooth)
+        if self.recipe == "default":
+            blocks.append(np.mean(values, axis=1, keepdims=True, dtype=np.float64))
+        return np.hstack(blocks)
+
+    def denoise(self, values: Any, kept: NDArray[np.bool_]) -> Matrix:
+        """The curves without the details that are not `kept`, a mask over `table`."""
+        levels = self._levels(values)
+        lengths = [self.length, *(details.shape[1] for _, details in levels)]
+        smooth = levels[-1][0]
+        for level in range(self.depth, 0, -1):
+            columns = (self.table["kind"] == "detail") & (self.table["depth"] == level)
+            details = levels[level - 1][1] * kept[columns.to_numpy()]
+            smooth = pywt.idwt(smooth, details, self.wavelet, self.mode, axis=1)
+            smooth = smooth[:, : lengths[level - 1]]
+        return smooth
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """By column: kind, depth, position, spacing, and first, last and centre sample.
+
+        A support with first > last wraps from the end of the curve to its start.
+        """
+        wavelet, n = pywt.Wavelet(self.wavelet), self.length
+        low, high = np.square(wavelet.dec_lo), np.square(wavelet.dec_hi)
+        first = last = centre = np.arange(n, dtype=float)
+        parts: list[dict[str, Any]] = []
+
+        def add(kind: str, depth: int, spacing: Any, *support: Any) -> None:
+            named = dict(zip(("first", "last", "centre"), support, strict=True))
+            position = np.arange(len(support[0]))
+            parts.append({"kind": kind, "depth": depth, "position": position, "spacing": spacing})
+            parts[-1] |= named
+
+        for depth in range(1, self.depth + 1):
+            parents, turns = self._parents(len(first), wavelet.dec_len)
+            first = (first[parents] + n * turns).min(axis=1)
+            last = (last[parents] + n * turns).max(axis=1)
+            centres = centre[parents] + n * turns
+            centre, detail_centre = centres @ low, centres @ high
+            add("detail", depth, 2.0**depth, first, last, detail_centre)
+            if self.recipe == "default":
+                windows = [slice(a, b + 1) for a, b in _energy_windows(len(first))]
+                add(
+                    "energy",
+                    depth,
+                    [2.0**depth * (w.stop - w.start) / 2 for w in windows[:-1]] + [np.inf],
+                    [first[w].min() for w in windows],
+                    [last[w].max() for w in windows],
+                    [detail_centre[w].mean() for w in windows],
+                )
+            if self.recipe == "default" or depth == self.depth:
+                add("approximation", depth, 2.0**depth, first, last, centre)
+        if self.recipe == "default":
+            add("mean", self.depth, np.inf, [0], [n - 1], [(n - 1) / 2])
+        table = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+        whole = table["last"] - table["first"] >= n - 1
+        table["first"] = np.where(whole, 0, table["first"] % n).astype(int)
+        table["last"] = np.where(whole, n - 1, table["last"] % n).astype(int)
+        table["centre"] = (table["centre"] + 0.5) % n - 0.5
+        return table
+
+    def _parents(self, length: int, n_taps: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """What each filter tap of each coefficient reads, and how often it wrapped to get there."""
+        outputs = np.arange(pywt.dwt_coeff_len(length, n_taps, self.mode))[:, None]
+        if self.recipe == "paper":
+            turns, index = np.divmod(
+                2 * outputs + n_taps // 2 - np.arange(n_taps), 2 * len(outputs)
+            )
+            return np.minimum(index, length - 1), turns
+        index = (2 * outputs + 1 - np.arange(n_taps)) % (2 * length)
+        return np.minimum(index, 2 * length - 1 - index), np.zeros_like(index)
+
+
+def _energy_windows(length: int) -> NDArray[np.intp]:
+    """(first, last) coefficient of half-overlapping windows, and then of the whole level."""
+    windows = [
+        (start, start + width - 1)
+        for width in _ENERGY_WIDTHS
+        if width < length
+        for start in [*range(0, length - width, width // 2), length - width]
+    ]
+    return np.array([*windows, (0, length - 1)])

@@ -1,0 +1,76 @@
+"""Groups of columns, all derived from the table that describes each column."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..forest import Columns
+from .thresholding import SMOOTH
+
+N_SUPPORT_TIMES = 50
+
+
+def _positions(keys: Any) -> dict[Any, Columns]:
+    """The positions of each key, in order of first appearance. None is no key."""
+    labels, names = pd.factorize(pd.Series(keys, dtype=object))
+    return {name: np.flatnonzero(labels == k) for k, name in enumerate(names)}
+
+
+def by_variable(table: pd.DataFrame) -> dict[str, Columns]:
+    """A group per bundle, and per variable or scalar outside one."""
+    return _positions(table["group"].to_numpy())
+
+
+def by_level(table: pd.DataFrame, names: Sequence[str] | None = None) -> dict[str, Columns]:
+    """A group per level of the named variables or bundles together (by default all), finest first.
+
+    Levels of variables at different rates are matched by their periods.
+    """
+    inside = (table["level"] != "") & table["level"].notna()
+    if names is not None:
+        inside &= table["group"].isin(names) | table["variable"].isin(names)
+    if not inside.any():
+        return {}
+    period, level = table["period_min"].where(inside), table["level"]
+    finest = (period / 2.0 ** level.str.extract(r"d(\d+)")[0].astype(float)).min()
+    octave = np.round(np.log2(period / finest))
+    groups = {
+        f"d{j:.0f}": np.flatnonzero((octave == j) & (level != SMOOTH))
+        for j in np.unique(octave[inside & (level != SMOOTH)])
+    }
+    groups[SMOOTH] = np.flatnonzero(inside & (level == SMOOTH))
+    return {name: columns for name, columns in groups.items() if len(columns)}
+
+
+def by_time(
+    table: pd.DataFrame, name: str, stretches: Sequence[tuple[float, float]]
+) -> list[Columns]:
+    """For each stretch of time, the variable's columns whose support meets it. These overlap."""
+    own = (table["variable"] == name).to_numpy()
+    start, end = table["start"].to_numpy(), table["end"].to_numpy()
+    return [
+        np.flatnonzero(
+            own & np.where(start <= end, (start <= b) & (end >= a), (start <= b) | (end >= a))
+        )
+        for a, b in stretches
+    ]
+
+
+def support_times(times: Any) -> Any:
+    """Up to fifty evenly spread times of a grid."""
+    return times[np.unique(np.linspace(0, len(times) - 1, N_SUPPORT_TIMES).round().astype(int))]
+
+
+def label_columns(
+    tables: Mapping[str, pd.DataFrame], bundles: Mapping[str, Sequence[str]]
+) -> pd.DataFrame:
+    """One table from the variables' own, with the `variable` and `group` of each column."""
+    bundle_of = {member: bundle for bundle, members in bundles.items() for member in members}
+    parts = [
+        table.assign(variable=name, group=bundle_of.get(name, name))
+        for name, table in tables.items()
+    ]
+    columns = "variable group name kind level period_min period_max start end centre"
+    return pd.concat(parts, ignore_index=True).reindex(columns=columns.split())
