@@ -1,0 +1,70 @@
+"""Running the independent tasks of a long analysis: where, how far along, and what is done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import joblib
+from numpy.typing import NDArray
+
+from .checkpoint import Checkpoint
+from .threads import in_threads
+
+Arrays = dict[str, NDArray[Any]]
+Progress = Callable[[str, float], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Runner:
+    """Runs tasks that share one large `data`, in threads or on the active joblib backend."""
+
+    data: Any
+    n_jobs: int | None = None
+    checkpoint: Checkpoint | None = None
+    progress: Progress | None = None
+    step: str = ""
+    span: tuple[float, float] = (0.0, 1.0)
+    _sent: list[Any] = field(default_factory=list)
+
+    def portion(self, start: float, end: float, step: str | None = None) -> Runner:
+        """A runner for the work between two fractions of this one's."""
+        span = (self._overall(start), self._overall(end))
+        return replace(self, span=span, step=step or self.step)
+
+    def _overall(self, fraction: float) -> float:
+        return self.span[0] + fraction * (self.span[1] - self.span[0])
+
+    def report(self, fraction: float) -> None:
+        if self.progress:
+            self.progress(self.step, self._overall(fraction))
+
+    def map(self, work: Callable[[Any, Any], Arrays], tasks: Sequence[Any]) -> list[Arrays]:
+        """`work(data, task)` for each task, unless the checkpoint already has it."""
+        store = self.checkpoint
+        keys = [store.key(work, task) if store else "" for task in tasks]
+        found = [store.load(key) if store else None for key in keys]
+        done = {i: arrays for i, arrays in enumerate(found) if arrays is not None}
+        todo = [i for i in range(len(tasks)) if i not in done]
+        self.report(0)
+        for i, arrays in zip(todo, self._run(work, [tasks[i] for i in todo]), strict=True):
+            done[i] = arrays
+            if store:
+                store.save(keys[i], arrays)
+            self.report(len(done) / len(tasks))
+        return [done[i] for i in range(len(tasks))]
+
+    def _run(self, work: Callable[[Any, Any], Arrays], tasks: list[Any]) -> Iterator[Arrays]:
+        backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+        if getattr(backend, "uses_threads", False) or not tasks:
+            return in_threads(lambda task: work(self.data, task), tasks, self.n_jobs)
+        data, n_jobs = self.data, self.n_jobs
+        if client := getattr(backend, "client", None):
+            # joblib would send the data again for every batch of tasks, and to one worker only,
+            # whose death would then end the run.
+            if not self._sent:
+                self._sent.append(client.scatter(self.data, broadcast=True, hash=False))
+            data, n_jobs = self._sent[0], -1
+        parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)
+        return iter(parallel(joblib.delayed(work)(data, task) for task in tasks))

@@ -1,0 +1,1 @@
+"""Elimination and the shadow test, for any disjoint groups of columns."""
