@@ -15,3 +15,13 @@ from .reading import Inspection as Inspection
 from .reading import inspect_curves as inspect_curves
 from .reading import read_curves as read_curves
 from .reading import read_dataset as read_dataset
+from .checkpoint import clear_checkpoint as clear_checkpoint
+from .features.transformers import BasisFeatures as BasisFeatures
+from .features.transformers import WaveletFeatures as WaveletFeatures
+from .importance import GroupImportance as GroupImportance
+from .importance import group_importance as group_importance
+from .selection.p_values import shadow_p_values as shadow_p_values
+from .table_selectors import GroupRFE as GroupRFE
+from .table_selectors import ShadowVIMP as ShadowVIMP
+from .analysis import analyze as analyze
+from .curve_selector import FunctionalSelector as FunctionalSelector

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from typing import Any
 
 import pandas as pd
@@ -120,6 +121,13 @@ class Result:
     def at_alpha(self, alpha: float) -> Result:
         """The same result cut at another level. Nothing is refitted."""
         return replace(self, alpha=alpha)
+
+    def __repr__(self) -> str:
+        return f"Result(target={self.target!r}, selected={self.selected}, significant={self.significant})"
+
+    def _repr_html_(self) -> str:
+        # Looked up on use: the report depends on results, and not the other way round.
+        return str(import_module("fdaselect.report").notebook_html(self))
 
     def _variables_where(self, column: str, passes: Any) -> list[str]:
         if column not in self.variables:

@@ -1,0 +1,103 @@
+"""What a reader should know before trusting a ranking: twins, leaks and cluster markers."""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from ..curves import Curves
+from ..intervals.model import standardised
+from ..notes import Note
+from ..outcome import Outcome
+
+MAX_ROWS = 2000
+_TWIN_CORRELATION = 0.95
+_TWIN_TIMES = 64
+_LEAK_SHARE = 0.98
+_CLUSTER_SHARE = 0.8
+_MIN_SEPARATED_ROWS = 10
+
+
+def _numbers(curves: Curves, name: str) -> Any:
+    """(rows, columns): a curve, a number, or the indicators of a category."""
+    if name in curves.variables:
+        return curves.variables[name].values
+    scalar = curves.scalars[name]
+    numeric = pd.api.types.is_numeric_dtype(scalar)
+    return (scalar.to_frame() if numeric else pd.get_dummies(scalar)).to_numpy(float)
+
+
+def find_twins(curves: Curves) -> pd.DataFrame:
+    """Pairs of curves, or of numbers, whose departures from their mean nearly coincide."""
+    pairs = []
+    for names in (list(curves.variables), list(curves.scalars.select_dtypes("number"))):
+        flat = np.empty((len(names), len(curves) * _TWIN_TIMES), np.float32)
+        for row, name in zip(flat, names, strict=True):
+            values = _numbers(curves, name)
+            values = values[:, np.arange(_TWIN_TIMES) * values.shape[1] // _TWIN_TIMES]
+            row[:] = standardised((values - values.mean(axis=0, dtype=float)).ravel())
+        correlation = flat @ flat.T / flat.shape[1]
+        pairs += [
+            (names[i], names[j], min(max(float(correlation[i, j]), -1), 1))
+            for i, j in combinations(range(len(names)), 2)
+            if abs(correlation[i, j]) >= _TWIN_CORRELATION
+        ]
+    pairs.sort(key=lambda pair: -abs(pair[2]))
+    return pd.DataFrame(pairs, columns=["first", "second", "correlation"])
+
+
+def _share_between(values: Any, labels: Any) -> float:
+    """The share of variance that lies between labels, beyond what chance gives."""
+    frame = pd.DataFrame(values, dtype=float)
+    labels = pd.factorize(labels)[0]
+    n_free = len(frame) - labels.max() - 1
+    total = frame.var().sum()
+    if n_free < len(frame) / 4 or not total:
+        return 0.0
+    within = np.square(frame - frame.groupby(labels).transform("mean")).to_numpy().sum() / n_free
+    return float(1 - within / total)
+
+
+def _copy_of_target(curves: Curves, name: str, outcome: Outcome) -> int | None:
+    """The column of a variable that gives the target away, if there is one."""
+    if name in curves.scalars and not pd.api.types.is_numeric_dtype(curves.scalars[name]):
+        return 0 if _share_between(outcome.targets, curves.scalars[name]) >= _LEAK_SHARE else None
+    values = _numbers(curves, name)
+    if outcome.classes:
+        by_class = pd.DataFrame(values).groupby(outcome.strata)
+        lowest, highest = np.sort(by_class.min(), axis=0), np.sort(by_class.max(), axis=0)
+        separated = (lowest[1:] > highest[:-1]).all(axis=0) & (len(values) >= _MIN_SEPARATED_ROWS)
+        return int(separated.argmax()) if separated.any() else None
+    shares = np.square(standardised(outcome.values) @ standardised(values) / len(values))
+    best = int(shares.argmax())
+    ranks = standardised(rankdata(np.c_[values[:, best], outcome.values], axis=0))
+    return best if max(shares[best], ranks.prod(axis=1).mean() ** 2) >= _LEAK_SHARE else None
+
+
+def find_cautions(curves: Curves, outcome: Outcome) -> list[Note]:
+    notes = []
+    for name in curves.names:
+        if (column := _copy_of_target(curves, name, outcome)) is not None:
+            where = ""
+            if name in curves.variables:
+                time = curves.variables[name].times[column]
+                where = f" at {curves.time_name} {time:g} {curves.time_unit}".rstrip()
+            message = (
+                f"{name}{where} all but equals the target. If the target was computed from it, "
+                "exclude it, or end the window earlier."
+            )
+            notes.append(Note("caution", message, name))
+    if outcome.clustered:
+        shares = {
+            name: _share_between(_numbers(curves, name), outcome.clusters) for name in curves.names
+        }
+        if markers := [name for name, share in shares.items() if share >= _CLUSTER_SHARE]:
+            message = (
+                f"{', '.join(markers)}: at least {_CLUSTER_SHARE:.0%} of the variation lies between "
+                "clusters, so each mostly identifies the cluster. An effect found there may belong "
+                "to anything else that differs between clusters."
+            )
+            notes.append(Note("caution", message, markers[0] if len(markers) == 1 else ""))
+    return notes

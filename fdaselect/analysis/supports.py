@@ -1,0 +1,81 @@
+"""Importance over time of one variable's wavelet coefficients, from forests on it alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..features import grouping
+from ..features.thresholding import SMOOTH
+from ..forest import Columns
+from ..runner import Arrays, Runner
+from ..selection.learners import ForestLearner
+from ..selection.resampling import Split
+from .study import Study
+
+_N_REPEATS = 8
+_MAX_STRETCHES = 32
+
+
+@dataclass(frozen=True, eq=False)
+class _Forest:
+    columns: Columns
+    groups: Sequence[Columns]
+    effort: float
+    seed: tuple[int, ...]
+
+
+def _measure(learner: ForestLearner, task: _Forest) -> Arrays:
+    everything, seed = Split.whole(len(learner.outcome)), np.random.SeedSequence(task.seed)
+    forest = learner.grow(task.columns, task.groups, everything, seed, task.effort)
+    return {"importance": forest.importance}
+
+
+def _kept_columns(study: Study, name: str) -> pd.DataFrame:
+    return study.columns[(study.columns["variable"] == name) & study.kept[0]]
+
+
+def time_curves(study: Study, runner: Runner, names: Sequence[str]) -> pd.DataFrame:
+    """The paper's curve: rescaled importance of the coefficients whose support meets each time."""
+    tables = []
+    for k, name in enumerate(names):
+        own, times = (
+            _kept_columns(study, name),
+            grouping.support_times(study.curves.variables[name].times),
+        )
+        groups = grouping.by_time(own, name, [(time, time) for time in times])
+        tasks = [
+            _Forest(own.index.to_numpy(), groups, 0.4, (study.seed, 6, r))
+            for r in range(_N_REPEATS)
+        ]
+        found = runner.portion(k / len(names), (k + 1) / len(names)).map(_measure, tasks)
+        sizes = [max(len(group), 1) for group in groups]
+        rescaled = np.array([each["importance"] for each in found]) / sizes
+        lower, upper = np.quantile(rescaled, [0.25, 0.75], axis=0)
+        measures = {"importance": rescaled.mean(axis=0), "lower": lower, "upper": upper}
+        tables.append(pd.DataFrame({"variable": name, "time": times, **measures}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def level_time_importance(study: Study, runner: Runner, names: Sequence[str]) -> pd.DataFrame:
+    """Importance of the coefficients of each level that are centred in each stretch of time."""
+    rows: list[dict[str, Any]] = []
+    tasks = []
+    for name in names:
+        own, curve = _kept_columns(study, name), study.curves.variables[name]
+        own = own[own["level"] != ""]
+        groups = []
+        for level, members in grouping.by_level(own).items():
+            band, centres = own.iloc[members[0]], own["centre"].to_numpy()[members]
+            spacing = band["period_min"] / (2 if level == SMOOTH else 1)
+            n = np.clip(len(curve.times) * curve.step // spacing, 1, _MAX_STRETCHES)
+            for times in np.array_split(curve.times, int(n)):
+                inside = np.abs(centres - (times[0] + times[-1]) / 2) <= len(times) * curve.step / 2
+                groups.append(members[inside])
+                periods = {key: band[key] for key in ("level", "period_min", "period_max")}
+                rows.append({"variable": name, **periods, "start": times[0], "end": times[-1]})
+        tasks.append(_Forest(own.index.to_numpy(), groups, 3, (study.seed, 7)))
+    found = runner.map(_measure, tasks)
+    return pd.DataFrame(rows).assign(importance=np.concatenate([f["importance"] for f in found]))

@@ -1,0 +1,1 @@
+"""When a variable matters: a search over intervals, with family-wise p-values."""

@@ -1,0 +1,87 @@
+"""The ways in which a stretch [a, b) of a curve can carry an outcome.
+
+Each shape weighs the samples of one channel. All weights are piecewise linear, so that a shape is
+a few terms of the channel's running sum C and of the running sum D of that.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Edges = NDArray[np.intp]
+Terms = list[tuple[Any, Any]]  # (index into the running sums, coefficient)
+
+
+def running_sums(values: Any) -> Floats:
+    """Along the first axis, of length n: C[0..n], and then D[0..n + 1]."""
+    zero = np.zeros_like(values[:1], dtype=float)
+    once = np.cumsum(np.concatenate([zero, values]), axis=0)
+    return np.concatenate([once, zero, np.cumsum(once, axis=0)])
+
+
+def _box(a: Edges, b: Edges, n: int) -> Terms:
+    return [(b, 1), (a, -1)]
+
+
+def _ramp(a: Edges, b: Edges, n: int) -> Terms:
+    return [(b, b - a), (n + 1 + b, -1), (n + 1 + a, 1)]
+
+
+def _tilt(a: Edges, b: Edges, n: int) -> Terms:
+    return [(b, (b - a - 1) / 2), (a, (b - a + 1) / 2), (n + 1 + b, -1), (n + 1 + a, 1)]
+
+
+def _climb(a: Edges, b: Edges, n: int) -> Terms:
+    return [(np.full_like(a, n), b - a), (n + 1 + b, -1), (n + 1 + a, 1)]
+
+
+def _change(a: Edges, b: Edges, n: int) -> Terms:
+    return [(b, 1), (b - 1, -1), (a + 1, -1), (a, 1)]
+
+
+def _tent(a: Edges, b: Edges, n: int) -> Terms:
+    half = (b - a + 1) // 2
+    return [(n + 2 + b, 1), (n + 2 + b - half, -1), (n + 1 + a + half, -1), (n + 1 + a, 1)]
+
+
+@dataclass(frozen=True)
+class Shape:
+    kind: str
+    channel: str
+    terms: Callable[[Edges, Edges, int], Terms]
+    min_width: int
+    prior: float
+
+    def apply(self, sums: Floats, a: Edges, b: Edges) -> Floats:
+        """(stretches, columns), from the `running_sums` of an array (samples, columns)."""
+        terms = self.terms(a, b, (len(sums) - 3) // 2)
+        return np.asarray(sum(sums[index] * np.reshape(weight, (-1, 1)) for index, weight in terms))
+
+    def squared_norms(self, gram: Floats, a: Edges, b: Edges) -> Floats:
+        """The sum of squares of each stretch's feature, from the running sums' Gram matrix."""
+        terms = self.terms(a, b, (len(gram) - 3) // 2)
+        total = sum(u * v * gram[i, j] for i, u in terms for j, v in terms)
+        round_off = 1e-13 * sum(u * u * gram[i, i] for i, u in terms)
+        return np.asarray(np.maximum(total, 0) + round_off + 1e-300)
+
+
+# The outcome follows from what the curve does on the stretch.
+LEVEL = Shape("level", "values", _box, 1, 1.0)
+SLOPE = Shape("slope", "values", _tilt, 2, 1.0)
+CHANGE = Shape("slope", "values", _change, 3, 0.5)
+# The outcome leaves a mark on the curve, which is seen best against a whitened background.
+SHIFT = Shape("level", "whitened", _box, 1, 0.2)
+MARKS = (
+    SHIFT,
+    Shape("level", "whitened", _tent, 3, 0.1),
+    Shape("slope", "whitened", _tilt, 2, 0.1),
+    Shape("slope", "whitened", _ramp, 3, 0.1),
+    Shape("slope", "whitened", _climb, 3, 0.1),
+)
+WIGGLE_SCALES = (1, 2, 4)
+WIGGLES = tuple(Shape("oscillation", f"wiggle{s}", _box, 2, 0.3) for s in WIGGLE_SCALES)
+SHAPES = (LEVEL, SLOPE, CHANGE, *MARKS, *WIGGLES)
