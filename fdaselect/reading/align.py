@@ -8,7 +8,7 @@ from ..errors import InputError
 from .axis import change_axis
 from .cells import Floats
 from .conditions import Condition
-from .moments import DAY, Times
+from .moments import DAY, Times, from_spreadsheet_days
 from .names import seconds_in
 from .options import Options
 from .recordings import Recordings
@@ -119,8 +119,11 @@ def _drop_strays(recordings: Recordings) -> None:
 
 def _event_times(recordings: Recordings, events: Times) -> Floats:
     first, last = recordings.spans()
+    is_dated = recordings.time_kind != "number"
+    if events.kind == "number" and is_dated and not (events.values <= last - first).any():
+        events = from_spreadsheet_days(events.values) or events
     kinds = {events.kind, recordings.time_kind}
-    if events.kind == "number" and recordings.time_kind != "number":
+    if events.kind == "number" and is_dated:
         recordings.log.add("changed", "Event times were read as seconds from each flight's start")
         return first + events.values
     if "clock" in kinds:  # The day is the one that puts the event nearest to the flight.

@@ -11,7 +11,7 @@ def unwrapped(known: Floats, flights: Indices, turn: float) -> Floats:
     turns = np.cumsum(np.round(np.diff(known, prepend=known[:1]) / turn), dtype=float)
     starts = np.flatnonzero(np.diff(flights, prepend=-1))
     turns -= np.repeat(turns[starts], np.diff(starts, append=len(known)))
-    return (known - turn * turns).astype(known.dtype)
+    return np.asarray(known - turn * turns, known.dtype)
 
 
 def to_one_branch(curves: Floats, times: Floats, turn: float, centre: float | None) -> float:

@@ -64,11 +64,14 @@ def read_npz(path: Path, options: Options) -> Table | Recordings:
 
 def read_dashlink(path: Path) -> Recordings:
     """One flight: a struct for each parameter, with `data`, `Rate` and `Units`."""
-    from scipy.io import loadmat  # slow to import, and seldom needed
+    from scipy.io.matlab import MatReadError, loadmat  # slow to import, and seldom needed
 
     limits.check(path.stat().st_size, limits.TEXT_BYTES, "bytes", "Split it.")
-    with path.open("rb") as file:
-        structs = loadmat(file, simplify_cells=True)
+    try:
+        with path.open("rb") as file:
+            structs = loadmat(file, simplify_cells=True)
+    except (MatReadError, NotImplementedError) as error:
+        raise InputError(f"It is no MATLAB file up to -v7 ({error}). Save it again.") from None
     recordings = Recordings([clean(path.stem)], [], "DASHlink flight", time_unit="s")
     blocks: dict[tuple[float, int], Block] = {}
     for name, struct in structs.items():

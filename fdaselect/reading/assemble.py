@@ -163,7 +163,7 @@ class _Assembler:
         message = f"Short gaps in {name!r} were filled by {how}"
         self.log.add("filled", message, name, count=filled.sum(), ids=named(filled > 0))
         message = "Samples at uneven or shifted times were put on an even grid"
-        self.log.add("changed", message, ids=named(result.moved > 0))
+        self.log.add("changed", message, ids=named(result.moved))
         missing = np.isnan(result.values).sum(axis=1)
         absent = missing == result.values.shape[1]
         message = f"{name!r} is absent from whole flights"

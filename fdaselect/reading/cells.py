@@ -66,9 +66,11 @@ def narrowed(values: Floats) -> Floats:
 
     The same recording then gives the same bits from Parquet, CSV and Excel.
     """
-    if values.dtype == np.float32 or np.fmax.reduce(np.abs(values), initial=0) > 1e7:
+    if values.dtype == np.float32:
         return values
     known = values[~np.isnan(values)]
+    if known.max(initial=0) > 1e7 or known.min(initial=0) < -1e7:
+        return values
     sample = known[:: max(1, len(known) // 997)]
     singles = sample.astype(np.float32)
     widened = np.isclose(singles, sample, rtol=1e-14, atol=0)

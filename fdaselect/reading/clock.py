@@ -3,15 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
 from .cells import Floats
-from .moments import DAY, Times, ambiguous_dates, read_times
+from .moments import DAY, Times, ambiguous_dates, from_spreadsheet_days, read_times
 from .names import DATE, called, find
 from .options import Options
 from .recordings import Block, Indices
-from .table import Table
-
-_SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_050
+from .table import NoRows, Table
 
 
 def take_times(table: Table, name: str, flights: Indices, options: Options) -> Times:
@@ -38,10 +35,13 @@ def take_times(table: Table, name: str, flights: Indices, options: Options) -> T
     ):
         raise ambiguous_dates(name)
     if np.isnan(times.values).all():
-        raise InputError(f"The column {name!r} holds no time. Name another with --time.")
-    if times.kind == "number" and _are_spreadsheet_days(times.values):
-        table.log.add("changed", f"{name!r} was read as a spreadsheet's dates, and put in seconds")
-        return Times(np.round((times.values - _SPREADSHEET_1970) * DAY, 3), "date")
+        raise NoRows(f"The column {name!r} holds no time. Name another with --time.")
+    if times.kind == "number" and (dated := from_spreadsheet_days(times.values)):
+        # Seconds since midnight lie in the same range, but are not this close together.
+        steps = np.diff(np.unique(times.values[~np.isnan(times.values)]))
+        if len(steps) and np.median(steps) < 0.0008:
+            table.log.add("changed", f"{name!r} was read as a spreadsheet's dates, in seconds")
+            return dated
     return times
 
 
@@ -63,11 +63,3 @@ def _offset_seconds(text: str) -> float:
     if not (hours + minutes).isdecimal():
         return np.nan
     return (-1 if text[0] == "-" else 1) * (float(hours or 0) * 3600 + float(minutes[:2] or 0) * 60)
-
-
-def _are_spreadsheet_days(values: Floats) -> bool:
-    if not _SPREADSHEET_1970 < np.nanmin(values) <= np.nanmax(values) < _SPREADSHEET_2100:
-        return False
-    # Seconds since midnight lie in the same range, but are not this close together.
-    steps = np.diff(np.unique(values[~np.isnan(values)]))
-    return len(steps) > 0 and bool(np.median(steps) < 0.0008)

@@ -79,4 +79,4 @@ def _crossings(times: Floats, met: Mask, bounce: float) -> Floats:
     # A recording may end before the new state has had time to last.
     settles = np.append(met[starts[runs[1:]]], True)[: len(runs)]
     before = runs[~met[starts[runs]] & settles & (runs + 1 < len(starts))]
-    return times[starts[before + 1]]
+    return np.asarray(times[starts[before + 1]])

@@ -32,7 +32,7 @@ def read_workbook(path: Path, hints: Collection[str], options: Options) -> Table
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         names = workbook.sheet_names
         for name in [require("sheet", options.sheet, names)] if options.sheet else names:
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             last_row, last_column = sheet.end or (0, 0)
             limits.check(last_row * last_column, limits.WORKBOOK_CELLS, "cells", mend)
             sheets[name] = sheet.to_python(skip_empty_area=False)

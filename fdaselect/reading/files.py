@@ -20,7 +20,7 @@ from .log import Log
 from .names import natural
 from .options import Options
 from .recordings import Recordings
-from .table import Table
+from .table import NoRows, Table
 from .text import read_text
 
 Source = str | os.PathLike[str] | pd.DataFrame
@@ -31,8 +31,8 @@ _PARQUET = {".parquet", ".pq"}
 _SUFFIXES = _TEXT | _WORKBOOKS | _PARQUET | {".npz", ".mat"}
 _REFUSED = {".pkl", ".pickle", ".joblib", ".npy", ".zip", ".gz", ".h5", ".json", ".feather"}
 _DAMAGE = (
-    *(ValueError, TypeError, LookupError, NotImplementedError, EOFError, OSError),
-    *(pa.ArrowException, CalamineError, csv.Error, zipfile.BadZipFile, zlib.error),
+    *(ValueError, TypeError, LookupError, EOFError, OSError),
+    *(RuntimeError, pa.ArrowException, CalamineError, csv.Error, zipfile.BadZipFile, zlib.error),
 )
 
 
@@ -44,7 +44,7 @@ def open_source(source: Source, hints: Collection[str], options: Options) -> Tab
         opened = _open_file(Path(source), hints, options)
     if isinstance(opened, Table):
         if not any(len(column) for column in opened.columns.values()):
-            raise InputError("It has no rows.")
+            raise NoRows("It has no rows.")
         opened.decimal = options.decimal
     return opened
 
@@ -58,7 +58,7 @@ def _open_file(path: Path, hints: Collection[str], options: Options) -> Table | 
     if suffix in _REFUSED:
         raise InputError(f"{suffix} files are not read. Use CSV, Parquet, Excel, .npz or .mat.")
     if path.stat().st_size == 0:
-        raise InputError("The file is empty. Export it again.")
+        raise NoRows("The file is empty. Export it again.")
     try:
         if suffix in _WORKBOOKS:
             return read_workbook(path, hints, options)

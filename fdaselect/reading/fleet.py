@@ -1,6 +1,7 @@
 """Read a file, a folder or a frame. Each file is cut to the window as soon as it is read."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from .merge import merge, refuse_same_names
 from .names import clean, find, require
 from .options import Options
 from .recordings import Recordings
-from .table import Table
+from .table import NoRows, Table
 
 Progress = Callable[[str, float], object]
 
@@ -51,16 +52,33 @@ def _read_folder(folder: Path, request: Request) -> Recordings:
     log = Log()
     files = files_in(folder, request.outcomes, log)
     refuse_same_names([clean(path.stem) for path in files])
-    parts, n_values = [], 0
-    for done, path in enumerate(files, start=1):
-        part = _read_one(path, request, in_folder=True)
-        log.extend(part.log, part.ids[0] if len(part.ids) == 1 else None)
-        parts.append(part)
-        n_values += sum(len(block.times) * len(block.columns) for block in part.blocks)
-        # After a few files the total can be foreseen.
-        limits.check_values(n_values * len(files) / done if done >= 20 else n_values)
-        if request.progress:
-            request.progress("reading", done / len(files))
+    parts, faults, n_values = [], [], 0
+
+    def attempt(path: Path) -> Recordings | NoRows:
+        try:
+            return _read_one(path, request, in_folder=True)
+        except NoRows as fault:
+            return fault
+
+    # Arrow parses one file while Python works on another; more threads would only queue.
+    pool = ThreadPoolExecutor(max_workers=2)
+    try:
+        for done, (path, part) in enumerate(zip(files, pool.map(attempt, files), strict=True), 1):
+            if isinstance(part, NoRows):
+                faults.append(part)
+                log.add("dropped", "Files without values were left out", ids=[clean(path.stem)])
+                continue
+            log.extend(part.log, part.ids[0] if len(part.ids) == 1 else None)
+            parts.append(part)
+            n_values += sum(len(block.times) * len(block.columns) for block in part.blocks)
+            # After a few files the total can be foreseen.
+            limits.check_values(n_values * len(files) / done if done >= 20 else n_values)
+            if request.progress:
+                request.progress("reading", done / len(files))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    if not parts:
+        raise faults[0]
     return merge(parts, log)
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -39,9 +40,18 @@ def read_parquet(path: Path) -> Table:
         if size < 10_000_000 or len(set(schema.names)) < len(schema):
             columns = file.read(use_threads=False).columns
         else:  # Decoding all columns at once would take twice their memory.
-            columns = [file.read([name]).column(name) for name in schema.names]
+            columns = [_large_column(file, name) for name in schema.names]
     names = ["" if name == _PANDAS_INDEX else name for name in schema.names]
     return Table(named_columns(names, columns))
+
+
+def _large_column(file: pq.ParquetFile, name: str) -> Column:
+    """Floats go to NumPy's memory, since Arrow is slow to give its own back."""
+    column = file.read([name]).column(name)
+    if column.type in (pa.float32(), pa.float64()):
+        chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]
+        return pa.array(np.concatenate(chunks))
+    return column
 
 
 def _column(series: pd.Series) -> Column:

@@ -11,7 +11,7 @@ from .cells import BLANKS
 from .log import Log
 from .names import TIME, bare, called, clean, is_unit
 from .options import Options
-from .table import Column, Table, as_text, named_columns
+from .table import Column, NoRows, Table, as_text, named_columns
 
 HEAD_ROWS = 300
 """The names are looked for in this many rows."""
@@ -37,7 +37,7 @@ def find_header(head: Sequence[Row], hints: Collection[str], options: Options) -
     numbers = [k for k, row in enumerate(head) if any(map(str.strip, row))]
     rows = [head[k] for k in numbers]
     if len(rows) < 2:
-        raise InputError("It holds no table: expected a row of names and rows of values.")
+        raise NoRows("It holds no table: expected a row of names and rows of values.")
     body = _Body(rows[-min(len(rows) // 2, 6) :])
     if options.header_row is None:
         at = _row_of_names(rows, body, hints)
@@ -70,7 +70,7 @@ def table_below(header: Header, columns: Sequence[Column], log: Log) -> Table:
     log.add("dropped", "Titles above the table were skipped", count=header.n_skipped, of="line")
     first = next((column for column in columns if column.null_count < len(column)), None)
     if first is None:
-        raise InputError("It has column names but no values.")
+        raise NoRows("It has column names but no values.")
     last = pc.indices_nonzero(first.is_valid())[-1].as_py()
     label = first[last].as_py()
     if _TOTAL.fullmatch(as_text(label).casefold()) and first[last - 1].as_py() != label:
@@ -113,12 +113,11 @@ def _row_of_names(rows: Sequence[Row], body: _Body, hints: Collection[str]) -> i
 
     def merit(k: int) -> tuple[int, bool, bool, int, int]:
         names = {_uncommented(cell) for cell in rows[k]} - {""}
-        spans = body.is_spanned_by(rows[k])
         on_top = k == first or (k > first and all(has_words[first + 1 : k + 1]))
         return (
             len(wanted & set(map(bare, names))),
-            spans and has_words[k] and bool(called(TIME, names)) and _share_of_units(rows[k]) < 0.7,
-            spans and on_top,
+            has_words[k] and _names_time(rows[k]) and 2 * len(names) > len(body.used),
+            on_top and body.is_spanned_by(rows[k]),
             sum(not is_unit(name) for name in names) if has_words[k] or k == first else 0,
             -k,
         )
@@ -126,6 +125,10 @@ def _row_of_names(rows: Sequence[Row], body: _Body, hints: Collection[str]) -> i
     # In a wide table the names are numbers, and in a table of labels nothing is.
     early = range(first, first + 2) if body.numeric else range(len(rows))
     return max((k for k in range(len(rows)) if has_words[k] or k in early), key=merit)
+
+
+def _names_time(row: Row) -> bool:
+    return bool(called(TIME, row)) and _share_of_units(row) < 0.7
 
 
 def _share_of_units(row: Row) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .cells import Floats
-from .names import bare, folded, natural
+from .names import bare, folded, label_key, natural
 from .recordings import Indices
 from .table import categorical
 
@@ -28,7 +28,7 @@ def is_discrete(known: Floats) -> bool:
     if len(np.unique(known[:: max(1, len(known) // 500)])) > MAX_STATES:
         return False
     states = len(pd.unique(known))
-    changes = np.count_nonzero(known[1:] != known[:-1])
+    changes = int(np.count_nonzero(known[1:] != known[:-1]))
     return states <= 2 or (states <= MAX_STATES and 2 * changes < len(known))
 
 
@@ -51,19 +51,18 @@ def wraps(known: Floats, flights: Indices, name: str, unit: str) -> bool:
     jumps = steps[steps > 0.5]
     if _DIRECTION.search(bare(name)):
         return len(jumps) > 0 or high - low > 0.94
-    if turn != 360 and not unit:
-        return False  # Too many quantities lie between 0 and 6 to go by the values alone.
+    # Too many quantities lie between 0 and 6 to go by the values alone.
+    if (turn != 360 and not unit) or not len(jumps) or is_discrete(known):
+        return False
     # On a circle the jumps are ordinary steps; a dropout to zero is not one.
-    return len(jumps) > 0 and bool(
-        abs(1 - np.median(jumps)) < min(0.06, 4 * np.median(steps) + 0.01)
-        and np.median(steps) < 0.05
-    )
+    usual, across = float(np.median(steps)), abs(1 - float(np.median(jumps)))
+    return usual < 0.05 and across < min(0.06, 4 * usual + 0.01)
 
 
 def one_spelling(labels: pd.Categorical) -> pd.Categorical:
-    """Labels in order, with `Up`, `UP` and `up.` all spelled as the commonest of them."""
+    """Labels in order, each in its commonest spelling."""
     counts = np.bincount(labels.codes[labels.codes >= 0], minlength=len(labels.categories))
-    keys = [folded(label).rstrip(".") for label in labels.categories]
+    keys = [label_key(label) for label in labels.categories]
     usual: dict[str, str] = {}
     for count, label, key in sorted(zip(-counts, labels.categories, keys, strict=True)):
         if count:

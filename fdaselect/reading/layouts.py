@@ -43,14 +43,15 @@ def read_layout(table: Table, origin: Origin, options: Options) -> Recordings:
             return recordings
     if time is None and options.time:
         require("time column", options.time, table.columns)
-    if time is None and options.step is None:
+    step = options.step or 0.0
+    if time is None and not step:
         raise InputError(
             f"Name its time column with --time; its columns are {listed(table.columns)}. "
             "If it has none, give the time from row to row with --step."
         )
     ids, flights = _take_flights(table, id_name, origin)
     if time is None:
-        times = Times(pd.Series(flights).groupby(flights).cumcount().to_numpy() * options.step)
+        times = Times(pd.Series(flights).groupby(flights).cumcount().to_numpy(float) * step)
     else:
         times = take_times(table, time, flights, options)
     recordings = Recordings(ids, [], "long table" if id_name else "one flight", log=table.log)
@@ -91,7 +92,8 @@ def _id_column(table: Table, time: str | None, origin: Origin, options: Options)
         return find(options.id, columns)
     if options.id:
         return require("id column", options.id, columns)
-    if shared := find(origin.outcomes_id, columns):
+    shared = find(origin.outcomes_id, columns)
+    if shared and not shared.startswith(UNNAMED):
         return shared
     found = called(names.ID, columns)
     if len(found) > 1:
@@ -130,9 +132,12 @@ def _take_flights(table: Table, id_name: str | None, origin: Origin) -> tuple[li
 
 def _take_parameters(table: Table, recordings: Recordings) -> dict[str, Values]:
     columns: dict[str, Values] = {}
+    plain = table.plain_numbers(table.columns)
     for name in list(table.columns):
         if name.startswith(UNNAMED):
             table.log.add("dropped", "A column without a name was left out")
+        elif name in plain:
+            columns[name] = plain[name]
         elif (numbers := table.numbers(name)).mostly_text:
             columns[name] = table.labels(name)
         else:

@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from ..errors import InputError, listed
+from .cells import narrowed
 from .log import Log
 from .names import folded, natural
 from .recordings import Block, Recordings, Values
@@ -95,9 +96,10 @@ def _join(name: str, blocks: Sequence[Block], log: Log) -> Values:
             ]
         )
     note_text(log, name, sum(int(piece.notna().sum()) for piece in texts))
-    return np.concatenate(
+    joined = np.concatenate(
         [
             piece if isinstance(piece, np.ndarray) else np.full(len(b.times), np.nan, np.float32)
             for piece, b in zip(pieces, blocks, strict=True)
         ]
     )
+    return narrowed(joined)

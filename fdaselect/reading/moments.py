@@ -18,6 +18,7 @@ from .options import Options
 from .table import Table, unit_of
 
 DAY = 86_400.0
+_SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_050
 
 TimeKind = Literal["number", "clock", "date"]
 
@@ -59,6 +60,13 @@ def read_times(table: Table, name: str, options: Options) -> Times:
     return Times(np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values)
 
 
+def from_spreadsheet_days(values: Floats) -> Times | None:
+    """The dates that these numbers would be in a spreadsheet, if they are likely ones."""
+    if ((values < _SPREADSHEET_1970) | (values > _SPREADSHEET_2100)).any():
+        return None
+    return Times(np.round((values - _SPREADSHEET_1970) * DAY, 3), "date")
+
+
 def ambiguous_dates(name: str) -> InputError:
     return InputError(
         f"The dates in {name!r} can be read with the day or with the month first. "
@@ -93,7 +101,7 @@ def _from_text(table: Table, name: str, options: Options) -> Times:
     clock = np.array([_seconds(part, name, unit) if part else math.nan for part in parts])
 
     def per_row(values: Floats) -> Floats:
-        return np.append(values, np.nan)[labels.codes]
+        return np.take(np.append(values, np.nan), labels.codes)
 
     if not has_dates:
         table.units[name] = "s"

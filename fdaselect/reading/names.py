@@ -37,6 +37,7 @@ _BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
 _SECONDS = {"ms": 1e-3, "min": 60.0, "h": 3600.0}
 
 
+@lru_cache(maxsize=1 << 14)
 def clean(text: str) -> str:
     """Text without padding, and with one way to write an accent or a space."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
@@ -53,6 +54,11 @@ def folded(text: str) -> str:
 def bare(name: str) -> str:
     """The folded name without a unit in brackets, and with spaces for underscores."""
     return _BRACKETS.sub("", folded(name)).replace("_", " ")
+
+
+def label_key(label: str) -> str:
+    """What is the same for `Up`, `UP` and `up.`."""
+    return folded(label).rstrip(".")
 
 
 def find(name: str | None, names: Collection[str]) -> str | None:
@@ -75,6 +81,7 @@ def called(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
     return [name for name in names if pattern.fullmatch(bare(name))]
 
 
+@lru_cache(maxsize=1 << 14)
 def is_unit(text: str) -> bool:
     return bool(_UNIT.fullmatch(folded(text)))
 

@@ -79,11 +79,11 @@ def gather(config: str | os.PathLike[str] | None, **given: Any) -> Options:
         options = Options(**settings)
     except pydantic.ValidationError as error:
         fault = error.errors()[0]
-        name = fault["loc"][0]
+        name = str(fault["loc"][0])
         if fault["type"] == "extra_forbidden":
             raise unknown("reading option", name, Options.model_fields) from None
         raise InputError(
-            f"The option {name} cannot be {settings[str(name)]!r}. {fault['msg']}."
+            f"The option {name} cannot be {settings[name]!r}. {fault['msg']}."
         ) from None
     if options.window and options.window[0] >= options.window[1]:
         raise InputError(f"--window takes its start and then a later end, not {options.window}.")

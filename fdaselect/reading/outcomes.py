@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..errors import InputError, listed
+from .cells import marks_of
 from .files import Source, naming, open_source
 from .kinds import one_spelling
 from .log import Log
@@ -120,7 +121,7 @@ class Outcomes:
 
         def is_distinct(name: str) -> bool:
             labels = table.labels(name)
-            return len(labels.categories) == labels.notna().sum() > 0
+            return len(labels.categories) == int(labels.notna().sum()) > 0
 
         columns = [name for name in table.columns if name not in (self.target, self.event)]
         named = called(ID, columns)
@@ -130,8 +131,9 @@ class Outcomes:
                 f"Any of {listed(found)} could be the id. Name one with --outcomes-id."
             )
         leading = [name for name in columns if not name.startswith(UNNAMED)][:1]
+        leading = [name for name in leading if not marks_of(name)]  # a time of a wide table
         texts = (name for name in columns if table.numbers(name).mostly_text)
-        for name in found or [*leading, *texts, *columns[:1]]:
+        for name in found or [*leading, *texts, *(n for n in columns if n.startswith(UNNAMED))]:
             values = table.numbers(name).values
             is_measure = (np.nan_to_num(values, posinf=0.5, neginf=0.5) % 1).any()
             if found or (is_distinct(name) and not is_measure and name not in self.scalars):

@@ -78,9 +78,10 @@ def _request(
     options: Options,
     progress: Progress | None,
 ) -> Request:
-    roles = {
-        **dict.fromkeys(options.scalars if outcomes else (), "it is taken from the outcomes"),
-        outcomes and outcomes.id_name: "it is the id",
+    scalars = options.scalars if outcomes else ()
+    roles: dict[str | None, str] = dict.fromkeys(scalars, "it is taken from the outcomes")
+    roles |= {
+        outcomes.id_name if outcomes else None: "it is the id",
         options.event: "it is the event time",
         options.cluster: "it is the cluster",
         target: "it is the target",

@@ -54,7 +54,7 @@ class Block:
 
     def repeats(self) -> Mask:
         """For each row but the last, whether the next has the same flight and time."""
-        return np.logical_and(self.same_flight(), self.times[1:] == self.times[:-1])
+        return self.same_flight() & np.equal(self.times[1:], self.times[:-1])
 
     def bounds(self, n_flights: int) -> Indices:
         """Flight k has the rows from bounds[k] up to bounds[k + 1]."""

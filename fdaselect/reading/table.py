@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -23,7 +24,13 @@ Column = Any
 """An Arrow array, chunked or not."""
 
 _BLANKS = pa.array(sorted(BLANKS))
+_SMALL = 50_000  # rows
+_WORD = re.compile(r"[^-+.,\deE]")
 _NO_TEXT = pa.scalar(None, pa.string())
+
+
+class NoRows(InputError):
+    """A file without values. In a folder it is left out, with a note."""
 
 
 class Numbers(NamedTuple):
@@ -35,7 +42,7 @@ class Numbers(NamedTuple):
 
     @property
     def mostly_text(self) -> bool:
-        return self.n_texts > 0 and self.n_texts > np.count_nonzero(~np.isnan(self.values))
+        return self.n_texts > 0 and self.n_texts > int(np.count_nonzero(~np.isnan(self.values)))
 
 
 @dataclass
@@ -54,7 +61,7 @@ class Table:
     decimal: str | None = None
     separator: str = ""
     has_commas: bool = True
-    _marks_shown: set[str] = field(default_factory=set)
+    _marks_shown: set[str | None] = field(default_factory=set)
 
     def labels(self, name: str) -> pd.Categorical:
         """The cells as text. Only empty ones are missing: `NA` and `007` are ids."""
@@ -75,7 +82,7 @@ class Table:
             return Numbers(_to_numpy(column.cast(pa.float64(), safe=False)))
         decimal = "."
         if column.type == pa.string():
-            if self.has_commas or self.separator == ";":
+            if self._mark_is_open:
                 decimal = self._decimal_mark(name)
             if (values := _cast(column, decimal)) is not None:
                 return Numbers(values)
@@ -89,6 +96,24 @@ class Table:
             list(labels.categories[is_text[:-1]]),
             int(is_text[labels.codes].sum()),
         )
+
+    def plain_numbers(self, names: Iterable[str]) -> dict[str, Floats]:
+        """A shortcut for small text files: the columns of nothing but numbers, all at once."""
+        columns = {name: self.columns[name] for name in names}
+        if not self.separator or any(len(column) > _SMALL for column in columns.values()):
+            return {}
+        columns = {n: c for n, c in columns.items() if not _WORD.search(c[0].as_py() or "")}
+        cells = end_to_end(columns.values())
+        mark = shown_mark(_marked_cells(cells)) if self._mark_is_open else "."
+        values = _cast(cells, mark) if mark and columns else None
+        if values is None:
+            return {}
+        self._marks_shown.add(mark)
+        return dict(zip(columns, values.reshape(len(columns), -1), strict=True))
+
+    @property
+    def _mark_is_open(self) -> bool:
+        return self.has_commas or self.separator == ";"
 
     def _decimal_mark(self, name: str) -> str:
         column = self.columns[name]
@@ -130,6 +155,11 @@ def named_columns(names: Sequence[str], columns: Sequence[Column]) -> dict[str, 
     return dict(named)
 
 
+def end_to_end(columns: Iterable[Column]) -> Column:
+    """Columns of text as one: in a small file, a call per column costs more than the cells."""
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
+
+
 def note_text(log: Log, name: str, count: int) -> None:
     if count:
         message = f"Text among the numbers of {name!r} was read as missing"
@@ -141,7 +171,8 @@ def unit_of(table: Table, name: str) -> str:
 
 
 def categorical(codes: Any, labels: Sequence[str]) -> pd.Categorical:
-    return pd.Categorical.from_codes(codes, pd.Index(labels, dtype=object), validate=False)
+    categories: Any = pd.Index(np.array(labels, object), dtype=object)
+    return pd.Categorical.from_codes(codes, categories, validate=False)
 
 
 def column_of(cells: Sequence[Any]) -> Column:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice, zip_longest
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,13 +19,14 @@ from . import limits
 from .header import HEAD_ROWS, find_header, table_below
 from .log import Log
 from .options import Options
-from .table import Column, Table
+from .table import Column, Table, end_to_end
 
 # Among all code pages, a few accents in a file of numbers are too little to go by.
-_ENCODINGS = ["ascii", "utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 _HEAD = re.compile(r"(?:.*\n){0,12}")
-_CELL_TEXT = re.compile(r'[^,;|\t"\n]+')
+_QUOTED = re.compile(r'"[^"]*"')
+_NO_SEPARATOR = bytes(set(range(256)) - set(b",;|\t\n"))
 _FIELD = re.compile(r'"[^"\n]*"|\S+')
 _NO_TEXT = pa.scalar(None, pa.string())
 
@@ -67,12 +68,14 @@ def read_text(path: Path, hints: Collection[str], options: Options) -> Table:
 
 
 def _decode(data: bytes, encoding: str | None) -> str:
-    if encoding:
-        return data.decode(encoding)
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    if text is None:
-        raise InputError("It is not UTF-8, UTF-16 or Windows text. Name its --encoding.")
-    return str(text)
+    if encoding is None:
+        written = data.rstrip(b"\0")  # Recorders pad their last block.
+        found = chardet.detect(written, max_bytes=len(data), include_encodings=_ENCODINGS)
+        encoding = found["encoding"]
+    try:
+        return data.decode(encoding or "utf-8")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"It cannot be read as text ({error}). Name its --encoding.") from None
 
 
 def _head(text: str) -> str:
@@ -83,8 +86,8 @@ def _head(text: str) -> str:
 
 def _separator(text: str) -> str:
     # Reduced to their pattern, the files of a fleet are alike and share one answer.
-    lines = _head(text).split("\n")[:-1][-10:]
-    return _sniff(_CELL_TEXT.sub("1", "\n".join(lines)))
+    marks = _QUOTED.sub("", _head(text)).encode().translate(None, _NO_SEPARATOR).decode()
+    return _sniff("1".join(["", *"\n".join(marks.rstrip("\n").split("\n")[-10:]), ""]))
 
 
 @lru_cache(maxsize=256)
@@ -97,7 +100,8 @@ def _without_cut_line(body: str, separator: str, width: int, log: Log) -> str:
     start = body.rfind("\n", 0, -1) + 1
     last = body[start:]
     in_quotes = last.count('"') % 2 == 1 and body.count('"') % 2 == 0
-    if start == 0 or in_quotes or len(next(_rows(last, separator), ())) >= width:
+    fields = next(_rows(last, separator), [])
+    if start == 0 or in_quotes or (len(fields) >= width and "\n" not in fields[-1]):
         return body
     if last.strip(f"{separator} \n"):
         log.add("dropped", "A last line that was cut off or incomplete was left out")
@@ -110,12 +114,16 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
 
 def _columns(body: str, separator: str, width: int, log: Log) -> list[Column]:
     """Columns of text without padding, and null where a cell is empty."""
+    if '"' in body and body.count('"') % 2:
+        *_, last_row = _rows(body, separator)
+        if "\n" in "".join(last_row[-1:]):
+            raise InputError('A quotation mark (") opens a field and is never closed. Remove it.')
     names = [str(k) for k in range(width)]
     try:
         columns: list[Column] = pyarrow.csv.read_csv(
             pa.BufferReader(body.encode()),
             pyarrow.csv.ReadOptions(
-                column_names=names, block_size=1 << 24, use_threads=len(body) > 1 << 24
+                column_names=names, block_size=1 << 22, use_threads=len(body) > 1 << 22
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in body),
             pyarrow.csv.ConvertOptions(
@@ -131,10 +139,6 @@ def _columns(body: str, separator: str, width: int, log: Log) -> list[Column]:
 
 
 def _ragged_columns(body: str, separator: str, log: Log) -> list[Column]:
-    if body.count('"') % 2 and any(
-        cell.count("\n") > 1 for r in _rows(body, separator) for cell in r
-    ):
-        raise InputError('A quotation mark (") opens a field and is never closed. Remove it.')
     rows = [row for row in _rows(body, separator) if any(map(str.strip, row))]
     columns = [pa.chunked_array([cells], pa.string()) for cells in zip_longest(*rows)]
     width = max((k + 1 for k, c in enumerate(columns) if any(c.to_pylist())), default=0)
@@ -146,8 +150,6 @@ def _ragged_columns(body: str, separator: str, log: Log) -> list[Column]:
 
 
 def _trimmed(columns: list[Column]) -> list[Column]:
-    # One call for all columns: in a small file, the calls cost more than the cells.
-    cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
-    cells = pc.ascii_trim_whitespace(cells)
+    cells = pc.ascii_trim_whitespace(end_to_end(columns))
     cells = pc.if_else(pc.equal(cells, ""), _NO_TEXT, cells)
     return [cells.slice(k * len(column), len(column)) for k, column in enumerate(columns)]

@@ -72,7 +72,7 @@ def rows_by_name(labels: Values) -> dict[str, Indices]:
     rows = {str(k): np.asarray(v) for k, v in series.groupby(series, observed=True).indices.items()}
     spellings: dict[str, str] = {}
     for name in sorted(rows, key=lambda name: -len(rows[name])):
-        usual = spellings.setdefault(names.folded(name), name)
+        usual = spellings.setdefault(names.label_key(name), name)
         if 4 * len(rows[name]) < len(rows[usual]):
             rows[usual] = np.union1d(rows[usual], rows.pop(name))
     return rows

@@ -20,7 +20,7 @@ WIDE = "wide table"
 
 _PLACE = re.compile(
     r"(?P<variable>[^\W\d].*?)??[ _=@]?"
-    r"(?P<time>[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?|(?<!.)\d+[-./:][\d\-./: T]+)"
+    r"(?P<time>[-+]?\d+([.,\uff0e]\d+)?([eE][-+]?\d+)?|(?<!.)\d+[-./:][\d\-./: T]+)"
     r" ?[(\[]?(?P<unit>[^\W\d]*)[)\]]?"
 )
 
@@ -31,7 +31,7 @@ def time_columns(table: Table, id_name: str | None, numbers_only: bool) -> Place
     """By variable, the columns whose names hold a time, such as 850, t12 or IAS_-30."""
     places: Places = defaultdict(dict)
     for name in table.columns:
-        match = _PLACE.fullmatch(name)
+        match = _PLACE.fullmatch(name.replace("\u2212", "-"))
         is_place = match and name != id_name and not name.startswith(UNNAMED)
         if match and is_place and (not match["unit"] or is_unit(match["unit"])):
             places[match["variable"] or ""][name] = match

@@ -1,0 +1,125 @@
+"""Time the readers.
+
+python benchmarks/readers.py folder    a folder of CSV files, beside pandas.read_csv
+python benchmarks/readers.py layouts   each layout, small and large
+python benchmarks/readers.py parquet   time and peak memory for one very long table
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+import fdaselect as fs
+
+
+def seconds(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def long_table(n_flights, n_rows, n_parameters, seed=0):
+    rng = np.random.default_rng(seed)
+    columns = {
+        "flight": np.repeat(np.arange(n_flights), n_rows),
+        "time": np.tile(np.arange(n_rows), n_flights),
+    }
+    for k in range(n_parameters):
+        walk = rng.normal(size=(n_flights, n_rows)).cumsum(axis=1) + 500
+        columns[f"P{k}"] = walk.ravel().round(3)
+    return pd.DataFrame(columns)
+
+
+def write_folder(folder, n_files, n_rows, n_parameters, untidy=False):
+    """Untidy files have jittered times, 1% blank cells, and columns shuffled or absent."""
+    folder.mkdir()
+    rng = np.random.default_rng(0)
+    for k in range(n_files):
+        frame = long_table(1, n_rows, n_parameters, seed=k).set_index("time").drop(columns="flight")
+        if untidy:
+            frame = frame.mask(rng.random(frame.shape) < 0.01).sample(
+                frac=0.97, axis=1, random_state=k
+            )
+            frame.index = pd.Index(frame.index + rng.uniform(0, 0.3, n_rows).round(2), name="time")
+        pyarrow.csv.write_csv(pa.Table.from_pandas(frame.reset_index()), folder / f"F{k}.csv")
+
+
+def folder(scratch, n_flights):
+    def with_pandas(files):
+        for path in files:
+            pd.read_csv(path)
+
+    for name in ("tidy", "untidy"):
+        path = scratch / name
+        write_folder(path, n_flights or 2000, 600, 100, untidy=name == "untidy")
+        files = sorted(path.iterdir())
+        fs.read_curves(files[0])  # imports are not timed, on either side
+        baseline = seconds(lambda files=files: with_pandas(files))
+        ours = seconds(lambda path=path: fs.read_curves(path, align="end", window=(-599, 0)))
+        print(
+            f"{len(files)} {name} files of 100 parameters x 600 rows: read_curves {ours:.2f} s, "
+            f"pandas.read_csv {baseline:.2f} s, ratio {ours / baseline:.2f}"
+        )
+
+
+def layouts(scratch, n_flights):
+    for size in (20, n_flights or 1000):
+        table = long_table(size, 160, 10)
+        wide = table.pivot(index="flight", columns="time")
+        writers = {
+            "long.csv": lambda path, t=table: t.to_csv(path, index=False),
+            "french.csv": lambda path, t=table: t.to_csv(path, index=False, sep=";", decimal=","),
+            "long.parquet": table.to_parquet,
+            "long.xlsx": lambda path, t=table: t.to_excel(path, index=False),
+            "values.csv": table.melt(["flight", "time"]).set_index("flight").to_csv,
+            "wide.csv": wide.set_axis([f"{name}_{t}" for name, t in wide.columns], axis=1).to_csv,
+            "cube.npz": lambda path, w=wide: np.savez(path, X=w.to_numpy().reshape(-1, 10, 160).mT),
+            "folder": lambda path, n=size: write_folder(path, n, 160, 10),
+        }
+        for name, write in writers.items():
+            path = scratch / f"{size}-{name}"
+            write(path)
+            best = min(seconds(lambda path=path: fs.read_curves(path)) for _ in range(2))
+            print(f"{size:6} flights x 10 parameters x 160 rows  {name:13} {best:7.3f} s")
+
+
+def parquet(scratch, n_flights):
+    n_flights, path = n_flights or 100_000, scratch / "long.parquet"
+    batch = long_table(min(n_flights, 5000), 160, 20).astype("float32")
+    with pq.ParquetWriter(path, pa.Schema.from_pandas(batch.astype({"flight": str}))) as writer:
+        for start in range(0, n_flights, 5000):
+            ids = (batch["flight"].astype(int) + start).astype(str)
+            writer.write_table(pa.Table.from_pandas(batch.assign(flight=ids)))
+    # In a process of its own, so that the peak is the reader's.
+    subprocess.run([sys.executable, "-c", _MEASURE, path], check=True)
+
+
+_MEASURE = """
+import resource, sys, time, fdaselect as fs
+start = time.perf_counter()
+curves = fs.read_curves(sys.argv[1], align="end", window=(-159, 0))
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+peak *= 1 if sys.platform == "darwin" else 1024
+print(f"{len(curves)} flights x 20 parameters x 160 rows: {time.perf_counter() - start:.1f} s, "
+      f"peak memory {peak / 1e9:.2f} GB")
+"""
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    cases = {"folder": folder, "layouts": layouts, "parquet": parquet}
+    parser.add_argument("case", choices=cases, nargs="?", default="folder")
+    parser.add_argument("--flights", type=int, help="another number of flights")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        cases[arguments.case](Path(scratch), arguments.flights)

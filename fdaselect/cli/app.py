@@ -1,0 +1,191 @@
+"""The commands."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import fdaselect as fs
+
+from ..errors import InputError
+from . import display
+from .flags import given, reading_flags, reading_options, split
+from .scheduler import workers_at
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _analysis(help: str, metavar: str) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Analysis")
+
+
+Source = Annotated[
+    Path, typer.Argument(metavar="CURVES", help="A table, or a folder with one file per flight.")
+]
+Alpha = Annotated[float | None, _analysis("Level at which p-values are cut.", "A")]
+Seed = Annotated[int | None, _analysis("Seed of the random numbers.", "N")]
+Jobs = Annotated[int | None, _analysis("Cores to use; all by default.", "N")]
+Steps = Annotated[list[str] | None, _analysis("Of variables,test,levels,intervals.", "A,B")]
+Ids = Annotated[bool, typer.Option("--ids", help="Show flight ids in the report.")]
+_OUTCOMES = typer.Option(metavar="FILE", help="Table with one row per flight.")
+_TARGET = typer.Option(metavar="COLUMN", help="Its column to predict.")
+_OUT = typer.Option(metavar="DIR", help="Folder for the results.")
+
+
+def main() -> None:
+    try:
+        app(prog_name="fdaselect")
+    except (InputError, OSError) as error:
+        display.error(str(error))
+        sys.exit(1)
+    except MemoryError:
+        display.error("Out of memory. Use a shorter --window, fewer parameters or fewer --jobs.")
+        sys.exit(1)
+
+
+def _with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Put the reading options in place of the command's `**reading`."""
+    own = list(inspect.signature(command).parameters.values())[:-1]
+    shared = inspect.signature(reading_flags).parameters.values()
+    command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    return command
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        display.say(f"fdaselect {version('fdaselect')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find which recorded curves predict an outcome, at which scale and when."""
+
+
+@app.command()
+@_with_reading_flags
+def run(
+    source: Source,
+    outcomes: Annotated[Path, _OUTCOMES],
+    target: Annotated[str, _TARGET],
+    out: Annotated[Path, _OUT],
+    ids: Ids = False,
+    steps: Steps = None,
+    keep: Annotated[list[str] | None, _analysis("Variables that must stay.", "A,B")] = None,
+    task: Annotated[str | None, _analysis("auto, regression or classification.", "TASK")] = None,
+    alpha: Alpha = None,
+    scale: Annotated[str | None, _analysis("Importance to rank by.", "raw|rescaled")] = None,
+    wavelet: Annotated[str | None, _analysis("An orthogonal wavelet, as sym8.", "NAME")] = None,
+    recipe: Annotated[str | None, _analysis("Wavelet features.", "default|paper")] = None,
+    basis: Annotated[str | None, _analysis("In place of wavelets.", "fpca|bspline")] = None,
+    level_variables: Annotated[
+        list[str] | None, _analysis("Variables whose levels are examined.", "A,B")
+    ] = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[str | None, _analysis("A dask scheduler to run on.", "ADDRESS")] = None,
+    **reading: Any,
+) -> None:
+    """Analyse curves against an outcome, and write tables, figures and a report."""
+    fs.check_output_folder(out)
+    arguments = given(
+        steps=split(steps),
+        keep=split(keep),
+        task=task,
+        alpha=alpha,
+        scale=scale,
+        features=_features(basis, given(wavelet=wavelet, recipe=recipe)),
+        level_variables=split(level_variables),
+        random_state=seed,
+        n_jobs=jobs,
+    )
+    with workers_at(scheduler):
+        with display.progress("reading") as progress:
+            options = reading_options(reading)
+            data = fs.read_dataset(source, outcomes, target, progress=progress, **options)
+        _analyze(data, dict(data.settings), out, ids, arguments)
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, _OUT] = Path("fdaselect-demo"),
+    flights: Annotated[int | None, _analysis("Flights to simulate.", "N")] = None,
+    steps: Steps = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+) -> None:
+    """Run the analysis on simulated approaches with a known cause of long landings."""
+    fs.check_output_folder(out)
+    simulation = given(n_flights=flights, random_state=seed)
+    data = fs.simulate.approaches(**simulation)
+    display.say(f"The data is simulated. The causes planted in it: {', '.join(data.causes)}.")
+    arguments = given(steps=split(steps), random_state=seed, n_jobs=jobs)
+    _analyze(data, {"curves": "simulated approaches", **simulation}, out, False, arguments)
+
+
+@app.command("inspect")
+@_with_reading_flags
+def inspect_source(
+    source: Source,
+    outcomes: Annotated[Path | None, _OUTCOMES] = None,
+    target: Annotated[str | None, _TARGET] = None,
+    ids: Annotated[bool, typer.Option("--ids", help="List the flights of each note.")] = False,
+    **reading: Any,
+) -> None:
+    """List what is read, and what a run would leave out, without fitting anything."""
+    options = reading_options(reading)
+    with display.progress("reading") as progress:
+        inspection = fs.inspect_curves(source, outcomes, target, progress=progress, **options)
+    display.inspection(inspection, ids)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The results of a run.")],
+    alpha: Alpha = None,
+    ids: Ids = False,
+) -> None:
+    """Draw saved results again, or cut them at another alpha, without refitting."""
+    result = fs.load_result(folder)
+    _save_and_show(result if alpha is None else result.at_alpha(alpha), folder, ids)
+
+
+def _features(basis: str | None, wavelets: dict[str, Any]) -> Any:
+    if basis and wavelets:
+        raise InputError("--basis replaces wavelets. Leave out --wavelet and --recipe.")
+    if basis:
+        return fs.BasisFeatures(**given(basis=basis))
+    return fs.WaveletFeatures(**wavelets) if wavelets else None
+
+
+def _analyze(
+    data: "fs.Dataset | fs.simulate.Simulation",
+    origin: dict[str, Any],
+    out: Path,
+    ids: bool,
+    arguments: dict[str, Any],
+) -> None:
+    display.say(display.size_of(data.curves))
+    checkpoint = out / ".checkpoint"
+    with display.progress("starting") as progress:
+        arguments |= {"groups": data.groups, "progress": progress, "checkpoint": checkpoint}
+        result = fs.analyze(data.curves, data.y, **arguments)
+    _save_and_show(replace(result, settings={**result.settings, "input": origin}), out, ids)
+    fs.clear_checkpoint(checkpoint)
+
+
+def _save_and_show(result: "fs.Result", out: Path, ids: bool) -> None:
+    with display.progress("writing the report"):
+        fs.save_result(result, out, show_ids=ids)
+    display.result(result, fs.describe(result))
+    display.say(f"\nReport: {out / 'report.html'}")

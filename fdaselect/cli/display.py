@@ -1,0 +1,150 @@
+"""What the commands print. Text from users goes through `_plain`, and is never markup."""
+
+from __future__ import annotations
+
+import math
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from ..errors import listed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fdaselect import Curves, Inspection, Note, Result
+
+_VARIABLES_SHOWN = 15
+_NOTES_SHOWN = 20
+_LOG_EVERY_SECONDS = 30
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str) -> None:
+    Console().print(_plain(text), soft_wrap=True)
+
+
+def error(message: str) -> None:
+    Console(stderr=True).print(Text("Error:", "bold red"), _plain(message), soft_wrap=True)
+
+
+@contextmanager
+def progress(first_step: str) -> Iterator[Callable[[str, float], None]]:
+    """A bar with the time left or, where the output is a log, a line now and then."""
+    console = Console(stderr=True)
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[left]}"),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    task = bar.add_task(first_step, total=None, left="")
+    started = logged = time.monotonic()
+
+    def update(step: str, fraction: float) -> None:
+        nonlocal logged
+        now = time.monotonic()
+        seconds = round((now - started) * (1 - fraction) / fraction) if fraction > 0.02 else None
+        left = "" if seconds is None else f"about {seconds // 60}:{seconds % 60:02} left"
+        bar.update(task, description=step, total=1, completed=fraction, left=left)
+        if bar.disable and now - logged > _LOG_EVERY_SECONDS:
+            logged = now
+            console.print(_plain(f"{step}: {fraction:.0%} {left}"))
+
+    try:
+        with bar:
+            yield update
+    except KeyboardInterrupt:
+        console.print("Interrupted.")
+        raise
+
+
+def size_of(curves: Curves) -> str:
+    sizes = {
+        "Flights": len(curves),
+        "curves": len(curves.variables),
+        "scalars": curves.scalars.shape[1],
+    }
+    return ", ".join(f"{noun}: {count:,}" for noun, count in sizes.items() if count) + "."
+
+
+def result(result: Result, answer: Sequence[str]) -> None:
+    say("\n" + "\n".join(answer))
+    formats = {
+        "rank": ".0f",
+        "variable": "",
+        "importance": ".3g",
+        "selected": "",
+        "frequency": ".0%",
+    }
+    formats |= {"p_value": ".2g", "p_fdr": ".2g", "p_fwer": ".2g"}
+    _table(result.variables.head(_VARIABLES_SHOWN), formats)
+    if (more := len(result.variables) - _VARIABLES_SHOWN) > 0:
+        say(f"{more} more in variables.csv.\n")
+    _notes(result.notes[:_NOTES_SHOWN], show_ids=False)
+    if (more := len(result.notes) - _NOTES_SHOWN) > 0:
+        say(f"{more} more notes in the report.")
+
+
+def inspection(inspection: Inspection, show_ids: bool) -> None:
+    curves, (start, end) = inspection.curves, inspection.window
+    say(f"Layout: {inspection.layout}. {size_of(curves)}")
+    say(f"Ids{f' from {inspection.id!r}' if inspection.id else ''}: {listed(curves.ids, 4)}")
+    say(f"Axis {curves.time_name!r}: {start:g} to {end:g} {curves.time_unit}".strip())
+    table = inspection.parameters
+    rate = {"rate (Hz)": ".4g"} if curves.time_unit == "s" else {"step": ".5g"}
+    formats = {"parameter": "", "kind": "", "unit": "", **rate, "filled": ".1%", "missing": ".1%"}
+    headings = {"rate": "rate (Hz)", "dropout_code": "dropout?"}
+    _table(table.rename(columns=headings), formats | {"dropout?": "g"})
+    for reason, names in table[table["left_out"] != ""].groupby("left_out")["parameter"]:
+        say(f"A run would leave out, because {reason}: {', '.join(names)}")
+    _notes(curves.notes, show_ids)
+
+
+def _notes(notes: Sequence[Note], show_ids: bool) -> None:
+    for note in notes:
+        ids = f" {listed(note.ids, len(note.ids))}" if show_ids and note.ids else ""
+        say(f"{note.kind}: {note.message}{ids}")
+
+
+def _table(frame: pd.DataFrame, formats: Mapping[str, str]) -> None:
+    """The columns that hold something, each number in its format."""
+    cells = {
+        name: [_cell(value, spec) for value in frame[name].tolist()]
+        for name, spec in formats.items()
+        if name in frame
+    }
+    cells = {name: column for name, column in cells.items() if any(column)}
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True)
+    for name in cells:
+        table.add_column(name, justify="right" if formats[name] else "left", overflow="fold")
+    for row in zip(*cells.values(), strict=True):
+        table.add_row(*map(_plain, row))
+    Console().print(table)
+
+
+def _cell(value: Any, spec: str) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if not isinstance(value, int | float):
+        return value if isinstance(value, str) else ""
+    return "" if math.isnan(value) else format(value, spec)
+
+
+def _plain(text: str) -> Text:
+    """Text without control characters, and that this terminal can encode."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return Text(_CONTROL.sub(" ", text).encode(encoding, "backslashreplace").decode(encoding))

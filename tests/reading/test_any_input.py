@@ -1,0 +1,104 @@
+"""Whatever a file holds, the readers give curves or an InputError."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from scipy.io import savemat
+
+import fdaselect as fs
+
+NAMES = ["flight", "t", "x", "hdg", "", "date", "value", "parameter", "1", "2", "3", "X", "unit"]
+CELLS = [
+    *["", " ", "0", "1", "2", "3", "-1", "2.5", "1,5", "1,234", "359", "1e308", "-1e308", "1e-320"],
+    *[
+        "inf",
+        "NaN",
+        "NA",
+        "a",
+        "x",
+        "é",
+        '"',
+        "10:00:01",
+        "10:02",
+        "2024-03-01",
+        "1/2/2024",
+        "Total",
+    ],
+]
+OPTIONS = [
+    *[{}, {"window": (0, 2)}, {"step": 1}, {"axis": "x"}, {"max_gap": 0}, {"header_row": 2}],
+    *[{"align": how} for how in ("start", "end", "stretch", "x > 1", "x = a")],
+    *[{"id": "flight", "time": "t"}, {"angles": "x"}, {"missing": [1, np.inf]}, {"exclude": "x"}],
+]
+seeded = settings(
+    derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+
+
+@st.composite
+def tables(draw):
+    """A sound table with a few cells, names and rows spoiled."""
+    rows = [["flight", "t", "x", "hdg"]]
+    rows += [[f, str(t), str(t * t), str((350 + 7 * t) % 360)] for f in "ab" for t in range(4)]
+    cell, place = st.sampled_from(CELLS), st.integers(0, 3)
+    for k, name in draw(st.lists(st.tuples(place, st.sampled_from(NAMES)), max_size=3)):
+        rows[0][k] = name
+    for k, text in draw(st.lists(st.tuples(place, cell), max_size=1)):
+        rows[1:] = [[*row[:k], text, *row[k + 1 :]] for row in rows[1:]]
+    for row, k, text in draw(st.lists(st.tuples(st.integers(1, 8), place, cell), max_size=8)):
+        rows[row][k] = text
+    for k, row in draw(
+        st.lists(st.tuples(st.integers(0, 9), st.lists(cell, max_size=5)), max_size=2)
+    ):
+        rows.insert(k, row)
+    separator = draw(st.sampled_from(",;\t"))
+    return "\n".join(map(separator.join, rows[: draw(st.sampled_from([2, 3, 99, 99, 99]))]))
+
+
+def check(read):
+    try:
+        curves = read()
+    except fs.InputError as error:
+        assert len(str(error)) > 20
+    else:
+        assert len(curves) > 0
+        assert not any(np.isinf(curve.values).any() for curve in curves.variables.values())
+
+
+@settings(seeded, max_examples=400)
+@given(first=tables(), second=tables(), options=st.sampled_from(OPTIONS))
+def test_spoiled_tables(first, second, options, tmp_path):
+    (tmp_path / "a.csv").write_text(first, encoding="utf-8")
+    (tmp_path / "b.csv").write_text(second, encoding="utf-8")
+    check(lambda: fs.read_curves(tmp_path / "a.csv", **options))
+    check(lambda: fs.read_curves(tmp_path, **options))
+    outcomes = pd.DataFrame({"flight": ["a", "b"], "y": [1, 2], "zero": [1, 2]})
+    check(lambda: fs.read_dataset(tmp_path / "a.csv", outcomes, "y", event="zero").curves)
+    curves = pd.DataFrame({"flight": list("aabb"), "t": [0, 1] * 2, "v": range(4)})
+    (tmp_path / "b.csv").write_text("\n".join(second.split("\n")[::4]), encoding="utf-8")
+    check(lambda: fs.read_dataset(curves, tmp_path / "b.csv", "x", scalars=["hdg"]).curves)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx", "npz", "mat"])
+def test_damaged_files(suffix, table, tmp_path):
+    writers = {
+        "csv": table.to_csv,
+        "parquet": table.to_parquet,
+        "xlsx": table.to_excel,
+        "npz": lambda file: np.savez_compressed(file, x=np.eye(9)),
+        "mat": lambda file: savemat(
+            file, {"x": {"data": np.arange(9), "Rate": 1}}, do_compression=True
+        ),
+    }
+    writers[suffix](file := io.BytesIO())
+    rng, path = np.random.default_rng(0), tmp_path / f"damaged.{suffix}"
+    for attempt in range(40):
+        data = bytearray(file.getvalue())
+        start = rng.integers(len(data))
+        data[start : None if attempt % 2 else start + 4] = rng.bytes(4)
+        path.write_bytes(data)
+        check(lambda: fs.read_curves(path))

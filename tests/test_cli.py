@@ -1,0 +1,136 @@
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fdaselect as fs
+from fdaselect import cli
+
+PROGRAM = [sys.executable, "-c", "from fdaselect.cli import main; main()"]
+RUN = ["run", "curves.csv", "--outcomes", "outcomes.csv", "--target", "y", "--out", "out"]
+MARKUP = "[bold]x[/red]"
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs the program in a folder with small input files; gives its exit code and output."""
+    rng = np.random.default_rng(0)
+    y = rng.normal(size=40)
+    curves = pd.DataFrame({"flight": np.repeat(range(40), 16), "t": np.tile(range(-15, 1), 40)})
+    curves[MARKUP] = np.repeat(y, 16) + rng.normal(0, 0.1, 640)
+    curves["noise"] = rng.normal(size=640)
+    curves["level"] = 1
+    curves.to_csv(tmp_path / "curves.csv", index=False)
+    pd.DataFrame({"flight": range(40), "y": y}).to_csv(tmp_path / "outcomes.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["fdaselect", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_run_then_report_at_another_alpha(command, tmp_path):
+    options = ["--window", "-7", "0", "--steps", "variables", "--seed", "3", "--unit", "noise=kt"]
+    code, output = command(*RUN, *options)
+    assert code == 0
+    assert MARKUP in output
+    assert "'level'" in output
+    assert not (tmp_path / "out" / ".checkpoint").exists()
+    result = fs.load_result("out")
+    assert result.selected == [MARKUP]
+    assert result.units["noise"] == "kt"
+    assert result.settings["input"]["window"] == [-7, 0]
+    assert str(tmp_path) not in json.dumps(result.settings)
+
+    assert command("report", "out", "--alpha", "0.1")[0] == 0
+    assert fs.load_result("out").alpha == 0.1
+
+
+def test_demo_says_what_was_planted(command, tmp_path):
+    code, output = command("demo", "--flights", "40", "--steps", "variables")
+    assert code == 0
+    assert "simulated" in output
+    assert ", ".join(fs.simulate.approaches(n_flights=40).causes) in output
+    assert (tmp_path / "fdaselect-demo" / "report.html").is_file()
+
+
+def test_inspect(command):
+    code, output = command("inspect", "curves.csv", "--missing", "level=1", "--bundle", "b=noise")
+    assert code == 0
+    assert "Flights: 40" in output
+    assert MARKUP in output
+    assert "because it is empty: level" in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([*RUN, "--target", "[/y]"], "Unknown target column '[/y]'"),
+        ([*RUN, "--outcomes", "absent.csv"], "no such file"),
+        ([*RUN, "--out", "curves.csv"], "curves.csv"),
+        ([*RUN, "--config", "absent.toml"], "absent.toml"),
+        ([*RUN, "--steps", "everything"], "everything"),
+        ([*RUN, "--basis", "fpca", "--wavelet", "db2"], "--basis replaces wavelets"),
+        ([*RUN, "--bundle", "a,b"], "--bundle takes"),
+        (["report", "."], "summary.json"),
+    ],
+)
+def test_bad_input_gets_one_message(arguments, words, command, tmp_path):
+    code, output = command(*arguments)
+    assert code == 1
+    assert output.count("Error:") == 1
+    assert words in output
+    assert not (tmp_path / "out" / "summary.json").exists()
+
+
+def test_scheduler_without_the_extra(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    code, output = command(*RUN, "--scheduler", "tcp://127.0.0.1:1")
+    assert code == 1
+    assert "fdaselect[cluster]" in output
+
+
+def test_scheduler_that_does_not_answer(command, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("fdaselect.cli.scheduler._PATIENCE_SECONDS", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        code, output = command(*RUN, "--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+    assert code == 1
+    assert "No dask scheduler answers" in output
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+@pytest.mark.usefixtures("command")
+def test_ctrl_c_exits_promptly_and_cleanly():
+    def allow_interrupts():  # A shell's background job ignores them, and so do its children.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen([*PROGRAM, *RUN], preexec_fn=allow_interrupts, **pipes) as process:
+        assert "Flights: 40" in process.stdout.readline()
+        time.sleep(0.3)
+        process.send_signal(signal.SIGINT)
+        output, _ = process.communicate(timeout=5)
+    assert process.returncode == 130
+    assert "Traceback" not in output
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["run", "--help"], ["--version"]])
+def test_help_imports_nothing_heavy(arguments):
+    program = [sys.executable, "-X", "importtime", *PROGRAM[1:], *arguments]
+    done = subprocess.run(program, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "fdaselect" in done.stdout
+    assert "typer" in imported
+    assert not imported & {"numba", "sklearn", "matplotlib", "pandas", "numpy"}
