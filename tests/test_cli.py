@@ -44,7 +44,7 @@ def test_run_then_report_at_another_alpha(command, tmp_path):
     code, output = command(*RUN, *options)
     assert code == 0
     assert MARKUP in output
-    assert "'level'" in output
+    assert "level was left out because it is constant" in output
     assert not (tmp_path / "out" / ".checkpoint").exists()
     result = fs.load_result("out")
     assert result.selected == [MARKUP]

@@ -14,6 +14,7 @@ import fdaselect as fs
 from ..errors import InputError
 from . import display
 from .flags import given, reading_flags, reading_options, split
+from .interrupts import prompt_interrupts
 from .scheduler import workers_at
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -38,7 +39,8 @@ _OUT = typer.Option(metavar="DIR", help="Folder for the results.")
 
 def main() -> None:
     try:
-        app(prog_name="fdaselect")
+        with prompt_interrupts():
+            app(prog_name="fdaselect")
     except (InputError, OSError) as error:
         display.error(str(error))
         sys.exit(1)

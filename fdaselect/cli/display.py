@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _VARIABLES_SHOWN = 15
 _NOTES_SHOWN = 20
+_GRAVEST_FIRST = ("caution", "dropped", "filled", "changed")
 _LOG_EVERY_SECONDS = 30
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -35,6 +36,11 @@ def say(text: str) -> None:
 
 def error(message: str) -> None:
     Console(stderr=True).print(Text("Error:", "bold red"), _plain(message), soft_wrap=True)
+
+
+def restore_cursor() -> None:
+    """The progress bar hides it."""
+    Console(file=sys.__stderr__).show_cursor()
 
 
 @contextmanager
@@ -94,7 +100,8 @@ def result(result: Result, answer: Sequence[str]) -> None:
     _table(result.variables.head(_VARIABLES_SHOWN), formats)
     if (more := len(result.variables) - _VARIABLES_SHOWN) > 0:
         say(f"{more} more in variables.csv.\n")
-    _notes(result.notes[:_NOTES_SHOWN], show_ids=False)
+    notes = sorted(result.notes, key=lambda note: _GRAVEST_FIRST.index(note.kind))
+    _notes(notes[:_NOTES_SHOWN], show_ids=False)
     if (more := len(result.notes) - _NOTES_SHOWN) > 0:
         say(f"{more} more notes in the report.")
 
@@ -141,7 +148,8 @@ def _cell(value: Any, spec: str) -> str:
         return "yes" if value else "no"
     if not isinstance(value, int | float):
         return value if isinstance(value, str) else ""
-    return "" if math.isnan(value) else format(value, spec)
+    text = "" if math.isnan(value) else format(value, spec)
+    return format(float(text), "g") if "e+" in text else text
 
 
 def _plain(text: str) -> Text:

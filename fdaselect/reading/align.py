@@ -74,8 +74,8 @@ def common_window(recordings: Recordings) -> tuple[float, float]:
         )
     if end <= start or (end - start < np.median(last - first) / 4 and np.ptp(first) > 0):
         raise NoCommonStretch(
-            "The flights have little or no time in common. Set their time zero with --event or "
-            "--align (start, end, stretch or a condition), or choose a --window."
+            "The flights have little or no time in common. If --id is right, set their time zero "
+            "with --event or --align (start, end, stretch or a condition), or choose a --window."
         )
     recordings.log.add(
         "dropped",

@@ -56,7 +56,7 @@ def read_npz(path: Path, options: Options) -> Table | Recordings:
         same_times(np.arange(len(curves)), curve.times, {name: curve.values}, name)
         for name, curve in curves.variables.items()
     ]
-    recordings = Recordings(list(curves.ids), blocks, "arrays")
+    recordings = Recordings(list(curves.ids), blocks, "arrays", numbered=ids is None)
     for name in (name for name, array in arrays.items() if array.ndim < 2):
         recordings.log.add("dropped", f"{name!r} was left out because it is no curve", name)
     return recordings

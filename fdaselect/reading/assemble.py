@@ -142,7 +142,7 @@ class _Assembler:
 
     def _on_grid(self, values: Floats, kind: Kind) -> tuple[Grid, Resampled]:
         known = self.clock.where(~np.isnan(values))
-        grid = choose_grid(known.times, known.bounds, self.window, self.options.step)
+        grid = choose_grid(known.times, known.bounds, self.window, self.options)
         limits.check_values(self.n_flights * len(grid.times))
         key = np.append(grid.times, grid.step).tobytes()
         if self.places is None or self.places[0] != key:

@@ -100,8 +100,10 @@ def _read_one(source: Source, request: Request, in_folder: bool) -> Recordings:
 def _keep_wanted(recordings: Recordings, request: Request) -> None:
     parameters, options = recordings.parameters, request.options
     only = {find(name, parameters) for name in options.only}
-    unwanted = {name: "it is not in --only" for name in parameters if only and name not in only}
-    unwanted |= {find(name, parameters) or "": "it is in --exclude" for name in options.exclude}
+    for name in parameters.keys() - only if only else ():
+        del parameters.pop(name).columns[name]
+        recordings.log.add("dropped", "Parameters that are not in --only were left out")
+    unwanted = {find(name, parameters) or "": "it is in --exclude" for name in options.exclude}
     unwanted |= {find(name, parameters) or "": why for name, why in request.barred.items()}
     for name in filter(None, unwanted):
         del parameters[name].columns[name]
@@ -120,8 +122,8 @@ def _check_names(recordings: Recordings, request: Request) -> None:
         "--angles": [*options.angles, *options.angle_centres],
         "--discrete": [n for n in options.discrete if not find(n, request.barred)],
         "--continuous": options.continuous,
-        "--missing": [name for name in options.missing if name != "*"],
-        "--unit": [name for name in options.units if not find(name, options.scalars)],
+        "--missing": [n for n in options.missing if not find(n, ["*", *request.barred])],
+        "--unit": list(options.units),
         "--axis": [options.axis] if options.axis else [],
         "--align": [condition.parameter] if condition else [],
     }

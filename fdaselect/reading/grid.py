@@ -6,6 +6,7 @@ import numpy as np
 
 from . import limits
 from .cells import Floats
+from .options import Options
 from .recordings import Indices
 
 _FLIGHTS_LOOKED_AT = 50
@@ -17,7 +18,7 @@ class Grid(NamedTuple):
 
 
 def choose_grid(
-    times: Floats, bounds: Indices, window: tuple[float, float], step: float | None
+    times: Floats, bounds: Indices, window: tuple[float, float], options: Options
 ) -> Grid:
     """The grid for samples at `times`, of which flight k has bounds[k] up to bounds[k + 1].
 
@@ -26,30 +27,36 @@ def choose_grid(
     flights = np.flatnonzero(np.diff(bounds) > 1)
     flights = flights[:: max(1, len(flights) // _FLIGHTS_LOOKED_AT)]
     clocks = [times[bounds[k] : bounds[k + 1]] for k in flights]
-    if step is not None:
-        return _even_grid(0.0, step, window)
+    if options.step is not None:
+        return _even_grid(0.0, options.step, window)
     if not clocks:  # at most one value per flight
         middle = np.quantile(times, 0.5, method="lower") if len(times) else window[0]
         return Grid(np.array([middle]), window[1] - window[0])
 
     steps = [np.diff(clock) for clock in clocks]
-    medians = sorted(np.sort(each)[(len(each) - 1) // 2] for each in steps)
-    usual = float(medians[(len(medians) - 1) // 2])
-    pooled = np.concatenate(steps)
-    near = pooled[np.abs(pooled - usual) < usual / 4]
+    medians = [_lower_median(each) for each in steps]
+    usual = _lower_median(np.array(medians))
+    _check_size(usual, window)
+    pooled = np.concatenate([s for s, m in zip(steps, medians, strict=True) if m > 0.8 * usual])
+    near = pooled[np.abs(pooled - usual) < 0.45 * usual]
     seen = np.unique(np.concatenate(clocks))
     seen = seen[np.diff(seen, prepend=-np.inf) > usual / 1000]
-    strides = np.diff(seen) / near.mean()
-    whole = np.round(strides)
-    if (whole > 0).all() and (np.abs(strides - whole) < 0.1).all():
-        own = float((seen[-1] - seen[0]) / whole.sum())
+    strides = np.round(np.diff(seen) / near.mean())
+    if len(strides) and strides.all():
+        own = float((seen[-1] - seen[0]) / strides.sum())
         grid = _even_grid(float(seen[0]), own, window)
         # Times rounded on export, such as 0.33 and 0.67, stay as they were written.
         places = np.round((seen - grid.times[0]) / own).astype(int).clip(0, len(grid.times) - 1)
         if (np.abs(grid.times[places] - seen) < own / 5).all():
             grid.times[places] = seen
             return grid
+    if options.align == "stretch" and not options.axis:  # The grid must end on 1.
+        return _even_grid(0.0, 1 / round(1 / usual), window)
     return _even_grid(0.0, _round_step(float(near.mean()), float(near.std())), window)
+
+
+def _lower_median(values: Floats) -> float:
+    return float(np.sort(values)[(len(values) - 1) // 2])
 
 
 def _round_step(step: float, spread: float) -> float:
@@ -61,14 +68,18 @@ def _round_step(step: float, spread: float) -> float:
     return step
 
 
-def _even_grid(origin: float, step: float, window: tuple[float, float]) -> Grid:
-    first, last = ((end - origin) / step for end in window)
+def _check_size(step: float, window: tuple[float, float]) -> None:
     limits.check(
-        last - first,
+        (window[1] - window[0]) / step,
         limits.POINTS_PER_CURVE,
         f"points from {window[0]:g} to {window[1]:g} in steps of {step:g}",
         "If a timestamp is wrong, mend it; otherwise give a shorter --window or a longer --step.",
     )
+
+
+def _even_grid(origin: float, step: float, window: tuple[float, float]) -> Grid:
+    _check_size(step, window)
+    first, last = ((end - origin) / step for end in window)
     times = origin + step * np.arange(np.ceil(first - 1e-3), np.floor(last + 1e-3) + 1)
     times = np.round(times, 9 - int(np.floor(np.log10(step)))) + 0.0  # no -0.0, no 0.30000000004
     return Grid(times.clip(*window) if len(times) else np.array([window[0]]), step)

@@ -103,7 +103,7 @@ class _Body:
 
     def is_described_by(self, row: Row) -> bool:
         words = self.words_above_numbers(row)
-        return words > 2 or (words > 0 and _share_of_units(row) >= 0.5)
+        return words > 1 or (words > 0 and _share_of_units(row) >= 0.5)
 
 
 def _row_of_names(rows: Sequence[Row], body: _Body, hints: Collection[str]) -> int:

@@ -25,6 +25,7 @@ TimeKind = Literal["number", "clock", "date"]
 _MOMENT = re.compile(
     r"(?P<date>\d{1,4}[-./]\d\d?[-./]\d{1,4}|\d\d?[-. ]*[a-z]{3,9}[-. ]*\d{2,4}"
     r"|[a-z]{3,9}\.? \d\d?,? \d{4})?[t, ]*"
+    r"((?P<days>-?\d+) days?,? \+?)?"
     r"((?P<sign>-)?(?P<clock>\d{1,4}:\d\d(:\d\d)?([.,]\d+)?) ?(?P<half>[ap]m)?"
     r" ?(z|utc|gmt)?((?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?",
     re.ASCII,
@@ -105,7 +106,8 @@ def _from_text(table: Table, name: str, options: Options) -> Times:
 
     if not has_dates:
         table.units[name] = "s"
-        return Times(per_row(clock), "number" if any(m["sign"] for m in matches) else "clock")
+        is_duration = any(match["sign"] or match["days"] for match in matches)
+        return Times(per_row(clock), "number" if is_duration else "clock")
     readings = [
         per_row(clock + [_midnight(part["date"] if part else None, order) for part in parts])
         for order in ([options.date_order] if options.date_order else ["dmy", "mdy"])
@@ -134,6 +136,7 @@ def _seconds(moment: re.Match[str], name: str, unit: str) -> float:
     hours, minutes, seconds = fields
     if moment["half"]:
         hours = hours % 12 + 12 * (moment["half"] == "pm")
+    hours += 24 * int(moment["days"] or 0)
     if zone := moment["zone"]:
         hours -= int(zone)
         minutes -= int(zone[0] + (moment["zone_minutes"] or "0"))

@@ -55,13 +55,16 @@ class Outcomes:
             if self.target and self.target == self.cluster:
                 raise InputError(f"{self.target!r} cannot be both the target and the cluster.")
             self.scalars = [name for name in scalars if not find(name, options.exclude)]
-            self.id_name = self._id_column()
-            self.ids, self.rows = self._distinct_ids()
-            self.index = IdIndex(self.ids)
+            self.take_ids(self._id_column())
             self.values = {name: self._read(name) for name in (self.target, *self.scalars) if name}
             self._events = read_times(table, self.event, options) if self.event else None
             if self._events and self._events.swapped is not None:
                 raise ambiguous_dates(str(self.event))
+
+    def take_ids(self, name: str | None) -> None:
+        self.id_name = name
+        self.ids, self.rows = self._distinct_ids()
+        self.index = IdIndex(self.ids)
 
     def events(self, ids: Sequence[str]) -> Times:
         """The event time of each of these flights, NaN if it has none."""
@@ -185,7 +188,7 @@ class Outcomes:
             )
         values = np.array(numbers.values, float)
         for key, codes in self.options.missing.items():
-            if find(key, [name]) or key == "*":
+            if find(key, [name]):
                 hits = np.isin(values, codes)
                 values[hits] = np.nan
                 message = f"Dropout codes in {name!r} were read as missing"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,12 @@ def read(
     options: Options,
     progress: Progress | None,
 ) -> Reading:
+    for each in (source, outcomes_source):
+        if not isinstance(each, str | os.PathLike | pd.DataFrame | None):
+            raise InputError(
+                f"Expected a path or a DataFrame, not {type(each).__name__}. "
+                "Arrays that are aligned already go straight to `Curves` or `analyze`."
+            )
     if outcomes_source is None and options.event:
         raise InputError("--event names a column of the outcomes. Give those too (read_dataset).")
     outcomes = None if outcomes_source is None else Outcomes(outcomes_source, target, options)
@@ -100,8 +107,15 @@ def _same_table(first: Source, second: Source | None) -> bool:
 
 
 def _match(recordings: Recordings, outcomes: Outcomes, same_table: bool) -> None:
-    if outcomes.id_name is None and not same_table:
+    if same_table and outcomes.id_name is None and recordings.layout == "wide table":
+        outcomes.take_ids(recordings.id_name)
+    elif outcomes.id_name is None:
         raise InputError("The outcomes seem to have no id column. Name it with --outcomes-id.")
+    elif recordings.numbered:  # Row numbers could match other ids by chance, one row off.
+        raise InputError(
+            "The curves have no ids to match the outcomes by. Name their column with --id or, "
+            "in an .npz file, add an array `ids`."
+        )
     outcomes.match(recordings)
     ids = recordings.ids
     recordings.take(np.array(sorted(range(len(ids)), key=lambda k: natural(ids[k])), int))

@@ -72,6 +72,7 @@ class Recordings:
     Attributes:
         layout: How the source was arranged, in words.
         id_name: The column that the ids came from, if any.
+        numbered: Whether the ids are mere row numbers.
         seen: Every parameter of the source, including those that were left out.
         left_out: The ids of the flights that were left out.
         extent: The first and last time before the window was applied, for messages.
@@ -83,6 +84,7 @@ class Recordings:
     units: dict[str, str] = field(default_factory=dict)
     log: Log = field(default_factory=Log)
     id_name: str | None = None
+    numbered: bool = False
     time_name: str = "time"
     time_unit: str = ""
     time_kind: TimeKind = "number"

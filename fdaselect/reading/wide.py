@@ -16,7 +16,7 @@ from .recordings import Recordings, same_times
 from .table import Table, note_text, unit_of
 from .value_rows import rows_by_name
 
-WIDE = "wide table"
+_MANY_COLUMNS = 7
 
 _PLACE = re.compile(
     r"(?P<variable>[^\W\d].*?)??[ _=@]?"
@@ -48,7 +48,10 @@ def read_wide(
 ) -> Recordings | None:
     """The recordings, or None if numbered names such as V1 are not times after all."""
     others = [name for name in table.columns if not any(name in each for each in places.values())]
-    id_name = id_name or next((name for name in others if name.startswith(UNNAMED)), None)
+    is_few = "" not in places and min(map(len, places.values())) < _MANY_COLUMNS
+    if is_few and set(others) - {id_name}:
+        return None  # EGT1 to EGT4 are four engines, not four times.
+    id_name = id_name or _leading_id(table, others, options)
     parameter = find(options.parameter, others) or next(iter(called(PARAMETER, others)), None)
     parameter = None if parameter == id_name or len(places) > 1 else parameter
     n_rows = len(next(iter(table.columns.values())))
@@ -66,8 +69,8 @@ def read_wide(
             "Name the column that tells the rows apart with --id or --parameter."
         )
 
-    recordings = Recordings(list(ids), [], WIDE, log=table.log, id_name=id_name)
-    recordings.time_name = options.time or "time"
+    recordings = Recordings(list(ids), [], "wide table", log=table.log, id_name=id_name)
+    recordings.time_name, recordings.numbered = options.time or "time", id_name is None
     for variable, columns in places.items():
         times = _times(columns, table, options)
         if not variable and not others and not _monotone(times.values):
@@ -77,6 +80,9 @@ def read_wide(
         recordings.time_unit = first["unit"] if times.kind == "number" else "s"
         # A lone letter, as in t0 or X850, only makes a name of a number.
         name = variable if len(variable) > 1 or (variable and len(places) > 1) else "value"
+        if variable:
+            message = f"The columns {first_name!r} to {list(columns)[-1]!r} were read as one curve"
+            table.log.add("changed", message, name)
         values = _matrix(table, list(columns), name)
         lost = np.count_nonzero(~np.isnan(values[flights < 0]).all(axis=1))
         table.log.add("dropped", "Rows without an id were left out", count=int(lost), of="row")
@@ -92,6 +98,16 @@ def read_wide(
             if not find(name, [*options.scalars, *options.exclude]):
                 table.log.add("dropped", f"The column {name!r} was left out: it is no time", name)
     return recordings
+
+
+def _leading_id(table: Table, others: list[str], options: Options) -> str | None:
+    """A column without a name, or a first column of distinct whole numbers."""
+    first = next(iter(table.columns))
+    if first in others and not find(first, [*options.scalars, *options.exclude]):
+        values = table.numbers(first).values
+        if np.array_equal(np.unique(np.round(values)), np.sort(values)):
+            return first
+    return next((name for name in others if name.startswith(UNNAMED)), None)
 
 
 def _times(columns: dict[str, re.Match[str]], table: Table, options: Options) -> Times:

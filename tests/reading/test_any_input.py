@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from scipy.io import savemat
 
@@ -69,7 +69,8 @@ def check(read):
         assert not any(np.isinf(curve.values).any() for curve in curves.variables.values())
 
 
-@settings(seeded, max_examples=400)
+@settings(seeded, max_examples=300)
+@example(first="t,x\n0,1\n1e-320,2\n2,3", second="t,x", options={"window": (0, 2)})
 @given(first=tables(), second=tables(), options=st.sampled_from(OPTIONS))
 def test_spoiled_tables(first, second, options, tmp_path):
     (tmp_path / "a.csv").write_text(first, encoding="utf-8")

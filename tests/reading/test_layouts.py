@@ -88,6 +88,13 @@ def test_spectra_keep_their_row_order_and_wavelengths():
     np.testing.assert_array_equal(curves.variables["value"].values, values)
 
 
+def test_numbered_engines_are_not_times():
+    frame = pd.DataFrame({name: range(9) for name in ("EGT1", "EGT2", "EGT3", "IAS")})
+    with pytest.raises(fs.InputError, match="--time"):
+        fs.read_curves(frame)
+    assert fs.read_curves(frame, step=0.25).names == list(frame)
+
+
 def test_value_rows_with_text_units_and_two_rates():
     rows = [("A", t / 4, "nz", t, "g") for t in range(9)]
     rows += [("A", t, "gear", state, None) for t, state in enumerate(["up", "UP", "down"])]

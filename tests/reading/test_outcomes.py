@@ -68,6 +68,16 @@ def test_flights_that_are_left_out_are_named_in_ids_only(table, outcomes, note_o
     assert not any(flight in note.message for note in curves.notes for flight in note.ids)
 
 
+def test_row_numbers_are_not_taken_for_ids():
+    spectra = pd.DataFrame(np.arange(30.0).reshape(10, 3), columns=[850, 852, 854])
+    outcomes = pd.DataFrame({"sample": range(1, 11), "y": range(10)})
+    with pytest.raises(fs.InputError, match="no ids"):
+        fs.read_dataset(spectra, outcomes, "y")
+    spectra.insert(0, "spectrum", range(1, 11))
+    data = fs.read_dataset(spectra, outcomes, "y")
+    np.testing.assert_array_equal(data.curves.variables["value"].values[:, 0], 3 * data.y)
+
+
 def test_an_id_is_not_matched_twice(table, outcomes):
     data = fs.read_dataset(table.replace({"F4": "7"}), outcomes.replace({"007": "7"}), "distance")
     assert list(data.curves.ids) == ["7", "NA", "Zürich 3"]

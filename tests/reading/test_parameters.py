@@ -43,6 +43,12 @@ def test_irregular_and_repeated_times(read_flights, note_on):
     assert note_on(curves, "even grid").ids == ("A",)
 
 
+@pytest.mark.parametrize(("rate", "digits"), [(16, 2), (3, 1)])
+def test_times_rounded_on_export_move_no_value(rate, digits, read_flights):
+    curves = read_flights({"A": {"t": (T / rate).round(digits), "x": T}})
+    np.testing.assert_array_equal(curves.variables["x"].values, [T])
+
+
 def test_blank_cells_show_a_slower_rate(read_flights):
     slow = np.where(T % 4 == 1, T, np.nan)
     curves = read_flights({name: {"t": T / 4, "fast": T, "slow": slow} for name in "AB"})
