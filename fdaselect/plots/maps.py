@@ -20,7 +20,8 @@ from .wording import periods
 def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | None = None) -> Axes:
     """The importance of each variable's windows, with the detected intervals outlined.
 
-    Variables with an interval come first, then those with the most important window.
+    Variables with an interval come first, then those with the most important window. An
+    interval that only stands in for another variable's is dashed.
     """
     if result.time_importance.empty:
         return style.nothing_to_draw(ax, "intervals")
@@ -35,14 +36,15 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
     ax = style.axes_for(ax, len(names))
     # With nothing detected the shading is probably noise, which full colour would overstate.
     _paint(ax, [windows[name] for name in names], strength=1.0 if len(intervals) else 0.3)
-    outlines = [
-        _rectangle(left, right, row, height=0.8)
-        for row, name in enumerate(names)
-        for left, right in widened(
-            intervals[intervals["variable"] == name], half_step(windows[name])
-        )
-    ]
+    outlines, dashes = [], []
+    for row, name in enumerate(names):
+        own = intervals[intervals["variable"] == name]
+        outlines += [
+            _rectangle(*edges, row, height=0.8) for edges in widened(own, half_step(windows[name]))
+        ]
+        dashes += ["--" if other else "-" for other in own["stands_in_for"].fillna("")]
     drawn = PolyCollection(outlines, facecolors="none", edgecolors=style.RED, linewidths=1.6)
+    drawn.set(linestyle=dashes or "-")
     # The white rim keeps an outline visible on dark cells, in grey print too.
     drawn.set(path_effects=[withStroke(linewidth=3.2, foreground="white")], clip_on=False, zorder=3)
     ax.add_collection(drawn, autolim=False)

@@ -17,7 +17,7 @@ _COLOURS = (style.BLUE, style.GREY, style.RED, style.GREEN, style.PINK, style.OR
 _DASHES = ("--", ":", "-", "-.")
 _MAX_BANDS = 4
 _QUARTILES = ("lower", "median", "upper")
-_VISIBLE_GAP = 0.15
+_VISIBLE_GAP = 0.12
 
 
 def outcome_curves(
@@ -107,8 +107,9 @@ def denoised(result: Result, variable: str | None = None, *, ax: Axes | None = N
 
 def _shared_course_dominates(profiles: pd.DataFrame) -> bool:
     medians = profiles.groupby("time")["median"]
-    widest_gap = (medians.max() - medians.min()).max()
-    return bool(widest_gap < _VISIBLE_GAP * (medians.mean().max() - medians.mean().min()))
+    # Not the widest gap: one that lasts a single sample on a steep edge cannot be seen.
+    gap = (medians.max() - medians.min()).quantile(0.95)
+    return bool(gap < _VISIBLE_GAP * (medians.mean().max() - medians.mean().min()))
 
 
 def _importance_beneath(ax: Axes, result: Result, variable: str, windows: pd.DataFrame) -> None:

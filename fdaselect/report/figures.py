@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 
 from .. import plots
 from ..plots.style import figure_size
-from ..plots.wording import verdicts
 from ..results import ALL_VARIABLES, Result
+from .sentences import found_variables
 
 _DPI = 150
 _MAX_VARIABLES_BY_OUTCOME = 6
@@ -28,13 +28,13 @@ _CAPTIONS: dict[_Plot, str] = {
     plots.importance: "How much the forest's error rises when one variable is shuffled. "
     "Variables that say the same share their importance.",
     plots.error_curve: "The smallest set whose error is within one standard error of the lowest "
-    "is selected. No variables means guessing.",
+    "is selected. None is, unless the lowest clearly beats guessing (0 variables).",
     plots.selection_frequency: "How often each variable was selected when the selection was "
     "repeated on part of the samples.",
     plots.shadows: "A variable is significant when its importance clearly exceeds that of its "
     "shadow, a shuffled copy. Boxes span the quartiles, whiskers 5% to 95%.",
     plots.time_map: "Darker windows matter more to the forest. Only outlined stretches passed the "
-    "test; other shading may be noise.",
+    "test; other shading may be noise. A dashed outline repeats another variable's interval.",
     plots.outcome_curves: "Medians by outcome, with quartiles as bands. Where the lines part, "
     "their order shows the direction of the effect.",
     plots.level_importance: "Importance of each band of periods, the fastest changes at the top.",
@@ -82,10 +82,8 @@ def render_figures(result: Result) -> list[Picture]:
 
 def _featured(result: Result, table: pd.DataFrame) -> Iterator[str]:
     """The table's variables, less those that were judged and found to say nothing."""
-    found = {*result.selected, *result.significant, *result.intervals["variable"]}
-    found.update(result.levels["variable"][verdicts(result.levels, result.alpha)["significant"]])
     judged = result.cv_score is not None or "p_fdr" in result.variables
-    dismissed = set(result.variables["variable"]) - found if judged else set()
+    dismissed = set(result.variables["variable"]) - found_variables(result) if judged else set()
     return (name for name in table["variable"].unique() if name not in {*dismissed, ALL_VARIABLES})
 
 

@@ -25,9 +25,15 @@ _RISING = {
 def describe(result: Result) -> list[str]:
     """The answer in plain sentences: which variables, how well, how sure, when, at which scale.
 
-    The cautions among `result.notes` come last. An empty result says why it is empty.
+    An empty result says why it is empty. If `result.notes` holds cautions, the last sentence
+    points to them.
     """
-    return [*findings(result), *(f"Caution: {message}" for message in cautions(result))]
+    sentences = findings(result)
+    if n_cautions := len(cautions(result)):
+        sentences.append(
+            f"Before relying on this, read the {_count(n_cautions, 'caution')} in the notes."
+        )
+    return sentences
 
 
 def findings(result: Result) -> list[str]:
@@ -38,7 +44,22 @@ def findings(result: Result) -> list[str]:
 
 
 def cautions(result: Result) -> list[str]:
-    return [note.message for note in result.notes if note.kind == "caution"]
+    """Those on variables in the answer come first, then general ones, then the rest."""
+    found = found_variables(result)
+    notes = [note for note in result.notes if note.kind == "caution"]
+    notes.sort(key=lambda note: (note.variable not in found, note.variable != ""))
+    return [note.message for note in notes]
+
+
+def found_variables(result: Result) -> set[str]:
+    """The variables that any step found."""
+    levels = result.levels[verdicts(result.levels, result.alpha)["significant"]]
+    return {
+        *result.selected,
+        *result.significant,
+        *result.intervals["variable"],
+        *levels["variable"],
+    }
 
 
 def sample_size(result: Result) -> str:
@@ -190,7 +211,7 @@ def _merged_bands(levels: pd.DataFrame) -> list[tuple[float, float]]:
 
 
 def _twins(result: Result) -> Iterator[str]:
-    found = {*result.selected, *result.significant, *result.intervals["variable"]}
+    found = found_variables(result)
     pairs = result.twins[["first", "second"]].to_numpy()
     relevant = [f"{first} with {second}" for first, second in pairs if found & {first, second}]
     if relevant:

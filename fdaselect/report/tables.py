@@ -41,7 +41,6 @@ _HEADINGS = {
     "p_value": "p",
     "p_fdr": "p (FDR)",
     "p_fwer": "p (Holm)",
-    "band": "Periods",
     "stands_in_for": "Says the same as",
 }
 _MEASURES = "verdict importance rescaled frequency p_value p_fdr p_fwer"

@@ -105,6 +105,13 @@ def test_an_empty_result_features_no_variable(make_result, tmp_path):
     assert not re.search('alt="[^"]*airspeed', page)
 
 
+def test_a_caution_on_a_found_variable_is_not_folded_away(result):
+    notes = [fs.Note("caution", f"Caution {k}.", "roll") for k in range(30)]
+    leak = fs.Note("caution", "It equals the target.", "airspeed")
+    fragment = notebook_html(replace(result, notes=(*notes, leak)))
+    assert fragment.index(leak.message) < fragment.index("<details") < fragment.index("Caution 29.")
+
+
 def test_a_place_that_cannot_be_written_is_named(tmp_path):
     plain = fs.Result("y", "regression", 9)
     (tmp_path / "file").touch()

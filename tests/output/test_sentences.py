@@ -66,7 +66,7 @@ def test_twins_stand_ins_and_cautions_are_told_without_ids(result):
     assert "airspeed with roll" in text
     assert "tailwind (as airspeed)" in text
     assert "Look at tailwind" not in text
-    assert text.endswith("Caution: It equals the target.")
+    assert text.endswith("read the 1 caution in the notes.")
     assert "N123AB" not in text
 
 
