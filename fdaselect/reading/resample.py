@@ -131,7 +131,7 @@ def _bridge(
 
 def _longest_gap(known: Clock, step: float, max_gap: float | None) -> Floats:
     """For each flight, counted in its own samples if it was recorded more slowly than the grid."""
-    spacing = np.full(len(known.bounds) - 1, step)
+    spacing: Floats = np.full(len(known.bounds) - 1, step)
     enough = np.diff(known.bounds) > MAX_MISSING_SAMPLES
     first, last = known.bounds[:-1][enough], known.bounds[1:][enough] - 1
     probes = np.linspace(first, last - 1, 5).astype(int)
