@@ -129,6 +129,11 @@ def _test(result: Result) -> Iterator[str]:
         return
     significant, table = result.significant, result.variables
     rate = f"at a false discovery rate of {_percent(result.alpha)}"
+    if result.alpha < (planned := result.settings.get("alpha", 0)):
+        yield (
+            f"The test was sized for alpha = {planned:g}, so its p-values may be too coarse to "
+            f"reach {result.alpha:g}. Analyse again at that alpha before ruling a variable out."
+        )
     if not significant:
         yield (
             f"No variable is significant for {result.target} {rate}: none beat shuffled copies of "
@@ -182,6 +187,9 @@ def _intervals(result: Result) -> Iterator[str]:
 
 def _scales(result: Result) -> Iterator[str]:
     levels = result.levels
+    if levels.empty:
+        yield "Scales were not compared: no variable has wavelet levels."
+        return
     passed = verdicts(levels, result.alpha)
     levels = levels.assign(leading=passed["selected"])[passed["significant"]]
     if levels.empty:

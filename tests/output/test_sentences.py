@@ -46,6 +46,18 @@ def test_doubts_are_voiced(result):
     assert "little or no better than guessing" in text
 
 
+def test_a_cut_below_the_planned_alpha_warns_of_coarse_p_values(result):
+    planned = replace(result, settings={"alpha": 0.05})
+    assert "too coarse" in answer(planned.at_alpha(0.01))
+    assert "too coarse" not in answer(planned) + answer(planned.at_alpha(0.1))
+
+
+def test_a_step_with_no_curves_to_work_on_says_so():
+    text = answer(fs.Result("y", "regression", 9, settings={"steps": ["levels", "intervals"]}))
+    assert "no curve to search" in text
+    assert "Scales were not compared" in text
+
+
 def test_classes_are_named(result):
     text = answer(replace(result, task="classification", chance_score=1 / 3))
     assert "balanced accuracy is 0.82, where guessing gives 0.33" in text
