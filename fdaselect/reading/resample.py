@@ -139,4 +139,4 @@ def _longest_gap(known: Clock, step: float, max_gap: float | None) -> Floats:
     spacing[enough] = np.maximum(own, step)
     if max_gap is None:
         return spacing * (MAX_MISSING_SAMPLES + 1.01)
-    return np.maximum(max_gap * 1.001, _NO_GAP * spacing)
+    return np.asarray(np.maximum(max_gap * 1.001, _NO_GAP * spacing))
