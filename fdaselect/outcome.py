@@ -141,7 +141,8 @@ def check_outcome(
             "If it is meant to be a number, correct the values that are text; "
             "otherwise merge classes."
         )
-    return Outcome(labels.astype(float), tuple(classes.tolist()), clusters)
+    names = (int(c) if isinstance(c, float) and c.is_integer() else c for c in classes.tolist())
+    return Outcome(labels.astype(float), tuple(names), clusters)
 
 
 def _one_per_row(values: Any, n_rows: int, what: str) -> pd.Series:

@@ -60,7 +60,8 @@ class Runner:
         if getattr(backend, "uses_threads", False) or not tasks:
             return in_threads(lambda task: work(self.data, task), tasks, self.n_jobs)
         data, n_jobs = self.data, self.n_jobs
-        if client := getattr(backend, "client", None):
+        # With a single thread left in the cluster, joblib runs the tasks here.
+        if (client := getattr(backend, "client", None)) and backend.effective_n_jobs(-1) > 1:
             # joblib would send the data again for every batch of tasks, and to one worker only,
             # whose death would then end the run.
             if not self._sent:

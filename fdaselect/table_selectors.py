@@ -26,7 +26,8 @@ from .selection.resampling import (
     check_size,
     make_splits,
 )
-from .selection.shadows import PAPER_SETTINGS, ShadowSettings, shadow_test
+from .selection.shadow_stage import ShadowSettings
+from .selection.shadows import PAPER_SETTINGS, shadow_test
 from .table import FeatureGroups, as_table, column_names, resolve_groups
 
 _P_COLUMNS = {"fdr": "p_fdr", "fwer": "p_fwer", "none": "p_value"}
@@ -76,7 +77,7 @@ class GroupRFE(_GroupSelector):
         step: Groups dropped per step. "auto" drops together those that are hopeless.
         n_folds: Validation folds, of whole clusters.
         n_repeats: How often the folds are drawn. "auto" is 3, and fewer from 1,000 rows.
-        n_trees: Trees per forest. "auto" is from 50 to 300, and three times that on all rows.
+        n_trees: Trees per forest. "auto" is from 50 to 200, and three times that on all rows.
         max_features: Columns tried per split, as in `group_importance`. "auto" is a third,
             falling to a tenth on wide tables.
         task: As in `group_importance`.

@@ -11,11 +11,13 @@ from ..forest import Columns
 from ..results import ALL_VARIABLES
 from ..runner import Runner
 from ..selection.elimination import Scale, eliminate
-from ..selection.shadows import ShadowSettings, shadow_test
+from ..selection.shadow_stage import ShadowSettings
+from ..selection.shadows import shadow_test
 from .study import Study
 from .supports import level_time_importance
 from .variables import P_VALUES
 
+_EFFORT = 0.4
 _MIN_TESTED_SHARE = 0.2
 
 
@@ -39,7 +41,10 @@ def analyze_levels(
         families[ALL_VARIABLES] = across = grouping.by_level(study.columns)
         groups = study.thresholded({(ALL_VARIABLES, level): each for level, each in across.items()})
         test = shadow_test(
-            runner.portion(0.35, 0.55), groups, ShadowSettings(alpha), (study.seed, 4)
+            runner.portion(0.35, 0.55),
+            groups,
+            ShadowSettings(alpha, effort=_EFFORT),
+            (study.seed, 4),
         )
         p_values.append(test.table)
     tested = pd.concat(p_values)[P_VALUES]
@@ -79,7 +84,7 @@ def _test_within(
     in_order = list(dict.fromkeys([*chosen, *(name for name in ranking if name in levels)]))
     tested = sorted(in_order[: max(len(chosen), int(_MIN_TESTED_SHARE * len(levels)))])
     groups = {(name, level): each for name in tested for level, each in levels[name].items()}
-    settings = ShadowSettings(alpha, preselection=())
+    settings = ShadowSettings(alpha, preselection=(), effort=_EFFORT)
     n_hypotheses = sum(map(len, levels.values()))
     return shadow_test(
         runner, study.thresholded(groups), settings, (study.seed, 3), n_hypotheses

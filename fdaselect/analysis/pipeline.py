@@ -37,7 +37,16 @@ STEPS = ("variables", "test", "levels", "intervals")
 _SHARE_OF_TIME = {"features": 4, "variables": 22, "test": 14, "levels": 45, "intervals": 15}
 _N_FOLDS = 5
 _MIN_CLASS_ROWS = 3
-_LIBRARIES = ("fdaselect", "numpy", "scipy", "pandas", "numba", "PyWavelets", "statsmodels")
+_LIBRARIES = (
+    "fdaselect",
+    "numpy",
+    "scipy",
+    "pandas",
+    "numba",
+    "PyWavelets",
+    "scikit-learn",
+    "statsmodels",
+)
 
 
 def analyze(

@@ -10,7 +10,8 @@ from ..features import grouping
 from ..runner import Runner
 from ..selection.elimination import Scale, eliminate, importance_table, ranked
 from ..selection.resampling import Split
-from ..selection.shadows import ShadowSettings, shadow_test
+from ..selection.shadow_stage import ShadowSettings
+from ..selection.shadows import shadow_test
 from .study import Study
 
 P_VALUES = ["p_value", "p_fdr", "p_fwer"]

@@ -18,7 +18,8 @@ from .state import Problem, Totals, allocate_totals, allocate_workspace
 
 Columns = NDArray[np.intp]
 
-_MIN_SPLIT = {"regression": 5, "classification": 1}
+_MIN_SPLIT = 5
+_SHALLOW_PARTS = 10
 _CALL_SECONDS = (0.01, 0.2)
 _POOL_SHARE = 0.12
 
@@ -63,33 +64,42 @@ def grow_forest(
     seed: np.random.SeedSequence,
     training: NDArray[np.intp] | None = None,
     held_out: NDArray[np.intp] | None = None,
+    response: NDArray[np.float64] | None = None,
     donors: NDArray[np.intp] | None = None,
     max_rows: int | None = None,
-    min_split: int = 0,
+    shallow: bool = False,
     n_jobs: int | None = 1,
 ) -> Forest:
     """Grow trees on `columns`, and measure each of `groups`, given as positions in `columns`.
 
     A column may be listed more than once. Column `j + n_columns` is the shadow of column `j`:
-    each row reads it from its row in `donors`.
+    each row reads it from its row in `donors`. `response` replaces the outcome as the numbers to fit.
+
+    `shallow` trees are for tests and not for prediction. They stop at a tenth of the rows,
+    and fit two classes as the numbers 0 and 1; both take much noise out of z.
     """
     rows = np.arange(len(outcome))
     training = rows if training is None else training
     quota = outcome.quota(training, max_rows)
+    n_classes = 0 if shallow and len(outcome.classes) == 2 else len(outcome.classes)
+    min_split = 1 if n_classes else _MIN_SPLIT
+    if shallow:
+        min_split = max(min_split, int(quota.min() if n_classes else quota.sum()) // _SHALLOW_PARTS)
     loss_weight = (
-        1 / np.maximum(quota, 1) if outcome.balanced and outcome.classes else np.ones(len(quota))
+        1 / np.maximum(quota, 1) if outcome.balanced and n_classes else np.ones(len(quota))
     )
-    centre, scale = 0.0, 1.0
-    if not outcome.classes:
-        centre, scale = outcome.values[training].mean(), outcome.values[training].std() or 1.0
+    y, centre, scale = outcome.values if response is None else response, 0.0, 1.0
+    if not n_classes:
+        centre, scale = y[training].mean(), y[training].std() or 1.0
     members = np.concatenate([*groups, rows[:0]])
     group_of_member = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     group_starts = np.r_[0, np.bincount(members, minlength=len(columns)).cumsum()]
     problem = Problem(
         codes=_frozen(coded.codes, np.uint8),
         categorical=_frozen(coded.categorical, np.bool_),
-        y=_frozen((outcome.values - centre) / scale, np.float32),
-        n_classes=len(outcome.classes),
+        y=_frozen((y - centre) / scale, np.float32),
+        n_classes=n_classes,
+        strata=_frozen(outcome.strata),
         clusters=_frozen(outcome.clusters),
         training=_frozen(training),
         held_out=_frozen(rows[:0] if held_out is None else held_out),
@@ -101,7 +111,7 @@ def grow_forest(
         group_starts=_frozen(group_starts),
         group_ids=_frozen(group_of_member[np.argsort(members, kind="stable")]),
         n_tried=int(min(max(n_tried, 1), len(columns))),
-        min_split=max(min_split, _MIN_SPLIT[outcome.task]),
+        min_split=min_split,
     )
     totals = _grow(problem, len(groups), n_trees, seed, n_jobs)
 
@@ -111,7 +121,7 @@ def grow_forest(
     error = np.maximum(np.sqrt(variance), np.abs(mean) / n_trees)
     with np.errstate(invalid="ignore", divide="ignore"):
         prediction = totals.votes / totals.n_votes[:, None] * scale + centre
-        if outcome.classes:
+        if n_classes:
             prediction *= loss_weight
             prediction /= prediction.sum(axis=1, keepdims=True)
         return Forest(mean * scale**2, np.where(error > 0, mean / error, 0.0), prediction)

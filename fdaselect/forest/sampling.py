@@ -43,7 +43,7 @@ def fill_pool(problem: Problem, pool: Pool, random: Random) -> tuple[int, int, i
         pool.cluster_numbers[problem.clusters[row]] = -1
     n_rows = n_clusters = 0
     for row in problem.training:
-        k = class_of(problem, problem.y[row])
+        k = problem.strata[row]
         if draw_below(random, remaining[k]) < wanted[k]:
             wanted[k] -= 1
             cluster = problem.clusters[row]

@@ -22,6 +22,7 @@ class Problem(NamedTuple):
     categorical: NDArray[np.bool_]  # by column
     y: NDArray[np.float32]  # standardised, or the class
     n_classes: int  # 0 for regression
+    strata: Indices  # by row: its class, even where classes are fitted as numbers
     clusters: Indices
     training: Indices
     held_out: Indices
@@ -177,5 +178,5 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
 
 def allocate_totals(problem: Problem, n_groups: int) -> Totals:
     n_rows = len(problem.y)
-    votes = np.zeros((n_rows, len(problem.quota)))
+    votes = np.zeros((n_rows, max(problem.n_classes, 1)))
     return Totals(np.zeros(n_groups), np.zeros(n_groups), votes, np.zeros(n_rows))

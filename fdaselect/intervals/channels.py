@@ -56,6 +56,11 @@ class Channels:
         return running_sums(np.eye(self.n_cells))
 
     @cached_property
+    def identity_gram(self) -> Floats:
+        """For the sum of squares of a shape's own weights."""
+        return running_sums(self._identity_sums.T)
+
+    @cached_property
     def stretches(self) -> tuple[Edges, Edges]:
         """Every [a, b)."""
         a, b = np.triu_indices(self.n_cells + 1, 1)

@@ -4,6 +4,7 @@ Each interval is judged on what the others leave unexplained. So the neighbours 
 which are correlated with it, are not reported.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -23,6 +24,7 @@ from .scanning import Dictionary, Hit, Scanner
 from .shapes import Floats
 
 MAX_TERMS = 20
+_FEW_TERMS = 5
 _FIRM = 0.05  # a doubtful interval never moves those found before it
 _MIN_SHARE_OF_EXPLAINED = 0.02
 _STAND_IN_SHARE = 0.7
@@ -58,7 +60,8 @@ class IntervalSearch:
         for step in range(min(MAX_TERMS, len(self._outcome) // _ROWS_PER_COVARIATE)):
             report(1 - 0.75 ** (step + 1))
             hits = scanner.scan(fit, MAX_ALPHA) if fit.error > 1e-9 * self._empty.error else []
-            if not hits:
+            counts = Counter(term.variable for term in fit.terms)
+            if not (hits := [hit for hit in hits if counts[hit.variable] < _FEW_TERMS]):
                 break
             p_value = max(p_value, hits[0].p_value)
             term = self._refine(fit, replace(hits[0], p_value=p_value))
@@ -84,7 +87,9 @@ class IntervalSearch:
     def _relocate(self, fit: Fit, term: Term) -> Fit:
         others = fit.minus(term)
         folded = _direction(others, term) == 0
-        return others.plus(locate(self.channels(term.variable), others, term, folded=folded))
+        return others.plus(
+            locate(self.channels(term.variable), others, term, folded=folded, nudge=True)
+        )
 
     def _settle(self, fit: Fit) -> Fit:
         """Let the earlier terms make room for the newest, and drop those it made needless."""
@@ -109,11 +114,11 @@ class IntervalSearch:
         return fit
 
     def _backfit(self, fit: Fit, variable: str) -> Fit:
-        """Relocate the terms in turn: those of one variable until they rest, the others once."""
-        for sweep in range(4 if len(fit.terms) > 1 else 0):
+        """Relocate the terms in turn: those of one variable until they rest, a few others once."""
+        for sweep in range(3 if len(fit.terms) > 1 else 0):
             before = fit.error
             for term in fit.terms:
-                if sweep == 0 or term.variable == variable:
+                if term.variable == variable or (sweep == 0 and len(fit.terms) <= _FEW_TERMS):
                     fit = self._relocate(fit, term)
             if fit.error > 0.995 * before or sum(t.variable == variable for t in fit.terms) < 2:
                 break
@@ -155,7 +160,7 @@ def _direction(others: Fit, term: Term) -> int:
     """The sign of the effect on the last output; 0 if a straight line explains little of it."""
     line = others.unexplained(term.columns[:, :1])[:, 0]
     products = line @ others.residual
-    straight = np.square(products).sum() >= 0.3 * others.gain(term) * (line @ line)
+    straight = np.square(products).sum() >= 0.3 * others.gain(term) / len(products) * (line @ line)
     return int(np.sign(products[-1])) if straight else 0
 
 

@@ -18,7 +18,7 @@ from .resampling import Rows, Split, make_splits
 
 MAX_ROWS_PER_TREE = 8000
 _FOREST_SECONDS = 0.04
-_TREE_RANGE = (50, 300)
+_TREE_RANGE = (50, 200)
 _MANY_TRIED = 1000
 _N_PERMUTATIONS = 5
 

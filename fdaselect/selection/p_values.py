@@ -76,8 +76,12 @@ def count_exceedances(
     return np.where(original.any(axis=0), n_above, n_compared), n_compared, margin
 
 
-def adjust(p_values: Floats, n_hypotheses: int, index: Any = None) -> pd.DataFrame:
-    """Correct for `n_hypotheses` tests; those without a p-value count as 1."""
+def corrected(p_values: Floats, n_hypotheses: int, methods: tuple[str, ...]) -> Floats:
+    """(methods, groups), for `n_hypotheses` tests; those without a p-value count as 1."""
     padded = np.r_[p_values, np.ones(n_hypotheses - len(p_values))]
-    fdr, fwer = (multipletests(padded, method=m)[1][: len(p_values)] for m in ("fdr_bh", "holm"))
+    return np.array([multipletests(padded, method=m)[1][: len(p_values)] for m in methods])
+
+
+def adjust(p_values: Floats, n_hypotheses: int, index: Any = None) -> pd.DataFrame:
+    fdr, fwer = corrected(p_values, n_hypotheses, ("fdr_bh", "holm"))
     return pd.DataFrame({"p_value": p_values, "p_fdr": fdr, "p_fwer": fwer}, index)

@@ -1,0 +1,102 @@
+"""What the benchmarks share: resumable repeats, intervals, ranger and the validation data."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy.stats import binomtest
+
+HERE = Path(__file__).parent
+DATA = Path(os.environ.get("FDASELECT_DATA", HERE.parent.parent / "shared" / "data"))
+N_THREADS = 2
+
+
+def timed(work):
+    start = time.perf_counter()
+    value = work()
+    return time.perf_counter() - start, value
+
+
+def repeat(name, trial, n, *arguments):
+    """`trial(seed, *arguments)` for n seeds, as a table. Finished seeds are read from results/."""
+    path = HERE / "results" / f"{name}.jsonl"
+    path.parent.mkdir(exist_ok=True)
+    rows = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+    seeds = range(len(rows), n)
+    trials = Parallel(N_THREADS, return_as="generator")(
+        delayed(trial)(s, *arguments) for s in seeds
+    )
+    for row in trials:
+        rows.append(row)
+        with path.open("a") as file:
+            file.write(json.dumps(row, default=lambda value: value.tolist()) + "\n")
+    return pd.DataFrame(rows[:n])
+
+
+def percent(values):
+    """The mean with a 95% interval: exact for events, and normal for shares."""
+    values = np.asarray(values.dropna(), float)
+    if not len(values):
+        return "-"
+    mean = values.mean()
+    if np.isin(values, (0, 1)).all():
+        low, high = binomtest(int(values.sum()), len(values)).proportion_ci()
+    else:
+        error = 1.96 * values.std(ddof=1) / np.sqrt(len(values))
+        low, high = max(mean - error, 0), min(mean + error, 1)
+    return f"{100 * mean:.1f} [{100 * low:.1f}, {100 * high:.1f}]"
+
+
+def show(*cells):
+    print(
+        "|",
+        " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells),
+        "|",
+        flush=True,
+    )
+
+
+def ranger(X, y, n_trees, n_tried):
+    """Seconds and out-of-bag error of one ranger forest with permutation importance."""
+    numbers = (*X.shape, n_trees, n_tried, int(y.dtype == bool), N_THREADS)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "columns.bin"
+        np.column_stack([y, X]).astype(float).T.tofile(path)
+        command = [
+            os.environ.get("RSCRIPT", "Rscript"),
+            HERE / "ranger.R",
+            path,
+            *map(str, numbers),
+        ]
+        printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    seconds, error = map(float, printed.split()[-2:])
+    return seconds, error
+
+
+def validation_data(name, target, **options):
+    """One of the real data sets, read as `fdaselect run` would."""
+    import fdaselect as fs
+
+    folder = DATA / name
+    curves = next(folder.glob("curves.*"))
+    return fs.read_dataset(curves, folder / "outcomes.csv", target, **options)
+
+
+def landings(target):
+    options = {"id": "landing", "time": "t", "window": (-127, 0), "cluster": "flight"}
+    return validation_data("landings", target, **options)
+
+
+def main(parts):
+    """Run the parts named on the command line, or all of them."""
+    import sys
+
+    for name in sys.argv[1:] or parts:
+        print(f"\n## {name}", flush=True)
+        parts[name]()
