@@ -223,7 +223,8 @@ def _describe(
     rows = study.outcome.thin(np.arange(len(study.outcome)), diagnostics.MAX_ROWS, rng)
     curves = study.curves if len(rows) == len(study.outcome) else study.curves[rows]
     outcome = study.outcome.take(rows)
-    notes = [*curves.notes, *diagnostics.find_cautions(curves, outcome)]
+    notes = [note for note in curves.notes if note.kind != "missing"]
+    notes += diagnostics.find_cautions(curves, outcome)
     if "levels" in steps and "levels" not in found:
         notes.append(
             Note("dropped", "Levels were skipped: only wavelet features of curves have any.")

@@ -11,7 +11,7 @@ from .shapes import MARKS, SHAPES, WIGGLES, Edges, Floats, Shape, running_sums
 
 _MIN_NEW_SHARE = 1e-4
 _NEARLY_AS_GOOD = 0.9
-_MIN_MATCH = 0.5
+_MIN_MATCH = 0.7
 
 
 def locate(

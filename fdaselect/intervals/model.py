@@ -36,8 +36,8 @@ class Term:
         clipped = np.clip(line, -CLIP, CLIP)
         return np.column_stack([line, clipped**2, np.tanh(1.5 * clipped)])
 
-    def touches(self, other: "Term") -> bool:
-        return self.variable == other.variable and self.a <= other.b and other.a <= self.b
+    def touches(self, other: Any) -> bool:
+        return bool(self.variable == other.variable and self.a <= other.b and other.a <= self.b)
 
 
 class Fit:

@@ -57,12 +57,14 @@ class IntervalSearch:
 
         fit, p_value = self._empty, 0.0
         rivals: dict[str, tuple[Hit, str]] = {}
+        seen: list[Hit] = []
         for step in range(min(MAX_TERMS, len(self._outcome) // _ROWS_PER_COVARIATE)):
             report(1 - 0.75 ** (step + 1))
             hits = scanner.scan(fit, MAX_ALPHA) if fit.error > 1e-9 * self._empty.error else []
             counts = Counter(term.variable for term in fit.terms)
             if not (hits := [hit for hit in hits if counts[hit.variable] < _FEW_TERMS]):
                 break
+            seen += hits
             p_value = max(p_value, hits[0].p_value)
             term = self._refine(fit, replace(hits[0], p_value=p_value))
             if fit.gain(term) < self._least_gain(fit):
@@ -72,8 +74,8 @@ class IntervalSearch:
                 if hit.gain >= _STAND_IN_SHARE * hits[0].gain:
                     hit = replace(hit, p_value=max(p_value, hit.p_value))
                     rivals.setdefault(hit.variable, (hit, term.variable))
-        found = _merge(fit)
-        return found + self._stand_ins(fit, rivals)
+        found = _merge(fit) + self._stand_ins(fit, rivals)
+        return [(_with_best_evidence(term, seen), direction) for term, direction in found]
 
     def _least_gain(self, fit: Fit) -> float:
         return _MIN_SHARE_OF_EXPLAINED * (self._empty.error - fit.error)
@@ -150,6 +152,12 @@ def _covariates(scalars: pd.DataFrame) -> Floats:
             values = np.clip(standardised(block.to_numpy(float)), -2 * CLIP, 2 * CLIP)
             columns = np.hstack([columns, values])
     return columns
+
+
+def _with_best_evidence(term: Term, seen: list[Hit]) -> Term:
+    """A firm term that joined the model late may have shown more clearly in an earlier scan."""
+    earlier = (hit.p_value for hit in seen if term.touches(hit) and term.p_value <= _FIRM)
+    return replace(term, p_value=min([term.p_value, *earlier]))
 
 
 def _has_overlap(fit: Fit) -> bool:

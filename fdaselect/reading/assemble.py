@@ -167,10 +167,10 @@ class _Assembler:
         missing = np.isnan(result.values).sum(axis=1)
         absent = missing == result.values.shape[1]
         message = f"{name!r} is absent from whole flights"
-        self.log.add("caution", message, name, ids=named(absent))
+        self.log.add("missing", message, name, ids=named(absent))
         message = f"{name!r} has long gaps or does not span the window; these were left missing"
         partly = (missing > 0) & ~absent
-        self.log.add("caution", message, name, count=missing[partly].sum(), ids=named(partly))
+        self.log.add("missing", message, name, count=missing[partly].sum(), ids=named(partly))
 
 
 def _kind(known: Floats, flights: Indices, name: str, unit: str) -> Kind:

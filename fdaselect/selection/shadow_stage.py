@@ -103,7 +103,7 @@ class Stage:
     def n_trees(self) -> int:
         return self._task.n_trees
 
-    def _design(self, members: NDArray[np.intp], response: Floats | None = None) -> _Design:
+    def _design(self, members: NDArray[np.intp]) -> _Design:
         groups = [self._groups[g] for g in members]
         mean_size = sum(map(len, groups)) / len(groups)
         if not self._settings.plain:
@@ -116,10 +116,10 @@ class Stage:
         auto = int(np.clip(sqrt(len(columns)) * 0.45 * mean_size**0.42, *_TRIED_RANGE))
         auto = min(auto, len(columns) // 2)
         n_tried = count_tried(self._settings.max_features, len(columns), auto)
-        return _Design(members, columns, positions, n_tried, response)
+        return _Design(members, columns, positions, n_tried)
 
     def _plan(self) -> None:
-        """From a pilot, choose the trees, and give weak groups a forest that strong ones are not in.
+        """From a pilot, choose the trees, and give weak groups forests of their own.
 
         Forest noise adds variance 1 to a shadow's z, while the rest grows with the trees. More
         trees only make the test less conservative, so the pilot does not cost the level.
@@ -137,9 +137,12 @@ class Stage:
         if scores.min() > _CERTAIN_SCORE:
             wanted = n_pilot * (_CERTAIN_SCORE / scores.min()) ** 2
         designs, strong = [design], scores >= _STRONG_SCORE
-        if strong.any() and not strong.all() and len(self._learner.outcome.classes) <= 2:
-            designs.append(self._design(np.flatnonzero(~strong), self._residual(strong)))
-        n_trees = self.n_trees or max(int(min(wanted, most / len(designs))), _MIN_TREES)
+        if strong.any() and not strong.all():
+            # Strong groups take the splits that weak ones need, and their effects act as noise.
+            designs.append(self._design(np.flatnonzero(~strong)))
+            if len(self._learner.outcome.classes) <= 2:
+                designs.append(replace(designs[-1], response=self._residual(strong)))
+        n_trees = self.n_trees or max(int(min(wanted, most / min(len(designs), 2))), _MIN_TREES)
         self._task = replace(self._task, designs=designs, n_trees=n_trees)
 
     def _residual(self, strong: NDArray[np.bool_]) -> Floats:
@@ -181,10 +184,10 @@ class Stage:
 
 
 def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
-    """A group in two forests gets the larger z, and so does its shadow."""
+    """A group in several forests gets its largest z, and so does its shadow."""
     z = np.full((2, len(task.numbers), len(task.designs[0].members)), -np.inf)
     for i, number in enumerate(task.numbers):
-        shuffle, *seeds = np.random.SeedSequence(task.seed, spawn_key=(number,)).spawn(3)
+        shuffle, *seeds = np.random.SeedSequence(task.seed, spawn_key=(number,)).spawn(4)
         donors = shuffle_rows(learner.outcome, np.random.default_rng(shuffle))
         for design, seed in zip(task.designs, seeds, strict=False):
             response = design.response

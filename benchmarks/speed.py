@@ -1,0 +1,120 @@
+"""Speed beside ranger, and at scale. Usage: speed.py [PART ...]. RSCRIPT names R's launcher."""
+
+import resource
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from time import perf_counter
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+import designs
+import fdaselect as fs
+from common import N_THREADS, main, ranger, show, timed
+from fdaselect.simulate import smooth_curves
+
+SHAPES = {  # rows, columns, groups, tried, trees, classes
+    "flights": (1868, 2944, 23, 981, 100, False),
+    "flights, few tried": (1868, 2944, 23, 54, 500, False),
+    "the same, two classes": (1868, 2944, 23, 54, 500, True),
+    "wide": (100, 10_000, 10_000, 100, 10_000, False),
+    "tiny": (100, 20, 20, 4, 10_000, False),
+}
+
+
+def fleet(n_flights, n_variables, n_times, events=None):
+    """Smooth curves; the outcome is a level in v0, a slope in v1 and the final level of v2."""
+    rng = np.random.default_rng(0)
+    data = {f"v{k}": smooth_curves(rng, n_flights, n_times).astype(np.float32) for k in range(n_variables)}
+    shares = {"v0": (0.3, 0.4), "v1": (0.7, 0.76), "v2": (0.95, 1.0)}
+    truth = {name: (int(a * n_times), int(b * n_times) - 1) for name, (a, b) in shares.items()}
+    y = 0.6 * rng.normal(size=n_flights)
+    for name, (start, end) in truth.items():
+        times = np.arange(end + 1 - start)
+        part = data[name][:, start : end + 1] @ (times - times.mean() if name == "v1" else times**0)
+        y += part / part.std()
+    return data, y if events is None else y > np.quantile(y, 1 - events), truth
+
+
+def plain_coefficients(data):
+    from pywt import wavedec
+
+    return np.hstack([c for values in data.values() for c in wavedec(values, "db4", "periodization")])
+
+
+def forest():
+    fs.group_importance(np.eye(20), np.arange(20.0), n_trees=2)  # loads the compiled kernel
+    show("shape", "ranger s", "ours s", "ratio", "ranger error", "our error", "scikit-learn fit s")
+    for name, (n, p, n_groups, n_tried, n_trees, classify) in SHAPES.items():
+        if n_groups == 23:
+            data, y, _ = fleet(n, 23, 128)
+            X = plain_coefficients(data).astype(float)
+        else:
+            rng = np.random.default_rng(0)
+            X = rng.normal(size=(n, p))
+            y = X[:, :3].sum(axis=1) + rng.normal(size=n)
+        y = y > 0 if classify else y
+        groups = dict(enumerate(np.array_split(np.arange(p), n_groups))) if n_groups < p else None
+        their_seconds, their_error = ranger(X, y, n_trees, n_tried)
+        options = {"n_trees": n_trees, "max_features": n_tried, "n_jobs": N_THREADS}
+        runs = [timed(lambda: fs.group_importance(X, y, groups, **options, random_state=s)) for s in range(3)]  # noqa: B023
+        seconds, error = np.median([t for t, _ in runs]), np.mean([r.oob_error for _, r in runs])
+        kind = RandomForestClassifier if classify else RandomForestRegressor
+        model = kind(n_trees // 5, max_features=n_tried, min_samples_split=2 if classify else 6, n_jobs=N_THREADS)
+        sklearn_seconds = 5 * timed(lambda: model.fit(X, y))[0]  # noqa: B023
+        show(name, their_seconds, seconds, their_seconds / seconds, their_error, error, sklearn_seconds)
+
+
+def analysis(*size):
+    data, y, truth = fleet(*size)
+    fs.group_importance(np.eye(20), np.arange(20.0), n_trees=2)
+    starts = {}
+    seconds, result = timed(lambda: fs.analyze(data, y, n_jobs=N_THREADS, progress=lambda step, _: starts.setdefault(step, perf_counter())))
+    steps = dict(zip(starts, np.diff([*starts.values(), perf_counter()]).round(1).tolist(), strict=True))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    found = result.intervals[["variable", "start", "end"]].to_numpy().tolist()
+    show(size, seconds, steps, f"{peak:.2f} GB", result.selected, result.significant, result.cv_score, found, truth)
+    return seconds
+
+
+def in_own_process(*size):
+    """So that the peak of memory, which includes the input, is this analysis' own."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(analysis, *size).result()
+
+
+def paper_size():
+    seconds = in_own_process(1868, 23, 512)
+    data, y, _ = fleet(1868, 23, 512)
+    X = plain_coefficients(data)
+    # The difference takes out ranger's start-up, which does not grow with the trees.
+    few, more = (ranger(X, y, n_trees, X.shape[1] // 3)[0] for n_trees in (2, 14))
+    theirs = few + (more - few) / 12 * 498
+    show("ranger, 500 trees from 2 and 14", theirs, "ratio", theirs / seconds)
+
+
+def degenhardt():
+    X, y, matters = designs.degenhardt(np.random.default_rng(0))
+    seconds, test = timed(lambda: fs.ShadowVIMP(n_jobs=N_THREADS).fit(X, y))
+    rough = fs.ShadowVIMP(recipe="paper", n_iterations=3, preselection=[(10, 0.3), (10, 0.15)])
+    theirs = 0.0
+    for n_groups, n_forests in zip(rough.fit(X, y).stages_["n_groups"], (30, 120, 1000), strict=True):
+        both = np.hstack([X[:, :n_groups], X[::-1, :n_groups]])
+        theirs += n_forests * ranger(both, y, 10_000, int(np.sqrt(2 * n_groups)))[0]
+    sensitivity = (test.table_["p_fdr"][matters] <= 0.05).mean()
+    show(seconds, theirs, rough.stages_["n_groups"].tolist(), "ratio", theirs / seconds, sensitivity)
+
+
+def large():
+    in_own_process(100_000, 20, 160, 0.01)
+
+
+def growth():
+    base = in_own_process(500, 10, 128)
+    for size in ((5000, 10, 128), (500, 100, 128), (500, 10, 1280)):
+        show("times the first", in_own_process(*size) / base)
+
+
+if __name__ == "__main__":
+    main({part.__name__: part for part in (forest, paper_size, degenhardt, large, growth)})
