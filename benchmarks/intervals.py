@@ -79,13 +79,13 @@ def planted():
 
 
 def null_trial(seed, case):
-    data, y, groups = null_data(np.random.default_rng(seed), case)
+    data, y, groups = null_data(seed, case)
     result = fs.analyze(data, y, groups=groups, steps=["intervals"], n_jobs=1, random_state=seed)
     return {"any": len(result.intervals) > 0}
 
 
 def no_effect():
-    for case in ("sizes", "between", "within", "rare"):
+    for case in ("sizes", "clusters", "rare"):
         show(case, percent(repeat(f"no_interval_{case}", null_trial, 200, case)["any"]))
 
 
@@ -134,7 +134,7 @@ def experiment_trial(seed):
     features = fs.WaveletFeatures(max_coefficients=64).fit(data.curves)
     X, groups = features.transform(data.curves), features.feature_groups()
     curves = {
-        name: fs.GroupRFE(groups, recursive=name == "recursive", step=1, n_repeats=1, n_jobs=1)
+        name: fs.GroupRFE(groups, recursive=name == "recursive", n_repeats=1, n_jobs=1)
         .fit(X, data.y)
         .error_curve_
         for name in ("recursive", "one ranking")
@@ -146,7 +146,7 @@ def experiment_trial(seed):
 
 
 def experiments():
-    for name, values in pd.DataFrame(repeat("experiments", experiment_trial, 4)).items():
+    for name, values in pd.DataFrame(repeat("experiments", experiment_trial, 3)).items():
         show(name, values.mean(), f"{values.min():.3g} to {values.max():.3g}")
 
 

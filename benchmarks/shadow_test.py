@@ -45,18 +45,23 @@ def design_trial(seed, name):
     }
 
 
-def table_2():
-    for name, n in {"friedman": 100, "strobl": 100, "nicodemus": 100, "degenhardt": 10}.items():
+def table_2(names=("friedman", "strobl", "nicodemus"), n=100):
+    for name in names:
         trials = repeat(name, design_trial, n, name)
         show(name, n, *(percent(trials[column]) for column in trials.columns[:6]))
         if name == "nicodemus":
             show("correlated", percent(trials["first_four"]), "others", percent(trials["others"]))
 
 
-def null_data(rng, case):
+def degenhardt():
+    table_2(["degenhardt"], 10)
+
+
+def null_data(seed, case):
     """Curves, an outcome that has nothing to do with them, and clusters."""
+    rng, varies_within = np.random.default_rng(seed), seed % 2
     n, groups = 500 if case == "rare" else 120, None
-    if case in ("between", "within"):
+    if case == "clusters":
         groups = np.repeat(np.arange(14), rng.integers(2, 17, 14))
         n = len(groups)
     lengths = LENGTHS if case == "sizes" else {f"c{k}": 32 for k in range(5)}
@@ -64,14 +69,14 @@ def null_data(rng, case):
     data |= {"scalar": rng.normal(size=n)} if case != "plain" else {}
     y = rng.permutation(n) < 0.02 * n if case == "rare" else rng.normal(size=n)
     if groups is not None:
-        y = rng.normal(size=14)[groups] + (y if case == "within" else 0)
+        y = rng.normal(size=14)[groups] + (y if varies_within else 0)
         for name, scale in zip(data, (3, 3, 1, 1, 0, 3), strict=True):
             data[name] = (data[name].T + scale * rng.normal(size=14)[groups]).T
     return data, y, groups
 
 
 def null_trial(seed, case):
-    data, y, groups = null_data(np.random.default_rng(seed), case)
+    data, y, groups = null_data(seed, case)
     result = fs.analyze(data, y, groups=groups, steps=["test"], n_jobs=1, random_state=seed)
     table = result.variables.set_index("variable")
     row = {"fwer": (table["p_fwer"] <= ALPHA).any(), "type_1": (table["p_value"] <= ALPHA).mean()}
@@ -79,11 +84,13 @@ def null_trial(seed, case):
 
 
 def curves_without_effect():
-    for case in ("plain", "sizes", "between", "within", "rare"):
+    for case in ("plain", "sizes", "clusters", "rare"):
         trials = repeat(f"null_{case}", null_trial, 200, case)
         show(case, percent(trials["fwer"]), percent(trials["type_1"]))
+        if case == "clusters":
+            show("between", percent(trials["fwer"][::2]), "within", percent(trials["fwer"][1::2]))
         if case == "sizes":
-            data = null_data(np.random.default_rng(0), case)[0]
+            data = null_data(0, case)[0]
             for name, columns in fs.WaveletFeatures().fit(data).feature_groups().items():
                 show(name, len(columns), percent(trials[name]), percent(trials["best"] == name))
 
@@ -131,8 +138,13 @@ def power():
         show(
             who, percent(trials[f"{who}_unadjusted"]), percent(trials[who]), trials[seconds].mean()
         )
-    show("2% events", percent(repeat("power_rare", power_trial, 30, True)["ours"]))
+    show("2% events", percent(repeat("power_rare", power_trial, 20, True)["ours"]))
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (table_2, curves_without_effect, power, published)})
+    main(
+        {
+            part.__name__: part
+            for part in (table_2, degenhardt, curves_without_effect, power, published)
+        }
+    )

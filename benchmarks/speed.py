@@ -26,7 +26,10 @@ SHAPES = {  # rows, columns, groups, tried, trees, classes
 def fleet(n_flights, n_variables, n_times, events=None):
     """Smooth curves; the outcome is a level in v0, a slope in v1 and the final level of v2."""
     rng = np.random.default_rng(0)
-    data = {f"v{k}": smooth_curves(rng, n_flights, n_times).astype(np.float32) for k in range(n_variables)}
+    data = {
+        f"v{k}": smooth_curves(rng, n_flights, n_times).astype(np.float32)
+        for k in range(n_variables)
+    }
     shares = {"v0": (0.3, 0.4), "v1": (0.7, 0.76), "v2": (0.95, 1.0)}
     truth = {name: (int(a * n_times), int(b * n_times) - 1) for name, (a, b) in shares.items()}
     y = 0.6 * rng.normal(size=n_flights)
@@ -40,7 +43,9 @@ def fleet(n_flights, n_variables, n_times, events=None):
 def plain_coefficients(data):
     from pywt import wavedec
 
-    return np.hstack([c for values in data.values() for c in wavedec(values, "db4", "periodization")])
+    return np.hstack(
+        [c for values in data.values() for c in wavedec(values, "db4", "periodization")]
+    )
 
 
 def forest():
@@ -58,23 +63,60 @@ def forest():
         groups = dict(enumerate(np.array_split(np.arange(p), n_groups))) if n_groups < p else None
         their_seconds, their_error = ranger(X, y, n_trees, n_tried)
         options = {"n_trees": n_trees, "max_features": n_tried, "n_jobs": N_THREADS}
-        runs = [timed(lambda: fs.group_importance(X, y, groups, **options, random_state=s)) for s in range(3)]  # noqa: B023
+        runs = [
+            timed(lambda: fs.group_importance(X, y, groups, **options, random_state=s))
+            for s in range(3)
+        ]  # noqa: B023
         seconds, error = np.median([t for t, _ in runs]), np.mean([r.oob_error for _, r in runs])
         kind = RandomForestClassifier if classify else RandomForestRegressor
-        model = kind(n_trees // 5, max_features=n_tried, min_samples_split=2 if classify else 6, n_jobs=N_THREADS)
+        model = kind(
+            n_trees // 5,
+            max_features=n_tried,
+            min_samples_split=2 if classify else 6,
+            n_jobs=N_THREADS,
+        )
         sklearn_seconds = 5 * timed(lambda: model.fit(X, y))[0]  # noqa: B023
-        show(name, their_seconds, seconds, their_seconds / seconds, their_error, error, sklearn_seconds)
+        show(
+            name,
+            their_seconds,
+            seconds,
+            their_seconds / seconds,
+            their_error,
+            error,
+            sklearn_seconds,
+        )
 
 
 def analysis(*size):
     data, y, truth = fleet(*size)
     fs.group_importance(np.eye(20), np.arange(20.0), n_trees=2)
     starts = {}
-    seconds, result = timed(lambda: fs.analyze(data, y, n_jobs=N_THREADS, progress=lambda step, _: starts.setdefault(step, perf_counter())))
-    steps = dict(zip(starts, np.diff([*starts.values(), perf_counter()]).round(1).tolist(), strict=True))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    seconds, result = timed(
+        lambda: fs.analyze(
+            data,
+            y,
+            n_jobs=N_THREADS,
+            progress=lambda step, _: starts.setdefault(step, perf_counter()),
+        )
+    )
+    steps = dict(
+        zip(starts, np.diff([*starts.values(), perf_counter()]).round(1).tolist(), strict=True)
+    )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e9 if sys.platform == "darwin" else 1e6
+    )
     found = result.intervals[["variable", "start", "end"]].to_numpy().tolist()
-    show(size, seconds, steps, f"{peak:.2f} GB", result.selected, result.significant, result.cv_score, found, truth)
+    show(
+        size,
+        seconds,
+        steps,
+        f"{peak:.2f} GB",
+        result.selected,
+        result.significant,
+        result.cv_score,
+        found,
+        truth,
+    )
     return seconds
 
 
@@ -99,11 +141,15 @@ def degenhardt():
     seconds, test = timed(lambda: fs.ShadowVIMP(n_jobs=N_THREADS).fit(X, y))
     rough = fs.ShadowVIMP(recipe="paper", n_iterations=3, preselection=[(10, 0.3), (10, 0.15)])
     theirs = 0.0
-    for n_groups, n_forests in zip(rough.fit(X, y).stages_["n_groups"], (30, 120, 1000), strict=True):
+    for n_groups, n_forests in zip(
+        rough.fit(X, y).stages_["n_groups"], (30, 120, 1000), strict=True
+    ):
         both = np.hstack([X[:, :n_groups], X[::-1, :n_groups]])
         theirs += n_forests * ranger(both, y, 10_000, int(np.sqrt(2 * n_groups)))[0]
     sensitivity = (test.table_["p_fdr"][matters] <= 0.05).mean()
-    show(seconds, theirs, rough.stages_["n_groups"].tolist(), "ratio", theirs / seconds, sensitivity)
+    show(
+        seconds, theirs, rough.stages_["n_groups"].tolist(), "ratio", theirs / seconds, sensitivity
+    )
 
 
 def large():
@@ -111,8 +157,8 @@ def large():
 
 
 def growth():
-    base = in_own_process(500, 10, 128)
-    for size in ((5000, 10, 128), (500, 100, 128), (500, 10, 1280)):
+    base = in_own_process(300, 4, 128)
+    for size in ((3000, 4, 128), (300, 40, 128), (300, 4, 1280)):
         show("times the first", in_own_process(*size) / base)
 
 

@@ -117,7 +117,7 @@ class FunctionalSelector(CurveInputMixin, TransformerMixin, BaseEstimator):  # t
         values = np.stack([curve.values for curve in curves.variables.values()], axis=2)
         if is_fdata(X):
             return _as_grid(X, values, self.grids_[names[0]], names)
-        if np.ndim(X) == 3:
+        if not self._is_table:
             return values[:, :, : len(names)]
         columns = slice(None if names else 0)
         return X.iloc[:, columns] if isinstance(X, pd.DataFrame) else values[:, columns, 0]

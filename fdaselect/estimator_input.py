@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .coerce import as_curves, is_fdata
@@ -42,7 +43,7 @@ class CurveInputMixin:
 
     def _read(self, X: Any, *, reset: bool, names: Iterable[str] | None = None) -> Curves:
         """As Curves; after `fit`, the variables `names`, checked against their grids."""
-        is_array = not (isinstance(X, Curves | Mapping) or is_fdata(X))
+        is_array = issparse(X) or not (isinstance(X, Curves | Mapping) or is_fdata(X))
         if is_array:
             floats = [np.float64, np.float32]
             if isinstance(X, pd.DataFrame) and reset:

@@ -56,8 +56,8 @@ class Result:
         level_error_curves: As `error_curve`, for the levels of each `variable` in `levels`.
         level_time: Importance of stretches of each level of the leading variables.
         interval_candidates: Intervals with a p-value up to 0.2, the most important first.
-            `kind` is "level", "slope" or "oscillation". `direction` is 1 if the outcome (for
-            classes, the last one) rises with it, -1 if it falls, and 0 if neither.
+            `kind` is "level", "slope", "oscillation" or "waveform". `direction` is 1 if the
+            outcome (for classes, the last one) rises with it, -1 if it falls, and 0 if neither.
             `stands_in_for` names the variable whose interval says nearly the same, or is "".
         time_importance: Forest importance of disjoint windows of every curve.
         time_curve: Rescaled importance of the time-support groups of the leading variables:

@@ -13,7 +13,7 @@ from ..runner import Runner
 from ..selection.elimination import Scale, eliminate
 from ..selection.shadow_stage import ShadowSettings
 from ..selection.shadows import shadow_test
-from .study import Study
+from .study import N_FOLDS, Study
 from .supports import level_time_importance
 from .variables import P_VALUES
 
@@ -49,12 +49,12 @@ def analyze_levels(
         p_values.append(test.table)
     tested = pd.concat(p_values)[P_VALUES]
 
+    # One repeat of the folds fewer than for variables, since there are several families.
+    splits = study.splits[: max(len(study.splits) - N_FOLDS, N_FOLDS)]
     tables, curves = [], []
     for k, (name, groups) in enumerate(families.items()):
         part = runner.portion(0.55, 0.95).portion(k / len(families), (k + 1) / len(families))
-        found = eliminate(
-            part, groups, study.splits, seed=(study.seed, 5), kept=study.kept, scale=scale
-        )
+        found = eliminate(part, groups, splits, seed=(study.seed, 5), kept=study.kept, scale=scale)
         bands = [_band(study, level, groups[level]) for level in found.table.index]
         rows = tested.iloc[tested.index.get_indexer([(name, level) for level in found.table.index])]
         parts = (pd.DataFrame(bands), found.table, rows)

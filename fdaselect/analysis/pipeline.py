@@ -27,15 +27,14 @@ from ..selection.learners import ForestLearner
 from . import diagnostics
 from .levels import analyze_levels
 from .portraits import portray
-from .study import Study, prepare
+from .study import N_FOLDS, Study, prepare
 from .supports import time_curves
 from .timing import analyze_intervals
 from .variables import find_significant, leading_variables, rank_variables, select_variables
 
 STEPS = ("variables", "test", "levels", "intervals")
 
-_SHARE_OF_TIME = {"features": 4, "variables": 22, "test": 14, "levels": 45, "intervals": 15}
-_N_FOLDS = 5
+_SHARE_OF_TIME = {"features": 2, "variables": 22, "test": 30, "levels": 39, "intervals": 7}
 _MIN_CLASS_ROWS = 3
 _LIBRARIES = (
     "fdaselect",
@@ -105,7 +104,7 @@ def analyze(
     outcome = check_outcome(y, len(given), groups, task)
     _check_enough(outcome, steps)
     rng = np.random.default_rng(seed)
-    splits = resampling.make_splits(outcome, _N_FOLDS, 0, rng)
+    splits = resampling.make_splits(outcome, N_FOLDS, 0, rng)
     curves = fill_from_other_samples(drop_unusable(given), rng)
     wanted = _usable_names(given, curves, _names(level_variables or ()))
     settings = {

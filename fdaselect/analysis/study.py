@@ -24,6 +24,7 @@ from ..selection.resampling import Split
 from ..table import code_frame
 from ..threads import count_threads, in_threads
 
+N_FOLDS = 5
 _BASE_BYTES = 500_000_000
 
 

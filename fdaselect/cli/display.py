@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _VARIABLES_SHOWN = 15
 _NOTES_SHOWN = 20
-_GRAVEST_FIRST = ("caution", "dropped", "filled", "changed")
+_GRAVEST_FIRST = ("caution", "dropped", "filled", "missing", "changed")
 _LOG_EVERY_SECONDS = 30
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 

@@ -49,12 +49,24 @@ class FilterBank:
         # Deeper mirrored levels would hold little but the boundary.
         return max(int(log2(self.length)) - (0 if self.recipe == "paper" else 2), 1)
 
+    @cached_property
+    def _leads(self) -> list[int]:
+        """By level: samples put before its input, so that away from the ends both recipes have
+        the same coefficients. PyWavelets' modes keep different halves of the filtered samples."""
+        leads, offset = [], 0
+        for _ in range(self.depth):
+            offset += pywt.Wavelet(self.wavelet).dec_len // 2 - 1
+            leads.append(offset % 2 if self.recipe == "default" else 0)
+            offset = (offset + 1) // 2
+        return leads
+
     def _levels(self, values: Any) -> list[tuple[Matrix, Matrix]]:
         """The approximation and the details of each level, finest first."""
         levels, smooth = [], np.array(values, dtype=np.float64)
         # Round-off in a flat stretch must not turn into ranks.
         floor = _ROUND_OFF * np.abs(smooth).max(axis=1, keepdims=True)
-        for _ in range(self.depth):
+        for lead in self._leads:
+            smooth = np.hstack([smooth[:, :lead], smooth]) if lead else smooth
             smooth, details = pywt.dwt(smooth, self.wavelet, self.mode, axis=1)
             details[np.abs(details) <= floor] = 0
             levels.append((smooth, details))
@@ -87,7 +99,7 @@ class FilterBank:
             columns = (self.table["kind"] == "detail") & (self.table["depth"] == level)
             details = levels[level - 1][1] * kept[columns.to_numpy()]
             smooth = pywt.idwt(smooth, details, self.wavelet, self.mode, axis=1)
-            smooth = smooth[:, : lengths[level - 1]]
+            smooth = smooth[:, self._leads[level - 1] :][:, : lengths[level - 1]]
         return smooth
 
     @cached_property
@@ -107,8 +119,9 @@ class FilterBank:
             parts.append({"kind": kind, "depth": depth, "position": position, "spacing": spacing})
             parts[-1] |= named
 
-        for depth in range(1, self.depth + 1):
-            parents, turns = self._parents(len(first), wavelet.dec_len)
+        for depth, lead in enumerate(self._leads, start=1):
+            parents, turns = self._parents(len(first) + lead, wavelet.dec_len)
+            parents = np.maximum(parents - lead, 0)
             first = (first[parents] + n * turns).min(axis=1)
             last = (last[parents] + n * turns).max(axis=1)
             centres = centre[parents] + n * turns

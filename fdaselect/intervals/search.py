@@ -21,7 +21,8 @@ from .channels import Channels
 from .locating import locate, term_on
 from .model import CLIP, Fit, Term, standardised
 from .scanning import Dictionary, Hit, Scanner
-from .shapes import Floats
+from .shapes import WAVEFORM, Floats
+from .waveform import join_fragments
 
 MAX_TERMS = 20
 _FEW_TERMS = 5
@@ -74,6 +75,11 @@ class IntervalSearch:
                 if hit.gain >= _STAND_IN_SHARE * hits[0].gain:
                     hit = replace(hit, p_value=max(p_value, hit.p_value))
                     rivals.setdefault(hit.variable, (hit, term.variable))
+        for name in sorted({term.variable for term in fit.terms}):
+            firm = [t for t in fit.terms if t.variable == name and t.p_value <= _FIRM]
+            if len(firm) > 1:
+                joined = join_fragments(self.channels(name), fit, firm, self._outcome.n_clusters)
+                fit = joined if fit.error - joined.error >= self._least_gain(fit) else fit
         found = _merge(fit) + self._stand_ins(fit, rivals)
         return [(_with_best_evidence(term, seen), direction) for term, direction in found]
 
@@ -166,6 +172,8 @@ def _has_overlap(fit: Fit) -> bool:
 
 def _direction(others: Fit, term: Term) -> int:
     """The sign of the effect on the last output; 0 if a straight line explains little of it."""
+    if term.shape is WAVEFORM:
+        return 0
     line = others.unexplained(term.columns[:, :1])[:, 0]
     products = line @ others.residual
     straight = np.square(products).sum() >= 0.3 * others.gain(term) / len(products) * (line @ line)

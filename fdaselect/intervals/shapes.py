@@ -85,3 +85,5 @@ MARKS = (
 WIGGLE_SCALES = (1, 2, 4)
 WIGGLES = tuple(Shape("oscillation", f"wiggle{s}", _box, 2, 0.3) for s in WIGGLE_SCALES)
 SHAPES = (LEVEL, SLOPE, CHANGE, *MARKS, *WIGGLES)
+# Not searched for: its weights are fitted, and the box only marks its stretch.
+WAVEFORM = Shape("waveform", "values", _box, 2, 0.0)

@@ -94,7 +94,8 @@ class Stage:
         design = self._design(np.arange(len(groups)))
         self._task = _Iterations([design], settings.plain, settings.n_trees, seed)
         if not settings.plain:
-            self._plan()
+            # Many iterations share out a larger budget, but not in proportion.
+            self._plan(settings.effort * sqrt(min(_MANY_ITERATIONS / least, 1)))
         self._extend(least, most)
         while len(self.z[0]) < most and not self._settled(n_hypotheses):
             self._extend(min(2 * len(self.z[0]), most), most)
@@ -118,7 +119,7 @@ class Stage:
         n_tried = count_tried(self._settings.max_features, len(columns), auto)
         return _Design(members, columns, positions, n_tried)
 
-    def _plan(self) -> None:
+    def _plan(self, effort: float) -> None:
         """From a pilot, choose the trees, and give weak groups forests of their own.
 
         Forest noise adds variance 1 to a shadow's z, while the rest grows with the trees. More
@@ -127,7 +128,7 @@ class Stage:
         (design,) = self._task.designs
         size = max(len(self._groups) / 8, 1)
         affordable = _ITERATION_SECONDS * sqrt(size) / tree_seconds(self._n_rows, design.n_tried)
-        most = max(int(self._settings.effort * np.clip(affordable, *_BUDGET_RANGE)), _MIN_TREES)
+        most = max(int(effort * np.clip(affordable, *_BUDGET_RANGE)), _MIN_TREES)
         n_pilot = max((self.n_trees or most) // 2, _MIN_TREES)
         pilot = replace(self._task, n_trees=n_pilot, seed=(*self._task.seed, 1))
         original, shadow = self._run(self._runner.portion(0, 0), pilot, range(_N_PILOT_ITERATIONS))

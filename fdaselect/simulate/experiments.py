@@ -68,28 +68,28 @@ def experiment_1(
 def experiment_2(
     link: Literal["linear", "logistic"] = "linear", *, n_samples: int = 1000, random_state: int = 0
 ) -> Simulation:
-    """One variable, whose levels d5, d4 and d3 each carry an equal share of what can be known."""
+    """One variable, whose levels d6 and d5 each carry the outcome under their own noise."""
     if link not in ("linear", "logistic"):
         raise unknown("link", link, ["linear", "logistic"])
     rng = np.random.default_rng(random_state)
     coefficients, spread = _background(rng, n_samples)
     y = rng.normal(size=n_samples)
     effect = y if link == "linear" else 3 * (expit(2 * y) - 0.5)
-    for depth in (5, 4, 3):
+    for depth in (6, 5):
         planted = _details(depth)
-        coefficients += effect[:, None] * spread * planted * 1.5 / np.sqrt(planted.sum())
+        coefficients += effect[:, None] * spread * planted * 1.2 / np.sqrt(planted.sum())
     curves = Curves({"X": _curves(rng, coefficients)})
-    return Simulation(curves, pd.Series(y, name="y"), causes=("X",), levels=("d5", "d4", "d3"))
+    return Simulation(curves, pd.Series(y, name="y"), causes=("X",), levels=("d6", "d5"))
 
 
-def experiment_3(*, n_samples: int = 500, n_copies: int = 5, random_state: int = 0) -> Simulation:
+def experiment_3(*, n_samples: int = 500, n_copies: int = 10, random_state: int = 0) -> Simulation:
     """X1 to X4 each carry one part of the outcome, and N1 to N6 none.
 
-    X1 and X2 carry the larger parts and have near-copies (X1_1, ...), which crowd one ranking.
+    X1 and X2 have near-copies (X1_1, ...), which crowd one ranking.
     """
     rng = np.random.default_rng(random_state)
     parts = rng.normal(size=(4, n_samples))
-    y = np.array([3, 3, 1.3, 1.3]) @ parts + 0.3 * rng.normal(size=n_samples)
+    y = np.array([3.3, 2.8, 3, 3]) @ parts + 0.3 * rng.normal(size=n_samples)
     data = {}
     for k, part in enumerate(parts, start=1):
         coefficients, spread = _background(rng, n_samples)
