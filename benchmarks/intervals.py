@@ -1,11 +1,11 @@
-"""How well intervals are placed, and how rarely they are invented. Usage: intervals.py [PART ...]"""
+"""How well intervals are placed, and how rarely invented. Usage: intervals.py [PART ...]"""
 
 import numpy as np
 import pandas as pd
-
-import fdaselect as fs
 from common import landings, main, percent, repeat, show
 from shadow_test import null_data
+
+import fdaselect as fs
 
 N_TIMES = 256
 

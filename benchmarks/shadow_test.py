@@ -1,11 +1,11 @@
 """Error rates and power of the shadow test. Usage: shadow_test.py [PART ...]"""
 
+import designs
 import numpy as np
 import pandas as pd
-
-import designs
-import fdaselect as fs
 from common import DATA, main, percent, repeat, show, timed
+
+import fdaselect as fs
 from fdaselect.simulate import smooth_curves
 
 ALPHA = 0.05

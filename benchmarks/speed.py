@@ -6,12 +6,12 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from time import perf_counter
 
+import designs
 import numpy as np
+from common import N_THREADS, main, ranger, show, timed
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-import designs
 import fdaselect as fs
-from common import N_THREADS, main, ranger, show, timed
 from fdaselect.simulate import smooth_curves
 
 SHAPES = {  # rows, columns, groups, tried, trees, classes
@@ -51,40 +51,44 @@ def plain_coefficients(data):
 def forest():
     fs.group_importance(np.eye(20), np.arange(20.0), n_trees=2)  # loads the compiled kernel
     show("shape", "ranger s", "ours s", "ratio", "ranger error", "our error", "scikit-learn fit s")
-    for name, (n, p, n_groups, n_tried, n_trees, classify) in SHAPES.items():
-        if n_groups == 23:
-            data, y, _ = fleet(n, 23, 128)
-            X = plain_coefficients(data).astype(float)
-        else:
-            rng = np.random.default_rng(0)
-            X = rng.normal(size=(n, p))
-            y = X[:, :3].sum(axis=1) + rng.normal(size=n)
-        y = y > 0 if classify else y
-        groups = dict(enumerate(np.array_split(np.arange(p), n_groups))) if n_groups < p else None
-        their_seconds, their_error = ranger(X, y, n_trees, n_tried)
-        options = {"n_trees": n_trees, "max_features": n_tried, "n_jobs": N_THREADS}
-        runs = [
-            timed(lambda: fs.group_importance(X, y, groups, **options, random_state=s))
-            for s in range(3)
-        ]  # noqa: B023
-        seconds, error = np.median([t for t, _ in runs]), np.mean([r.oob_error for _, r in runs])
-        kind = RandomForestClassifier if classify else RandomForestRegressor
-        model = kind(
-            n_trees // 5,
-            max_features=n_tried,
-            min_samples_split=2 if classify else 6,
-            n_jobs=N_THREADS,
-        )
-        sklearn_seconds = 5 * timed(lambda: model.fit(X, y))[0]  # noqa: B023
-        show(
-            name,
-            their_seconds,
-            seconds,
-            their_seconds / seconds,
-            their_error,
-            error,
-            sklearn_seconds,
-        )
+    for name, shape in SHAPES.items():
+        one_shape(name, *shape)
+
+
+def one_shape(name, n, p, n_groups, n_tried, n_trees, classify):
+    if n_groups == 23:
+        data, y, _ = fleet(n, 23, 128)
+        X = plain_coefficients(data).astype(float)
+    else:
+        rng = np.random.default_rng(0)
+        X = rng.normal(size=(n, p))
+        y = X[:, :3].sum(axis=1) + rng.normal(size=n)
+    y = y > 0 if classify else y
+    groups = dict(enumerate(np.array_split(np.arange(p), n_groups))) if n_groups < p else None
+    their_seconds, their_error = ranger(X, y, n_trees, n_tried)
+    options = {"n_trees": n_trees, "max_features": n_tried, "n_jobs": N_THREADS}
+    runs = [
+        timed(lambda s=s: fs.group_importance(X, y, groups, **options, random_state=s))
+        for s in range(3)
+    ]
+    seconds, error = np.median([t for t, _ in runs]), np.mean([r.oob_error for _, r in runs])
+    kind = RandomForestClassifier if classify else RandomForestRegressor
+    model = kind(
+        n_trees // 5,
+        max_features=n_tried,
+        min_samples_split=2 if classify else 6,
+        n_jobs=N_THREADS,
+    )
+    sklearn_seconds = 5 * timed(lambda: model.fit(X, y))[0]
+    show(
+        name,
+        their_seconds,
+        seconds,
+        their_seconds / seconds,
+        their_error,
+        error,
+        sklearn_seconds,
+    )
 
 
 def analysis(*size):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .curves import Curve, Curves
+from .curves import Curves
 from .errors import InputError
 
 _BASIS_POINTS = 256

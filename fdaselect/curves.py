@@ -196,7 +196,7 @@ def _as_part(name: str, part: Any) -> Any:
         ) from error
     if values.ndim != 2:
         raise InputError(
-            f"{name!r} has shape {values.shape}; give (samples, times) or, for a scalar, (samples,)."
+            f"{name!r} has shape {values.shape}; give (samples, times), or a scalar's (samples,)."
         )
     return values
 

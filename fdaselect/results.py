@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
@@ -22,8 +22,8 @@ _MEASURES = "rank importance rescaled selected frequency"
 _P_VALUES = "p_value p_fdr p_fwer"
 
 
-def _table(columns: str) -> Any:
-    return field(default_factory=lambda: pd.DataFrame(columns=columns.split()))
+def _empty(columns: str) -> Callable[[], pd.DataFrame]:
+    return lambda: pd.DataFrame(columns=columns.split())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,23 +81,29 @@ class Result:
     settings: Mapping[str, Any] = field(default_factory=dict)
     versions: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
-    variables: pd.DataFrame = _table(f"variable {_MEASURES}")
-    error_curve: pd.DataFrame = _table("n_groups error se")
-    history: pd.DataFrame = _table("stage iteration group original shadow")
-    levels: pd.DataFrame = _table(
-        "variable level band period_min period_max frequency_min frequency_max "
-        f"{_MEASURES} {_P_VALUES}"
+    variables: pd.DataFrame = field(default_factory=_empty(f"variable {_MEASURES}"))
+    error_curve: pd.DataFrame = field(default_factory=_empty("n_groups error se"))
+    history: pd.DataFrame = field(default_factory=_empty("stage iteration group original shadow"))
+    levels: pd.DataFrame = field(
+        default_factory=_empty(
+            "variable level band period_min period_max frequency_min frequency_max "
+            f"{_MEASURES} {_P_VALUES}"
+        )
     )
-    level_error_curves: pd.DataFrame = _table("variable n_groups error se")
-    level_time: pd.DataFrame = _table("variable level period_min period_max start end importance")
-    interval_candidates: pd.DataFrame = _table(
-        "variable start end importance p_value kind direction stands_in_for"
+    level_error_curves: pd.DataFrame = field(default_factory=_empty("variable n_groups error se"))
+    level_time: pd.DataFrame = field(
+        default_factory=_empty("variable level period_min period_max start end importance")
     )
-    time_importance: pd.DataFrame = _table("variable start end importance")
-    time_curve: pd.DataFrame = _table("variable time importance lower upper")
-    profiles: pd.DataFrame = _table("variable outcome time lower median upper")
-    denoised: pd.DataFrame = _table("variable time raw thresholded")
-    twins: pd.DataFrame = _table("first second correlation")
+    interval_candidates: pd.DataFrame = field(
+        default_factory=_empty("variable start end importance p_value kind direction stands_in_for")
+    )
+    time_importance: pd.DataFrame = field(default_factory=_empty("variable start end importance"))
+    time_curve: pd.DataFrame = field(default_factory=_empty("variable time importance lower upper"))
+    profiles: pd.DataFrame = field(
+        default_factory=_empty("variable outcome time lower median upper")
+    )
+    denoised: pd.DataFrame = field(default_factory=_empty("variable time raw thresholded"))
+    twins: pd.DataFrame = field(default_factory=_empty("first second correlation"))
 
     def __post_init__(self) -> None:
         check_alpha(self.alpha)
@@ -123,7 +129,8 @@ class Result:
         return replace(self, alpha=alpha)
 
     def __repr__(self) -> str:
-        return f"Result(target={self.target!r}, selected={self.selected}, significant={self.significant})"
+        answers = f"selected={self.selected}, significant={self.significant}"
+        return f"Result(target={self.target!r}, {answers})"
 
     def _repr_html_(self) -> str:
         # Looked up on use: the report depends on results, and not the other way round.

@@ -25,11 +25,6 @@ def first(result, n):
     return set(result.variables["variable"][:n])
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(0)
-
-
 def test_many_noise_groups_give_nothing_and_say_so(rng):
     result = select(curves(rng, 60, 200, 4), rng.normal(size=60))
     assert result.selected == []

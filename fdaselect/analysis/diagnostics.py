@@ -95,9 +95,9 @@ def find_cautions(curves: Curves, outcome: Outcome) -> list[Note]:
         }
         if markers := [name for name, share in shares.items() if share >= _CLUSTER_SHARE]:
             message = (
-                f"{', '.join(markers)}: at least {_CLUSTER_SHARE:.0%} of the variation lies between "
-                "clusters, so each mostly identifies the cluster. An effect found there may belong "
-                "to anything else that differs between clusters."
+                f"{', '.join(markers)}: at least {_CLUSTER_SHARE:.0%} of the variation lies "
+                "between clusters, so each mostly identifies the cluster. An effect found there "
+                "may belong to anything else that differs between clusters."
             )
             notes.append(Note("caution", message, markers[0] if len(markers) == 1 else ""))
     return notes

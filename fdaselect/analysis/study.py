@@ -116,6 +116,7 @@ def _check_memory(n_rows: int, widths: Sequence[int], n_threads: int) -> None:
     available = psutil.virtual_memory().available
     if needed > available:
         raise InputError(
-            f"This analysis needs about {needed / 1e9:.1f} GB more memory, and {available / 1e9:.1f} "
-            "GB are free. Use fewer jobs, fewer variables or flights, or a shorter window."
+            f"This analysis needs about {needed / 1e9:.1f} GB more memory, and "
+            f"{available / 1e9:.1f} GB are free. Use fewer jobs, fewer variables or flights, or a "
+            "shorter window."
         )

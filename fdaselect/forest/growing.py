@@ -73,7 +73,7 @@ def grow_forest(
     """Grow trees on `columns`, and measure each of `groups`, given as positions in `columns`.
 
     A column may be listed more than once. Column `j + n_columns` is the shadow of column `j`:
-    each row reads it from its row in `donors`. `response` replaces the outcome as the numbers to fit.
+    each row reads it from its row in `donors`. `response` is fitted in place of the outcome.
 
     `shallow` trees are for tests and not for prediction. They stop at a tenth of the rows,
     and fit two classes as the numbers 0 and 1; both take much noise out of z.

@@ -65,8 +65,13 @@ def _pack_output(problem: Problem, search: Search, node: Node, label: int) -> bo
         if spread == 0:
             return False
     scale, packed = room / spread, search.packed[node.n_outputs]
+    # The running sum is rounded. Rounding each row would bias all rows of a class alike, and a
+    # total that is not zero makes cutting off a single row look best.
+    exact, before = 0.0, 0
     for i in range(node.n_rows):
         value = np.float32(y[i] == label) if problem.n_classes else y[i]
-        centred = np.int32(np.rint(weights[i] * (value - mean) * scale))
-        packed[i] = (centred << node.weight_bits) + weights[i]
+        exact += weights[i] * (value - mean) * scale
+        rounded = int(np.rint(exact))
+        packed[i] = ((rounded - before) << node.weight_bits) + weights[i]
+        before = rounded
     return True

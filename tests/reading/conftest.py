@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,11 +59,3 @@ def note_on():
         return note
 
     return find
-
-
-@pytest.fixture
-def real_data():
-    folder = Path(__file__).parents[3] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the validation data is not here")
-    return folder

@@ -6,15 +6,15 @@ from scipy.io import loadmat, savemat
 import fdaselect as fs
 
 
-def test_landings_are_the_same_in_every_form(real_data, tmp_path):
-    outcomes = real_data / "landings" / "outcomes.csv"
-    table = pd.read_parquet(real_data / "landings" / "curves.parquet").query("-33 <= t <= 2")
+def test_landings_are_the_same_in_every_form(validation_data, tmp_path):
+    outcomes = validation_data / "landings" / "outcomes.csv"
+    table = pd.read_parquet(validation_data / "landings" / "curves.parquet").query("-33 <= t <= 2")
     table.to_csv(tmp_path / "one.csv", index=False)
     (tmp_path / "folder").mkdir()
     for landing, rows in table.groupby("landing"):
         rows = rows.drop(columns="landing").dropna(axis=1, how="all").iloc[:, ::-1]
         rows.to_csv(tmp_path / "folder" / f"{landing}.csv", index=False)
-    units = pd.read_csv(real_data / "landings" / "channels.csv", index_col="channel")["unit"]
+    units = pd.read_csv(validation_data / "landings" / "channels.csv", index_col="channel")["unit"]
     head = [
         "Atterrissages été",
         ";".join(table),
@@ -24,7 +24,7 @@ def test_landings_are_the_same_in_every_form(real_data, tmp_path):
     body = table.to_csv(sep=";", decimal=",", index=False, header=False, lineterminator="\r\n")
     (tmp_path / "french.csv").write_bytes(("\r\n".join(head) + body).encode("cp1252"))
 
-    sources = [real_data / "landings" / "curves.parquet", *sorted(tmp_path.iterdir())]
+    sources = [validation_data / "landings" / "curves.parquet", *sorted(tmp_path.iterdir())]
     first, *others = (
         fs.read_dataset(s, outcomes, "gndspd_t0_kt", window=(-31, 0)) for s in sources
     )
@@ -37,15 +37,15 @@ def test_landings_are_the_same_in_every_form(real_data, tmp_path):
             np.testing.assert_array_equal(other.curves.variables[name].values, curve.values)
 
 
-def test_tecator_is_not_interpolated(real_data):
-    table = pd.read_csv(path := real_data / "tecator" / "curves.csv")
+def test_tecator_is_not_interpolated(validation_data):
+    table = pd.read_csv(path := validation_data / "tecator" / "curves.csv")
     curve = fs.read_curves(path).variables["absorbance"]
     np.testing.assert_array_equal(curve.times, table["wavelength_nm"][:100])
     np.testing.assert_array_equal(curve.values.ravel(), table["absorbance"].astype(np.float32))
 
 
-def test_garmin_log(real_data, note_on):
-    curves = fs.read_curves(real_data / "recorder_files" / "garmin_g1000.csv")
+def test_garmin_log(validation_data, note_on):
+    curves = fs.read_curves(validation_data / "recorder_files" / "garmin_g1000.csv")
     speed = curves.variables["IAS"]
     assert (speed.unit, speed.step, speed.times[-1]) == ("kt", 1, 4037)
     assert curves.variables["E1 OilT"].unit == "deg F"
@@ -53,8 +53,8 @@ def test_garmin_log(real_data, note_on):
     assert note_on(curves, "cut off").kind == "dropped"
 
 
-def test_dashlink_flight_aligns_on_its_first_touchdown(real_data):
-    path = real_data / "recorder_files" / "dashlink_666.mat"
+def test_dashlink_flight_aligns_on_its_first_touchdown(validation_data):
+    path = validation_data / "recorder_files" / "dashlink_666.mat"
     structs = loadmat(path, simplify_cells=True)
     inspection = fs.inspect_curves(path, align="WOW < 0.5", window=(-300, 10))
     parameters = inspection.parameters.set_index("parameter")

@@ -1,0 +1,76 @@
+"""Seconds for each feature, through the API and the command line, small and large."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import N_THREADS, show, timed
+from matplotlib.figure import Figure
+
+import fdaselect as fs
+
+STEPS = ("variables", "test", "levels", "intervals")
+
+
+def command(*words):
+    launcher = Path(sys.executable).with_name("fdaselect")
+    return timed(
+        lambda: subprocess.run([launcher, *map(str, words)], check=True, capture_output=True)
+    )[0]
+
+
+def write_input(data, folder):
+    columns = {
+        name: pd.DataFrame(curve.values, data.curves.ids, curve.times).stack()
+        for name, curve in data.curves.variables.items()
+    }
+    pd.DataFrame(columns).rename_axis(["flight", "time"]).round(3).to_csv(folder / "curves.csv")
+    pd.DataFrame({"flight": data.curves.ids, "y": data.y}).to_csv(folder / "y.csv", index=False)
+    return folder / "curves.csv", folder / "y.csv"
+
+
+def draw_all(result):
+    for name in fs.plots.__all__:
+        getattr(fs.plots, name)(result, ax=Figure().add_subplot()).figure.draw_without_rendering()
+
+
+def measure(n_flights, folder):
+    """{feature: (API seconds, command seconds)}. A command also starts, reads and reports."""
+    files, out = write_input(fs.simulate.approaches(n_flights), folder), folder / "out"
+    run = ("run", files[0], "--outcomes", files[1], "--target", "y", "--out", out)
+    seconds, data = timed(lambda: fs.read_dataset(*files, "y"))
+    times = {"read and inspect": (seconds, command("inspect", files[0]))}
+    for name, features in {
+        "wavelet features": fs.WaveletFeatures(),
+        "FPCA features": fs.BasisFeatures("fpca"),
+        "B-spline features": fs.BasisFeatures("bspline"),
+    }.items():
+        features.fit(data.curves[:20])  # imports are not timed
+        times[name] = timed(lambda f=features: f.fit_transform(data.curves))[0], np.nan
+    for step in STEPS:
+        seconds, _ = timed(
+            lambda s=step: fs.analyze(data.curves, data.y, steps=s, n_jobs=N_THREADS)
+        )
+        times[step] = seconds, command(*run, "--steps", step, "--jobs", N_THREADS)
+    times["all steps"] = np.nan, command(*run, "--jobs", N_THREADS)
+    seconds, result = timed(lambda: fs.load_result(out))
+    times["load a result"] = seconds, np.nan
+    times["ten plots"] = timed(lambda: draw_all(result))[0], np.nan
+    times["save, with the report"] = (
+        timed(lambda: fs.save_result(result, out))[0],
+        command("report", out),
+    )
+    return times
+
+
+if __name__ == "__main__":
+    fs.group_importance(np.eye(20), np.arange(20.0), n_trees=2)  # compiles the kernel
+    show("--help", command("--help"))
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large = (measure(n, Path(scratch)) for n in (60, 600))
+    show("feature", "API, 60", "command, 60", "API, 600", "command, 600")
+    for feature in small:
+        show(feature, *("" if np.isnan(t) else t for t in (*small[feature], *large[feature])))

@@ -1,0 +1,41 @@
+site_name: fdaselect
+theme:
+  name: material
+  font: false
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            merge_init_into_class: true
+            docstring_options:
+              warn_missing_types: false
+              returns_multiple_items: false
+markdown_extensions:
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+validation:
+  anchors: warn
+nav:
+  - index.md
+  - Tutorials:
+      - tutorial-flight-data.md
+      - tutorial-research.md
+  - Manual:
+      - input-formats.md
+      - command-line.md
+      - reading-results.md
+      - long-runs.md
+      - coming-from-r.md
+      - reference.md
+  - Background:
+      - method.md
+      - validation.md
+      - speed.md
+      - architecture.md

@@ -1,0 +1,64 @@
+"""The examples, and the snippets in the docs, run as they stand."""
+
+import re
+import runpy
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import matplotlib
+import pandas as pd
+import pytest
+
+from fdaselect.cli.app import app
+
+ROOT = Path(__file__).parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy_of_the_sample_data(tmp_path, monkeypatch):
+    matplotlib.use("agg")
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        page
+        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+        if blocks(page, "python")
+    ],
+    ids=lambda page: page.name,
+)
+def test_python_snippets(page, capsys):
+    code = "\n".join(blocks(page, "python"))
+    if "skfda" in code:
+        pytest.importorskip("skfda")
+    names = {}
+    exec(compile(code, page.name, "exec"), names)
+    assert "fs" in names
+    assert bool(capsys.readouterr().out) == ("print(" in code)
+
+
+def test_the_flight_tutorial_finds_what_it_says():
+    for block in blocks(ROOT / "docs" / "tutorial-flight-data.md", "sh"):
+        program, *arguments = shlex.split(block.replace("\\\n", " "))
+        assert program == "fdaselect"
+        assert not app(arguments, standalone_mode=False)
+    assert set(pd.read_csv("results/variables.csv")["variable"][:2]) == {"airspeed", "tailwind"}
+    intervals = pd.read_csv("results/intervals.csv").set_index("variable")[["start", "end"]]
+    assert intervals.loc["airspeed"].tolist() == pytest.approx([-20, -12], abs=3)
+    assert intervals.loc["tailwind"].tolist() == pytest.approx([-6, 0], abs=3)
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_experiment_scripts(number, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["experiment", "30"])
+    runpy.run_path(ROOT / "examples" / f"experiment_{number}.py")
+    assert Path(f"experiment_{number}.png").stat().st_size > 10_000

@@ -1,0 +1,115 @@
+"""Intervals and levels, where the truth is known. Overlaps are measured in benchmarks/."""
+
+import numpy as np
+import pytest
+
+import fdaselect as fs
+from fdaselect.intervals import shapes
+from fdaselect.simulate import planted_interval, smooth_curves
+
+
+def search(curves, y, **options):
+    return fs.analyze(curves, y, steps=["intervals"], **options)
+
+
+def assert_found(result, *truth, tolerance=3):
+    found = result.intervals.sort_values(["variable", "start"])
+    assert list(found["variable"]) == [name for name, *_ in truth]
+    np.testing.assert_allclose(found[["start", "end"]], [row[1:] for row in truth], 0, tolerance)
+
+
+@pytest.mark.parametrize(
+    ("shape", "weights"),
+    [
+        (shapes.LEVEL, [1, 1, 1, 1]),
+        (shapes.SLOPE, [-1.5, -0.5, 0.5, 1.5]),
+        (shapes.CHANGE, [-1, 0, 0, 1]),
+        (shapes.MARKS[1], [1, 2, 2, 1]),
+        (shapes.MARKS[3], [1, 2, 3, 4]),
+        (shapes.MARKS[4], [1, 2, 3, 4, 4, 4, 4]),
+    ],
+)
+def test_running_sums_give_each_shapes_weights(rng, shape, weights):
+    values, a, b = rng.normal(size=(10, 7)), np.array([3]), np.array([7])
+    expected, sums = weights @ values[3 : 3 + len(weights)], shapes.running_sums(values)
+    np.testing.assert_allclose(shape.apply(sums, a, b)[0], expected)
+    np.testing.assert_allclose(shape.squared_norms(sums @ sums.T, a, b), expected @ expected)
+
+
+@pytest.mark.parametrize("effect", ["level", "slope", "burst"])
+@pytest.mark.parametrize("classify", [False, True])
+def test_a_planted_interval_is_found_off_any_grid(effect, classify):
+    data = planted_interval(effect, (37, 57), n_samples=400, n_noise=1)
+    result = search(data.curves, data.y > 0 if classify else data.y)
+    assert_found(result, ("signal", 37, 57), tolerance=4)
+    assert result.intervals["direction"].tolist() == [1]
+
+
+def test_two_intervals_of_one_variable_are_told_apart_in_the_users_units(rng):
+    values = smooth_curves(rng, 400, 128, 2)
+    y = values[:, 20:33].mean(axis=1) - values[:, 70:81].mean(axis=1) + 0.2 * rng.normal(size=400)
+    result = search(fs.Curves({"speed": values}, times=np.arange(-127, 1) / 4), y)
+    assert_found(result, ("speed", -26.75, -23.75), ("speed", -14.25, -11.75), tolerance=0.5)
+    assert result.intervals.sort_values("start")["direction"].tolist() == [1, -1]
+
+
+def test_an_effect_in_the_last_samples_leaves_the_start_alone():
+    data = planted_interval("level", (122, 127), n_noise=1)
+    result = search(data.curves, data.y)
+    assert_found(result, ("signal", 122, 127))
+    windows = result.time_importance
+    assert windows.query("end < 32")["importance"].max() < 0.02 * windows["importance"].max()
+    curve = result.time_curve.query("variable == 'signal'").set_index("time")["importance"]
+    assert curve[0] < 0.1 * curve[127]
+
+
+def test_pure_noise_gives_a_flat_curve_and_no_interval():
+    data = planted_interval("none")
+    result = search(data.curves, data.y)
+    assert result.intervals.empty
+    assert result.time_curve["importance"].abs().max() < 0.01 * data.y.var()
+    assert "No interval" in " ".join(fs.describe(result))
+
+
+def test_an_outcome_that_rises_at_both_extremes_is_found(rng):
+    values = smooth_curves(rng, 400, 64, 2)
+    result = search({"bank": values}, np.abs(values[:, 30:42].mean(axis=1)))
+    assert_found(result, ("bank", 30, 41))
+    assert result.intervals["direction"].tolist() == [0]
+
+
+def test_a_scalar_that_explains_the_outcome_leaves_no_interval(rng):
+    mass = rng.normal(size=300)
+    data = {"speed": smooth_curves(rng, 300, 32) + mass[:, None], "mass": mass}
+    y = mass + 0.3 * rng.normal(size=300)
+    assert search(data, y).intervals.empty
+    assert not search({"speed": data["speed"]}, y).intervals.empty
+
+
+@pytest.mark.parametrize("design", ["coefficients", "oscillation"])
+def test_experiment_1(design):
+    data = fs.simulate.experiment_1(design, n_samples=600)
+    assert_found(search(data.curves, data.y), *data.intervals, tolerance=8)
+
+
+def test_experiment_2_names_its_levels_by_band():
+    data = fs.simulate.experiment_2(n_samples=300)
+    curves = fs.Curves({"X": data.curves.values_of("X")}, np.arange(256) / 8, time_unit="s")
+    levels = fs.analyze(curves, data.y, steps=["levels"]).levels.set_index("level")
+    assert set(levels.index[levels["selected"]]) == set(data.levels)
+    assert set(levels.index[levels["p_fwer"] <= 0.05]) == set(data.levels)
+    assert levels.loc["d5", "band"] == "periods 4 to 8 s"
+    assert levels.loc["d5", ["frequency_min", "frequency_max"]].tolist() == [1 / 8, 1 / 4]
+
+
+def test_experiment_3_recursion_needs_fewer_variables():
+    data = fs.simulate.experiment_3(n_samples=300)
+    features = fs.WaveletFeatures(max_coefficients=64).fit(data.curves)
+    coarse = features.table_["level"].to_numpy() == "d6"
+    X, names = features.transform(data.curves)[:, coarse], features.table_["variable"][coarse]
+    groups = {name: np.flatnonzero(names == name) for name in names}
+    recursive, once = (
+        fs.GroupRFE(groups, recursive=flag, n_repeats=1).fit(X, data.y) for flag in (True, False)
+    )
+    assert len(recursive.selected_) < len(once.selected_)
+    assert recursive.cv_score_ > once.cv_score_ - 0.03
