@@ -70,7 +70,7 @@ if __name__ == "__main__":
     fs.group_importance(np.eye(20), np.arange(20.0), n_trees=2)  # compiles the kernel
     show("--help", command("--help"))
     with tempfile.TemporaryDirectory() as scratch:
-        small, large = (measure(n, Path(scratch)) for n in (60, 600))
-    show("feature", "API, 60", "command, 60", "API, 600", "command, 600")
+        small, large = (measure(n, Path(scratch)) for n in (50, 500))
+    show("feature", "API, 50", "command, 50", "API, 500", "command, 500")
     for feature in small:
         show(feature, *("" if np.isnan(t) else t for t in (*small[feature], *large[feature])))

@@ -12,7 +12,7 @@ ALPHA = 0.05
 LENGTHS = {"t8": 8, "t32": 32, "t64": 64, "t200": 200}
 
 
-def published():
+def published(recipe="default"):
     history = pd.read_parquet(DATA / "alzheimer" / "published_history.parquet")
     reference = pd.read_csv(DATA / "alzheimer" / "published_p_values.csv", index_col=0)
     found = fs.shadow_p_values(history.iloc[:, :81], history.iloc[:, 81:], n_hypotheses=130)
@@ -20,10 +20,17 @@ def published():
     show("largest difference", (found["p_value"] - reference["p_pooled"]).abs().max())
     data = pd.read_csv(DATA / "alzheimer" / "data.csv")
     sixteen = reference.index[reference["p_pooled_fwer"] <= ALPHA]
-    for recipe in ("default", "paper"):
-        test = fs.ShadowVIMP(recipe=recipe, correction="fwer")
-        seconds, _ = timed(lambda: test.fit(data.iloc[:, 1:], data["diagnosis"]))  # noqa: B023
-        show(recipe, f"{sixteen.isin(test.selected_).sum()} of 16", len(test.selected_), seconds)
+    test = fs.ShadowVIMP(recipe=recipe, correction="fwer")
+    test.fit(data.drop(columns="diagnosis"), data["diagnosis"])
+    show(
+        recipe,
+        f"{sixteen.isin(test.selected_).sum()} of 16",
+        (test.table_ <= ALPHA).sum().to_dict(),
+    )
+
+
+def papers_settings():
+    published("paper")
 
 
 def design_trial(seed, name):
@@ -145,6 +152,13 @@ if __name__ == "__main__":
     main(
         {
             part.__name__: part
-            for part in (table_2, degenhardt, curves_without_effect, power, published)
+            for part in (
+                table_2,
+                degenhardt,
+                curves_without_effect,
+                power,
+                published,
+                papers_settings,
+            )
         }
     )

@@ -46,7 +46,7 @@ def _from_wide_frame(frame: pd.DataFrame) -> Curves:
             "A DataFrame given as curves needs one row per sample and one column of numbers per "
             "time. Pass a long table, or one with ids, through `read_curves` first."
         )
-    labels = np.asarray(pd.to_numeric(frame.columns, errors="coerce"), float)
+    labels = pd.to_numeric(frame.columns.to_series(), errors="coerce").to_numpy(float)
     times = labels if (np.diff(labels) > 0).all() and np.isfinite(labels).all() else None
     return Curves(frame.to_numpy(float, na_value=np.nan), times, ids=frame.index)
 
@@ -58,7 +58,8 @@ def _from_fdata(data: Any) -> Curves:
         times, values = _interpolate_irregular(data)
     else:
         if not hasattr(data, "data_matrix"):
-            data = data.to_grid(np.linspace(*data.domain_range[0], _BASIS_POINTS))
+            start, end = data.domain_range[0]
+            data = data.to_grid(np.linspace(start, end, _BASIS_POINTS))
         times, values = data.grid_points[0], data.data_matrix
     names = [name or f"x{k}" for k, name in enumerate(data.coordinate_names)]
     ids = None if None in data.sample_names else data.sample_names

@@ -120,7 +120,8 @@ class FunctionalSelector(CurveInputMixin, TransformerMixin, BaseEstimator):  # t
         if not self._is_table:
             return values[:, :, : len(names)]
         columns = slice(None if names else 0)
-        return X.iloc[:, columns] if isinstance(X, pd.DataFrame) else values[:, columns, 0]
+        named = isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_")
+        return X.iloc[:, columns] if named else values[:, columns, 0]
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The kept variables; for a 2-D table, which is one variable, its columns."""

@@ -68,4 +68,5 @@ class Runner:
                 self._sent.append(client.scatter(self.data, broadcast=True, hash=False))
             data, n_jobs = self._sent[0], -1
         parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)
-        return iter(parallel(joblib.delayed(work)(data, task) for task in tasks))
+        results: Iterator[Arrays] = parallel(joblib.delayed(work)(data, task) for task in tasks)
+        return results

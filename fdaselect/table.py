@@ -88,7 +88,7 @@ def resolve_groups(
     uses = np.bincount(np.concatenate(list(groups.values())))
     if disjoint and uses.max() > 1:
         raise InputError(
-            f"Column {names[uses.argmax()]!r} is in more than one group. Groups may overlap for "
+            f"Column {names[int(uses.argmax())]!r} is in more than one group. Groups may overlap for "
             "`group_importance`, but not for elimination or tests."
         )
     return groups

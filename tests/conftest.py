@@ -4,10 +4,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fdaselect.selection import learners, shadow_stage
+
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="module")
+def few_trees():
+    """Small forests, for tests of how things fit together and not of power."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(learners, "_TREE_RANGE", (20, 20))
+        patch.setattr(shadow_stage, "_BUDGET_RANGE", (50, 50))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,8 @@ import pytest
 
 from fdaselect.cli.app import app
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 ROOT = Path(__file__).parents[1]
 
 

@@ -14,13 +14,15 @@ from sklearn.utils import estimator_checks
 import fdaselect as fs
 from fdaselect.simulate import planted_interval
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 estimators = pytest.mark.parametrize(
     "estimator",
     [
         fs.WaveletFeatures(),
         fs.BasisFeatures(n_components=2),
         fs.GroupRFE(n_trees=10, n_repeats=1),
-        fs.GroupRFE(estimator=Ridge(), n_folds=2, n_repeats=1),
+        fs.GroupRFE(estimator=Ridge(), n_folds=2, n_repeats=1, step=10),
         fs.ShadowVIMP(n_trees=10, n_iterations=10),
         fs.FunctionalSelector(min_variables=1),
     ],
@@ -104,7 +106,7 @@ def test_functional_data_goes_in_and_a_grid_comes_out(data, cube, form):
         splines = bases.BSplineBasis(X.domain_range, n_basis=12)
         X = {name: X.coordinates[k].to_basis(splines) for k, name in enumerate(data.curves.names)}
     if form == "irregular":
-        X = skfda.FDataIrregular.from_fdatagrid(X)
+        X = skfda.FDataIrregular.from_fdatagrid(X, coordinate_names=X.coordinate_names)
     kept = fs.FunctionalSelector(fs.WaveletFeatures(max_coefficients=64)).fit_transform(X, data.y)
     if form == "basis":
         assert list(kept) == ["signal"]

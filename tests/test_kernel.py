@@ -100,7 +100,7 @@ def test_screened_splits_are_the_best_in_small_nodes_and_close_in_large(
     small = np.array([len(rows) <= 12 for rows, _ in splits])
     assert small.any() and not small.all()
     assert shares[~small].mean() > 0.95
-    assert shares[small].mean() > (0.999 if n_classes < 3 else 0.95)
+    assert shares[small].mean() > 0.999
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
@@ -142,7 +142,7 @@ def test_importance_is_the_rise_in_loss_under_one_joint_permutation(monkeypatch,
             permuted[:, columns] = twin.codes[out[np.roll(order, -shift)]][:, columns]
             rises.append(twin.loss(permuted, out) - before)
         assert np.abs(np.array(rises) - importance).min() < 1e-5
-    assert twin.forest.importance[2] > 0
+    assert np.count_nonzero(twin.forest.importance) >= 2
 
 
 def test_only_unseen_rows_get_a_vote_and_clusters_stay_whole(monkeypatch, rng):

@@ -14,6 +14,8 @@ import pytest
 import fdaselect as fs
 from fdaselect.forest import growing
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 DATA = fs.simulate.planted_interval("level", (4, 9), n_samples=60, n_times=16, n_noise=1)
 
 
@@ -22,7 +24,7 @@ def analyze(y=DATA.y, **options):
 
 
 @pytest.fixture(scope="module")
-def assert_unchanged():
+def assert_unchanged(few_trees):
     expected = analyze(n_jobs=1)
 
     def check(result):
@@ -120,7 +122,7 @@ def test_a_cluster_gives_the_same_result_even_if_a_worker_is_killed(trees, asser
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=2, **local) as cluster,
         distributed.Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
     ):
@@ -135,4 +137,4 @@ def test_a_cluster_gives_the_same_result_even_if_a_worker_is_killed(trees, asser
         assert_unchanged(analyze(progress=kill_one))
     assert not victims
     assert len(sent) == 1
-    assert sum(trees) < 10_000, "the forests of the splits and shadows must grow on the workers"
+    assert sum(trees) < 500, "the forests of the splits and shadows must grow on the workers"

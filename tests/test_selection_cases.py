@@ -134,7 +134,8 @@ def test_twin_sensors(rng):
     y = level(data["v0"]) + 0.5 * rng.normal(size=150)
     result = fs.analyze(data, y, steps=["variables", "test", "intervals"])
     assert result.selected in (["v0"], ["twin"])
-    assert set(result.significant) == set(result.intervals["variable"]) == {"v0", "twin"}
+    certain = result.variables.query("p_fwer <= 0.01")["variable"]
+    assert set(certain) == set(result.intervals["variable"]) == {"v0", "twin"}
     assert result.twins[["first", "second"]].to_numpy().tolist() == [["v0", "twin"]]
 
 

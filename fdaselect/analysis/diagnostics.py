@@ -32,7 +32,7 @@ def _numbers(curves: Curves, name: str) -> Any:
 def find_twins(curves: Curves) -> pd.DataFrame:
     """Pairs of curves, or of numbers, whose departures from their mean nearly coincide."""
     pairs = []
-    for names in (list(curves.variables), list(curves.scalars.select_dtypes("number"))):
+    for names in (list(curves.variables), list(curves.scalars.select_dtypes("number").columns)):
         flat = np.empty((len(names), len(curves) * _TWIN_TIMES), np.float32)
         for row, name in zip(flat, names, strict=True):
             values = _numbers(curves, name)
@@ -56,7 +56,7 @@ def _share_between(values: Any, labels: Any) -> float:
     total = frame.var().sum()
     if n_free < len(frame) / 4 or not total:
         return 0.0
-    within = np.square(frame - frame.groupby(labels).transform("mean")).to_numpy().sum() / n_free
+    within = np.square((frame - frame.groupby(labels).transform("mean")).to_numpy()).sum() / n_free
     return float(1 - within / total)
 
 

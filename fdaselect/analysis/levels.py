@@ -10,7 +10,7 @@ from ..features.thresholding import SMOOTH
 from ..forest import Columns
 from ..results import ALL_VARIABLES
 from ..runner import Runner
-from ..selection.elimination import Scale, eliminate
+from ..selection.elimination import Scale, eliminate, group_index
 from ..selection.shadow_stage import ShadowSettings
 from ..selection.shadows import shadow_test
 from .study import N_FOLDS, Study
@@ -56,7 +56,8 @@ def analyze_levels(
         part = runner.portion(0.55, 0.95).portion(k / len(families), (k + 1) / len(families))
         found = eliminate(part, groups, splits, seed=(study.seed, 5), kept=study.kept, scale=scale)
         bands = [_band(study, level, groups[level]) for level in found.table.index]
-        rows = tested.iloc[tested.index.get_indexer([(name, level) for level in found.table.index])]
+        keys = group_index((name, level) for level in found.table.index)
+        rows = tested.iloc[tested.index.get_indexer(keys)]
         parts = (pd.DataFrame(bands), found.table, rows)
         tables.append(pd.concat([each.reset_index(drop=True) for each in parts], axis=1))
         curves.append(found.error_curve)

@@ -83,11 +83,12 @@ def prepare(
 
     scalars = sorted(curves.scalars.columns)
     codes = np.empty((len(curves), sum(widths) + len(scalars)), np.uint8)
-    tables, masks, filled = {}, [], 0
+    tables: dict[str, pd.DataFrame] = {}
+    masks, filled = [], 0
     for name, (block, kept) in zip(names, in_threads(code, names, n_jobs), strict=True):
         codes[:, filled : filled + block.shape[1]] = block
         filled += block.shape[1]
-        tables[name] = projections[name].table[kept.any(axis=0)]
+        tables[name] = projections[name].table.loc[kept.any(axis=0)]
         masks.append(kept[:, kept.any(axis=0)])
     categorical = np.zeros(filled + len(scalars), bool)
     if scalars:

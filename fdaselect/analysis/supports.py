@@ -34,7 +34,8 @@ def _measure(learner: ForestLearner, task: _Forest) -> Arrays:
 
 
 def _kept_columns(study: Study, name: str) -> pd.DataFrame:
-    return study.columns[(study.columns["variable"] == name) & study.kept[0]]
+    kept: pd.DataFrame = study.columns[(study.columns["variable"] == name) & study.kept[0]]
+    return kept
 
 
 def time_curves(study: Study, runner: Runner, names: Sequence[str]) -> pd.DataFrame:

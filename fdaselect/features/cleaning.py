@@ -43,7 +43,7 @@ def drop_unusable(curves: Curves) -> Curves:
     return curves.with_data(usable, notes=notes)
 
 
-def median_curve(values: Floats) -> NDArray[np.float64]:
+def median_curve(values: Floats) -> Floats:
     """The median at each time, bridged over times that no sample has."""
     median = pd.DataFrame(values[:: 1 + len(values) // 2000]).median().astype(float)
     return median.interpolate(limit_direction="both").fillna(0.0).to_numpy()

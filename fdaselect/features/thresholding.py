@@ -139,7 +139,7 @@ def _within_budget(columns: pd.DataFrame, budget: int | None) -> Mask:
     is_end = (from_end < _END_COLUMNS) & (columns["kind"] != "energy") | (
         columns["spacing"] == np.inf
     )
-    chosen = is_end.to_numpy().copy()
+    chosen: Mask = np.array(is_end)
     # Of equally fine bands, approximations come first, then details, then energies.
     for _, band in sorted(bands.indices.items(), key=lambda item: (-item[0][0], *item[0][1:])):  # type: ignore[index]
         if chosen.sum() + (~chosen[band]).sum() <= budget:

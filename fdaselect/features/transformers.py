@@ -45,7 +45,7 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         curves = drop_unusable(self._read(X, reset=True))
         self._fitted: dict[str, tuple[Projection, NDArray[np.bool_]]] = {}
         self._fillers: dict[str, Any] = {}
-        self._categories: dict[str, NDArray[Any]] = {}
+        self._categories: dict[str, list[str]] = {}
         tables = {}
         for name, curve in curves.variables.items():
             self._fillers[name] = median_curve(curve.values)
@@ -68,7 +68,7 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         """The kept columns. Missing values are filled from the median curve seen in `fit`."""
         check_is_fitted(self)
         curves = self._complete(X)
-        blocks = [
+        blocks: list[NDArray[Any]] = [
             projection.project(curves.variables[name].values)[:, kept]
             for name, (projection, kept) in self._fitted.items()
         ]

@@ -152,7 +152,7 @@ def _grow(
         if not hasattr(local, "workspace"):
             local.workspace = allocate_workspace(problem, n_groups)
         part = allocate_totals(problem, n_groups)
-        random = states[index : index + 1].copy()
+        random = states[index : index + 1].astype(np.uint64)
         grow_trees(problem, local.workspace, part, int(sizes[index]), trees_per_pool, random)
         return part
 

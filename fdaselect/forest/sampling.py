@@ -78,7 +78,7 @@ def fill_pool(problem: Problem, pool: Pool, random: Random) -> tuple[int, int, i
 def _read(problem: Problem, row: int, source: int) -> int:
     n_columns = problem.codes.shape[1]
     own, shadow = row * n_columns, (problem.donors[row] - 1) * n_columns
-    return problem.codes.flat[np.uint64((own if source < n_columns else shadow) + source)]  # type: ignore[call-overload,no-any-return]
+    return problem.codes.flat[np.uint64((own if source < n_columns else shadow) + source)]  # type: ignore[return-value]
 
 
 @inner

@@ -25,7 +25,7 @@ _OUTLYING = 5.0
 @inner
 def _gain_at(codes: Any, search: Search, node: Node, t0: Any, t1: Any, t2: Any, t3: Any) -> Any:
     """By lane, the best gain of sending left the codes below one of four thresholds."""
-    gain = lanes.full(0)
+    g0 = g1 = g2 = g3 = lanes.full(0)
     for output in range(node.n_outputs):
         packed = search.packed[output]
         s0 = s1 = s2 = s3 = lanes.full(0)
@@ -36,10 +36,11 @@ def _gain_at(codes: Any, search: Search, node: Node, t0: Any, t1: Any, t2: Any, 
             s2 = lanes.add_where_below(s2, value, row, t2)
             s3 = lanes.add_where_below(s3, value, row, t3)
         bits, weight = node.weight_bits, node.weight
-        a = lanes.maximum(lanes.split_gain(s0, bits, weight), lanes.split_gain(s1, bits, weight))
-        b = lanes.maximum(lanes.split_gain(s2, bits, weight), lanes.split_gain(s3, bits, weight))
-        gain = lanes.add_gains(gain, lanes.maximum(a, b))
-    return gain
+        g0 = lanes.add_gains(g0, lanes.split_gain(s0, bits, weight))
+        g1 = lanes.add_gains(g1, lanes.split_gain(s1, bits, weight))
+        g2 = lanes.add_gains(g2, lanes.split_gain(s2, bits, weight))
+        g3 = lanes.add_gains(g3, lanes.split_gain(s3, bits, weight))
+    return lanes.maximum(lanes.maximum(g0, g1), lanes.maximum(g2, g3))
 
 
 @inner
@@ -63,7 +64,7 @@ def _choose_pivots(search: Search, node: Node, random: Random) -> tuple[int, int
         position = (k * node.n_rows + draw_below(random, node.n_rows)) // _N_RANDOM_PIVOTS
         search.pivots[k] = search.offsets[position]
     packed = search.packed[draw_below(random, node.n_outputs)]
-    total = 0
+    total = np.int64(0)
     for i in range(node.n_rows):
         total += abs(np.int64(packed[i]))
     heavy = int(_HEAVY * total / node.n_rows)
@@ -110,7 +111,7 @@ def screen(problem: Problem, pool: Pool, search: Search, node: Node, random: Ran
 
     lanes.store(search.finalists, 0, best_first)
     best = lanes.tag(best, lanes.count_from(0))
-    n_finalists = 1 if exact and node.n_outputs == 1 else 2 if node.n_rows <= 32 else 4
+    n_finalists = 1 if exact else 2 if node.n_rows <= 32 else 4
     for k in range(n_finalists):
         top = lanes.largest(best)
         if top < N_CODES:

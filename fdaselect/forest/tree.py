@@ -20,7 +20,7 @@ def partition(pool: Pool, tree: Tree, rows: Indices, node: int) -> tuple[int, in
     above = N_CODES
     for row in rows:
         code = codes[np.uint64(row * pool.stride)]
-        goes_left = np.int64(code <= threshold)
+        goes_left = int(code <= threshold)
         rows[np.uint64(n_left)] = tree.spare[np.uint64(n_right)] = row
         n_left += goes_left
         n_right += 1 - goes_left

@@ -46,7 +46,7 @@ class Channels:
         weights = shape.apply(self._identity_sums, np.atleast_1d(a), np.atleast_1d(b))
         return self.data[shape.channel] @ weights.T.astype(np.float32)
 
-    def summaries(self, a: Edges, b: Edges) -> Any:
+    def summaries(self, a: Edges | int, b: Edges | int) -> Any:
         """(rows, stretches, shapes): what each stretch holds, taken by itself."""
         shapes = (LEVEL, SLOPE, WIGGLES[0], WIGGLES[1])
         return np.stack([self.features(shape, a, b) for shape in shapes], axis=2)

@@ -150,7 +150,7 @@ def _covariates(scalars: pd.DataFrame) -> Floats:
     """A constant, and the scalars as far as the rows allow, those with few columns first."""
     blocks = [
         pd.get_dummies(scalars[[name]]).select_dtypes(["number", "bool"])
-        for name in sorted(scalars)
+        for name in sorted(scalars.columns)
     ]
     columns = np.ones((len(scalars), 1))
     for block in sorted(blocks, key=lambda each: each.shape[1]):

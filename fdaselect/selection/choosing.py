@@ -73,4 +73,4 @@ class Validation:
 
 def _predictions(path: Arrays, sizes: NDArray[np.intp]) -> Floats:
     """(sizes, rows, outputs), from the path's largest set within each size."""
-    return path["predictions"][np.argmax(path["sizes"] <= sizes[:, None], axis=1)]
+    return np.asarray(path["predictions"][np.argmax(path["sizes"] <= sizes[:, None], axis=1)])

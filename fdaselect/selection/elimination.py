@@ -154,7 +154,7 @@ def _follow_path(learner: Learner, task: _Path) -> Arrays:
     while len(alive):
         if task.recursive or not sizes or len(task.split.held_out):
             seed = np.random.SeedSequence((*task.seed, len(alive)))
-            fitted = learner.assess([task.groups[g] for g in alive], task.split, seed)
+            fitted = learner.assess([task.groups[g] for g in alive.tolist()], task.split, seed)
         if not sizes:
             first_importance = fitted.importance
         if task.recursive or not sizes:

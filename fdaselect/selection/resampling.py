@@ -80,7 +80,7 @@ def shuffle_rows(outcome: Outcome, rng: np.random.Generator) -> Rows:
     # Rows keep their order, stretched to the donor's length, since neighbours are often alike.
     donors = donor_of[clusters]
     share = (position + rng.random(len(sizes))[clusters]) / sizes[clusters]
-    return by_cluster[starts[donors] + (share * sizes[donors]).astype(np.intp)]
+    return np.asarray(by_cluster[starts[donors] + (share * sizes[donors]).astype(np.intp)])
 
 
 def _size_strata(sizes: Rows) -> Rows:

@@ -149,7 +149,7 @@ class Stage:
     def _residual(self, strong: NDArray[np.bool_]) -> Floats:
         """What the strong groups leave unexplained out of bag; NaN for rows without a vote."""
         outcome = self._learner.outcome
-        groups = [self._groups[g] for g in np.flatnonzero(strong)]
+        groups = [self._groups[g] for g in np.flatnonzero(strong).tolist()]
         seed = np.random.SeedSequence((*self._task.seed, 2))
         predicted = self._learner.assess(groups, Split.whole(len(outcome)), seed).prediction[:, -1]
         known = ~np.isnan(predicted)
