@@ -88,8 +88,8 @@ def resolve_groups(
     uses = np.bincount(np.concatenate(list(groups.values())))
     if disjoint and uses.max() > 1:
         raise InputError(
-            f"Column {names[int(uses.argmax())]!r} is in more than one group. Groups may overlap for "
-            "`group_importance`, but not for elimination or tests."
+            f"Column {names[int(uses.argmax())]!r} is in more than one group. Groups may overlap "
+            "for `group_importance`, but not for elimination or tests."
         )
     return groups
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fdaselect.selection import learners, shadow_stage
+from fdaselect.selection import shadow_stage
 
 
 @pytest.fixture
@@ -14,9 +14,8 @@ def rng():
 
 @pytest.fixture(scope="module")
 def few_trees():
-    """Small forests, for tests of how things fit together and not of power."""
+    """Small shadow forests, for tests of how things fit together and not of power."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learners, "_TREE_RANGE", (20, 20))
         patch.setattr(shadow_stage, "_BUDGET_RANGE", (50, 50))
         yield
 

@@ -12,6 +12,8 @@ import pytest
 import fdaselect as fs
 from fdaselect import cli
 
+pytestmark = pytest.mark.usefixtures("few_trees")
+
 PROGRAM = [sys.executable, "-c", "from fdaselect.cli import main; main()"]
 RUN = ["run", "curves.csv", "--outcomes", "outcomes.csv", "--target", "y", "--out", "out"]
 MARKUP = "[bold]x[/red]"
@@ -118,7 +120,7 @@ def test_ctrl_c_exits_promptly_and_cleanly():
 
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen([*PROGRAM, *RUN], preexec_fn=allow_interrupts, **pipes) as process:
-        assert "Flights: 40" in process.stdout.readline()
+        assert "Flights: 40" in next(filter(str.strip, process.stdout))
         time.sleep(0.3)
         process.send_signal(signal.SIGINT)
         output, _ = process.communicate(timeout=5)

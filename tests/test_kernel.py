@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from fdaselect.forest import Coded, grow_forest, growing, rank_codes
+from fdaselect.forest.sampling import draw_below
 from fdaselect.outcome import check_outcome
+
+STRIDE = 0x9E3779B97F4A7C15  # what SplitMix64 adds to its state for each draw
 
 
 class Twin:
@@ -20,6 +23,7 @@ class Twin:
 
         def watched(problem, workspace, *rest):
             self.problem, (self.pool, self.tree, _, self.routes) = problem, workspace
+            self.random = rest[-1]
             kernel(problem, workspace, *rest)
 
         monkeypatch.setattr(growing, "grow_trees", watched)
@@ -129,20 +133,23 @@ def test_leaves_stop_where_they_should_and_vote_for_their_rows(monkeypatch, rng,
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_importance_is_the_rise_in_loss_under_one_joint_permutation(monkeypatch, rng, n_classes):
     groups = [np.array(columns) for columns in ([0], [1, 2], [0, 2, 5], [3])]
-    twin = Twin(monkeypatch, *problem(rng, n_classes), groups)
+    twin = Twin(monkeypatch, *problem(rng, n_classes, n_rows=400), groups)
     n = int((twin.weights == 0).sum())
     out, order = twin.rows[twin.tree.out_of_bag[:n]], twin.routes.shuffled[:n]
     assert sorted(out) == np.flatnonzero(twin.weights == 0).tolist()
     assert sorted(order) == list(range(n))
     before = twin.loss(twin.codes[out], out)
-    for columns, importance in zip(groups, twin.forest.importance, strict=True):
-        rises = []
-        for shift in range(n):
-            permuted = twin.codes[out]
-            permuted[:, columns] = twin.codes[out[np.roll(order, -shift)]][:, columns]
-            rises.append(twin.loss(permuted, out) - before)
-        assert np.abs(np.array(rises) - importance).min() < 1e-5
-    assert np.count_nonzero(twin.forest.importance) >= 2
+    # Each group drew one rotation of the permutation, and those were the generator's last draws.
+    state = np.array([(int(twin.random[0]) - len(groups) * STRIDE) % 2**64], np.uint64)
+    for group in twin.routes.used_groups:
+        with np.errstate(over="ignore"):
+            donors = out[np.roll(order, -draw_below.py_func(state, n))]
+        permuted = twin.codes[out]
+        permuted[:, groups[group]] = twin.codes[donors][:, groups[group]]
+        rise = twin.loss(permuted, out) - before
+        assert twin.forest.importance[group] == pytest.approx(rise, abs=1e-5)
+    assert sorted(twin.routes.used_groups) == [0, 1, 2, 3]
+    assert twin.forest.importance[2] > 0.1
 
 
 def test_only_unseen_rows_get_a_vote_and_clusters_stay_whole(monkeypatch, rng):

@@ -88,8 +88,9 @@ def prepare(
     for name, (block, kept) in zip(names, in_threads(code, names, n_jobs), strict=True):
         codes[:, filled : filled + block.shape[1]] = block
         filled += block.shape[1]
-        tables[name] = projections[name].table.loc[kept.any(axis=0)]
-        masks.append(kept[:, kept.any(axis=0)])
+        used = np.flatnonzero(kept.any(axis=0))
+        tables[name] = projections[name].table.iloc[used]
+        masks.append(kept[:, used])
     categorical = np.zeros(filled + len(scalars), bool)
     if scalars:
         coded = code_frame(curves.scalars[scalars])
