@@ -28,8 +28,8 @@ def rows_per_tree(rng, **options):
 
 
 def rare_events(rng, **options):
-    X, y = additive(rng, 10_000, 20)
-    found = fs.group_importance(X, y > np.quantile(y, 0.99), n_trees=100, n_jobs=1, **options)
+    X, y = additive(rng, 60_000, 20)
+    found = fs.group_importance(X, y > np.quantile(y, 0.99), n_trees=40, n_jobs=1, **options)
     z = found.table["z"].to_numpy()
     return {"true in top four": (np.argsort(-z)[:4] < 4).sum(), "weakest z": z[3]}
 
@@ -47,7 +47,7 @@ CASES = {  # name: (measure, data sets, {variant: options})
         {"default": {}, "one drop per step": {"step": 1}, "500 trees": {"n_trees": 500}},
     ),
     "rows": (rows_per_tree, 2, {"8,000 rows": {"max_samples": 8000}, "all rows": {}}),
-    "events": (rare_events, 8, {"thinned": {}, "all rows": {"balanced": False}}),
+    "events": (rare_events, 4, {"thinned": {}, "all rows": {"balanced": False}}),
     "test": (
         test,
         8,

@@ -17,8 +17,8 @@ Task = Literal["auto", "regression", "classification"]
 MAX_CLASSES = 100
 _MAX_GUESSED_CLASSES = 10
 _MIN_GUESSED_CLASS_SIZE = 5
-_MAJORITY_RATIO = 4
-_MIN_MAJORITY_ROWS = 60
+_MAJORITY_RATIOS = (4, 2)  # common rows per rare one, while those are few and once they are many
+_MAJORITY_ROWS = (60, 1000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,8 @@ class Outcome:
         quota = self.counts(rows)
         if self.classes and self.balanced:
             rarest = quota[quota > 0].min()
-            quota = np.minimum(quota, max(_MAJORITY_RATIO * rarest, _MIN_MAJORITY_ROWS))
+            few, many = _MAJORITY_RATIOS
+            quota = np.minimum(quota, max(np.clip(few * rarest, *_MAJORITY_ROWS), many * rarest))
         if max_rows is not None and quota.sum() > max_rows:
             quota = np.ceil(quota * max_rows / quota.sum()).astype(np.intp)
         return quota

@@ -89,13 +89,18 @@ class Stage:
         n_values = max(1.25 * n_hypotheses / settings.alpha, _MIN_POOL)
         width = 1 if settings.method == "per_group" else len(groups)
         least = n_iterations or max(ceil(n_values / width), _MIN_ITERATIONS)
-        most = n_iterations or max(_MANY_ITERATIONS, 5 * least // 4)
-
         design = self._design(np.arange(len(groups)))
+        seconds = _ITERATION_SECONDS * sqrt(max(len(groups) / 8, 1))
+        affordable = seconds / tree_seconds(self._n_rows, design.n_tried)
+        # Where even the least trees are costly, iterations only for a p-value's error bar go.
+        many = _MANY_ITERATIONS if affordable >= _MIN_TREES else 0
+        most = n_iterations or max(many, 5 * least // 4)
+
         self._task = _Iterations([design], settings.plain, settings.n_trees, seed)
         if not settings.plain:
             # Many iterations share out a larger budget, but not in proportion.
-            self._plan(settings.effort * sqrt(min(_MANY_ITERATIONS / least, 1)))
+            effort = settings.effort * sqrt(min(_MANY_ITERATIONS / least, 1))
+            self._plan(max(int(effort * np.clip(affordable, *_BUDGET_RANGE)), _MIN_TREES))
         self._extend(least, most)
         while len(self.z[0]) < most and not self._settled(n_hypotheses):
             self._extend(min(2 * len(self.z[0]), most), most)
@@ -119,16 +124,13 @@ class Stage:
         n_tried = count_tried(self._settings.max_features, len(columns), auto)
         return _Design(members, columns, positions, n_tried)
 
-    def _plan(self, effort: float) -> None:
-        """From a pilot, choose the trees, and give weak groups forests of their own.
+    def _plan(self, most: int) -> None:
+        """From a pilot, choose up to `most` trees, and give weak groups forests of their own.
 
         Forest noise adds variance 1 to a shadow's z, while the rest grows with the trees. More
         trees only make the test less conservative, so the pilot does not cost the level.
         """
         (design,) = self._task.designs
-        size = max(len(self._groups) / 8, 1)
-        affordable = _ITERATION_SECONDS * sqrt(size) / tree_seconds(self._n_rows, design.n_tried)
-        most = max(int(effort * np.clip(affordable, *_BUDGET_RANGE)), _MIN_TREES)
         n_pilot = max((self.n_trees or most) // 2, _MIN_TREES)
         pilot = replace(self._task, n_trees=n_pilot, seed=(*self._task.seed, 1))
         original, shadow = self._run(self._runner.portion(0, 0), pilot, range(_N_PILOT_ITERATIONS))
