@@ -59,8 +59,9 @@ def test_the_flight_tutorial_finds_what_it_says():
     assert intervals.loc["tailwind"].tolist() == pytest.approx([-6, 0], abs=3)
 
 
-@pytest.mark.parametrize("number", [1, 2, 3])
-def test_experiment_scripts(number, monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["experiment", "30"])
-    runpy.run_path(ROOT / "examples" / f"experiment_{number}.py")
-    assert Path(f"experiment_{number}.png").stat().st_size > 10_000
+@pytest.mark.parametrize("name", ["experiment_1", "experiment_2", "experiment_3", "time_map"])
+def test_an_example_draws_its_figure(name, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [name, "30"])
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
+    (figure,) = Path().glob("*.png")
+    assert figure.stat().st_size > 10_000
