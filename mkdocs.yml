@@ -1,7 +1,7 @@
 site_name: fdaselect
 theme:
-  name: material
-  font: false
+  name: readthedocs
+  highlightjs: false
 plugins:
   - search
   - mkdocstrings:

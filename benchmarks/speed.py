@@ -74,12 +74,12 @@ def one_shape(name, n, p, n_groups, n_tried, n_trees, classify):
     seconds, error = np.median([t for t, _ in runs]), np.mean([r.oob_error for _, r in runs])
     kind = RandomForestClassifier if classify else RandomForestRegressor
     model = kind(
-        n_trees // 5,
+        n_trees // 10,
         max_features=n_tried,
         min_samples_split=2 if classify else 6,
         n_jobs=N_THREADS,
     )
-    sklearn_seconds = 5 * timed(lambda: model.fit(X, y))[0]
+    sklearn_seconds = 10 * timed(lambda: model.fit(X, y))[0]
     show(
         name,
         their_seconds,
@@ -135,9 +135,9 @@ def paper_size():
     data, y, _ = fleet(1868, 23, 512)
     X = plain_coefficients(data)
     # The difference takes out ranger's start-up, which does not grow with the trees.
-    few, more = (ranger(X, y, n_trees, X.shape[1] // 3)[0] for n_trees in (2, 14))
-    theirs = few + (more - few) / 12 * 498
-    show("ranger, 500 trees from 2 and 14", theirs, "ratio", theirs / seconds)
+    few, more = (ranger(X, y, n_trees, X.shape[1] // 3)[0] for n_trees in (2, 8))
+    theirs = few + (more - few) / 6 * 498
+    show("ranger, 500 trees from 2 and 8", theirs, "ratio", theirs / seconds)
 
 
 def degenhardt():

@@ -137,4 +137,6 @@ def test_a_cluster_gives_the_same_result_even_if_a_worker_is_killed(trees, asser
         assert_unchanged(analyze(progress=kill_one))
     assert not victims
     assert len(sent) == 1
-    assert sum(trees) < 2000, "the forests of the splits and shadows must grow on the workers"
+    grown_here = sum(trees)
+    analyze()
+    assert grown_here < 0.1 * (sum(trees) - grown_here), "the workers must grow the forests"
