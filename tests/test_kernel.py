@@ -188,3 +188,11 @@ def test_many_values_keep_their_order_and_their_tails(rng):
     sizes = np.bincount(codes)
     assert len(sizes) == 256
     assert max(sizes[:4].sum(), sizes[-4:].sum()) < 20
+
+
+def test_a_shallow_tree_does_not_peel_a_large_node_row_by_row(monkeypatch, rng):
+    X, y = rng.normal(size=(3000, 40)), rng.standard_t(2, size=3000)
+    n_nodes = [len(list(Twin(monkeypatch, X, y, shallow=True).nodes()))]
+    monkeypatch.setattr(growing, "_SHALLOW_LARGE_DEPTH", 3000)
+    n_nodes.append(len(list(Twin(monkeypatch, X, y, shallow=True).nodes())))
+    assert 2 * n_nodes[0] < n_nodes[1]

@@ -14,12 +14,15 @@ from numpy.typing import NDArray
 from ..outcome import Outcome
 from ..threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
+from .splitting import MAX_UNSCREENED
 from .state import Problem, Totals, allocate_totals, allocate_workspace
 
 Columns = NDArray[np.intp]
 
 _MIN_SPLIT = 5
 _SHALLOW_PARTS = 10
+# On noise, splits peel a few rows at a time off a large node, hundreds of times over.
+_SHALLOW_LARGE_DEPTH = 10
 _CALL_SECONDS = (0.01, 0.2)
 _POOL_SHARE = 0.12
 
@@ -112,6 +115,7 @@ def grow_forest(
         group_ids=_frozen(group_of_member[np.argsort(members, kind="stable")]),
         n_tried=int(min(max(n_tried, 1), len(columns))),
         min_split=min_split,
+        max_large_depth=_SHALLOW_LARGE_DEPTH if shallow else len(outcome),
     )
     totals = _grow(problem, len(groups), n_trees, seed, n_jobs)
 
@@ -142,6 +146,8 @@ def _grow(
     per_pool = (n_pooled + len(problem.held_out)) * len(problem.sources) * 4e-10
     shortest, longest = (ceil(seconds / per_tree) for seconds in _CALL_SECONDS)
     trees_per_pool = min(ceil(per_pool / per_tree / _POOL_SHARE), longest)
+    if problem.n_tried <= MAX_UNSCREENED and n_pooled == len(problem.training):
+        trees_per_pool = shortest  # Such trees draw their own columns, so a pool never goes stale.
     n_calls = ceil(n_trees / max(trees_per_pool, shortest))
     sizes = np.diff(np.linspace(0, n_trees, n_calls + 1).round().astype(int))
     states = seed.generate_state(n_calls, np.uint64)

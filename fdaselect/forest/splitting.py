@@ -8,7 +8,7 @@ from .lanes import LANES
 from .packing import Node
 from .sampling import Random, draw_below
 from .screening import screen
-from .state import N_CODES, Pool, Problem, Search
+from .state import Pool, Problem, Search
 
 MAX_UNSCREENED = 8
 _MAX_PAIRWISE_ROWS = 32
@@ -35,10 +35,13 @@ def scan_slot(pool: Pool, search: Search, node: Node, slot: int) -> int:
             best = lanes.maximum(best, lanes.tag(gain, thresholds))
         return lanes.largest(best)  # type: ignore[no-any-return]
     for k in range(node.n_outputs):
+        used = 0  # at least the largest code
         for i in range(node.n_rows):
-            search.histogram[codes[search.offsets[i]]] += search.packed[k, i]
+            code = codes[search.offsets[i]]
+            search.histogram[code] += search.packed[k, i]
+            used |= code
         left = lanes.full(0)
-        for first in range(0, N_CODES, LANES):
+        for first in range(0, used + 1, LANES):
             left = lanes.running_sum(lanes.load(search.histogram, first), left)
             lanes.store(search.histogram, first, lanes.full(0))
             gain = lanes.split_gain(left, node.weight_bits, node.weight)

@@ -35,6 +35,7 @@ class Problem(NamedTuple):
     group_ids: Indices
     n_tried: int
     min_split: int  # a node of this weight or less is a leaf
+    max_large_depth: int  # a large node this deep is a leaf
 
 
 class Pool(NamedTuple):
@@ -65,6 +66,7 @@ class Tree(NamedTuple):
     slot: Indices
     threshold: NDArray[np.uint8]  # codes up to this one go left
     child: Indices
+    depth: Indices
     vote: NDArray[np.float32]  # a leaf's mean, or its class
     start: Indices  # the node's stretch of rows
     end: Indices
@@ -150,7 +152,7 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
     tree = Tree(
         threshold=np.zeros(n_nodes, np.uint8),
         vote=np.zeros(n_nodes, np.float32),
-        **_zeros(np.uint32, n_nodes, "slot", "child", "start", "end"),
+        **_zeros(np.uint32, n_nodes, "slot", "child", "depth", "start", "end"),
         **_zeros(np.uint32, n_rows, "preorder", "stack", "bag", "out_of_bag", "spare"),
     )
     search = Search(

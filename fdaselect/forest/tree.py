@@ -8,6 +8,8 @@ from .sampling import Random
 from .splitting import best_split
 from .state import N_CODES, Indices, Pool, Problem, Search, Tree
 
+_LARGE_ROWS = 256
+
 
 @inner
 def partition(pool: Pool, tree: Tree, rows: Indices, node: int) -> tuple[int, int]:
@@ -79,7 +81,8 @@ def grow_tree(
         node = tree.stack[n_waiting]
         rows = tree.bag[tree.start[node] : tree.end[node]]
         slot, threshold = -1, 0
-        if not _is_light(problem, pool, rows):
+        too_deep = len(rows) > _LARGE_ROWS and tree.depth[node] >= problem.max_large_depth
+        if not (too_deep or _is_light(problem, pool, rows)):
             packed = pack_node(problem, pool, search, rows)
             if packed.n_outputs:
                 slot, threshold = best_split(problem, pool, search, packed, random)
@@ -90,6 +93,7 @@ def grow_tree(
         tree.slot[node], tree.threshold[node], tree.child[node] = slot, threshold, left
         n_left, tree.threshold[node] = partition(pool, tree, rows, node)
         hand_down(tree, node, n_left)
+        tree.depth[left] = tree.depth[left + 1] = tree.depth[node] + 1
         tree.preorder[n_inner] = node
         n_inner += 1
         tree.stack[n_waiting], tree.stack[n_waiting + 1] = left + 1, left
