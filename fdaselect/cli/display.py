@@ -135,7 +135,7 @@ def _table(frame: pd.DataFrame, formats: Mapping[str, str]) -> None:
         if name in frame
     }
     cells = {name: column for name, column in cells.items() if any(column)}
-    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, show_edge=False, pad_edge=False)
     for name in cells:
         table.add_column(name, justify="right" if formats[name] else "left", overflow="fold")
     for row in zip(*cells.values(), strict=True):
