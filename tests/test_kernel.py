@@ -192,7 +192,16 @@ def test_many_values_keep_their_order_and_their_tails(rng):
 
 def test_a_shallow_tree_does_not_peel_a_large_node_row_by_row(monkeypatch, rng):
     X, y = rng.normal(size=(3000, 40)), rng.standard_t(2, size=3000)
-    n_nodes = [len(list(Twin(monkeypatch, X, y, shallow=True).nodes()))]
+
+    def deepest_large_split():
+        twin = Twin(monkeypatch, X, y, shallow=True)
+        splits = [(node, len(rows)) for node, rows, left in twin.nodes() if left is not None]
+        depth = {0: 0}
+        for node, _ in splits:
+            child = int(twin.tree.child[node])
+            depth[child] = depth[child + 1] = depth[node] + 1
+        return max(depth[node] for node, size in splits if size > 256)
+
+    assert deepest_large_split() == 9
     monkeypatch.setattr(growing, "_SHALLOW_LARGE_DEPTH", 3000)
-    n_nodes.append(len(list(Twin(monkeypatch, X, y, shallow=True).nodes())))
-    assert 2 * n_nodes[0] < n_nodes[1]
+    assert deepest_large_split() > 9
