@@ -15,7 +15,7 @@ from ..outcome import Outcome
 from ..threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
 from .splitting import MAX_UNSCREENED
-from .state import Problem, Totals, allocate_totals, allocate_workspace
+from .state import TILE, Problem, Totals, allocate_totals, allocate_workspace
 
 Columns = NDArray[np.intp]
 
@@ -97,8 +97,9 @@ def grow_forest(
     members = np.concatenate([*groups, rows[:0]])
     group_of_member = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     group_starts = np.r_[0, np.bincount(members, minlength=len(columns)).cumsum()]
+    width = len(coded.categorical)
     problem = Problem(
-        codes=_frozen(coded.codes, np.uint8),
+        codes=_frozen(coded.codes, np.uint8).ravel(),
         categorical=_frozen(coded.categorical, np.bool_),
         y=_frozen((y - centre) / scale, np.float32),
         n_classes=n_classes,
@@ -111,6 +112,7 @@ def grow_forest(
         loss_weight=_frozen(loss_weight, np.float32),
         donors=_frozen(rows if donors is None else donors),
         sources=_frozen(columns),
+        tiles=(_tiles(columns[columns < width]), _tiles(columns[columns >= width] - width)),
         group_starts=_frozen(group_starts),
         group_ids=_frozen(group_of_member[np.argsort(members, kind="stable")]),
         n_tried=int(min(max(n_tried, 1), len(columns))),
@@ -136,6 +138,10 @@ def _frozen(values: Any, dtype: type = np.uint32) -> Any:
     view: NDArray[Any] = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False
     return view
+
+
+def _tiles(columns: Columns) -> Any:
+    return _frozen(np.flatnonzero(np.bincount(columns // TILE)) * TILE)
 
 
 def _grow(

@@ -15,6 +15,8 @@ class Node(NamedTuple):
     n_outputs: int  # 0 if all rows have one outcome
     weight: int
     weight_bits: int
+    mean: float
+    spread: float  # the summed distance from the mean
 
 
 @inner
@@ -36,42 +38,49 @@ def pack_node(problem: Problem, pool: Pool, search: Search, rows: Indices) -> No
     while weight >> bits:
         bits += 1
 
+    if not problem.n_classes:
+        mean, spread = _moments(search, n_rows, weight)
+        if spread:
+            _pack_output(search, Node(n_rows, 0, weight, bits, mean, spread), -1)
+        return Node(n_rows, int(spread > 0), weight, bits, mean, spread)
     n_present = 0
     for k in range(problem.n_classes):
         n_present += search.class_weight[k] > 0
     # Two classes mirror each other, so one of them is enough.
-    n_wanted = 1 if not problem.n_classes else n_present if n_present > 2 else n_present - 1
-    n_outputs = 0
-    for k in range(max(problem.n_classes, 1)):
-        if n_outputs < n_wanted and (not problem.n_classes or search.class_weight[k]):
-            n_outputs += _pack_output(problem, search, Node(n_rows, n_outputs, weight, bits), k)
-    return Node(n_rows, n_outputs, weight, bits)
+    n_wanted, n_outputs = n_present if n_present > 2 else n_present - 1, 0
+    # One scale for all classes, so that their gains add up to the fall in Gini impurity.
+    spread = weight / 2
+    for k in range(problem.n_classes):
+        if n_outputs < n_wanted and search.class_weight[k]:
+            mean = search.class_weight[k] / weight
+            _pack_output(search, Node(n_rows, n_outputs, weight, bits, mean, spread), k)
+            n_outputs += 1
+    return Node(n_rows, n_outputs, weight, bits, 0.0, spread)
 
 
 @inner
-def _pack_output(problem: Problem, search: Search, node: Node, label: int) -> bool:
-    """Append the outcome, or the indicator of one class, unless it is constant."""
-    y, weights, room = search.y, search.weights, float(1 << (31 - node.weight_bits))
-    if problem.n_classes:
-        # One scale for all classes, so that their gains add up to the fall in Gini impurity.
-        mean, spread = search.class_weight[label] / node.weight, node.weight / 2
-    else:
-        total = spread = 0.0
-        for i in range(node.n_rows):
-            total += weights[i] * np.float64(y[i] - y[0])
-        mean = y[0] + total / node.weight
-        for i in range(node.n_rows):
-            spread += weights[i] * abs(y[i] - mean)
-        if spread == 0:
-            return False
-    scale, packed = room / spread, search.packed[node.n_outputs]
+def _moments(search: Search, n_rows: int, weight: int) -> tuple[float, float]:
+    y, weights = search.y, search.weights
+    total = spread = 0.0
+    for i in range(n_rows):
+        total += weights[i] * np.float64(y[i] - y[0])
+    mean = y[0] + total / weight
+    for i in range(n_rows):
+        spread += weights[i] * abs(y[i] - mean)
+    return mean, spread
+
+
+@inner
+def _pack_output(search: Search, node: Node, label: int) -> None:
+    """Append the indicator of one class, or for label -1 the outcome."""
+    y, weights, packed = search.y, search.weights, search.packed[node.n_outputs]
+    scale = (1 << (31 - node.weight_bits)) / node.spread
     # The running sum is rounded. Rounding each row would bias all rows of a class alike, and a
     # total that is not zero makes cutting off a single row look best.
     exact, before = 0.0, 0
     for i in range(node.n_rows):
-        value = np.float32(y[i] == label) if problem.n_classes else y[i]
-        exact += weights[i] * (value - mean) * scale
+        value = np.float32(y[i] == label) if label >= 0 else y[i]
+        exact += weights[i] * (value - node.mean) * scale
         rounded = int(np.rint(exact))
         packed[i] = ((rounded - before) << node.weight_bits) + weights[i]
         before = rounded
-    return True

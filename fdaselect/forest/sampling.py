@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .gathering import gather_codes
 from .jit import inner
-from .lanes import LANES
 from .state import N_CODES, Indices, Pool, Problem, Tree
 
 Random = NDArray[np.uint64]
@@ -57,7 +57,7 @@ def fill_pool(problem: Problem, pool: Pool, random: Random) -> tuple[int, int, i
     for i in range(len(problem.held_out)):
         pool.rows[n_rows + i] = problem.held_out[i]
 
-    n_slots, n_columns = len(problem.sources), problem.codes.shape[1]
+    n_slots, n_columns = len(problem.sources), len(problem.categorical)
     shuffled_range(random, pool.features, n_slots)
     n_categories = 0
     for slot in range(n_slots):
@@ -65,20 +65,17 @@ def fill_pool(problem: Problem, pool: Pool, random: Random) -> tuple[int, int, i
         if problem.categorical[source if source < n_columns else source - n_columns]:
             pool.category_slots[n_categories] = slot
             n_categories += 1
-    for slot in range(n_slots, n_slots + LANES):
+    for slot in range(n_slots, len(pool.sources)):
         pool.sources[slot] = pool.sources[slot - n_slots]
-    for i in range(n_rows + len(problem.held_out)):
-        out, row = pool.codes[i * pool.stride :], pool.rows[i]
-        for slot in range(n_slots + LANES):
-            out[slot] = _read(problem, row, pool.sources[slot])
+    gather_codes(problem, pool, n_rows + len(problem.held_out))
     return n_rows, n_clusters, n_categories
 
 
 @inner
 def _read(problem: Problem, row: int, source: int) -> int:
-    n_columns = problem.codes.shape[1]
+    n_columns = len(problem.categorical)
     own, shadow = row * n_columns, (problem.donors[row] - 1) * n_columns
-    return problem.codes.flat[np.uint64((own if source < n_columns else shadow) + source)]  # type: ignore[return-value]
+    return problem.codes[np.uint64((own if source < n_columns else shadow) + source)]  # type: ignore[no-any-return]
 
 
 @inner

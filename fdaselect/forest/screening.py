@@ -1,65 +1,34 @@
-"""Narrowing many candidate slots to a few, sixteen at a time, by their gain at a few thresholds.
+"""Narrowing many candidate slots to a few, a strip at a time, by their gain at a few cuts.
 
-In a small node every row's value is a threshold, and the screen is exact. In a larger one, eight
-random rows give thresholds, and four more cut off the rows that weigh most on the loss. Without
-those cuts near the ends, trees are shallower and meet a weak predictor less often.
+In a small node every row's value is a cut, and the screen is exact. In a larger one, eight random
+rows give cuts, and four more cut off the rows that weigh most on the loss. Without those cuts near
+the ends, trees are shallower and meet a weak predictor less often.
 """
 
 from typing import Any
 
 import numpy as np
 
-from . import lanes
+from . import lanes, strips
+from .batching import make_batches
 from .jit import inner
 from .lanes import LANES
 from .packing import Node
 from .sampling import Random, draw_below
-from .state import N_CODES, N_PIVOTS, Pool, Problem, Search
+from .state import N_CODES, N_CUTS, Pool, Problem, Search
+from .strips import N_AT_ONCE, WIDTH
+from .vectors import prefetch, store
 
-_N_RANDOM_PIVOTS = 8
+_N_RANDOM_PIVOTS = N_CUTS - 4
+_BATCH_BYTES = N_CUTS * WIDTH
 _READ_AHEAD = 128  # bytes
 _HEAVY = 1.5  # times the mean distance from the node's mean
 _OUTLYING = 5.0
 
 
 @inner
-def _gain_at(codes: Any, search: Search, node: Node, t0: Any, t1: Any, t2: Any, t3: Any) -> Any:
-    """By lane, the best gain of sending left the codes below one of four thresholds."""
-    g0 = g1 = g2 = g3 = lanes.full(0)
-    for output in range(node.n_outputs):
-        packed = search.packed[output]
-        s0 = s1 = s2 = s3 = lanes.full(0)
-        for i in range(node.n_rows):
-            row, value = lanes.load_bytes(codes, search.offsets[i]), lanes.full(packed[i])
-            s0 = lanes.add_where_below(s0, value, row, t0)
-            s1 = lanes.add_where_below(s1, value, row, t1)
-            s2 = lanes.add_where_below(s2, value, row, t2)
-            s3 = lanes.add_where_below(s3, value, row, t3)
-        bits, weight = node.weight_bits, node.weight
-        g0 = lanes.add_gains(g0, lanes.split_gain(s0, bits, weight))
-        g1 = lanes.add_gains(g1, lanes.split_gain(s1, bits, weight))
-        g2 = lanes.add_gains(g2, lanes.split_gain(s2, bits, weight))
-        g3 = lanes.add_gains(g3, lanes.split_gain(s3, bits, weight))
-    return lanes.maximum(lanes.maximum(g0, g1), lanes.maximum(g2, g3))
-
-
-@inner
-def _ends(codes: Any, offsets: Any) -> tuple[Any, Any]:
-    """Thresholds that cut off the lowest and the highest of these rows."""
-    lowest, highest = lanes.full(N_CODES), lanes.full(0)
-    for offset in offsets:
-        row = lanes.load_bytes(codes, offset)
-        lowest, highest = lanes.minimum(lowest, row), lanes.maximum(highest, row)
-    return lanes.add(lowest, 1), highest
-
-
-@inner
 def _choose_pivots(search: Search, node: Node, random: Random) -> tuple[int, int]:
     """Fill `search.pivots` and `search.heavy`. Returns the counts of high and low heavy rows."""
-    if node.n_rows <= N_PIVOTS:
-        for k in range(N_PIVOTS):
-            search.pivots[k] = search.offsets[min(k, node.n_rows - 1)]
-        return 0, 0
     for k in range(_N_RANDOM_PIVOTS):
         position = (k * node.n_rows + draw_below(random, node.n_rows)) // _N_RANDOM_PIVOTS
         search.pivots[k] = search.offsets[position]
@@ -80,36 +49,95 @@ def _choose_pivots(search: Search, node: Node, random: Random) -> tuple[int, int
 
 
 @inner
+def _cut_ends(codes: Any, search: Search, offsets: Any, cut: int) -> None:
+    """Two cuts, at the lowest and the highest of these rows."""
+    lowest, highest = strips.full(N_CODES - 1), strips.full(0)
+    for offset in offsets:
+        row = strips.load(codes, offset)
+        lowest, highest = strips.minimum(lowest, row), strips.maximum(highest, row)
+    store(search.cuts, cut * WIDTH, strips.cut_above(lowest))
+    store(search.cuts, (cut + 1) * WIDTH, strips.cut_below(highest))
+
+
+@inner
+def _place_cuts(codes: Any, search: Search, node: Node, n_high: int, n_low: int) -> int:
+    """Fill `search.cuts` for one strip, and return their number."""
+    if node.n_rows <= N_CUTS:
+        for k in range(node.n_rows):
+            store(search.cuts, k * WIDTH, strips.cut_above(strips.load(codes, search.offsets[k])))
+        return node.n_rows
+    for k in range(0, _N_RANDOM_PIVOTS, 2):
+        # Pivots go left and right in turn, to cut off a rare value at either end.
+        left, right = strips.load(codes, search.pivots[k]), strips.load(codes, search.pivots[k + 1])
+        store(search.cuts, k * WIDTH, strips.cut_above(left))
+        store(search.cuts, (k + 1) * WIDTH, strips.cut_below(right))
+    _cut_ends(codes, search, search.heavy[0, :n_high], _N_RANDOM_PIVOTS)
+    _cut_ends(codes, search, search.heavy[1, :n_low], _N_RANDOM_PIVOTS + 2)
+    return N_CUTS
+
+
+@inner
+def _count(codes: Any, search: Search, n_batches: int, n_cuts: int) -> None:
+    """Fill `search.counts`: by batch, cut and slot, the rows above the cut."""
+    for cut in range(0, n_cuts, N_AT_ONCE):
+        cuts, start = strips.load_cuts(search.cuts, cut * WIDTH), np.uint64(0)
+        for batch in range(n_batches):
+            counts, end = strips.no_counts(), search.batch_ends[batch]
+            for i in range(start, end):
+                counts = strips.count_above(counts, strips.load(codes, search.listed[i]), cuts)
+            store(search.counts, batch * _BATCH_BYTES + cut * WIDTH, counts)
+            start = end
+
+
+@inner
+def _gains_at(search: Search, cut: int, n_outputs: int, n_batches: int, n_listed: int) -> Any:
+    """The gains of one cut in both halves of the strip, whose sums the processor can overlap."""
+    front = back = lanes.full(0)
+    for output in range(n_outputs):
+        values = search.batch_values[output]
+        front_sums = front_weight = back_sums = back_weight = lanes.full(0)
+        for batch in range(n_batches):
+            at = batch * _BATCH_BYTES + cut * WIDTH
+            counts = lanes.load_bytes(search.counts, at)
+            front_sums = lanes.add_times(front_sums, counts, values[batch])
+            front_weight = lanes.add_times(front_weight, counts, np.float32(1))
+            counts = lanes.load_bytes(search.counts, at + LANES)
+            back_sums = lanes.add_times(back_sums, counts, values[batch])
+            back_weight = lanes.add_times(back_weight, counts, np.float32(1))
+        front = lanes.add_gains(front, lanes.float_gain(front_sums, front_weight, n_listed))
+        back = lanes.add_gains(back, lanes.float_gain(back_sums, back_weight, n_listed))
+    return front, back
+
+
+@inner
 def screen(problem: Problem, pool: Pool, search: Search, node: Node, random: Random) -> int:
     """Put the most promising of `n_tried` slots in `search.deck`, and return how many."""
-    n_high, n_low = _choose_pivots(search, node, random)
-    exact = node.n_rows <= N_PIVOTS
-    n_slots, pivots = len(problem.sources), search.pivots
+    exact = node.n_rows <= N_CUTS
+    n_high, n_low = (0, 0) if exact else _choose_pivots(search, node, random)
+    n_listed, n_batches = make_batches(problem, search, node)
+    n_slots = len(problem.sources)
     first = draw_below(random, n_slots)
     best = best_first = lanes.full(0)
-    for done in range(0, problem.n_tried, LANES):
-        codes, gain = pool.codes[first:], lanes.full(0)
-        for i in range(done // LANES % 4, node.n_rows, 4):
-            lanes.prefetch(codes, search.offsets[np.uint64(i)] + np.uint64(_READ_AHEAD))
-        for k in range(0, node.n_rows if exact else _N_RANDOM_PIVOTS, 4):
-            # Random pivots go left and right in turn, to cut off a rare value at either end.
-            t0 = lanes.add(lanes.load_bytes(codes, pivots[k]), 1)
-            t1 = lanes.add(lanes.load_bytes(codes, pivots[k + 1]), int(exact))
-            t2 = lanes.add(lanes.load_bytes(codes, pivots[k + 2]), 1)
-            t3 = lanes.add(lanes.load_bytes(codes, pivots[k + 3]), int(exact))
-            gain = lanes.maximum(gain, _gain_at(codes, search, node, t0, t1, t2, t3))
-        if not exact:
-            t0, t1 = _ends(codes, search.heavy[0, :n_high])
-            t2, t3 = _ends(codes, search.heavy[1, :n_low])
-            gain = lanes.maximum(gain, _gain_at(codes, search, node, t0, t1, t2, t3))
-        gain = lanes.where_below(lanes.count_from(done), problem.n_tried, gain, 0)
-        best_first = lanes.where_below(best, gain, first, best_first)
-        best = lanes.maximum(best, gain)
-        first += LANES
+    for done in range(0, problem.n_tried, WIDTH):
+        codes = pool.codes[first:]
+        for i in range(done // WIDTH % 2, node.n_rows, 2):
+            prefetch(codes, search.offsets[np.uint64(i)] + np.uint64(_READ_AHEAD))
+        n_cuts = _place_cuts(codes, search, node, n_high, n_low)
+        _count(codes, search, n_batches, n_cuts)
+        front = back = lanes.full(0)
+        for cut in range(n_cuts):
+            found = _gains_at(search, cut, node.n_outputs, n_batches, n_listed)
+            front, back = lanes.maximum(front, found[0]), lanes.maximum(back, found[1])
+        for lane in (0, LANES):
+            gain = back if lane else front
+            gain = lanes.where_below(lanes.count_from(done + lane), problem.n_tried, gain, 0)
+            best_first = lanes.where_below(best, gain, first + lane, best_first)
+            best = lanes.maximum(best, gain)
+        first += WIDTH
         while first >= n_slots:
             first -= n_slots
 
-    lanes.store(search.finalists, 0, best_first)
+    store(search.finalists, 0, best_first)
     best = lanes.tag(best, lanes.count_from(0))
     n_finalists = 1 if exact else 2 if node.n_rows <= 32 else 4
     for k in range(n_finalists):

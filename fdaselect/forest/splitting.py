@@ -9,6 +9,7 @@ from .packing import Node
 from .sampling import Random, draw_below
 from .screening import screen
 from .state import Pool, Problem, Search
+from .vectors import store
 
 MAX_UNSCREENED = 8
 _MAX_PAIRWISE_ROWS = 32
@@ -31,7 +32,7 @@ def scan_slot(pool: Pool, search: Search, node: Node, slot: int) -> int:
                 for i in range(node.n_rows):
                     more = lanes.add(left, search.packed[k, i])
                     left = lanes.where_below(thresholds, codes[search.offsets[i]], left, more)
-                gain = lanes.add_gains(gain, lanes.split_gain(left, node.weight_bits, node.weight))
+                gain = lanes.add_gains(gain, lanes.packed_gain(left, node.weight_bits, node.weight))
             best = lanes.maximum(best, lanes.tag(gain, thresholds))
         return lanes.largest(best)  # type: ignore[no-any-return]
     for k in range(node.n_outputs):
@@ -43,11 +44,11 @@ def scan_slot(pool: Pool, search: Search, node: Node, slot: int) -> int:
         left = lanes.full(0)
         for first in range(0, used + 1, LANES):
             left = lanes.running_sum(lanes.load(search.histogram, first), left)
-            lanes.store(search.histogram, first, lanes.full(0))
-            gain = lanes.split_gain(left, node.weight_bits, node.weight)
+            store(search.histogram, first, lanes.full(0))
+            gain = lanes.packed_gain(left, node.weight_bits, node.weight)
             if k:
                 gain = lanes.add_gains(gain, lanes.load(search.gains, first))
-            lanes.store(search.gains, first, gain)
+            store(search.gains, first, gain)
             best = lanes.maximum(best, lanes.tag(gain, lanes.count_from(first)))
     return lanes.largest(best)  # type: ignore[no-any-return]
 

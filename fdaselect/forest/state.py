@@ -5,10 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .lanes import LANES
+from .strips import WIDTH
 
 N_CODES = 256
-N_PIVOTS = 12
+N_CUTS = 12
+N_BANDS = 14
+TILE = 16
+MAX_BATCH = 255  # rows, so that a byte holds their count
 MAX_SPLIT_ROWS = 8192
 """A larger node picks its split from evenly spaced rows, so that packed sums stay precise."""
 
@@ -18,7 +21,7 @@ Indices = NDArray[np.uint32]
 class Problem(NamedTuple):
     """What one forest is grown on. A feature is a column of `codes`, or the shadow of one."""
 
-    codes: NDArray[np.uint8]  # (rows, columns)
+    codes: NDArray[np.uint8]  # flat: (rows, columns)
     categorical: NDArray[np.bool_]  # by column
     y: NDArray[np.float32]  # standardised, or the class
     n_classes: int  # 0 for regression
@@ -31,6 +34,7 @@ class Problem(NamedTuple):
     loss_weight: NDArray[np.float32]  # by class
     donors: Indices  # by row: where its shadows are read
     sources: Indices  # by feature: its column, plus the number of columns for a shadow
+    tiles: tuple[Indices, Indices]  # first columns of those with a source; and with a shadow
     group_starts: Indices  # by feature: its stretch of `group_ids`
     group_ids: Indices
     n_tried: int
@@ -49,6 +53,9 @@ class Pool(NamedTuple):
     stride: int
     features: Indices  # by slot
     sources: Indices  # by slot
+    turned: NDArray[np.uint8]  # flat: (columns and their shadows, rows of a tile)
+    turned_starts: NDArray[np.int64]  # by slot
+    tile_starts: NDArray[np.int64]  # (3, TILE)
     rows: Indices  # the row of the problem
     y: NDArray[np.float32]
     clusters: Indices  # numbered from 0 within the pool
@@ -88,7 +95,16 @@ class Search(NamedTuple):
     class_weight: NDArray[np.int64]
     histogram: NDArray[np.int32]
     gains: NDArray[np.int32]
+    bands: Indices  # by row: its class, or its band of outcomes
+    copies: Indices  # by row: times listed
+    band_ends: NDArray[np.int64]
+    band_sums: NDArray[np.float64]
+    listed: NDArray[np.uint64]  # the offsets, band by band
+    batch_ends: NDArray[np.uint64]
+    batch_values: NDArray[np.float32]  # (outputs, batches)
     pivots: NDArray[np.uint64]
+    cuts: NDArray[np.int8]  # flat: (cuts, slots of a strip)
+    counts: NDArray[np.uint8]  # flat: (batches, cuts, slots of a strip)
     finalists: NDArray[np.int32]
     deck: Indices  # the slots, for drawing a few without replacement
 
@@ -134,18 +150,24 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
     n_rows = int(problem.quota.sum()) + len(problem.held_out) + 1
     n_slots, n_nodes, n_outputs = len(problem.sources), 2 * n_rows, len(problem.quota)
     n_links = n_rows * int(np.diff(problem.group_starts).max())
-    n_split_rows = min(n_rows, MAX_SPLIT_ROWS) + LANES
+    n_split_rows = min(n_rows, MAX_SPLIT_ROWS) + 1
+    n_bands = max(n_outputs, N_BANDS, N_CUTS)
+    n_batches = n_bands + MAX_SPLIT_ROWS // MAX_BATCH
+    n_padded = (n_slots + WIDTH + TILE - 1) // TILE * TILE
     # An odd number of cache lines, or the rows of a node would evict each other.
-    stride = 64 * ((n_slots + LANES + 63) // 64 | 1)
+    stride = 64 * ((n_padded + 63) // 64 | 1)
 
     pool = Pool(
         codes=np.empty(n_rows * stride, np.uint8),
         stride=stride,
+        turned=np.empty(2 * len(problem.categorical) * TILE, np.uint8),
+        turned_starts=np.zeros(n_padded, np.int64),
+        tile_starts=np.zeros((3, TILE), np.int64),
         y=np.zeros(n_rows, np.float32),
         cluster_numbers=np.zeros(len(problem.y), np.int64),
         category_stats=np.zeros((3, N_CODES)),
         class_counts=np.zeros((2, n_outputs), np.int64),
-        **_zeros(np.uint32, n_slots + LANES, "features", "sources", "category_slots"),
+        **_zeros(np.uint32, n_padded, "features", "sources", "category_slots"),
         **_zeros(np.uint32, n_rows, "rows", "clusters"),
         **_zeros(np.int32, n_rows, "draws", "weights"),
     )
@@ -162,7 +184,15 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
         heavy=np.zeros((2, n_split_rows), np.uint64),
         packed=np.zeros((n_outputs, n_split_rows), np.int32),
         class_weight=np.zeros(n_outputs, np.int64),
-        pivots=np.zeros(N_PIVOTS, np.uint64),
+        **_zeros(np.uint32, n_split_rows, "bands", "copies"),
+        band_ends=np.zeros(n_bands, np.int64),
+        band_sums=np.zeros(n_bands),
+        listed=np.empty(MAX_SPLIT_ROWS, np.uint64),
+        batch_ends=np.zeros(n_batches, np.uint64),
+        batch_values=np.zeros((n_outputs, n_batches), np.float32),
+        pivots=np.zeros(N_CUTS, np.uint64),
+        cuts=np.zeros(N_CUTS * WIDTH, np.int8),
+        counts=np.empty(n_batches * N_CUTS * WIDTH, np.uint8),
         deck=np.zeros(n_slots, np.uint32),
         **_zeros(np.int32, N_CODES, "histogram", "gains", "finalists"),
     )
