@@ -94,11 +94,14 @@ def test_with_few_columns_every_split_is_the_best(monkeypatch, rng, n_classes):
         assert twin.gain(rows, left) == pytest.approx(twin.best_gain(rows), rel=1e-3)
 
 
-@pytest.mark.parametrize("n_classes", [0, 2, 3])
+@pytest.mark.parametrize(
+    ("n_classes", "n_columns"), [(0, 37), (2, 37), (3, 37), (16, 20), (0, 9), (0, 150)]
+)
 def test_screened_splits_are_the_best_in_small_nodes_and_close_in_large(
-    monkeypatch, rng, n_classes
+    monkeypatch, rng, n_classes, n_columns
 ):
-    twin = Twin(monkeypatch, *problem(rng, n_classes, n_columns=37))
+    X, y = problem(rng, n_classes, n_columns)
+    twin = Twin(monkeypatch, X, y, task="classification" if n_classes else "regression")
     splits = [(rows, left) for _, rows, left in twin.nodes() if left is not None]
     shares = np.array([twin.gain(rows, left) / twin.best_gain(rows) for rows, left in splits])
     small = np.array([len(rows) <= 12 for rows, _ in splits])
@@ -116,6 +119,31 @@ def test_rounding_does_not_spoil_the_splits_of_large_lopsided_nodes(monkeypatch,
     assert len(large) >= 3
     for rows, left in large:
         assert twin.gain(rows, left) > 0.9 * twin.best_gain(rows)
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+@pytest.mark.parametrize("n_clusters", [16_000, 6])
+def test_the_screen_finds_a_weak_column_in_a_node_too_heavy_to_list(
+    monkeypatch, rng, task, n_clusters
+):
+    X = rng.normal(size=(16_000, 100))
+    y = (0.25 * np.sign(X[:, 7]) + rng.normal(size=16_000) > 0.1).astype(float)
+    for seed in np.random.SeedSequence(0).spawn(4):
+        twin = Twin(monkeypatch, X, y, (), np.arange(16_000) % n_clusters, task, seed=seed)
+        assert twin.pool.sources[twin.tree.slot[0]] == 7
+        monkeypatch.undo()
+
+
+@pytest.mark.parametrize("n_columns", [3, 16, 53])
+def test_a_pool_holds_the_codes_of_its_rows_and_slots(monkeypatch, rng, n_columns):
+    (X, y), donors = problem(rng, 0, n_columns, n_rows=75), rng.integers(75, size=75)
+    columns = np.r_[rng.integers(2 * n_columns, size=9), n_columns - 1, 2 * n_columns - 1]
+    rows = {"training": np.arange(20, 75), "held_out": np.arange(7), "max_rows": 30}
+    twin = Twin(monkeypatch, X, y, columns=columns, donors=donors, **rows)
+    pool, both = twin.pool, np.hstack([twin.codes, twin.codes[donors]])
+    assert sorted(pool.sources[:11]) == sorted(columns)
+    held = pool.codes.reshape(-1, pool.stride)[:37, : len(pool.sources)]
+    np.testing.assert_array_equal(held, both[pool.rows[:37]][:, pool.sources])
 
 
 @pytest.mark.parametrize("n_classes", [0, 3])

@@ -13,7 +13,6 @@ from .state import MAX_BATCH, MAX_SPLIT_ROWS, N_BANDS, N_CUTS, Problem, Search
 # one side of a normal outcome; the others keep outliers apart.
 _BAND_EDGES = (3, 5, 9, 16, 32, 63)
 _BAND_OF = np.searchsorted(_BAND_EDGES, np.arange(64), side="right").astype(np.uint32)
-_EXACT_FLOATS = 2.0**24
 
 
 @inner
@@ -36,49 +35,66 @@ def _band_rows(problem: Problem, search: Search, node: Node) -> int:
 
 
 @inner
-def make_batches(problem: Problem, search: Search, node: Node) -> tuple[int, int]:
-    """Fill `search.listed` and the batches' ends and values. Returns the counts of both."""
-    n_bands, ends, sums = _band_rows(problem, search, node), search.band_ends, search.band_sums
+def _tally_bands(search: Search, node: Node, n_bands: int) -> tuple[int, float]:
+    """Fill each band's size and sum. Returns their totals."""
     for band in range(n_bands):
-        ends[band] = sums[band] = 0
-    # Clusters can make a node heavier than the list is long, and then every other draw is listed.
-    halvings = 0
+        search.band_sizes[band] = search.band_sums[band] = 0
+    # A node can be heavier than the list is long, and then only every other draw is listed.
+    halvings = drawn = 0
     while node.weight >> halvings > MAX_SPLIT_ROWS:
         halvings += 1
-    drawn = 0
     for i in range(node.n_rows):
         copies = search.copies[i] = ((drawn + search.weights[i]) >> halvings) - (drawn >> halvings)
         drawn += search.weights[i]
-        ends[search.bands[i]] += copies
-        sums[search.bands[i]] += copies * (search.y[i] - node.mean)
-
-    n_batches = n_listed = 0
+        search.band_sizes[search.bands[i]] += copies
+        search.band_sums[search.bands[i]] += copies * (search.y[i] - node.mean)
+    total = 0.0
     for band in range(n_bands):
-        size, ends[band] = ends[band], n_listed
-        for first in range(0, size, MAX_BATCH):
-            search.batch_ends[n_batches] = n_listed + min(first + MAX_BATCH, size)
-            _set_values(problem, search, node, n_batches, band, size)
+        total += search.band_sums[band]
+    return drawn >> halvings, total
+
+
+@inner
+def make_batches(problem: Problem, search: Search, node: Node) -> tuple[int, int]:
+    """Fill `search.listed` and the batches' ends and values. Returns the counts of both.
+
+    A value is what one row adds to an output's sum. The listed rows add up to zero.
+    """
+    n_bands, sizes = _band_rows(problem, search, node), search.band_sizes
+    n_listed, total = _tally_bands(search, node, n_bands)
+    n_batches = start = 0
+    for band in range(n_bands):
+        search.band_starts[band] = start
+        for first in range(0, sizes[band], MAX_BATCH):
+            search.batch_ends[n_batches] = start + min(first + MAX_BATCH, sizes[band])
+            if not problem.n_classes:
+                centred = search.band_sums[band] / sizes[band] - total / n_listed
+                search.batch_values[0, n_batches] = centred / node.spread
+            output = 0
+            for k in range(problem.n_classes):
+                if search.class_weight[k]:
+                    search.batch_values[output, n_batches] = (k == band) * n_listed - sizes[k]
+                    output += 1
             n_batches += 1
-        n_listed += size
+        start += sizes[band]
     for i in range(node.n_rows):
-        at = ends[search.bands[i]]
-        ends[search.bands[i]] += search.copies[i]
+        at = search.band_starts[search.bands[i]]
+        search.band_starts[search.bands[i]] += search.copies[i]
         for copy in range(search.copies[i]):
             search.listed[np.uint64(at + copy)] = search.offsets[i]
     return n_listed, n_batches
 
 
 @inner
-def _set_values(
-    problem: Problem, search: Search, node: Node, batch: int, band: int, size: int
-) -> None:
-    """What one row of the batch adds to the centred sum of each output."""
-    if not problem.n_classes:
-        mean = search.band_sums[band] / size
-        search.batch_values[0, batch] = np.rint(mean * _EXACT_FLOATS / node.spread)
-    output = 0
-    for k in range(problem.n_classes):
-        if search.class_weight[k]:
-            centred = (k == band) - search.class_weight[k] / node.weight
-            search.batch_values[output, batch] = np.rint(centred * _EXACT_FLOATS / node.weight)
-            output += 1
+def perfect_gain(search: Search, n_batches: int, n_listed: int) -> float:
+    """The gain of a slot that is in the order of the first output. No slot can do better."""
+    values, best = search.batch_values[0], 0.0
+    for last in range(n_batches):
+        total = weight = start = 0.0
+        for batch in range(n_batches):
+            size = (search.batch_ends[batch] - start) * (values[batch] <= values[last])
+            total, weight = total + size * values[batch], weight + size
+            start = search.batch_ends[batch]
+        if weight < n_listed:
+            best = max(best, total * total / (weight * (n_listed - weight)))
+    return best

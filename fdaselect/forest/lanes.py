@@ -80,7 +80,7 @@ def running_sum(builder: Any, lanes: Any, before: Any) -> Any:
 
 @_gives_lanes
 def add_times(builder: Any, floats: Any, counts: Any, factor: Any) -> Any:
-    """floats + counts * factor. Whole numbers below 2**24 come out alike on every processor."""
+    """floats + counts * factor, with floats held as their bits."""
     signature = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.fmuladd.v16f32")
     terms = builder.sitofp(counts, _FLOATS), spread(builder, factor, _FLOATS)
@@ -106,13 +106,15 @@ def packed_gain(builder: Any, left: Any, weight_bits: Any, total_weight: Any) ->
     shift = spread(builder, weight_bits, _INTS)
     sums = builder.ashr(left, shift)
     weight = builder.sub(left, builder.shl(sums, shift))
-    return _gain(builder, *(builder.sitofp(x, _FLOATS) for x in (sums, weight)), total_weight)
+    sums, weight = (builder.sitofp(each, _FLOATS) for each in (sums, weight))
+    return _gain(builder, sums, weight, total_weight)
 
 
 @_gives_lanes
 def float_gain(builder: Any, sums: Any, weight: Any, total_weight: Any) -> Any:
     """The gain for a sum and a weight from `add_times`."""
-    return _gain(builder, *(builder.bitcast(x, _FLOATS) for x in (sums, weight)), total_weight)
+    sums, weight = (builder.bitcast(each, _FLOATS) for each in (sums, weight))
+    return _gain(builder, sums, weight, total_weight)
 
 
 @_gives_lanes

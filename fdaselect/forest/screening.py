@@ -2,7 +2,8 @@
 
 In a small node every row's value is a cut, and the screen is exact. In a larger one, eight random
 rows give cuts, and four more cut off the rows that weigh most on the loss. Without those cuts near
-the ends, trees are shallower and meet a weak predictor less often.
+the ends, trees are shallower and meet a weak predictor less often. The screen ends early at a
+perfect split, which a few rows soon meet among hundreds of slots.
 """
 
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import lanes, strips
-from .batching import make_batches
+from .batching import make_batches, perfect_gain
 from .jit import inner
 from .lanes import LANES
 from .packing import Node
@@ -20,10 +21,12 @@ from .strips import N_AT_ONCE, WIDTH
 from .vectors import prefetch, store
 
 _N_RANDOM_PIVOTS = N_CUTS - 4
+_N_FINALISTS = 4
 _BATCH_BYTES = N_CUTS * WIDTH
 _READ_AHEAD = 128  # bytes
 _HEAVY = 1.5  # times the mean distance from the node's mean
 _OUTLYING = 5.0
+_PERFECT = 1 - 1e-5  # allows for rounding
 
 
 @inner
@@ -115,6 +118,9 @@ def screen(problem: Problem, pool: Pool, search: Search, node: Node, random: Ran
     exact = node.n_rows <= N_CUTS
     n_high, n_low = (0, 0) if exact else _choose_pivots(search, node, random)
     n_listed, n_batches = make_batches(problem, search, node)
+    enough = np.float32(np.inf)
+    if node.n_outputs == 1 and problem.n_tried > WIDTH and (exact or n_batches == 2):
+        enough = np.float32(_PERFECT * perfect_gain(search, n_batches, n_listed))
     n_slots = len(problem.sources)
     first = draw_below(random, n_slots)
     best = best_first = lanes.full(0)
@@ -133,13 +139,15 @@ def screen(problem: Problem, pool: Pool, search: Search, node: Node, random: Ran
             gain = lanes.where_below(lanes.count_from(done + lane), problem.n_tried, gain, 0)
             best_first = lanes.where_below(best, gain, first + lane, best_first)
             best = lanes.maximum(best, gain)
+        if lanes.largest(best) >= np.float32(enough).view(np.int32):
+            break
         first += WIDTH
         while first >= n_slots:
             first -= n_slots
 
     store(search.finalists, 0, best_first)
     best = lanes.tag(best, lanes.count_from(0))
-    n_finalists = 1 if exact else 2 if node.n_rows <= 32 else 4
+    n_finalists = 1 if exact else _N_FINALISTS
     for k in range(n_finalists):
         top = lanes.largest(best)
         if top < N_CODES:

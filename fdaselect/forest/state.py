@@ -97,7 +97,8 @@ class Search(NamedTuple):
     gains: NDArray[np.int32]
     bands: Indices  # by row: its class, or its band of outcomes
     copies: Indices  # by row: times listed
-    band_ends: NDArray[np.int64]
+    band_sizes: NDArray[np.int64]
+    band_starts: NDArray[np.int64]
     band_sums: NDArray[np.float64]
     listed: NDArray[np.uint64]  # the offsets, band by band
     batch_ends: NDArray[np.uint64]
@@ -185,7 +186,7 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
         packed=np.zeros((n_outputs, n_split_rows), np.int32),
         class_weight=np.zeros(n_outputs, np.int64),
         **_zeros(np.uint32, n_split_rows, "bands", "copies"),
-        band_ends=np.zeros(n_bands, np.int64),
+        **_zeros(np.int64, n_bands, "band_sizes", "band_starts"),
         band_sums=np.zeros(n_bands),
         listed=np.empty(MAX_SPLIT_ROWS, np.uint64),
         batch_ends=np.zeros(n_batches, np.uint64),

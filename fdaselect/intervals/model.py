@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,6 +15,15 @@ def standardised(columns: Any) -> Any:
     centred = columns - columns.mean(axis=0)
     sd = np.sqrt(np.mean(centred * centred, axis=0))
     return centred / np.where(sd > 0, sd, 1)
+
+
+class Stretch(Protocol):
+    @property
+    def variable(self) -> str: ...
+    @property
+    def a(self) -> int: ...
+    @property
+    def b(self) -> int: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +45,8 @@ class Term:
         clipped = np.clip(line, -CLIP, CLIP)
         return np.column_stack([line, clipped**2, np.tanh(1.5 * clipped)])
 
-    def touches(self, other: Any) -> bool:
-        return bool(self.variable == other.variable and self.a <= other.b and other.a <= self.b)
+    def touches(self, other: Stretch) -> bool:
+        return self.variable == other.variable and self.a <= other.b and other.a <= self.b
 
 
 class Fit:

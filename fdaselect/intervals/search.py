@@ -78,8 +78,8 @@ class IntervalSearch:
         for name in sorted({term.variable for term in fit.terms}):
             firm = [t for t in fit.terms if t.variable == name and t.p_value <= _FIRM]
             if len(firm) > 1:
-                joined = join_fragments(self.channels(name), fit, firm, self._outcome.n_clusters)
-                fit = joined if fit.error - joined.error >= self._least_gain(fit) else fit
+                n_cases, least_gain = self._outcome.n_clusters, self._least_gain(fit)
+                fit = join_fragments(self.channels(name), fit, firm, n_cases, least_gain)
         found = _merge(fit) + self._stand_ins(fit, rivals)
         return [(_with_best_evidence(term, seen), direction) for term, direction in found]
 

@@ -15,11 +15,13 @@ _MAX_ERROR_LEFT = 0.75
 _RIDGE = 1e-6
 
 
-def join_fragments(channels: Channels, fit: Fit, terms: list[Term], n_cases: int) -> Fit:
+def join_fragments(
+    channels: Channels, fit: Fit, terms: list[Term], n_cases: int, least_gain: float
+) -> Fit:
     """Put a free weight for each cell of one stretch in place of some of a variable's `terms`.
 
     Only if that is clearly the better model, by the Bayesian information criterion for `n_cases`
-    independent cases and by the error that it leaves.
+    independent cases and by the error that it leaves, which must fall by `least_gain` or more.
     """
     widest, seed = n_cases // _CASES_PER_CELL, max(terms, key=fit.gain)
     price = log(n_cases) / n_cases  # of one cell, in log error
@@ -39,9 +41,8 @@ def join_fragments(channels: Channels, fit: Fit, terms: list[Term], n_cases: int
     if len(fragments) < 2:
         return fit
     joined = fit.minus(*fragments).plus(replace(whole, p_value=min(t.p_value for t in fragments)))
-    return (
-        joined if joined.error < fit.error * min(np.exp(-price * (b - a)), _MAX_ERROR_LEFT) else fit
-    )
+    share_left = min(np.exp(-price * (b - a)), _MAX_ERROR_LEFT)
+    return joined if joined.error < min(fit.error * share_left, fit.error - least_gain) else fit
 
 
 def _best_length(cells: Floats, residual: Floats, price: float) -> int:
