@@ -62,9 +62,9 @@ def show(*cells):
     )
 
 
-def ranger(X, y, n_trees, n_tried):
+def ranger(X, y, n_trees, n_tried, seed=1):
     """Seconds and out-of-bag error of one ranger forest with permutation importance."""
-    numbers = (*X.shape, n_trees, n_tried, int(y.dtype == bool), N_THREADS)
+    numbers = (*X.shape, n_trees, n_tried, int(y.dtype == bool), N_THREADS, seed)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "columns.bin"
         np.column_stack([y, X]).astype(float).T.tofile(path)

@@ -9,7 +9,7 @@ import fdaselect as fs
 from fdaselect.simulate import smooth_curves
 
 ALPHA = 0.05
-LENGTHS = {"t8": 8, "t32": 32, "t64": 64, "t200": 200}
+LENGTHS = {"t8": 8, "t32": 32, "t64": 64, "t320": 320}
 
 
 def published(recipe="default"):
@@ -52,7 +52,7 @@ def design_trial(seed, name):
     }
 
 
-def table_2(names=("friedman", "strobl", "nicodemus"), n=100):
+def table_2(names=("friedman", "strobl", "nicodemus"), n=200):
     for name in names:
         trials = repeat(name, design_trial, n, name)
         show(name, n, *(percent(trials[column]) for column in trials.columns[:6]))

@@ -1,12 +1,14 @@
 """Each shortcut beside the plain method. Usage: shortcuts.py [PART ...]"""
 
 from time import process_time
+from unittest.mock import patch
 
 import designs
 import numpy as np
 from common import main, repeat, show
 
 import fdaselect as fs
+from fdaselect.forest import growing
 
 
 def additive(rng, n_rows, n_columns):
@@ -40,6 +42,15 @@ def test(rng, **options):
     return {"true": (p_values[matters] <= 0.05).sum(), "false": (p_values[~matters] <= 0.05).sum()}
 
 
+def large_test(rng, depth=growing._SHALLOW_LARGE_DEPTH, **options):
+    """Twelve effects that are each near the limit of detection, and eight columns of noise."""
+    X = rng.normal(size=(2000, 20))
+    y = 0.1 * X[:, :12].sum(axis=1) + rng.normal(size=2000)
+    with patch.object(growing, "_SHALLOW_LARGE_DEPTH", depth):
+        found = fs.ShadowVIMP(n_jobs=1, **options).fit(X, y).table_["p_fwer"].to_numpy() <= 0.05
+    return {"true": found[:12].sum(), "false": found[12:].sum()}
+
+
 CASES = {  # name: (measure, data sets, {variant: options})
     "elimination": (
         elimination,
@@ -55,6 +66,11 @@ CASES = {  # name: (measure, data sets, {variant: options})
             "default": {},
             "fixed": {"recipe": "paper", "preselection": (), "n_trees": 1000, "n_iterations": 300},
         },
+    ),
+    "large_test": (
+        large_test,
+        12,
+        {"default": {}, "any depth": {"depth": 2000}, "120 iterations": {"n_iterations": 120}},
     ),
 }
 

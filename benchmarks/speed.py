@@ -65,13 +65,15 @@ def one_shape(name, n, p, n_groups, n_tried, n_trees, classify):
         y = X[:, :3].sum(axis=1) + rng.normal(size=n)
     y = y > 0 if classify else y
     groups = dict(enumerate(np.array_split(np.arange(p), n_groups))) if n_groups < p else None
-    their_seconds, their_error = ranger(X, y, n_trees, n_tried)
+    # A share of misclassified rows moves by a point from seed to seed.
+    theirs = [ranger(X, y, n_trees, n_tried, seed) for seed in range(1, 7 if classify else 2)]
+    their_seconds, their_error = np.mean(theirs, axis=0)
     options = {"n_trees": n_trees, "max_features": n_tried, "n_jobs": N_THREADS}
     runs = [
         timed(lambda s=s: fs.group_importance(X, y, groups, **options, random_state=s))
-        for s in range(3)
+        for s in range(12)
     ]
-    seconds, error = np.median([t for t, _ in runs]), np.mean([r.oob_error for _, r in runs])
+    seconds, error = np.mean([t for t, _ in runs]), np.mean([r.oob_error for _, r in runs])
     kind = RandomForestClassifier if classify else RandomForestRegressor
     model = kind(
         n_trees // 10,

@@ -89,15 +89,13 @@ class Stage:
         n_values = max(1.25 * n_hypotheses / settings.alpha, _MIN_POOL)
         width = 1 if settings.method == "per_group" else len(groups)
         least = n_iterations or max(ceil(n_values / width), _MIN_ITERATIONS)
-        design = self._design(np.arange(len(groups)))
-        seconds = _ITERATION_SECONDS * sqrt(max(len(groups) / 8, 1))
-        affordable = seconds / tree_seconds(self._n_rows, design.n_tried)
-        # Where even the least trees are costly, iterations only for a p-value's error bar go.
-        many = _MANY_ITERATIONS if affordable >= _MIN_TREES else 0
-        most = n_iterations or max(many, 5 * least // 4)
+        most = n_iterations or max(_MANY_ITERATIONS, 5 * least // 4)
 
+        design = self._design(np.arange(len(groups)))
         self._task = _Iterations([design], settings.plain, settings.n_trees, seed)
         if not settings.plain:
+            seconds = _ITERATION_SECONDS * sqrt(max(len(groups) / 8, 1))
+            affordable = seconds / tree_seconds(self._n_rows, design.n_tried)
             # Many iterations share out a larger budget, but not in proportion.
             effort = settings.effort * sqrt(min(_MANY_ITERATIONS / least, 1))
             self._plan(max(int(effort * np.clip(affordable, *_BUDGET_RANGE)), _MIN_TREES))
