@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -21,6 +22,12 @@ def timed(work):
     start = time.perf_counter()
     value = work()
     return time.perf_counter() - start, value
+
+
+def command(*words):
+    """Seconds for one run of the command line."""
+    line = [Path(sys.executable).with_name("fdaselect"), *map(str, words)]
+    return timed(lambda: subprocess.run(line, check=True, capture_output=True))[0]
 
 
 def repeat(name, trial, n, *arguments):
@@ -95,8 +102,6 @@ def landings(target):
 
 def main(parts):
     """Run the parts named on the command line, or all of them."""
-    import sys
-
     for name in sys.argv[1:] or parts:
         print(f"\n## {name}", flush=True)
         parts[name]()

@@ -1,25 +1,16 @@
 """Seconds for each feature, through the API and the command line, small and large."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import N_THREADS, show, timed
+from common import N_THREADS, command, show, timed
 from matplotlib.figure import Figure
 
 import fdaselect as fs
 
 STEPS = ("variables", "test", "levels", "intervals")
-
-
-def command(*words):
-    launcher = Path(sys.executable).with_name("fdaselect")
-    return timed(
-        lambda: subprocess.run([launcher, *map(str, words)], check=True, capture_output=True)
-    )[0]
 
 
 def write_input(data, folder):
@@ -55,7 +46,8 @@ def measure(n_flights, folder):
             lambda s=step: fs.analyze(data.curves, data.y, steps=s, n_jobs=N_THREADS)
         )
         times[step] = seconds, command(*run, "--steps", step, "--jobs", N_THREADS)
-    times["all steps"] = np.nan, command(*run, "--jobs", N_THREADS)
+    seconds, _ = timed(lambda: fs.analyze(data.curves, data.y, n_jobs=N_THREADS))
+    times["all steps"] = seconds, command(*run, "--jobs", N_THREADS)
     seconds, result = timed(lambda: fs.load_result(out))
     times["load a result"] = seconds, np.nan
     times["ten plots"] = timed(lambda: draw_all(result))[0], np.nan

@@ -9,7 +9,6 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +16,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
+from common import command, show, timed
 
 import fdaselect as fs
 
 
 def seconds(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    return timed(work)[0]
 
 
 def long_table(n_flights, n_rows, n_parameters, seed=0):
@@ -72,6 +70,7 @@ def folder(scratch, n_flights):
 
 
 def layouts(scratch, n_flights):
+    show("flights of 10 parameters x 160 rows", "layout", "read_curves s", "inspect s")
     for size in (20, n_flights or 1000):
         table = long_table(size, 160, 10)
         wide = table.pivot(index="flight", columns="time")
@@ -89,7 +88,7 @@ def layouts(scratch, n_flights):
             path = scratch / f"{size}-{name}"
             write(path)
             best = min(seconds(lambda path=path: fs.read_curves(path)) for _ in range(2))
-            print(f"{size:6} flights x 10 parameters x 160 rows  {name:13} {best:7.3f} s")
+            show(size, name, best, command("inspect", path))
 
 
 def parquet(scratch, n_flights):

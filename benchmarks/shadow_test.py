@@ -92,7 +92,7 @@ def null_trial(seed, case):
 
 def curves_without_effect():
     for case in ("plain", "sizes", "clusters", "rare"):
-        trials = repeat(f"null_{case}", null_trial, 200, case)
+        trials = repeat(f"null_{case}", null_trial, 600 if case == "clusters" else 200, case)
         show(case, percent(trials["fwer"]), percent(trials["type_1"]))
         if case == "clusters":
             show("between", percent(trials["fwer"][::2]), "within", percent(trials["fwer"][1::2]))
