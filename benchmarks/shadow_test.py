@@ -21,11 +21,12 @@ def published(recipe="default"):
     data = pd.read_csv(DATA / "alzheimer" / "data.csv")
     sixteen = reference.index[reference["p_pooled_fwer"] <= ALPHA]
     test = fs.ShadowVIMP(recipe=recipe, correction="fwer")
-    test.fit(data.drop(columns="diagnosis"), data["diagnosis"])
+    seconds, _ = timed(lambda: test.fit(data.drop(columns="diagnosis"), data["diagnosis"]))
     show(
         recipe,
         f"{sixteen.isin(test.selected_).sum()} of 16",
-        (test.table_ <= ALPHA).sum().to_dict(),
+        (test.table_[found.columns] <= ALPHA).sum().to_dict(),
+        seconds,
     )
 
 

@@ -15,9 +15,12 @@ from .learners import MAX_ROWS_PER_TREE, ForestLearner, count_tried, side_by_sid
 from .p_values import Floats, Method, corrected, count_exceedances
 from .resampling import Split, shuffle_rows
 
+FEW_GROUPS = 40
+
 _MIN_TREES = 50
 _BUDGET_RANGE = (240, 10_000)  # trees
 _ITERATION_SECONDS = 0.024
+_WIDE_FACTOR, _WIDE_TREES = 4, 4000
 _SIGNAL_TO_NOISE = 10.0
 _N_PILOT_ITERATIONS = 8
 _STRONG_SCORE = 4.0  # standard deviations of the shadows, in the pilot
@@ -96,6 +99,9 @@ class Stage:
         if not settings.plain:
             seconds = _ITERATION_SECONDS * sqrt(max(len(groups) / 8, 1))
             affordable = seconds / tree_seconds(self._n_rows, design.n_tried)
+            if n_hypotheses > FEW_GROUPS and all(len(group) == 1 for group in groups):
+                # A tree meets few of many single columns, so forest noise hides the weak ones.
+                affordable = max(affordable, min(_WIDE_FACTOR * affordable, _WIDE_TREES))
             # Many iterations share out a larger budget, but not in proportion.
             effort = settings.effort * sqrt(min(_MANY_ITERATIONS / least, 1))
             self._plan(max(int(effort * np.clip(affordable, *_BUDGET_RANGE)), _MIN_TREES))

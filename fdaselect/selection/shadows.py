@@ -11,13 +11,12 @@ from ..forest import Columns
 from ..runner import Runner
 from .elimination import group_index
 from .p_values import Floats, adjust
-from .shadow_stage import ShadowSettings, Stage
+from .shadow_stage import FEW_GROUPS, ShadowSettings, Stage
 
 PAPER_SETTINGS = ShadowSettings(
     0.05, "pooled", 10_000, 1000, ((30, 0.30), (120, 0.15)), "sqrt", plain=True
 )
 
-_FEW_GROUPS = 40
 _PRESELECTION = ((20, 0.30), (30, 0.15))
 
 
@@ -47,7 +46,7 @@ def shadow_test(
     n_hypotheses = n_hypotheses or len(names)
     automatic = settings.preselection is None
     preselection = _PRESELECTION if settings.preselection is None else settings.preselection
-    if automatic and len(names) <= _FEW_GROUPS:
+    if automatic and len(names) <= FEW_GROUPS:
         preselection = ()
     table = pd.DataFrame({"p_value": 1.0, "p_fdr": 1.0, "p_fwer": 1.0, "stage": 0}, names)
     alive = np.arange(len(names))
@@ -68,7 +67,7 @@ def shadow_test(
             table.iloc[alive, :3] = adjust(p_values, n_hypotheses).to_numpy()
             break
         # Too few survivors would make too small a pool for the p-values that Holm needs.
-        n_least = max(_FEW_GROUPS // 2, len(names) // 25) if automatic else 0
+        n_least = max(FEW_GROUPS // 2, len(names) // 25) if automatic else 0
         n_survivors = max(int((p_values <= level).sum()), n_least)
         alive = np.sort(alive[np.lexsort((-margin, p_values))[:n_survivors]])
         if not len(alive):
