@@ -7,12 +7,11 @@ import numpy as np
 
 from .jit import inner
 from .packing import Node
-from .state import MAX_BATCH, MAX_SPLIT_ROWS, N_BANDS, N_CUTS, Problem, Search
+from .state import BAND_EDGES, MAX_BATCH, MAX_SPLIT_ROWS, N_BANDS, N_CUTS, Problem, Search
 
-# In quarters of the mean distance from the node's mean. Up to 9 these are the best four bands for
-# one side of a normal outcome; the others keep outliers apart.
-_BAND_EDGES = (3, 5, 9, 16, 32, 63)
-_BAND_OF = np.searchsorted(_BAND_EDGES, np.arange(64), side="right").astype(np.uint32)
+_BAND_OF = np.searchsorted(BAND_EDGES, np.arange(BAND_EDGES[-1] + 1), side="right").astype(
+    np.uint32
+)
 
 
 @inner

@@ -9,7 +9,10 @@ from .strips import WIDTH
 
 N_CODES = 256
 N_CUTS = 12
-N_BANDS = 14
+# In quarters of the mean distance from the node's mean. Up to 9 these are the best four bands for
+# one side of a normal outcome; the others keep outliers apart.
+BAND_EDGES = (3, 5, 9, 16, 32, 63)
+N_BANDS = 2 * (len(BAND_EDGES) + 1)
 TILE = 16
 MAX_BATCH = 255  # rows, so that a byte holds their count
 MAX_SPLIT_ROWS = 8192
@@ -55,7 +58,7 @@ class Pool(NamedTuple):
     sources: Indices  # by slot
     turned: NDArray[np.uint8]  # flat: (columns and their shadows, rows of a tile)
     turned_starts: NDArray[np.int64]  # by slot
-    tile_starts: NDArray[np.int64]  # (3, TILE)
+    tile_starts: NDArray[np.int64]  # (3, TILE): in the problem, the pool and `turned`
     rows: Indices  # the row of the problem
     y: NDArray[np.float32]
     clusters: Indices  # numbered from 0 within the pool
