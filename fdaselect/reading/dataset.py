@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -28,12 +29,14 @@ class Dataset:
         groups: The cluster of each flight, if a cluster column was named.
         settings: What repeats the reading, as JSON values: the names of the files, without
             their folders, and the options.
+        order: The date or the sequence number of each flight, if an order column was named.
     """
 
     curves: Curves
     y: pd.Series
     groups: NDArray[Any] | None
     settings: Mapping[str, Any]
+    order: NDArray[np.float64 | np.datetime64] | None = None
 
 
 def read_curves(
@@ -83,6 +86,7 @@ def read_dataset(
     target: str,
     *,
     cluster: str | None = None,
+    order: str | None = None,
     scalars: Sequence[str] = (),
     exclude: Sequence[str] = (),
     config: str | os.PathLike[str] | None = None,
@@ -100,6 +104,7 @@ def read_dataset(
             It may be `source` itself.
         target: The column of `outcomes` to predict.
         cluster: Its column that says which flights belong together, such as the aircraft.
+        order: Its column of dates or sequence numbers.
         scalars: Its columns that are predictors.
         exclude: Parameters to leave out.
         config: A TOML file of options. Those given here override it.
@@ -112,13 +117,14 @@ def read_dataset(
     """
     lists = {"scalars": scalars, "exclude": exclude}
     given = {name: names for name, names in lists.items() if len(names)}
-    settings = gather(config, cluster=cluster, **given, **options)
+    settings = gather(config, cluster=cluster, order=order, **given, **options)
     reading = read(source, outcomes, target, settings, progress)
     assert reading.outcomes is not None and reading.outcomes.target
     y = reading.outcomes.column(reading.outcomes.target, reading.recordings.ids)
     record = {"curves": _name_of(source), "outcomes": _name_of(outcomes), "target": y.name}
     record |= settings.model_dump(mode="json", exclude_defaults=True)
-    return Dataset(reading.curves, y, reading.groups, record)
+    sequence = reading.outcomes.sequence(reading.recordings.ids)
+    return Dataset(reading.curves, y, reading.groups, record, sequence)
 
 
 def _name_of(source: Source) -> str:

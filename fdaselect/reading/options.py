@@ -38,6 +38,7 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid"):
     outcomes_id: str | None = None
     outcomes_sheet: str | None = None
     cluster: str | None = None
+    order: str | None = None
     scalars: _Names = ()
 
     window: tuple[pydantic.FiniteFloat, pydantic.FiniteFloat] | None = None

@@ -33,7 +33,7 @@ class Outcomes:
 
     def __init__(self, source: Source, target: str | None, options: Options) -> None:
         self.options = options
-        wanted = [target, options.cluster, options.event, *options.scalars]
+        wanted = [target, options.cluster, options.event, options.order, *options.scalars]
         hints = [name for name in (*wanted, options.outcomes_id or options.id) if name]
         own = {"sheet": options.outcomes_sheet, "separator": None, "header_row": None}
         with naming(source):
@@ -46,6 +46,7 @@ class Outcomes:
                 "cluster column", options.cluster, table.columns
             )
             self.event = options.event and require("event column", options.event, table.columns)
+            self.order = options.order and require("order column", options.order, table.columns)
             scalars = [require("scalar column", name, table.columns) for name in options.scalars]
             if roles := {self.target, self.cluster} & set(scalars):
                 raise InputError(
@@ -115,6 +116,21 @@ class Outcomes:
             )
         return np.asarray(_tidy(labels, self.cluster, self.table.log), dtype=object)
 
+    def sequence(self, ids: Sequence[str]) -> NDArray[np.float64 | np.datetime64] | None:
+        """The date or the sequence number of each of these flights."""
+        if not self.order:
+            return None
+        times = read_times(self.table, self.order, self.options)
+        if times.swapped is not None:
+            raise ambiguous_dates(self.order)
+        values = np.asarray(times.values[self.rows[self.index.positions(ids)]], float)
+        if (blank := np.isnan(values)).any():
+            raise InputError(
+                f"{self.order!r} holds no date or number for {listed(np.array(ids)[blank])}. "
+                "Give every flight its place in the order."
+            )
+        return np.round(values * 1e6).astype("datetime64[us]") if times.kind == "date" else values
+
     def _id_column(self) -> str | None:
         table, options = self.table, self.options
         if options.outcomes_id:
@@ -152,7 +168,9 @@ class Outcomes:
         labels = table.labels(self.id_name)
         codes, first = np.unique(labels.codes, return_index=True)
         first_of_row = first[np.searchsorted(codes, labels.codes)]
-        for name in filter(None, (self.target, self.cluster, self.event, *self.scalars)):
+        for name in filter(
+            None, (self.target, self.cluster, self.event, self.order, *self.scalars)
+        ):
             cells = table.labels(name).codes
             if name == self.target:
                 lost = int(np.count_nonzero((labels.codes < 0) & (cells >= 0)))

@@ -90,6 +90,7 @@ def _request(
     roles |= {
         outcomes.id_name if outcomes else None: "it is the id",
         options.event: "it is the event time",
+        options.order: "it is the order",
         options.cluster: "it is the cluster",
         target: "it is the target",
     }

@@ -113,3 +113,16 @@ def test_bad_outcomes(change, words, table, outcomes):
 def test_unknown_target(table, outcomes):
     with pytest.raises(fs.InputError, match="Did you mean 'distance'"):
         fs.read_dataset(table, outcomes, "distanse")
+
+
+def test_the_order_is_dates_or_numbers(table, outcomes):
+    def order(values):
+        return fs.read_dataset(table, outcomes.assign(n=values), "distance", order="n").order
+
+    assert fs.read_dataset(table, outcomes, "distance").order is None
+    assert order([3, 1, 4, 2]).tolist() == [1, 2, 3, 4]
+    dates = order(["03.03.2024", "01.03.2024", "24.03.2024", "02.03.2024"])
+    expected = np.array(["2024-03-01", "2024-03-02", "2024-03-03", "2024-03-24"], "datetime64[D]")
+    np.testing.assert_array_equal(dates, expected)
+    with pytest.raises(fs.InputError, match="no date or number for '007'"):
+        order([3, None, 4, 2])
