@@ -13,9 +13,9 @@ plugins:
             show_root_full_path: false
             show_source: false
             merge_init_into_class: true
+            docstring_style: numpy
             docstring_options:
               warn_missing_types: false
-              returns_multiple_items: false
 markdown_extensions:
   - pymdownx.superfences
   - toc:

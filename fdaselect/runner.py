@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import pickle
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import joblib
-from numpy.typing import NDArray
 
+from .aliases import Arrays as Arrays
 from .checkpoint import Checkpoint
 from .threads import in_threads
 
-Arrays = dict[str, NDArray[Any]]
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+Task = TypeVar("Task")
 Progress = Callable[[str, float], None]
 
 
@@ -26,7 +30,7 @@ class Runner:
     progress: Progress | None = None
     step: str = ""
     span: tuple[float, float] = (0.0, 1.0)
-    _sent: list[Any] = field(default_factory=list)
+    _sent: list[Future] = field(default_factory=list)
 
     def portion(self, start: float, end: float, step: str | None = None) -> Runner:
         """A runner for the work between two fractions of this one's."""
@@ -40,7 +44,7 @@ class Runner:
         if self.progress:
             self.progress(self.step, self._overall(fraction))
 
-    def map(self, work: Callable[[Any, Any], Arrays], tasks: Sequence[Any]) -> list[Arrays]:
+    def map(self, work: Callable[[Any, Task], Arrays], tasks: Sequence[Task]) -> list[Arrays]:
         """`work(data, task)` for each task, unless the checkpoint already has it."""
         store = self.checkpoint
         keys = [store.key(work, task) if store else "" for task in tasks]
@@ -55,18 +59,29 @@ class Runner:
             self.report(len(done) / len(tasks))
         return [done[i] for i in range(len(tasks))]
 
-    def _run(self, work: Callable[[Any, Any], Arrays], tasks: list[Any]) -> Iterator[Arrays]:
+    def _run(self, work: Callable[[Any, Task], Arrays], tasks: list[Task]) -> Iterable[Arrays]:
         backend, _ = joblib.parallel.get_active_backend(prefer="threads")
         if getattr(backend, "uses_threads", False) or not tasks:
             return in_threads(lambda task: work(self.data, task), tasks, self.n_jobs)
         data, n_jobs = self.data, self.n_jobs
         # With a single thread left in the cluster, joblib runs the tasks here.
         if (client := getattr(backend, "client", None)) and backend.effective_n_jobs(-1) > 1:
-            # joblib would send the data again for every batch of tasks, and to one worker only,
-            # whose death would then end the run.
+            # joblib would send the data again for every batch of tasks.
             if not self._sent:
-                self._sent.append(client.scatter(self.data, broadcast=True, hash=False))
+                self._sent.append(_send(client, self.data))
             data, n_jobs = self._sent[0], -1
-        parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)
-        results: Iterator[Arrays] = parallel(joblib.delayed(work)(data, task) for task in tasks)
+        return_as = "generator" if backend.supports_return_generator else "list"
+        parallel = joblib.Parallel(n_jobs, return_as=return_as, batch_size=1)
+        results: Iterable[Arrays] = parallel(joblib.delayed(work)(data, task) for task in tasks)
         return results
+
+
+def _send(client: Client, data: object) -> Future:
+    """The data as the result of a task, which the scheduler runs again if every copy is lost.
+
+    Scattered data lives on workers alone, and dask soon drops all its copies but one.
+    """
+    import dask
+
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+        return client.submit(pickle.loads, pickle.dumps(data), pure=False)

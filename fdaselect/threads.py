@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -12,6 +12,9 @@ from .errors import InputError
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+
+_WAKE_SECONDS = 0.1  # too short for anyone to notice after Ctrl-C
+_WAITING_PER_THREAD = 3  # keeps threads busy when tasks differ in length, and few results in memory
 
 _local = threading.local()
 
@@ -46,10 +49,17 @@ def in_threads(
     try:
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) > 3 * n_threads:
-                yield waiting.popleft().result()
+            if len(waiting) > _WAITING_PER_THREAD * n_threads:
+                yield _result(waiting.popleft())
         while waiting:
-            yield waiting.popleft().result()
+            yield _result(waiting.popleft())
     finally:
         cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _result(future: Future[Value]) -> Value:
+    """On Windows, Ctrl-C does not end a wait that has no timeout."""
+    while not future.done():
+        wait([future], timeout=_WAKE_SECONDS)
+    return future.result()

@@ -23,8 +23,7 @@ def few_trees():
 @pytest.fixture(scope="session")
 def validation_data():
     """The folder of real data and reference results, which is not part of the project."""
-    default = Path(__file__).parents[2] / "shared" / "data"
-    folder = Path(os.environ.get("FDASELECT_DATA", default))
-    if not folder.is_dir():
-        pytest.skip("the validation data is absent")
-    return folder
+    folder = os.environ.get("FDASELECT_DATA")
+    if not (folder and Path(folder).is_dir()):
+        pytest.skip("FDASELECT_DATA does not name the folder of the validation data")
+    return Path(folder)

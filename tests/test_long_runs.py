@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 import fdaselect as fs
+from fdaselect import runner
 from fdaselect.forest import growing
 
 pytestmark = pytest.mark.usefixtures("few_trees")
@@ -118,23 +119,26 @@ def test_what_cannot_fit_in_memory_is_refused_before_any_tree(monkeypatch, trees
     assert not trees
 
 
-def test_a_cluster_gives_the_same_result_even_if_a_worker_is_killed(trees, assert_unchanged):
+def test_a_cluster_gives_the_same_result_even_if_workers_are_lost(
+    trees, assert_unchanged, monkeypatch
+):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    sent, send = [], runner._send
+    monkeypatch.setattr(runner, "_send", lambda *given: (sent.append(1), send(*given))[1])
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=2, **local) as cluster,
         distributed.Client(cluster) as client,
         joblib.parallel_config(backend="dask"),
     ):
-        victims, sent, scatter = list(client.run(os.getpid).values())[:1], [], client.scatter
-        client.scatter = lambda data, **options: (sent.append(data), scatter(data, **options))[1]
+        victims = list(client.run(os.getpid).values())
 
-        def kill_one(step, share):
-            if step == "variables" and share > 0.1 and victims:
+        def kill_all(step, share):
+            while step == "variables" and share > 0.1 and victims:
                 psutil.Process(victims.pop()).kill()
 
         trees.clear()
-        assert_unchanged(analyze(progress=kill_one))
+        assert_unchanged(analyze(progress=kill_all))
     assert not victims
     assert len(sent) == 1
     grown_here = sum(trees)

@@ -2,7 +2,8 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -99,7 +100,6 @@ def run(
     **reading: Any,
 ) -> None:
     """Analyse curves against an outcome, and write tables, figures and a report."""
-    fs.check_output_folder(out)
     arguments = given(
         steps=split(steps),
         keep=split(keep),
@@ -111,7 +111,7 @@ def run(
         random_state=seed,
         n_jobs=jobs,
     )
-    with workers_at(scheduler):
+    with _claimed(out), workers_at(scheduler):
         with display.progress("reading") as progress:
             options = reading_options(reading)
             data = fs.read_dataset(source, outcomes, target, progress=progress, **options)
@@ -127,12 +127,12 @@ def demo(
     jobs: Jobs = None,
 ) -> None:
     """Run the analysis on simulated approaches with a known cause of long landings."""
-    fs.check_output_folder(out)
     simulation = given(n_flights=flights, random_state=seed)
-    data = fs.simulate.approaches(**simulation)
-    display.say(f"The data is simulated. The causes planted in it: {', '.join(data.causes)}.")
     arguments = given(steps=split(steps), random_state=seed, n_jobs=jobs)
-    _analyze(data, {"curves": "simulated approaches", **simulation}, out, False, arguments)
+    with _claimed(out):
+        data = fs.simulate.approaches(**simulation)
+        display.say(f"The data is simulated. The causes planted in it: {', '.join(data.causes)}.")
+        _analyze(data, {"curves": "simulated approaches", **simulation}, out, False, arguments)
 
 
 @app.command("inspect")
@@ -160,6 +160,16 @@ def report(
     """Draw saved results again, or cut them at another alpha, without refitting."""
     result = fs.load_result(folder)
     _save_and_show(result if alpha is None else result.at_alpha(alpha), folder, ids)
+
+
+@contextmanager
+def _claimed(out: Path) -> Iterator[None]:
+    """Refuse a folder that cannot take the results before any work is done, and hold it."""
+    from ..storage import sole_use_of
+
+    fs.check_output_folder(out)
+    with sole_use_of(out):
+        yield
 
 
 def _features(basis: str | None, wavelets: dict[str, Any]) -> Any:

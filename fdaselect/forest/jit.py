@@ -1,17 +1,57 @@
 """How the kernels are compiled."""
 
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from zlib import crc32
 
 import numba
+from numba.core import caching, serialize
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so reference counting, which costs more than a small node, is off.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _REVISION = crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+class _CheckedCode(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Machine code with a checksum, since damaged code can load and then crash the process."""
+
+    def reduce(self, compiled: object) -> tuple[int, bytes]:
+        content = serialize.dumps(super().reduce(compiled))
+        return crc32(content), content
+
+    def rebuild(self, context: object, stored: tuple[int, bytes]) -> object:
+        checksum, content = stored
+        if crc32(content) != checksum:
+            raise pickle.UnpicklingError("The cached machine code is damaged.")
+        return super().rebuild(context, pickle.loads(content))
+
+
+class _OptionalCache(caching.FunctionCache):  # type: ignore[misc]
+    """A cache only saves time: whatever is wrong with it, the kernel is compiled afresh."""
+
+    _impl_class = _CheckedCode
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            self._forget()
+            return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:
+            self._forget()
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            self.flush()
 
 
 def inner(function: Function) -> Function:
@@ -24,7 +64,7 @@ def entry(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code if a folder is writable."""
     # numba names its cache after the function, and does not notice edits to other files.
     function.__qualname__ += f"_{_REVISION:x}"
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    kernel = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable
+        kernel._cache = _OptionalCache(function)
+    return cast(Function, kernel)

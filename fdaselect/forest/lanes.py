@@ -4,7 +4,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
 from .vectors import I8, I32, Vector, operation, read, spread
 
@@ -80,11 +79,12 @@ def running_sum(builder: Any, lanes: Any, before: Any) -> Any:
 
 @_gives_lanes
 def add_times(builder: Any, floats: Any, counts: Any, factor: Any) -> Any:
-    """floats + counts * factor, with floats held as their bits."""
-    signature = ir.FunctionType(_FLOATS, [_FLOATS] * 3)
-    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.fmuladd.v16f32")
-    terms = builder.sitofp(counts, _FLOATS), spread(builder, factor, _FLOATS)
-    total = builder.call(function, [*terms, builder.bitcast(floats, _FLOATS)])
+    """floats + counts * factor, with floats held as their bits.
+
+    Never fused into one instruction: that rounds differently, and only some processors have it.
+    """
+    product = builder.fmul(builder.sitofp(counts, _FLOATS), spread(builder, factor, _FLOATS))
+    total = builder.fadd(product, builder.bitcast(floats, _FLOATS))
     return builder.bitcast(total, _INTS)
 
 

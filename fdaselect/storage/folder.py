@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+from ..aliases import Folder
 from ..errors import InputError, listed
 from ..report.figures import render_figures
 from ..report.page import report_html
 from ..results import Result
 from .archive import pack, unpack
 from .exports import FORMAT_VERSION, csv_files, summary_file
+from .lock import sole_use_of
 from .swap import swap_files
 
 _SUMMARY, _ARCHIVE, _REPORT, _FIGURES = "summary.json", "result.zip", "report.html", "figures"
@@ -26,19 +28,44 @@ _FIGURE_NAME = re.compile(rf"{_FIGURES}/[a-z0-9_-]+\.png")
 _DAMAGE = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError, KeyError, TypeError, ValueError)
 
 
-def save_result(result: Result, dir: str | os.PathLike[str], *, show_ids: bool = False) -> Path:
+def save_result(result: Result, dir: Folder, *, show_ids: bool = False) -> Path:
     """Write the tables, the summary, the report, the figures and the archive `result.zip`.
 
     An earlier result in the folder is replaced whole, or not at all. Other files are left alone.
 
-    Args:
-        result: What to save.
-        dir: The folder, which is made if need be.
-        show_ids: Whether the report lists the samples that were dropped or filled by their ids.
-            The archive always holds them.
+    Parameters
+    ----------
+    result : Result
+        What to save.
+    dir : str or path
+        The folder, which is made if need be.
+    show_ids : bool, default=False
+        Whether the report lists the samples that were dropped or filled by their ids. The
+        archive always holds them.
+
+    Returns
+    -------
+    Path
+        The folder.
+
+    Raises
+    ------
+    InputError
+        If `check_output_folder` refuses the folder, another run is using it, or writing fails.
     """
     folder = Path(dir)
     check_output_folder(folder)
+    try:
+        with sole_use_of(folder):
+            _write(result, folder, show_ids)
+    except PermissionError as error:
+        raise _held_open(folder, str(error)) from error
+    except OSError as error:
+        raise _unwritable(folder, str(error)) from error
+    return folder
+
+
+def _write(result: Result, folder: Path, show_ids: bool) -> None:
     pictures = render_figures(result)
     files = csv_files(result)
     files[_REPORT] = report_html(result, pictures, show_ids=show_ids).encode()
@@ -47,15 +74,27 @@ def save_result(result: Result, dir: str | os.PathLike[str], *, show_ids: bool =
     files |= {_free_figure_name(folder, each.name, earlier): each.png for each in pictures}
     # The summary leaves first and arrives last, so a folder that has one is always complete.
     files[_SUMMARY] = summary_file(result, [*files, _SUMMARY])
-    try:
-        swap_files(folder, sorted(earlier, key=lambda name: name != _SUMMARY), files)
-    except OSError as error:
-        raise _unwritable(folder, str(error)) from error
-    return folder
+    swap_files(folder, sorted(earlier, key=lambda name: name != _SUMMARY), files)
 
 
-def load_result(dir: str | os.PathLike[str]) -> Result:
-    """Load what `save_result` wrote. Edits to the CSV files or the summary do not reach it."""
+def load_result(dir: Folder) -> Result:
+    """Load what `save_result` wrote. Edits to the CSV files or the summary do not reach it.
+
+    Parameters
+    ----------
+    dir : str or path
+        The folder of a run, from this or any earlier release.
+
+    Returns
+    -------
+    Result
+        Equal to the one that was saved.
+
+    Raises
+    ------
+    InputError
+        If the folder holds no result, a damaged one, or one from a newer format.
+    """
     folder = Path(dir)
     if not os.path.lexists(folder / _SUMMARY):
         raise InputError(
@@ -70,8 +109,20 @@ def load_result(dir: str | os.PathLike[str]) -> Result:
         raise _damaged(folder, f"{_ARCHIVE} cannot be read ({error})") from error
 
 
-def check_output_folder(dir: str | os.PathLike[str]) -> None:
-    """Raise an InputError if `save_result` would refuse this folder. It writes nothing."""
+def check_output_folder(dir: Folder) -> None:
+    """Check, before a long analysis, that `save_result` can use a folder. It writes nothing.
+
+    Parameters
+    ----------
+    dir : str or path
+        The folder, which need not exist.
+
+    Raises
+    ------
+    InputError
+        If it is not writable, saving would overwrite files that are not an earlier result's, or
+        another program holds one of that result's files.
+    """
     folder = Path(dir)
     figures = folder.absolute() / _FIGURES
     for place in (figures, figures.parent):
@@ -86,6 +137,17 @@ def check_output_folder(dir: str | os.PathLike[str]) -> None:
             f"Saving in {folder} would overwrite {listed(taken)}, which no readable {_SUMMARY} "
             "lists as part of an earlier result. Move them away, or choose another folder."
         )
+    if held := [name for name in sorted(earlier) if _is_held_open(folder / name)]:
+        raise _held_open(folder, f"{listed(held)} cannot be replaced")
+
+
+def _is_held_open(path: Path) -> bool:
+    """On Windows, a file that Excel shows is writable by its permissions and still refuses."""
+    try:
+        path.open("r+b").close()
+    except PermissionError:
+        return os.access(path, os.W_OK)
+    return False
 
 
 def _read_summary(folder: Path) -> dict[str, Any] | None:
@@ -125,6 +187,13 @@ def _free_figure_name(folder: Path, stem: str, earlier: Collection[str]) -> str:
 
 def _unwritable(folder: Path, reason: str) -> InputError:
     return InputError(f"Cannot save in {folder}: {reason}. Choose another folder.")
+
+
+def _held_open(folder: Path, reason: str) -> InputError:
+    return InputError(
+        f"Cannot save in {folder}: {reason}. If a file is open in another program, such as Excel, "
+        "close it and try again; otherwise choose another folder."
+    )
 
 
 def _damaged(folder: Path, reason: str) -> InputError:

@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from uuid import uuid4
 
 
 def swap_files(folder: Path, old: Sequence[str], new: Mapping[str, bytes]) -> None:
@@ -15,13 +15,14 @@ def swap_files(folder: Path, old: Sequence[str], new: Mapping[str, bytes]) -> No
     Everything is written before anything is moved, and a failed or interrupted move is undone.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".fdaselect-new-", dir=folder) as drafts:
+    drafts = _new_folder(folder, "new")
+    try:
         arrivals = [(Path(drafts, Path(name).name), folder / name) for name in new]
         for (draft, place), content in zip(arrivals, new.values(), strict=True):
             draft.write_bytes(content)
             place.parent.mkdir(exist_ok=True)
-        # Not a TemporaryDirectory: if the undoing fails too, the earlier files must outlive it.
-        backups = mkdtemp(prefix=".fdaselect-earlier-", dir=folder)
+        # Apart from the drafts: if the undoing fails too, the earlier files must outlive those.
+        backups = _new_folder(folder, "earlier")
         departures = [(folder / name, Path(backups, Path(name).name)) for name in old]
         begun = []
         try:
@@ -32,6 +33,15 @@ def swap_files(folder: Path, old: Sequence[str], new: Mapping[str, bytes]) -> No
             for source, destination in reversed(begun):
                 if not os.path.lexists(source):
                     destination.replace(source)
-            Path(backups).rmdir()
+            backups.rmdir()
             raise
         shutil.rmtree(backups)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
+
+
+def _new_folder(parent: Path, purpose: str) -> Path:
+    """Not from tempfile: on Windows, files made in its folders stay readable by one user alone."""
+    folder = parent / f".fdaselect-{purpose}-{uuid4().hex[:8]}"
+    folder.mkdir()
+    return folder
