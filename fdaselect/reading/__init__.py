@@ -1,6 +1,6 @@
 """From files and frames as analysts have them to aligned `Curves`.
 
-file -> `Table` of cells -> `Recordings` on their own clocks -> aligned and cut to the window
+file -> `CellTable` of cells -> `Recordings` on their own clocks -> aligned and cut to the window
 -> one grid per parameter -> `Curves`
 """
 

@@ -13,9 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..curves import Curves
-from .files import Source
+from .base.options import gather
 from .fleet import Progress
-from .options import gather
+from .formats.registry import Source
 from .pipeline import read
 
 

@@ -8,17 +8,17 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError
-from . import limits
-from .align import Events, align, condition_of
-from .dropouts import blank_codes
-from .files import Source, files_in, naming, open_source
-from .layouts import Origin, read_layout
-from .log import Log
+from .alignment.align import Events, align, condition_of
+from .base import limits
+from .base.log import Log
+from .base.names import clean, find, require
+from .base.options import Options
+from .base.recordings import Recordings
+from .formats.registry import Source, files_in, naming, open_source
+from .gridding.dropouts import blank_codes
+from .layouts.long import Origin, read_layout
 from .merge import merge, refuse_same_names
-from .names import clean, find, require
-from .options import Options
-from .recordings import Recordings
-from .table import NoRows, Table
+from .tables.cell_table import CellTable, NoRows
 
 Progress = Callable[[str, float], object]
 
@@ -87,7 +87,7 @@ def _read_one(source: Source, request: Request, in_folder: bool) -> Recordings:
     hints = [name for name in (options.id, options.time, options.parameter) if name]
     with naming(source):
         opened = open_source(source, hints, options)
-        if isinstance(opened, Table):
+        if isinstance(opened, CellTable):
             stem = "0" if isinstance(source, pd.DataFrame) else clean(Path(source).stem)
             opened = read_layout(opened, Origin(stem, in_folder, request.outcomes_id), options)
         opened.seen |= dict.fromkeys(opened.parameters)

@@ -12,11 +12,11 @@ import pandas as pd
 from ..curves import Curves
 from ..notes import Note
 from ..usable import unusable_reason
-from .align import NoCommonStretch
-from .assemble import Parameter
-from .files import Source
+from .alignment.align import NoCommonStretch
+from .base.options import gather
 from .fleet import Progress
-from .options import gather
+from .formats.registry import Source
+from .gridding.assemble import Parameter
 from .pipeline import read
 
 

@@ -9,11 +9,11 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from ..errors import InputError, listed
-from .cells import narrowed
-from .log import Log
-from .names import folded, natural
-from .recordings import Block, Recordings, Values
-from .table import categorical, note_text
+from .base.log import Log
+from .base.names import folded, natural
+from .base.recordings import Block, Recordings, Values
+from .tables.cell_table import categorical, note_text
+from .tables.cells import narrowed
 
 
 def merge(parts: Sequence[Recordings], log: Log) -> Recordings:

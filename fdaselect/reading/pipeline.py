@@ -12,14 +12,14 @@ import pandas as pd
 
 from ..curves import Curves
 from ..errors import InputError
-from .align import common_window, crop
-from .assemble import Parameter, assemble
-from .files import Source
+from .alignment.align import common_window, crop
+from .base.names import find, natural, require
+from .base.options import Options
+from .base.recordings import Recordings
 from .fleet import Progress, Request, read_fleet
-from .names import find, natural, require
-from .options import Options
-from .outcomes import Outcomes
-from .recordings import Recordings
+from .formats.registry import Source
+from .gridding.assemble import Parameter, assemble
+from .outcomes.table import Outcomes
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Stage 4: each flight's time zero, and the window."""

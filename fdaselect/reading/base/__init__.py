@@ -1,0 +1,1 @@
+"""What every stage of the reader shares: options, limits, names, notes and `Recordings`."""

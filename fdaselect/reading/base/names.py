@@ -1,0 +1,102 @@
+"""Names of columns and units, however they are spelled."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+from ...errors import unknown
+
+UNNAMED = "Unnamed: "
+"""How the name of a column without a name begins, here as in pandas."""
+
+TIME = re.compile(
+    r"((lcl|local|utc|gps|elapsed|rel|relative) )?"
+    r"(t|time|times|timestamp|time stamp|datetime|date time|clock|elapsed|seconds|secs?|utc"
+    r"|temps|heure|zeit|tiempo|tempo|wavelength|wavenumber)"
+    r"( (s|secs?|seconds|ms|min|h|utc|nm|rel))?"
+)
+DATE = re.compile(r"((lcl|local|utc|gps) )?(date|datum|day|fecha)")
+ID = re.compile(
+    r"id|(flight|flt|sortie|landing|approach|sample|cycle|subject|recording|vol|flug|vuelo)"
+    r" ?(id|no|nr|number)?"
+)
+PARAMETER = re.compile(
+    r"(param|parameter|paramètre|variable|channel|signal|sensor|mnemonic|tag)( name)?|name"
+)
+VALUE = re.compile(r"val|values?|valeur|wert|valor|reading|measurement")
+UNIT_COLUMN = re.compile(r"units?|unité|einheit")
+
+_SIMPLE_UNIT = (
+    r"[kmcnµμ]?(m|s|g|v|a|w|n|l|hz|pa|bar)|secs?|seconds?|min|h|hrs?|hours?|nm|ft|feet|in|inch|inhg"
+    r"|kts?|knots?|kn|mph|fpm|gph|pph|rpm|tr|psi|hpa|mb|lbs?|gals?|volts?|amps?|rad|mach|counts?"
+    r"|deg(rees?|rés?)? ?[cfk]?|[°º] ?[cfk]?|[cfk]|%|-|bool|enum|text|hh:mm(:ss)?|mm:ss|y+-mm-dd"
+)
+_UNIT = re.compile(rf"\[.*\]|\(.*\)|({_SIMPLE_UNIT})[23]?([/. ]\w+)*")
+_BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+_SECONDS = {"ms": 1e-3, "min": 60.0, "h": 3600.0}
+
+
+@lru_cache(maxsize=1 << 14)
+def clean(text: str) -> str:
+    """Text without padding, and with one way to write an accent or a space."""
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+@lru_cache(maxsize=1 << 14)
+def folded(text: str) -> str:
+    """What is the same for all ways to type a name."""
+    return unicodedata.normalize("NFKC", clean(text)).casefold()
+
+
+@lru_cache(maxsize=1 << 14)
+def bare(name: str) -> str:
+    """The folded name without a unit in brackets, and with spaces for underscores."""
+    return _BRACKETS.sub("", folded(name)).replace("_", " ")
+
+
+def label_key(label: str) -> str:
+    """What is the same for `Up`, `UP` and `up.`."""
+    return folded(label).rstrip(".")
+
+
+def find(name: str | None, names: Collection[str]) -> str | None:
+    """The one of `names` that `name` stands for, if there is one."""
+    if name is None or name in names:
+        return name
+    matches = [each for each in names if folded(each) == folded(name)]
+    matches = matches or [each for each in names if bare(each) == folded(name).replace("_", " ")]
+    return matches[0] if len(matches) == 1 else None
+
+
+def require(what: str, name: str, names: Collection[str]) -> str:
+    found = find(name, names)
+    if found is None:
+        raise unknown(what, name, names)
+    return found
+
+
+def called(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
+    return [name for name in names if pattern.fullmatch(bare(name))]
+
+
+@lru_cache(maxsize=1 << 14)
+def is_unit(text: str) -> bool:
+    return bool(_UNIT.fullmatch(folded(text)))
+
+
+def unit_in(name: str) -> str:
+    """The unit of a name such as "IAS (kt)", or ""."""
+    match = _BRACKETS.search(name) if name.endswith((")", "]")) else None
+    return match[1] if match and is_unit(match[1]) else ""
+
+
+def seconds_in(unit: str) -> float:
+    return _SECONDS.get(folded(unit), 1.0)
+
+
+def natural(text: str) -> tuple[list[str], str]:
+    """A sort key that puts F2 before F10."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [part.zfill(24) if k % 2 else part for k, part in enumerate(parts)], text

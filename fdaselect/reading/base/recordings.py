@@ -1,0 +1,136 @@
+"""Samples on the clocks they were recorded with, before there is a grid."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from .aliases import Floats, Indices, Mask, TimeKind
+from .log import Log
+
+Values = Floats | pd.Categorical
+
+
+@dataclass
+class Block:
+    """Parameters that share a clock, one row per flight and time.
+
+    Methods work in place and column by column, so that a large table is never held twice.
+
+    Attributes:
+        flights: Positions in `Recordings.ids`.
+        key: Blocks of different files are joined if their keys are equal.
+    """
+
+    flights: Indices
+    times: Floats
+    columns: dict[str, Values]
+    key: Hashable = None
+
+    def keep(self, rows: Mask | Indices) -> None:
+        if rows.dtype == bool and rows.all():
+            return
+        self.flights, self.times = self.flights[rows], self.times[rows]
+        for name, values in self.columns.items():
+            self.columns[name] = values[rows]
+
+    def sort(self) -> None:
+        """Put the rows in order of flight and time."""
+        times_rise = not (self.same_flight() & (self.times[1:] < self.times[:-1])).any()
+        if not times_rise or (self.flights[1:] < self.flights[:-1]).any():
+            self.keep(np.lexsort((self.times, self.flights)))
+
+    def same_flight(self) -> Mask:
+        """For each row but the last, whether the next is of the same flight."""
+        return np.equal(self.flights[1:], self.flights[:-1])
+
+    def repeats(self) -> Mask:
+        """For each row but the last, whether the next has the same flight and time."""
+        return self.same_flight() & np.equal(self.times[1:], self.times[:-1])
+
+    def bounds(self, n_flights: int) -> Indices:
+        """Flight k has the rows from bounds[k] up to bounds[k + 1]."""
+        return np.searchsorted(self.flights, np.arange(n_flights + 1, dtype=self.flights.dtype))
+
+    def by_flight(self, n_flights: int) -> Iterator[slice]:
+        bounds = self.bounds(n_flights)
+        return map(slice, bounds[:-1], bounds[1:])
+
+
+@dataclass
+class Recordings:
+    """The flights of one file, or of many.
+
+    Attributes:
+        layout: How the source was arranged, in words.
+        id_name: The column that the ids came from, if any.
+        numbered: Whether the ids are mere row numbers.
+        seen: Every parameter of the source, including those that were left out.
+        left_out: The ids of the flights that were left out.
+        extent: The first and last time before the window was applied, for messages.
+    """
+
+    ids: list[str]
+    blocks: list[Block]
+    layout: str
+    units: dict[str, str] = field(default_factory=dict)
+    log: Log = field(default_factory=Log)
+    id_name: str | None = None
+    numbered: bool = False
+    time_name: str = "time"
+    time_unit: str = ""
+    time_kind: TimeKind = "number"
+    seen: dict[str, None] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
+    extent: tuple[float, float] = (np.inf, -np.inf)
+
+    @property
+    def parameters(self) -> dict[str, Block]:
+        return {name: block for block in self.blocks for name in block.columns}
+
+    def named(self, flights: Indices | Mask) -> list[str]:
+        """The ids of the flights at these positions, or under this mask, each once."""
+        positions = np.flatnonzero(flights) if flights.dtype == bool else np.unique(flights)
+        return [self.ids[k] for k in positions]
+
+    def spans(self) -> tuple[Floats, Floats]:
+        """The first and the last time of each flight; NaN for a flight without rows."""
+        first, last = np.full((2, len(self.ids)), np.nan)
+        for block in self.blocks:
+            bounds = block.bounds(len(self.ids))
+            has = bounds[1:] > bounds[:-1]
+            first[has] = np.fmin(first[has], block.times[bounds[:-1][has]])
+            last[has] = np.fmax(last[has], block.times[bounds[1:][has] - 1])
+        return first, last
+
+    def take(self, flights: Indices) -> None:
+        """Keep these flights, in this order."""
+        if np.array_equal(flights, np.arange(len(self.ids))):
+            return
+        positions = np.full(len(self.ids), -1, np.int32)
+        positions[flights] = np.arange(len(flights))
+        self.ids = [self.ids[k] for k in flights]
+        for block in self.blocks:
+            block.flights = positions[block.flights]
+            block.keep(block.flights >= 0)
+            block.sort()
+
+    def leave_out(self, flights: Mask, why: str) -> None:
+        ids = self.named(flights)
+        self.left_out += ids
+        self.log.add("dropped", f"Flights {why} were left out", ids=ids)
+        self.take(np.flatnonzero(~flights))
+
+
+def same_times(
+    flights: Indices, times: Floats, matrices: dict[str, Floats], key: Hashable
+) -> Block:
+    """The block of flights that were all sampled at these times, from arrays (flights, times)."""
+    columns: dict[str, Values] = {name: matrix.ravel() for name, matrix in matrices.items()}
+    rows = np.repeat(flights.astype(np.int32), len(times))
+    block = Block(rows, np.tile(times.astype(float), len(flights)), columns, key)
+    block.sort()
+    return block

@@ -1,0 +1,1 @@
+"""Stage 5: each parameter's kind, and its values on an even grid."""

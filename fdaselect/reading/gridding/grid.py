@@ -1,0 +1,84 @@
+"""The even times on which a parameter is given, at its own rate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import limits
+from ..base.aliases import Floats, Indices
+from ..base.options import Options
+
+_FLIGHTS_LOOKED_AT = 50
+
+
+class Grid(NamedTuple):
+    times: Floats
+    step: float
+
+
+def choose_grid(
+    times: Floats, bounds: Indices, window: tuple[float, float], options: Options
+) -> Grid:
+    """The grid for samples at `times`, of which flight k has bounds[k] up to bounds[k + 1].
+
+    It is the flights' own where they share one, so that no value is interpolated.
+    """
+    flights = np.flatnonzero(np.diff(bounds) > 1)
+    flights = flights[:: max(1, len(flights) // _FLIGHTS_LOOKED_AT)]
+    clocks = [times[bounds[k] : bounds[k + 1]] for k in flights]
+    if options.step is not None:
+        return _even_grid(0.0, options.step, window)
+    if not clocks:  # at most one value per flight
+        middle = np.quantile(times, 0.5, method="lower") if len(times) else window[0]
+        return Grid(np.array([middle]), window[1] - window[0])
+
+    steps = [np.diff(clock) for clock in clocks]
+    medians = [_lower_median(each) for each in steps]
+    usual = _lower_median(np.array(medians))
+    _check_size(usual, window)
+    pooled = np.concatenate([s for s, m in zip(steps, medians, strict=True) if m > 0.8 * usual])
+    near = pooled[np.abs(pooled - usual) < 0.45 * usual]
+    seen = np.unique(np.concatenate(clocks))
+    seen = seen[np.diff(seen, prepend=-np.inf) > usual / 1000]
+    strides = np.round(np.diff(seen) / near.mean())
+    if len(strides) and strides.all():
+        own = float((seen[-1] - seen[0]) / strides.sum())
+        grid = _even_grid(float(seen[0]), own, window)
+        # Times rounded on export, such as 0.33 and 0.67, stay as they were written.
+        places = np.round((seen - grid.times[0]) / own).astype(int).clip(0, len(grid.times) - 1)
+        if (np.abs(grid.times[places] - seen) < own / 5).all():
+            grid.times[places] = seen
+            return grid
+    if options.align == "stretch" and not options.axis:  # The grid must end on 1.
+        return _even_grid(0.0, 1 / round(1 / usual), window)
+    return _even_grid(0.0, _round_step(float(near.mean()), float(near.std())), window)
+
+
+def _lower_median(values: Floats) -> float:
+    return float(np.sort(values)[(len(values) - 1) // 2])
+
+
+def _round_step(step: float, spread: float) -> float:
+    """The roundest step, or rate, that the jitter of the clock allows."""
+    for digits in range(1, 7):
+        for candidate in (float(f"{step:.{digits}g}"), 1 / float(f"{1 / step:.{digits}g}")):
+            if abs(candidate - step) <= max(spread / 2, step * 1e-6):
+                return candidate
+    return step
+
+
+def _check_size(step: float, window: tuple[float, float]) -> None:
+    limits.check(
+        (window[1] - window[0]) / step,
+        limits.POINTS_PER_CURVE,
+        f"points from {window[0]:g} to {window[1]:g} in steps of {step:g}",
+        "If a timestamp is wrong, mend it; otherwise give a shorter --window or a longer --step.",
+    )
+
+
+def _even_grid(origin: float, step: float, window: tuple[float, float]) -> Grid:
+    _check_size(step, window)
+    first, last = ((end - origin) / step for end in window)
+    times = origin + step * np.arange(np.ceil(first - 1e-3), np.floor(last + 1e-3) + 1)
+    times = np.round(times, 9 - int(np.floor(np.log10(step)))) + 0.0  # no -0.0, no 0.30000000004
+    return Grid(times.clip(*window) if len(times) else np.array([window[0]]), step)

@@ -1,0 +1,141 @@
+"""Put samples on a grid: short gaps are bridged, and long ones stay missing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.aliases import Floats, Indices, Mask
+from .grid import Grid
+
+MAX_MISSING_SAMPLES = 5
+
+_SAME_TIME = 1e-5  # of a step
+_NO_GAP = 1.5  # steps
+_CHUNK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Distinct times in order; flight k has those from bounds[k] up to bounds[k + 1]."""
+
+    flights: Indices
+    times: Floats
+    bounds: Indices
+
+    def where(self, known: Mask) -> Clock:
+        if known.all():
+            return self
+        rows = np.flatnonzero(known)
+        return Clock(self.flights[rows], self.times[rows], np.searchsorted(rows, self.bounds))
+
+
+class Places(NamedTuple):
+    """Where the points of a grid lie on a clock, flight after flight.
+
+    Attributes:
+        rows: The last row up to each point.
+        between: The points that lie between that row and the next, with no gap.
+        weights: How far each of those lies towards the next row.
+        in_gaps: The points that are neither on a row nor between two close ones.
+    """
+
+    rows: Indices
+    between: Mask
+    weights: Floats
+    in_gaps: Indices
+
+
+class Resampled(NamedTuple):
+    """Values (flights, times); for each flight, how many fill gaps and if any lie off its clock."""
+
+    values: Floats
+    filled: Indices
+    moved: Mask
+
+
+def locate(clock: Clock, grid: Grid) -> Places:
+    """The costly search, which all parameters on one clock and grid share."""
+    n_flights = len(clock.bounds) - 1
+    points = (grid.times - grid.times[0]) / grid.step
+    span = points[-1] + 8
+    # One axis on which the flights follow each other, with a gap between them.
+    keys = ((clock.times - grid.times[0]) / grid.step).clip(-2, span - 6) + clock.flights * span
+    targets = (np.arange(n_flights)[:, None] * span + points).ravel()
+    rows = np.searchsorted(keys, targets + _SAME_TIME, side="right") - 1
+    off = np.flatnonzero(np.abs(keys[rows] - targets) > _SAME_TIME)
+    left, right = rows[off], (rows[off] + 1) % len(keys)
+    close = (right > left) & (left >= 0) & (keys[right] - keys[left] <= _NO_GAP)
+    before, after = clock.times[left[close]], clock.times[right[close]]
+    weights = (grid.times[off[close] % len(points)] - before) / (after - before)
+    between = np.zeros(len(rows), bool)
+    between[off[close]] = True
+    return Places(rows, between, weights, off[~close])
+
+
+def resample(
+    values: Floats, known: Clock, places: Places, grid: Grid, hold: bool, max_gap: float | None
+) -> Resampled:
+    """`values` lie on the clock of `places`; `known` is the part of it where they are not NaN."""
+    shape = len(known.bounds) - 1, len(grid.times)
+    result = values[places.rows]
+    result[places.in_gaps] = np.nan
+    if len(places.weights) and not hold:
+        rises = np.diff(values)[places.rows[places.between]]
+        result[places.between] += rises * places.weights
+    has_values = np.diff(known.bounds) > 0
+    moved = places.between.reshape(shape).any(axis=1) & has_values
+    resampled = Resampled(result.reshape(shape), np.zeros(shape[0], int), moved)
+    holes = np.flatnonzero(np.isnan(resampled.values) & has_values[:, None])
+    if len(holes):
+        rows = np.flatnonzero(~np.isnan(values))
+        after = np.searchsorted(rows, places.rows[holes], side="right")
+        _bridge(resampled, holes, after, values[rows], known, grid, hold, max_gap)
+    return resampled
+
+
+def _bridge(
+    result: Resampled,
+    holes: Indices,
+    next_rows: Indices,
+    values: Floats,
+    clock: Clock,
+    grid: Grid,
+    hold: bool,
+    max_gap: float | None,
+) -> None:
+    """Fill the holes whose neighbours with values are near enough."""
+    first, last = clock.bounds[:-1], clock.bounds[1:] - 1
+    longest = _longest_gap(clock, grid.step, max_gap)
+    for start in range(0, len(holes), _CHUNK):
+        flight, point = np.divmod(holes[start : start + _CHUNK], len(grid.times))
+        after = next_rows[start : start + _CHUNK]
+        left, right = np.maximum(after - 1, first[flight]), np.minimum(after, last[flight])
+        time, left_time = grid.times[point], clock.times[left]
+        gap, edge = clock.times[right] - left_time, left == right
+        # At an edge the nearest value is repeated, over half the distance that is bridged.
+        to_end = np.where(time < left_time, left_time - grid.times[0], grid.times[-1] - left_time)
+        short = np.where(edge, 2 * to_end, gap) <= longest[flight]
+        new = values[left].astype(float)
+        if not hold:
+            new += (values[right] - new) * ((time - left_time) / np.where(edge, np.inf, gap))
+        result.values[flight, point] = np.where(short, new, np.nan)
+        steps = np.where(edge, np.abs(time - left_time), gap) / grid.step
+        in_gap = steps > np.where(edge, 1 - _SAME_TIME, _NO_GAP)
+        np.add.at(result.filled, flight[short & in_gap], 1)
+        result.moved[flight[short & ~in_gap]] = True
+
+
+def _longest_gap(known: Clock, step: float, max_gap: float | None) -> Floats:
+    """For each flight, counted in its own samples if it was recorded more slowly than the grid."""
+    spacing: Floats = np.full(len(known.bounds) - 1, step)
+    enough = np.diff(known.bounds) > MAX_MISSING_SAMPLES
+    first, last = known.bounds[:-1][enough], known.bounds[1:][enough] - 1
+    probes = np.linspace(first, last - 1, 5).astype(int)
+    own = np.median(known.times[probes + 1] - known.times[probes], axis=0)
+    spacing[enough] = np.maximum(own, step)
+    if max_gap is None:
+        return spacing * (MAX_MISSING_SAMPLES + 1.01)
+    return np.asarray(np.maximum(max_gap * 1.001, _NO_GAP * spacing))

@@ -1,0 +1,1 @@
+"""Stage 3: which columns are the id, the time and the parameters, and the order of the rows."""

@@ -1,0 +1,79 @@
+"""Tables of id, time, parameter and value."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError, listed
+from ..base import names
+from ..base.aliases import Indices
+from ..base.names import called, require
+from ..base.options import Options
+from ..base.recordings import Block, Recordings, Values
+from ..tables.cell_table import CellTable, note_text
+
+
+def parameter_and_value(table: CellTable, options: Options) -> tuple[str, str] | None:
+    def column(what: str, given: str | None, usual: re.Pattern[str]) -> str | None:
+        found = [require(what, given, table.columns)] if given else called(usual, table.columns)
+        return found[0] if len(found) == 1 else None
+
+    parameter = column("parameter column", options.parameter, names.PARAMETER)
+    value = column("value column", options.value, names.VALUE)
+    if not (options.parameter or options.value):
+        is_pair = parameter and value and table.numbers(parameter).mostly_text
+        return (parameter, value) if parameter and value and is_pair else None
+    if not parameter or not value or parameter == value:
+        raise InputError("For one row per value, name two columns with --parameter and --value.")
+    return parameter, value
+
+
+def take_value_rows(table: CellTable, parameter: str, value: str) -> dict[str, Values]:
+    """The columns by role. A value is kept both ways if some parameters may be text."""
+    numbers = table.numbers(value)
+    columns: dict[str, Values] = {"parameter": table.labels(parameter), "number": numbers.values}
+    if numbers.n_texts:
+        columns["label"] = labels = table.labels(value)
+        columns["text"] = labels.set_categories(pd.Index(numbers.texts, dtype=object))
+    units = called(names.UNIT_COLUMN, table.columns)[:1]
+    if units:
+        columns["unit"] = table.labels(units[0])
+    for name in table.columns:
+        if name not in (parameter, value, *units):
+            table.log.add("dropped", f"The column {name!r} was left out: it is no parameter")
+    table.columns.clear()
+    return columns
+
+
+def split_by_parameter(block: Block, recordings: Recordings) -> None:
+    """Give each parameter a block of its own."""
+    recordings.layout = "one row per value"
+    log, columns = recordings.log, block.columns
+    unnamed = int(pd.isna(columns["parameter"]).sum())
+    log.add("dropped", "Rows without a parameter were left out", count=unnamed, of="row")
+    for name, rows in rows_by_name(columns["parameter"]).items():
+        values = columns["number"][rows]
+        n_texts = int(pd.notna(columns["text"][rows]).sum()) if "text" in columns else 0
+        if n_texts > pd.notna(values).sum():
+            values = columns["label"][rows]
+        else:
+            note_text(log, name, n_texts)
+        part = Block(block.flights[rows], block.times[rows], {name: values}, name)
+        recordings.blocks.append(part)
+        units = list(rows_by_name(columns["unit"][rows])) if "unit" in columns else []
+        if len(set(map(names.folded, units))) > 1:
+            raise InputError(f"{name!r} is given in {listed(units)}. Convert it to one unit.")
+        recordings.units[name] = units[0] if units else names.unit_in(name)
+
+
+def rows_by_name(labels: Values) -> dict[str, Indices]:
+    """Where each label stands. A rare other spelling is a slip; common ones, as p and P, differ."""
+    series = pd.Series(labels)
+    rows = {str(k): np.asarray(v) for k, v in series.groupby(series, observed=True).indices.items()}
+    spellings: dict[str, str] = {}
+    for name in sorted(rows, key=lambda name: -len(rows[name])):
+        usual = spellings.setdefault(names.label_key(name), name)
+        if 4 * len(rows[name]) < len(rows[usual]):
+            rows[usual] = np.union1d(rows[usual], rows.pop(name))
+    return rows

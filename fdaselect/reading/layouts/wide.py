@@ -1,0 +1,133 @@
+"""Tables with one row per sample and one column per time or wavelength."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ...errors import InputError, listed
+from ..base.aliases import Floats
+from ..base.names import PARAMETER, UNNAMED, called, find, is_unit
+from ..base.options import Options
+from ..base.recordings import Recordings, same_times
+from ..tables.cell_table import CellTable, note_text, unit_of
+from ..tables.times import Times, ambiguous_dates, read_times
+from .value_rows import rows_by_name
+
+_MANY_COLUMNS = 7
+
+_PLACE = re.compile(
+    r"(?P<variable>[^\W\d].*?)??[ _=@]?"
+    r"(?P<time>[-+]?\d+([.,\uff0e]\d+)?([eE][-+]?\d+)?|(?<!.)\d+[-./:][\d\-./: T]+)"
+    r" ?[(\[]?(?P<unit>[^\W\d]*)[)\]]?"
+)
+
+Places = dict[str, dict[str, re.Match[str]]]
+
+
+def time_columns(table: CellTable, id_name: str | None, numbers_only: bool) -> Places:
+    """By variable, the columns whose names hold a time, such as 850, t12 or IAS_-30."""
+    places: Places = defaultdict(dict)
+    for name in table.columns:
+        match = _PLACE.fullmatch(name.replace("\u2212", "-"))
+        is_place = match and name != id_name and not name.startswith(UNNAMED)
+        if match and is_place and (not match["unit"] or is_unit(match["unit"])):
+            places[match["variable"] or ""][name] = match
+    places = {
+        variable: columns
+        for variable, columns in places.items()
+        if len(columns) > 2 and not (numbers_only and variable)
+    }
+    return places if "" in places or 2 * sum(map(len, places.values())) > len(table.columns) else {}
+
+
+def read_wide(
+    table: CellTable, id_name: str | None, places: Places, options: Options
+) -> Recordings | None:
+    """The recordings, or None if numbered names such as V1 are not times after all."""
+    others = [name for name in table.columns if not any(name in each for each in places.values())]
+    is_few = "" not in places and min(map(len, places.values())) < _MANY_COLUMNS
+    if is_few and set(others) - {id_name}:
+        return None  # EGT1 to EGT4 are four engines, not four times.
+    id_name = id_name or _leading_id(table, others, options)
+    parameter = find(options.parameter, others) or next(iter(called(PARAMETER, others)), None)
+    parameter = None if parameter == id_name or len(places) > 1 else parameter
+    n_rows = len(next(iter(table.columns.values())))
+    labels = table.labels(id_name) if id_name else pd.Categorical(np.arange(n_rows).astype(str))
+    flights, ids = pd.factorize(np.asarray(labels, dtype=object))
+    rows = np.flatnonzero(flights >= 0)
+    if len(ids) == len(rows) and not options.parameter:
+        parameter = None
+    parts = rows_by_name(table.labels(parameter)[rows]) if parameter else {"": np.arange(len(rows))}
+    if any(len(np.unique(flights[rows[part]])) < len(part) for part in parts.values()):
+        if "" not in places:
+            return None
+        raise InputError(
+            f"A wide table has one row per sample, but ids in {id_name!r} are repeated. "
+            "Name the column that tells the rows apart with --id or --parameter."
+        )
+
+    recordings = Recordings(list(ids), [], "wide table", log=table.log, id_name=id_name)
+    recordings.time_name, recordings.numbered = options.time or "time", id_name is None
+    for variable, columns in places.items():
+        times = _times(columns, table, options)
+        if not variable and not others and not _monotone(times.values):
+            raise InputError("Its first row holds values, not names. Add a row of column names.")
+        recordings.time_kind = times.kind
+        first_name, first = next(iter(columns.items()))
+        recordings.time_unit = first["unit"] if times.kind == "number" else "s"
+        # A lone letter, as in t0 or X850, only makes a name of a number.
+        name = variable if len(variable) > 1 or (variable and len(places) > 1) else "value"
+        if variable:
+            message = f"The columns {first_name!r} to {list(columns)[-1]!r} were read as one curve"
+            table.log.add("changed", message, name)
+        values = _matrix(table, list(columns), name)
+        lost = np.count_nonzero(~np.isnan(values[flights < 0]).all(axis=1))
+        table.log.add("dropped", "Rows without an id were left out", count=int(lost), of="row")
+        for label, part in parts.items():
+            own, key = rows[part], label or name
+            recordings.blocks.append(
+                same_times(flights[own], times.values, {key: values[own]}, key)
+            )
+            recordings.units[key] = unit_of(table, first_name) * (not first["unit"])
+    for name in others:
+        if name not in (id_name, parameter):
+            recordings.seen[name] = None
+            if not find(name, [*options.scalars, *options.exclude]):
+                table.log.add("dropped", f"The column {name!r} was left out: it is no time", name)
+    return recordings
+
+
+def _leading_id(table: CellTable, others: list[str], options: Options) -> str | None:
+    """A column without a name, or a first column of distinct whole numbers."""
+    first = next(iter(table.columns))
+    if first in others and not find(first, [*options.scalars, *options.exclude]):
+        values = table.numbers(first).values
+        if np.array_equal(np.unique(np.round(values)), np.sort(values)):
+            return first
+    return next((name for name in others if name.startswith(UNNAMED)), None)
+
+
+def _times(columns: dict[str, re.Match[str]], table: CellTable, options: Options) -> Times:
+    texts = pa.array([match["time"] for match in columns.values()], pa.string())
+    times = read_times(CellTable({"names": texts}, decimal=table.decimal), "names", options)
+    if times.swapped is not None:
+        raise ambiguous_dates("names")
+    values = times.values
+    if np.isnan(values).any() or len(np.unique(values)) < len(values):
+        raise InputError(f"The columns {listed(columns)} must each name a time of their own.")
+    # In IAS-0, IAS-1, IAS-2 the dash only joins.
+    joined = all(len(m["variable"] or "") > 1 and m["time"][0] == "-" for m in columns.values())
+    return Times(-values) if joined and values[0] > values[-1] else times
+
+
+def _monotone(values: Floats) -> bool:
+    return len(np.unique(np.sign(np.diff(values)))) == 1
+
+
+def _matrix(table: CellTable, columns: list[str], variable: str) -> Floats:
+    numbers = [table.numbers(name) for name in columns]
+    note_text(table.log, variable, sum(each.n_texts for each in numbers))
+    return np.column_stack([each.values for each in numbers])

@@ -1,0 +1,77 @@
+"""Numbers as people write them in cells."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from ..base.aliases import Floats
+
+_BLANKS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "NaT", "Null", "None", "-", "--", "---", "?", ".")
+BLANKS = frozenset(case for word in _BLANKS for case in (word, word.lower(), word.upper()))
+"""What stands for a missing value among numbers."""
+
+
+def _number(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands} '\u2019]\d{{3}})+)"
+    return re.compile(rf"[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][+-]?\d+)?", re.ASCII)
+
+
+_NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+_TO_PYTHON = {
+    ".": str.maketrans("", "", ", '\u2019"),
+    ",": str.maketrans(",", ".", ". '\u2019"),
+}
+_INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+
+
+def _plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-").strip(' "%')
+
+
+def marks_of(cell: str) -> list[str]:
+    """The decimal marks with which the cell is a number: both for 12 and for 1,234."""
+    text = _plain(cell)
+    return [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text)]
+
+
+def shown_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark of the first cell that can be read in one way only."""
+    return next((marks[0] for marks in map(marks_of, cells) if len(marks) == 1), None)
+
+
+def to_number(cell: str, decimal: str = ".") -> float | None:
+    """The cell's value, NaN if it is blank, or None for text. `decimal` settles 1,234."""
+    text = _plain(cell)
+    if marks := marks_of(text):
+        return float(text.translate(_TO_PYTHON[decimal if decimal in marks else marks[0]]))
+    if not text or text in BLANKS:
+        return math.nan
+    return float(text) if _INFINITY.fullmatch(text) else None
+
+
+def as_written(singles: Floats) -> Floats:
+    """Single precision as the decimals that it stands for: 0.1, not 0.10000000149."""
+    decimals: Floats = pa.array(singles).cast(pa.string()).cast(pa.float64()).to_numpy()
+    return decimals
+
+
+def narrowed(values: Floats) -> Floats:
+    """Single precision where it holds the digits written, as it does for most recorders.
+
+    The same recording then gives the same bits from Parquet, CSV and Excel.
+    """
+    if values.dtype == np.float32:
+        return values
+    known = values[~np.isnan(values)]
+    if known.max(initial=0) > 1e7 or known.min(initial=0) < -1e7:
+        return values
+    sample = known[:: max(1, len(known) // 997)]
+    singles = sample.astype(np.float32)
+    widened = np.isclose(singles, sample, rtol=1e-14, atol=0)
+    return (
+        values.astype(np.float32) if (widened | (as_written(singles) == sample)).all() else values
+    )
