@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..base.aliases import Floats, Indices
+
 
 def unwrapped(known: Floats, flights: Indices, turn: float) -> Floats:
     """Each flight's angles without jumps, from the value it starts with."""
