@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, replace
 from math import sqrt
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_array
 
+from .aliases import Doubles, Seed, TableLike
+from .arrays import plain
 from .estimator_input import as_seed, check_count
 from .forest import grow_forest
+from .ids import align_to_rows
 from .outcome import Outcome, Task, check_outcome
 from .selection.elimination import importance_table
 from .selection.learners import ModelLearner, count_tried
@@ -19,18 +21,23 @@ from .selection.resampling import MIN_CLUSTERS_TO_SPLIT, Split, check_size
 from .table import FeatureGroups, as_table, column_names, resolve_groups
 
 _RARE_SHARE = 0.5  # of an even share
-_N_MODEL_FOLDS = 5
+_N_MODEL_FOLDS = 5  # each model then sees four rows in five, a little more than a tree does
+_MIN_TREE_ROWS = 5  # a smaller node is never split
 
 
 @dataclass(frozen=True, eq=False)
 class GroupImportance:
     """What `group_importance` measured.
 
-    Attributes:
-        table: By group: `importance`, the mean rise in loss when the group is permuted;
-            `rescaled`, that per column; and `z`, that over its standard error across trees.
-        oob_error: Mean squared error, or the share misclassified, on rows a model did not see.
-        balanced: Whether each class counted equally in both.
+    Attributes
+    ----------
+    table : DataFrame of shape (groups, 3)
+        By group: `importance`, the mean rise in loss when the group is permuted; `rescaled`,
+        that per column; and `z`, that over its standard error across trees.
+    oob_error : float
+        Mean squared error, or the share misclassified, on rows a model did not see.
+    balanced : bool
+        Whether each class counted equally in both.
     """
 
     table: pd.DataFrame
@@ -42,7 +49,7 @@ class GroupImportance:
 
 
 def group_importance(
-    X: Any,
+    X: TableLike,
     y: ArrayLike,
     feature_groups: FeatureGroups = None,
     *,
@@ -52,46 +59,78 @@ def group_importance(
     max_samples: int | None = None,
     task: Task = "auto",
     balanced: bool | None = None,
-    estimator: Any = None,
+    estimator: BaseEstimator | None = None,
     n_jobs: int | None = -1,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> GroupImportance:
     """Grow a random forest, and permute each group of columns in its out-of-bag rows.
 
-    Args:
-        X: An array or DataFrame. Text columns are categories; NaN ranks below every number.
-        y: Numbers or classes.
-        feature_groups: `{name: positions or names of columns}`; groups may overlap. By default
-            each column is a group.
-        groups: Each row's cluster. A cluster is in a tree's sample, or out of it, as a whole.
-        n_trees: Trees to grow.
-        max_features: Columns tried per split: a count, a share, "sqrt" or None for all. "auto" is
-            a third for regression and the square root for classification.
-        max_samples: If given, a tree is grown on a random subsample of so many rows.
-        task: "auto" takes text, two values, and up to ten whole numbers as classes.
-        balanced: Whether each class counts equally in the loss, with common classes thinned. By
-            default, if some class has less than half of an even share.
-        estimator: A scikit-learn model to use instead, with five folds in place of out-of-bag
-            rows. Its importance for classes is the rise in the Brier score.
-        n_jobs: Threads; -1 for all cores. The result does not depend on it.
-        random_state: The seed.
+    Parameters
+    ----------
+    X : array or DataFrame of shape (rows, columns)
+        Text columns are categories. A missing or masked value ranks below every number.
+    y : array of shape (rows,)
+        Numbers or classes. A Series whose index holds a DataFrame's row labels is matched by them.
+    feature_groups : dict or array of shape (columns,), optional
+        `{name: positions or names of columns}`, whose groups may overlap, or one label per
+        column, with None for a column in no group. By default each column is a group.
+    groups : array of shape (rows,), optional
+        Each row's cluster. A cluster is in a tree's sample, or out of it, as a whole.
+    n_trees : int, default=500
+        Trees to grow.
+    max_features : int, float, "sqrt", "auto" or None, default="auto"
+        Columns tried per split: a count, a share, their square root, or None for all. "auto" is
+        a third for regression and the square root for classification.
+    max_samples : int, optional
+        If given, a tree is grown on a random subsample of so many rows, at least 5.
+    task : {"auto", "regression", "classification"}, default="auto"
+        As in `analyze`.
+    balanced : bool, optional
+        Whether each class counts equally in the loss, with common classes thinned. By default,
+        if some class has less than half of an even share.
+    estimator : scikit-learn model, optional
+        A model to use instead, with five folds in place of out-of-bag rows. Its importance for
+        classes is the rise in the Brier score.
+    n_jobs : int or None, default=-1
+        Threads; -1 for all cores. The result does not depend on it.
+    random_state : int, Generator, RandomState or None, default=0
+        The seed.
 
-    Examples:
-        >>> import numpy as np
-        >>> X = np.random.default_rng(0).normal(size=(200, 4))
-        >>> found = group_importance(X, X[:, 0] + X[:, 1], {"used": [0, 1], "noise": [2, 3]})
-        >>> found.table["importance"].idxmax()
-        'used'
+    Returns
+    -------
+    GroupImportance
+        A table by group, and the out-of-bag error.
+
+    References
+    ----------
+    Gregorutti, Michel and Saint-Pierre (2015). Grouped variable importance with random forests
+    and application to multiple functional data analysis.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(200, 4))
+    >>> found = group_importance(X, X[:, 0] + X[:, 1], {"used": [0, 1], "noise": [2, 3]})
+    >>> found.table["importance"].idxmax()
+    'used'
     """
     seed = np.random.SeedSequence(as_seed(random_state))
+    if max_samples is not None:
+        max_samples = check_count("max_samples", max_samples, auto=False, least=_MIN_TREE_ROWS)
     if estimator is None:
         table = as_table(X, feature_groups, disjoint=False)
         named, (n_rows, n_columns) = table.groups, table.coded.codes.shape
     else:
-        X = X if isinstance(X, pd.DataFrame) else check_array(X, ensure_all_finite=False)
-        n_rows, n_columns = X.shape
+        if not isinstance(X, pd.DataFrame):
+            X = check_array(plain(X, "X"), ensure_all_finite=False)
+        n_rows, n_columns = np.shape(X)
         named = resolve_groups(feature_groups, column_names(X, n_columns), disjoint=False)
-    outcome = check_outcome(y, n_rows, groups, task_of(estimator, task))
+    outcome = check_outcome(
+        align_to_rows(y, X, "the target"),
+        n_rows,
+        align_to_rows(groups, X, "the clusters"),
+        task_of(estimator, task),
+    )
     check_size(outcome, MIN_CLUSTERS_TO_SPLIT)
     if balanced is None:
         balanced = outcome.counts().min() < _RARE_SHARE * outcome.counts().mean()
@@ -107,7 +146,7 @@ def group_importance(
             n_trees=check_count("n_trees", n_trees, auto=False),
             n_tried=count_tried(max_features, n_columns, auto),
             seed=seed,
-            max_rows=max_samples and check_count("max_samples", max_samples, auto=False, least=5),
+            max_rows=max_samples,
             n_jobs=n_jobs,
         )
     else:
@@ -117,14 +156,14 @@ def group_importance(
     return GroupImportance(measures, _error(outcome, fitted.prediction), outcome.balanced)
 
 
-def task_of(estimator: Any, task: Task) -> Task:
+def task_of(estimator: BaseEstimator | None, task: Task) -> Task:
     """A scikit-learn model settles the task."""
     if estimator is None:
         return task
     return "classification" if is_classifier(estimator) else "regression"
 
 
-def _error(outcome: Outcome, prediction: Any) -> float:
+def _error(outcome: Outcome, prediction: Doubles) -> float:
     rows = np.flatnonzero(~np.isnan(prediction[:, 0]))
     outcome, prediction = outcome.take(rows), prediction[rows]
     if outcome.classes:

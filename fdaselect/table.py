@@ -4,61 +4,69 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array
 
+from .aliases import Columns, Floats, TableLike
+from .arrays import plain
 from .errors import InputError, unknown
-from .forest import Coded, Columns, category_codes, rank_codes
+from .forest import Coded, category_codes, rank_codes
+from .scalars import as_numbers, kind_of, refuse_numbers_as_text
 
-FeatureGroups = Mapping[Any, Iterable[int | str]] | None
+FeatureGroups: TypeAlias = Mapping[Any, Iterable[int | str]] | ArrayLike | None
+"""`{name: positions or names of columns}`, one label per column, or None for single columns."""
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class CodedTable:
     """Coded columns and named groups of them."""
 
     coded: Coded
     groups: dict[Hashable, Columns]
 
 
-def as_table(X: Any, feature_groups: FeatureGroups, *, disjoint: bool) -> Table:
+def as_table(X: TableLike, feature_groups: FeatureGroups, *, disjoint: bool) -> CodedTable:
     """Code an array, or a DataFrame whose text and categorical columns are categories."""
     if isinstance(X, pd.DataFrame):
+        for j in _other_than_numbers(X):
+            refuse_numbers_as_text(X.iloc[:, j])
         coded = code_frame(X)
     else:
-        values = _check_numbers(X)
+        values = _check_numbers(plain(X, "X"))
         coded = Coded(rank_codes(values), np.zeros(values.shape[1], bool))
     names = column_names(X, coded.codes.shape[1])
-    return Table(coded, resolve_groups(feature_groups, names, disjoint=disjoint))
+    return CodedTable(coded, resolve_groups(feature_groups, names, disjoint=disjoint))
 
 
-def column_names(X: Any, n_columns: int) -> list[Any]:
+def column_names(X: TableLike, n_columns: int) -> list[Hashable]:
     return list(X.columns) if isinstance(X, pd.DataFrame) else [f"x{j}" for j in range(n_columns)]
 
 
 def code_frame(frame: pd.DataFrame) -> Coded:
-    frame = frame.infer_objects()
-    numeric = np.array([pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes], bool)
-    codes = np.empty(frame.shape, np.uint8)
-    if numeric.any() or frame.empty:
-        numbers = frame.iloc[:, numeric].to_numpy(float, na_value=np.nan)
-        codes[:, numeric] = rank_codes(_check_numbers(numbers, frame.columns[numeric]))
-    categorical = ~numeric
-    for j in np.flatnonzero(~numeric).tolist():
+    """Numbers, dates and ordered categoricals by rank; the other columns as categories."""
+    numbers, categories = frame.copy(deep=False), {}
+    for j in _other_than_numbers(frame):
         column = frame.iloc[:, j]
-        if column.dtype.kind in "mM" or getattr(column.dtype, "ordered", False):
-            codes[:, j] = rank_codes(pd.factorize(column, sort=True)[0][:, None])[:, 0]
-            categorical[j] = False
-        else:
-            codes[:, j] = category_codes(column)
-    return Coded(codes, categorical)
+        if kind_of(column) == "category":
+            categories[j] = category_codes(column)
+        numbers.isetitem(j, np.zeros(len(frame)) if j in categories else as_numbers(column))
+    codes = rank_codes(_check_numbers(numbers.to_numpy(float, na_value=np.nan), frame.columns))
+    for j, column_codes in categories.items():
+        codes[:, j] = column_codes
+    return Coded(codes, np.isin(np.arange(frame.shape[1]), list(categories)))
 
 
-def _check_numbers(X: Any, names: Any = None) -> Any:
-    values = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
+def _other_than_numbers(frame: pd.DataFrame) -> list[int]:
+    """The columns that need a look of their own. Plain numbers may come by the thousand."""
+    return [j for j, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"]
+
+
+def _check_numbers(X: TableLike, names: pd.Index | None = None) -> Floats:
+    values: Floats = check_array(X, dtype=[np.float64, np.float32], ensure_all_finite=False)
     if (infinite := np.isinf(values).any(axis=0)).any():
         j = int(infinite.argmax())
         raise InputError(
@@ -69,7 +77,7 @@ def _check_numbers(X: Any, names: Any = None) -> Any:
 
 
 def resolve_groups(
-    feature_groups: FeatureGroups, names: Sequence[Any], *, disjoint: bool
+    feature_groups: FeatureGroups, names: Sequence[Hashable], *, disjoint: bool
 ) -> dict[Hashable, Columns]:
     """Groups as positions. None gives one group per column."""
     positions = {name: j for j, name in enumerate(names)}
@@ -77,8 +85,10 @@ def resolve_groups(
         raise InputError("Some columns have the same name. Give each its own.")
     if feature_groups is None:
         return dict(zip(names, np.arange(len(names))[:, None], strict=True))
-    if not isinstance(feature_groups, Mapping) or not feature_groups:
-        raise InputError("feature_groups must be a dict {name: columns} with at least one group.")
+    if not isinstance(feature_groups, Mapping):
+        feature_groups = _from_labels(feature_groups, names)
+    if not feature_groups:
+        raise InputError("feature_groups must have at least one group.")
     groups: dict[Hashable, Columns] = {}
     for group, members in feature_groups.items():
         listed = [members] if isinstance(members, str | int | np.integer) else list(members)
@@ -94,7 +104,21 @@ def resolve_groups(
     return groups
 
 
-def _position(member: Any, positions: Mapping[Any, int], group: Hashable) -> int:
+def _from_labels(labels: ArrayLike, names: Sequence[Hashable]) -> dict[Hashable, list[int]]:
+    """A Series that is indexed by the columns' names may be in any order."""
+    if isinstance(labels, pd.Series) and labels.index.is_unique and set(names) <= set(labels.index):
+        labels = labels.loc[pd.Index(list(names))]
+    given = np.asarray(labels, dtype=object)
+    if given.shape != (len(names),) or not all(map(pd.api.types.is_scalar, given)):
+        raise InputError(
+            "feature_groups must be a dict {name: columns}, or one label for each of the "
+            f"{len(names)} columns."
+        )
+    numbers, groups = pd.factorize(given)
+    return {group: np.flatnonzero(numbers == k).tolist() for k, group in enumerate(groups)}
+
+
+def _position(member: Hashable, positions: Mapping[Hashable, int], group: Hashable) -> int:
     if isinstance(member, bool | np.bool_):
         raise InputError(f"Give the group {group!r} as positions or names, not as a mask.")
     if isinstance(member, int | np.integer):

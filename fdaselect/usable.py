@@ -1,29 +1,52 @@
 """Which variables an analysis can use."""
 
+from enum import Enum
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-MAX_MISSING_SHARE = 0.5
+MAX_MISSING_SHARE = 0.5  # beyond it, a variable would be more filler than record
 
 
-def unusable_reason(values: NDArray[Any]) -> str | None:
-    """Why a curve (samples, times) or a scalar (samples,) is left out, or None if it is not.
+class Flaw(Enum):
+    """Why a variable is left out: the words for one variable, and for several."""
 
-    The reason completes the sentence "It was left out because ...".
-    """
+    EMPTY = ("it is empty", "they are empty")
+    SPARSE = ("over half of its values are missing", "over half of their values are missing")
+    CONSTANT = ("it is constant", "they are constant")
+    SAME = ("it is the same curve in every sample", "each is the same curve in every sample")
+
+
+def is_flag(values: NDArray[Any]) -> bool:
+    """Whether a scalar is 1 or blank, as in a column of ticks. Blank then means no."""
+    if values.ndim != 1:
+        return False
     missing = pd.isna(values)
-    share = float(missing.mean())
-    if share == 1:
-        return "it is empty"
-    if share > MAX_MISSING_SHARE:
-        return f"{share:.0%} of its values are missing"
+    return bool(missing.any()) and pd.unique(values[~missing]).tolist() == [1]
+
+
+def flaw_of(values: NDArray[Any]) -> Flaw | None:
+    """What makes a curve (samples, times) or a scalar (samples,) unusable, if anything."""
+    missing = pd.isna(values)
+    if missing.all():
+        return Flaw.EMPTY
+    if is_flag(values):
+        return None
+    if missing.mean() > MAX_MISSING_SHARE:
+        return Flaw.SPARSE
     if values.ndim == 1:
-        return "it is constant" if len(pd.unique(values[~missing])) == 1 else None
+        return Flaw.CONSTANT if len(pd.unique(values[~missing])) == 1 else None
     lowest, highest = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
     if (highest > lowest).any():
         return None
-    constant = np.nanmin(lowest) == np.nanmax(highest)
-    return "it is constant" if constant else "it is the same curve in every sample"
+    return Flaw.CONSTANT if np.nanmin(lowest) == np.nanmax(highest) else Flaw.SAME
+
+
+def unusable_reason(values: NDArray[Any]) -> str | None:
+    """What completes the sentence "It was left out because ...", or None if it is not."""
+    flaw = flaw_of(values)
+    if flaw is Flaw.SPARSE:
+        return f"{pd.isna(values).mean():.0%} of its values are missing"
+    return None if flaw is None else flaw.value[0]

@@ -1,19 +1,23 @@
-"""One variable's functional principal components or B-spline coefficients, from scikit-fda."""
+"""One variable's functional principal components or B-spline coefficients."""
 
-from typing import Any, Literal
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from sklearn.decomposition import PCA
 
+from ..aliases import Doubles, Floats, Mask
 from ..curves import Curve
 from ..errors import InputError, unknown
-from .projection import Mask
+from .sampling import closed_steps
 
 Basis = Literal["fpca", "bspline"]
 
-_MAX_FITTED_CURVES = 2000
-_SPLINE_ORDER = 4
+_MAX_FITTED_CURVES = 2000  # a dozen components hardly change with more
+_SPLINE_ORDER = 4  # cubic
+_ROUND_OFF = 1e-9  # of the widest column: what is left in components beyond the curves' rank
 
 
 class BasisProjection:
@@ -22,44 +26,52 @@ class BasisProjection:
     def __init__(self, curve: Curve, basis: Basis, n_components: int) -> None:
         if basis not in ("fpca", "bspline"):
             raise unknown("basis", basis, ["fpca", "bspline"])
-        self.times = curve.times
         size = min(n_components, len(curve.times))
-        self._transformer = None
-        if size < len(curve.times):
-            sample = self._grid(curve.values[:: 1 + len(curve.values) // _MAX_FITTED_CURVES])
-            size = min(size, len(sample)) if basis == "fpca" else size
-            self._transformer = _transformer(basis, size, sample.domain_range).fit(sample)
+        self._project: Callable[[Doubles], Doubles] = np.copy
+        if size < len(curve.times) and basis == "fpca":
+            sample = curve.values[:: 1 + len(curve.values) // _MAX_FITTED_CURVES]
+            size = min(size, len(sample))
+            self._project = _PrincipalComponents(sample, curve.times, size)
+        elif size < len(curve.times):
+            self._project = partial(_spline_coefficients, times=curve.times, size=size)
         self.table = pd.DataFrame({"name": [f"{basis}{k}" for k in range(size)]}).assign(
             kind=basis, level="", start=curve.times[0], end=curve.times[-1]
         )
 
-    def _grid(self, values: Any) -> Any:
-        try:
-            from skfda import FDataGrid
-        except ImportError as error:
-            raise InputError(
-                "FPCA and B-splines need scikit-fda, which is not installed."
-            ) from error
-        return FDataGrid(np.asarray(values, float), self.times)
+    def project(self, values: Floats) -> Doubles:
+        return self._project(np.asarray(values, float))
 
-    def project(self, values: Any) -> NDArray[np.float64]:
-        if self._transformer is None:
-            return np.array(values, float)
-        projected = self._transformer.transform(self._grid(values))
-        return np.asarray(getattr(projected, "coefficients", projected))
-
-    def learn(self, values: Any, subsets: Mask) -> tuple[NDArray[np.float64], Mask]:
+    def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         columns = self.project(values)
         spread = np.ptp(columns, axis=0)
-        return columns, np.tile(spread > 1e-9 * spread.max(), (len(subsets), 1))
+        return columns, np.tile(spread > _ROUND_OFF * spread.max(), (len(subsets), 1))
 
 
-def _transformer(basis: Basis, size: int, domain: Any) -> Any:
-    from skfda.preprocessing.dim_reduction import FPCA
-    from skfda.preprocessing.smoothing import BasisSmoother
+class _PrincipalComponents:
+    """PCA in which each sample weighs as the stretch of time that it stands for.
+
+    scikit-fda's FPCA takes no seed, and its Simpson weights go negative on an uneven grid.
+    """
+
+    def __init__(self, values: Floats, times: Doubles, size: int) -> None:
+        halves = closed_steps(times) / 2
+        self._scale = np.sqrt(np.append(halves, 0) + np.append(0, halves))
+        # The seed only starts an approximation to components that the data fixes.
+        self._pca = PCA(size, random_state=0).set_output(transform="default")
+        self._pca.fit(values * self._scale)
+
+    def __call__(self, values: Doubles) -> Doubles:
+        return np.asarray(self._pca.transform(values * self._scale))
+
+
+def _spline_coefficients(values: Doubles, times: Doubles, size: int) -> Doubles:
+    try:
+        from skfda import FDataGrid
+    except ImportError as error:
+        raise InputError("B-splines need scikit-fda, which is not installed.") from error
     from skfda.representation.basis import BSplineBasis
 
-    if basis == "fpca":
-        return FPCA(size)
-    splines = BSplineBasis(domain, n_basis=size, order=min(size, _SPLINE_ORDER))
-    return BasisSmoother(splines, return_basis=True)
+    # A spline that lay mostly in a gap would be fitted to next to nothing.
+    grid = FDataGrid(values, np.append(0, np.cumsum(closed_steps(times))))
+    splines = BSplineBasis(grid.domain_range, n_basis=size, order=min(size, _SPLINE_ORDER))
+    return np.asarray(grid.to_basis(splines, method="svd").coefficients)

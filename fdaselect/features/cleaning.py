@@ -1,18 +1,19 @@
 """Leaving out what cannot be used, and filling what is missing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..aliases import Floats, Rows
 from ..curves import Curves
 from ..errors import InputError
-from ..notes import Note
-from ..usable import unusable_reason
+from ..notes import Note, NoteKind
+from ..usable import Flaw, flaw_of, is_flag, unusable_reason
 
-Floats = NDArray[np.floating[Any]]
+_MAX_MEDIAN_ROWS = 2000  # a filler needs no more precision than these give
+_DONOR_SHARE = 0.25  # the fullest quarter has few gaps of its own, and still varies
 
 
 def refuse_infinities(curves: Curves) -> None:
@@ -27,25 +28,38 @@ def refuse_infinities(curves: Curves) -> None:
 
 
 def drop_unusable(curves: Curves) -> Curves:
-    """The curves without constant, empty and mostly missing variables, with a note for each."""
+    """The curves without constant, empty and mostly missing variables, with a note per reason.
+
+    A scalar that is 1 or blank becomes yes or no.
+    """
     refuse_infinities(curves)
-    reasons = {name: unusable_reason(curves.values_of(name)) for name in curves.names}
-    notes = [
-        Note("dropped", f"{name} was left out because {reason}.", name)
-        for name, reason in reasons.items()
-        if reason
-    ]
-    if len(notes) == len(reasons):
+    flaws = {name: flaw_of(curves.values_of(name)) for name in curves.names}
+    notes = []
+    for flaw in Flaw:
+        if names := [name for name, found in flaws.items() if found is flaw]:
+            reason = flaw.value[1] if names[1:] else unusable_reason(curves.values_of(names[0]))
+            verb = "were" if names[1:] else "was"
+            message = f"{', '.join(names)} {verb} left out because {reason}."
+            notes.append(_note("dropped", message, names))
+    if all(flaws.values()):
         raise InputError(
             f"No variable is left to work on in {len(curves)} sample(s). {notes[0].message}"
         )
-    usable = {name: curves.part(name) for name, reason in reasons.items() if not reason}
+    usable = {name: curves.part(name) for name, flaw in flaws.items() if flaw is None}
+    if flags := [name for name in usable if is_flag(curves.values_of(name))]:
+        usable |= {name: usable[name].notna() for name in flags}
+        message = f"In {', '.join(flags)} every value is 1 or blank. Blank was read as 0."
+        notes.append(_note("changed", message, flags))
     return curves.with_data(usable, notes=notes)
+
+
+def _note(kind: NoteKind, message: str, names: Sequence[str], ids: Sequence[str] = ()) -> Note:
+    return Note(kind, message, names[0] if len(names) == 1 else "", tuple(ids))
 
 
 def median_curve(values: Floats) -> Floats:
     """The median at each time, bridged over times that no sample has."""
-    median = pd.DataFrame(values[:: 1 + len(values) // 2000]).median().astype(float)
+    median = pd.DataFrame(values[:: 1 + len(values) // _MAX_MEDIAN_ROWS]).median().astype(float)
     return median.interpolate(limit_direction="both").fillna(0.0).to_numpy()
 
 
@@ -68,23 +82,35 @@ def fill_from_other_samples(curves: Curves, rng: np.random.Generator) -> Curves:
     A fixed filler would let a forest see which samples lack a channel, and so give importance to
     a sensor that only some aircraft have.
     """
-    data, notes = {}, []
+    data, missing = {}, {}
     for name in sorted(curves.names):
         values, data[name] = curves.values_of(name), curves.part(name)
         n_missing = pd.isna(values).reshape(len(curves), -1).sum(axis=1)
         if not n_missing.any():
             continue
-        fullest = np.flatnonzero(n_missing <= np.quantile(n_missing, 0.25))
+        fullest = np.flatnonzero(n_missing <= np.quantile(n_missing, _DONOR_SHARE))
         donors = np.where(n_missing > 0, rng.choice(fullest, len(curves)), np.arange(len(curves)))
         if name in curves.variables:
             stand_ins = fill_gaps(values, median_curve(values))[donors]
             data[name] = replace(curves.variables[name], values=fill_gaps(values, stand_ins))
         else:
             data[name] = curves.scalars[name].iloc[donors]
-        message = (
-            f"{name} is wholly or partly missing in {np.count_nonzero(n_missing)} of {len(curves)} "
-            f"samples ({n_missing.sum() / values.size:.1%} of its values). These were filled from "
-            "other samples drawn at random, so that their absence says nothing about the outcome."
-        )
-        notes.append(Note("filled", message, name, tuple(curves.ids[n_missing > 0])))
+        missing[name] = n_missing
+    notes = [_filled_note(curves, missing)] if missing else []
     return curves.with_data({name: data[name] for name in curves.names}, notes=notes)
+
+
+def _filled_note(curves: Curves, missing: dict[str, Rows]) -> Note:
+    """`missing` counts, by variable, the missing values of each sample."""
+    by_extent: dict[str, list[str]] = {}
+    for name in sorted(missing, key=lambda name: -np.count_nonzero(missing[name])):
+        share = missing[name].sum() / curves.values_of(name).size
+        n_samples = np.count_nonzero(missing[name])
+        extent = f"{n_samples} of {len(curves)} samples ({share:.1%} of the values)"
+        by_extent.setdefault(extent, []).append(name)
+    where = "; ".join(f"{', '.join(names)} in {extent}" for extent, names in by_extent.items())
+    message = (
+        f"Wholly or partly missing: {where}. These were filled from other samples drawn at "
+        "random, so that their absence says nothing about the outcome."
+    )
+    return _note("filled", message, list(missing), curves.ids[sum(missing.values()) > 0].tolist())

@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import log2
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pywt
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from ..aliases import Doubles, Floats, Mask
 from ..errors import InputError, unknown
 
 Recipe = Literal["default", "paper"]
-Matrix = NDArray[np.float64]
 
-_ENERGY_WIDTHS = (4, 16)
-_ROUND_OFF = 1e-11
+_ENERGY_WIDTHS = (4, 16)  # coefficients: a short burst of any phase, and a longer stretch
+_ROUND_OFF = 1e-11  # of a curve's size: above what the db filters leave on a flat curve
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class FilterBank:
             offset = (offset + 1) // 2
         return leads
 
-    def _levels(self, values: Any) -> list[tuple[Matrix, Matrix]]:
+    def _levels(self, values: Floats) -> list[tuple[Doubles, Doubles]]:
         """The approximation and the details of each level, finest first."""
         levels, smooth = [], np.array(values, dtype=np.float64)
         # Round-off in a flat stretch must not turn into ranks.
@@ -72,7 +72,7 @@ class FilterBank:
             levels.append((smooth, details))
         return levels
 
-    def transform(self, values: Any) -> Matrix:
+    def transform(self, values: Floats) -> Doubles:
         """(samples, columns), in the order of `table`."""
         blocks = []
         for level, (smooth, details) in enumerate(self._levels(values), start=1):
@@ -90,7 +90,7 @@ class FilterBank:
             blocks.append(np.mean(values, axis=1, keepdims=True, dtype=np.float64))
         return np.hstack(blocks)
 
-    def denoise(self, values: Any, kept: NDArray[np.bool_]) -> Matrix:
+    def denoise(self, values: Floats, kept: Mask) -> Doubles:
         """The curves without the details that are not `kept`, a mask over `table`."""
         levels = self._levels(values)
         lengths = [self.length, *(details.shape[1] for _, details in levels)]
@@ -111,11 +111,11 @@ class FilterBank:
         wavelet, n = pywt.Wavelet(self.wavelet), self.length
         low, high = np.square(wavelet.dec_lo), np.square(wavelet.dec_hi)
         first = last = centre = np.arange(n, dtype=float)
-        parts: list[dict[str, Any]] = []
+        parts: list[dict[str, object]] = []
 
-        def add(kind: str, depth: int, spacing: Any, *support: Any) -> None:
+        def add(kind: str, depth: int, spacing: ArrayLike, *support: ArrayLike) -> None:
             named = dict(zip(("first", "last", "centre"), support, strict=True))
-            position = np.arange(len(support[0]))
+            position = np.arange(np.size(support[0]))
             parts.append({"kind": kind, "depth": depth, "position": position, "spacing": spacing})
             parts[-1] |= named
 

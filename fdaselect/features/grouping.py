@@ -1,26 +1,20 @@
 """Groups of columns, all derived from the table that describes each column."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..forest import Columns
+from ..aliases import Columns, Doubles
 from .thresholding import SMOOTH
 
-N_SUPPORT_TIMES = 50
-
-
-def _positions(keys: Any) -> dict[Any, Columns]:
-    """The positions of each key, in order of first appearance. None is no key."""
-    labels, names = pd.factorize(pd.Series(keys, dtype=object))
-    return {name: np.flatnonzero(labels == k) for k, name in enumerate(names)}
+N_SUPPORT_TIMES = 50  # enough to draw a smooth curve of importance over time
 
 
 def by_variable(table: pd.DataFrame) -> dict[str, Columns]:
     """A group per bundle, and per variable or scalar outside one."""
-    return _positions(table["group"].to_numpy())
+    labels, names = pd.factorize(table["group"])
+    return {name: np.flatnonzero(labels == k) for k, name in enumerate(names)}
 
 
 def by_level(table: pd.DataFrame, names: Sequence[str] | None = None) -> dict[str, Columns]:
@@ -58,9 +52,10 @@ def by_time(
     ]
 
 
-def support_times(times: Any) -> Any:
+def support_times(times: Doubles) -> Doubles:
     """Up to fifty evenly spread times of a grid."""
-    return times[np.unique(np.linspace(0, len(times) - 1, N_SUPPORT_TIMES).round().astype(int))]
+    positions: Columns = np.linspace(0, len(times) - 1, N_SUPPORT_TIMES).round().astype(np.intp)
+    return times[np.unique(positions)]
 
 
 def label_columns(

@@ -1,27 +1,27 @@
 """One variable's wavelet columns: at its own rate, within a budget, and jointly thresholded."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..aliases import Doubles, Floats, Mask
 from ..curves import Curve
-from .filterbank import FilterBank, Matrix, Recipe
-from .projection import Mask, row_chunks
+from .filterbank import FilterBank, Recipe
+from .projection import row_chunks
+from .sampling import Sampling
 
 SMOOTH = "smooth"
 
-_MAD_TO_SD = 1.4826
-_MAX_NOISE_VALUES = 50_000
-_MIN_KNOTS = 8
-_END_COLUMNS = 4
+_MAD_TO_SD = 1.4826  # for normal noise
+_MAX_NOISE_VALUES = 50_000  # a median of so many is within about 1% of that of all
+_END_COLUMNS = 4  # half the taps of db4, the default: the coefficients that reach the very end
+_ROUND_OFF = 1e-11  # of a column's size: a smaller spread is the transform's own rounding
 
 _shared_bank = lru_cache(maxsize=32)(FilterBank)
 
 
-def joint_threshold(finest_details: Matrix, n_curves: int, length: int) -> float:
+def joint_threshold(finest_details: Doubles, n_curves: int, length: int) -> float:
     """The norm over `n_curves` that a coefficient of pure noise is unlikely to reach."""
     sigma = _MAD_TO_SD * np.median(np.abs(finest_details - np.median(finest_details)))
     x = 2 * np.log(length)
@@ -30,46 +30,33 @@ def joint_threshold(finest_details: Matrix, n_curves: int, length: int) -> float
     )
 
 
-def own_samples(values: Any) -> slice:
-    """The samples that hold all there is, if the others only repeat or interpolate them."""
-    for rows in (values[:: 1 + len(values) // 50], values):
-        tolerance = 4 * np.finfo(values.dtype).eps * np.abs(rows).max()
-        for order in (1, 2):
-            knots = 1 + np.flatnonzero((np.abs(np.diff(rows, order)) > tolerance).any(axis=0))
-            step = int(np.gcd.reduce(np.diff(knots))) if len(knots) >= _MIN_KNOTS else 1
-            if step > 1 and (knots[0] % step == 0):
-                break
-        else:
-            return slice(None, None, 1)
-    return slice(None, None, step)
-
-
 class WaveletProjection:
     """See `Projection`."""
 
     def __init__(self, curve: Curve, wavelet: str, recipe: Recipe, budget: int) -> None:
-        self.samples = own_samples(curve.values) if recipe == "default" else slice(None, None, 1)
-        self.times = curve.times
-        times = curve.times[self.samples]
-        self.bank = _shared_bank(len(times), wavelet, recipe)
+        self.sampling = Sampling.of(curve, at_own_rate=recipe == "default")
+        self.bank = _shared_bank(len(self.sampling.places), wavelet, recipe)
         columns = self.bank.table
-        self._chosen = np.flatnonzero(
-            _within_budget(columns, budget if recipe == "default" else None)
-        )
+        first, last = self.sampling.covered(columns["first"].to_numpy(), columns["last"].to_numpy())
+        # A column between two recorded samples, as in a band that was cut out, measures nothing.
+        recorded = np.flatnonzero((first <= last) | (columns["first"] > columns["last"]))
+        allowed = _within_budget(columns.iloc[recorded], budget if recipe == "default" else None)
+        self._chosen = recorded[allowed]
         self._exempt = (columns["spacing"] == np.inf).to_numpy() | (
             (columns["kind"] == "approximation").to_numpy() & (recipe == "default")
         )
         self.passed = np.ones(len(columns), bool)
-        self.table = self._describe(columns.iloc[self._chosen], curve.step * self.samples.step)
+        self.table = self._describe(columns.iloc[self._chosen]).assign(
+            start=curve.times[first[self._chosen]], end=curve.times[last[self._chosen]]
+        )
 
-    def _describe(self, columns: pd.DataFrame, step: float) -> pd.DataFrame:
+    def _describe(self, columns: pd.DataFrame) -> pd.DataFrame:
         kind, depth = columns["kind"].to_numpy(str), columns["depth"].to_numpy()
         in_band = np.isin(kind, ["detail", "energy"])
         # Finer approximations mix several bands, so they belong to no level.
         level = np.where(depth == self.bank.depth, SMOOTH, "")
         names = [f"{k[0]}{j}_{i}" for k, j, i in zip(kind, depth, columns["position"], strict=True)]
-        every = self.samples.step
-        last = np.minimum((columns["last"].to_numpy() + 1) * every, len(self.times)) - 1
+        step = self.sampling.step
         return pd.DataFrame(
             {
                 "name": np.where(kind == "mean", "mean", names),
@@ -77,20 +64,18 @@ class WaveletProjection:
                 "level": np.where(in_band, [f"d{j}" for j in depth], level),
                 "period_min": step * 2.0 ** np.where(in_band, depth, depth + 1),
                 "period_max": np.where(in_band, step * 2.0 ** (depth + 1), np.inf),
-                "start": self.times[columns["first"].to_numpy() * every],
-                "end": self.times[last],
-                "centre": np.interp(columns["centre"] * every, range(len(self.times)), self.times),
+                "centre": self.sampling.time_of(columns["centre"].to_numpy()),
             }
         )
 
-    def project(self, values: Any) -> NDArray[np.float64]:
-        values = values[:, self.samples]
+    def project(self, values: Floats) -> Doubles:
+        values = self.sampling.take(values)
         chunks = [self.bank.transform(values[rows])[:, self._chosen] for rows in row_chunks(values)]
         return np.vstack(chunks)
 
-    def learn(self, values: Any, subsets: Mask) -> tuple[NDArray[np.float64], Mask]:
+    def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         """Also sets `passed`, from the first subset."""
-        values = values[:, self.samples]
+        values = self.sampling.take(values)
         n_finest = int(
             ((self.bank.table["kind"] == "detail") & (self.bank.table["depth"] == 1)).sum()
         )
@@ -113,18 +98,15 @@ class WaveletProjection:
         passed = np.sqrt(squares) >= np.array(thresholds)[:, None]
         self.passed = passed[0]
         spread = np.ptp(columns, axis=0)
-        varies = spread > 1e-11 * np.abs(columns).max(axis=0)
+        varies = spread > _ROUND_OFF * np.abs(columns).max(axis=0)
         kept = (passed | self._exempt)[:, self._chosen] & varies
         # A variable is never emptied: where nothing passes, everything that varies stays.
         kept[~kept.any(axis=1)] = varies
         return columns, kept
 
-    def denoise(self, values: Any) -> Matrix:
+    def denoise(self, values: Floats) -> Doubles:
         """The curves without the details under the threshold, on their full grid."""
-        smooth = self.bank.denoise(values[:, self.samples], self.passed)
-        if self.samples.step == 1:
-            return smooth
-        return np.array([np.interp(self.times, self.times[self.samples], row) for row in smooth])
+        return self.sampling.restore(self.bank.denoise(self.sampling.take(values), self.passed))
 
 
 def _within_budget(columns: pd.DataFrame, budget: int | None) -> Mask:

@@ -3,95 +3,114 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Literal, Self
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..curves import Curve, Curves
+from ..aliases import Columns, Doubles
+from ..curves import Curve, Curves, CurvesLike
 from ..errors import InputError, unknown
 from ..estimator_input import CurveInputMixin, check_count
+from ..scalars import ScalarEncoding
 from . import grouping
 from .bases import Basis, BasisProjection
 from .cleaning import drop_unusable, fill_gaps, median_curve, refuse_infinities
+from .columns import describe_columns, learn_columns
 from .filterbank import Recipe
 from .projection import Projection
 from .thresholding import WaveletProjection
 
-_CELL_BUDGET = 30_000_000
-_BUDGET_RANGE = (256, 2048)
+_CELL_BUDGET = 30_000_000  # columns times curves: 30 MB of codes, which a forest reads quickly
+_BUDGET_RANGE = (256, 2048)  # columns per variable: the coarse bands at least, and seldom more
 
 
 class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
-    """What the transformers share. Numeric scalars pass through; text becomes indicators.
+    """What the transformers share.
 
-    Attributes:
-        table_: One row per output column: its variable, group (bundle or variable), name, kind,
-            level, band of periods, and the start, end and centre of its support.
-        notes_: What was left out.
+    A scalar that is a number passes through, a date becomes seconds, an ordered categorical its
+    position, and text an indicator of each category.
+
+    Attributes
+    ----------
+    table_ : DataFrame
+        One row per output column: its variable, group (bundle or variable), name, kind, level,
+        band of periods, and the start, end and centre of its support.
+    notes_ : tuple of Note
+        What was left out or changed.
+    variables_in_ : list of str
+        The variables and scalars seen in `fit`.
+    grids_ : dict of ndarray
+        The times of each curve, which new curves must share.
     """
 
     @abstractmethod
     def projection(self, curve: Curve, n_curves: int) -> Projection:
         """The candidate columns of one complete variable among `n_curves` in all."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn which columns to keep. The outcome is not used."""
+    def fit(self, X: CurvesLike, y: ArrayLike | None = None) -> Self:
+        """Learn which columns to keep.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            A 2-D table is one variable, with a column per time.
+        y : array, optional
+            Not used.
+
+        Returns
+        -------
+        self
+        """
         curves = drop_unusable(self._read(X, reset=True))
-        self._fitted: dict[str, tuple[Projection, NDArray[np.bool_]]] = {}
-        self._fillers: dict[str, Any] = {}
-        self._categories: dict[str, list[str]] = {}
-        tables = {}
-        for name, curve in curves.variables.items():
-            self._fillers[name] = median_curve(curve.values)
-            curve = replace(curve, values=fill_gaps(curve.values, self._fillers[name]))
-            projection = self.projection(curve, len(curves) * len(curves.variables))
-            kept = projection.learn(curve.values, np.ones((1, len(curves)), bool))[1][0]
-            self._fitted[name], tables[name] = (projection, kept), projection.table[kept]
-        for name in curves.scalars.columns:
-            scalar, labels = curves.scalars[name], [""]
-            if pd.api.types.is_numeric_dtype(scalar):
-                self._fillers[name] = scalar.astype(float).median()
-            else:
-                labels = self._categories[name] = sorted(scalar.dropna().astype(str).unique())
-            tables[name] = pd.DataFrame({"name": labels, "kind": "scalar", "level": ""})
-        self.table_ = grouping.label_columns(tables, curves.bundles)
+        self._medians = {name: median_curve(c.values) for name, c in curves.variables.items()}
+        self._fitted = learn_columns(self._filled(curves), self.projection)
+        self._encodings = {
+            name: ScalarEncoding.learn(curves.scalars[name]) for name in curves.scalars.columns
+        }
+        labels = {name: encoding.names for name, encoding in self._encodings.items()}
+        self.table_ = describe_columns(curves, self._fitted, labels)
         self.notes_ = curves.notes
         return self
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
-        """The kept columns. Missing values are filled from the median curve seen in `fit`."""
+    def transform(self, X: CurvesLike) -> Doubles:
+        """Compute the kept columns.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            On the grids seen in `fit`. Missing values are filled from the medians seen there.
+
+        Returns
+        -------
+        ndarray of shape (samples, columns)
+            The columns that `table_` describes.
+        """
         check_is_fitted(self)
         curves = self._complete(X)
-        blocks: list[NDArray[Any]] = [
-            projection.project(curves.variables[name].values)[:, kept]
-            for name, (projection, kept) in self._fitted.items()
+        blocks = [
+            learned.projection.project(curves.variables[name].values)[:, learned.used]
+            for name, learned in self._fitted.items()
         ]
-        for name in curves.scalars.columns:
-            scalar = curves.scalars[name]
-            if name in self._categories:
-                blocks.append(scalar.astype(str).to_numpy()[:, None] == self._categories[name])
-            else:
-                blocks.append(scalar.astype(float).fillna(self._fillers[name]).to_numpy()[:, None])
-        return np.hstack(blocks, dtype=np.float64)
+        blocks += [each.encode(curves.scalars[name]) for name, each in self._encodings.items()]
+        return np.hstack(blocks)
 
-    def _complete(self, X: Any) -> Curves:
+    def _complete(self, X: CurvesLike) -> Curves:
         curves = self._read(X, reset=False, names=self.table_["variable"].unique())
         refuse_infinities(curves)
-        filled = {
-            name: replace(curve, values=fill_gaps(curve.values, self._fillers[name]))
-            for name, curve in curves.variables.items()
-        }
-        return curves.with_data(
-            {name: filled.get(name, curves.part(name)) for name in curves.names}
-        )
+        return self._filled(curves)
 
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+    def _filled(self, curves: Curves) -> Curves:
+        data = {name: curves.part(name) for name in curves.names}
+        for name, curve in curves.variables.items():
+            data[name] = replace(curve, values=fill_gaps(curve.values, self._medians[name]))
+        return curves.with_data(data)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         """Such as `airspeed__d3_5`: the variable, then the kind, level and position."""
         self._check_input_features(input_features)
         pairs = zip(self.table_["variable"], self.table_["name"], strict=True)
@@ -101,32 +120,41 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
 
     def feature_groups(
         self,
-        by: str = "variable",
+        by: Literal["variable", "level", "time"] = "variable",
         *,
         variable: str | None = None,
         times: Sequence[float | tuple[float, float]] | None = None,
-    ) -> dict[Any, list[int]]:
+    ) -> dict[Hashable, list[int]]:
         """Groups of output columns, for `group_importance`, `GroupRFE` and `ShadowVIMP`.
 
-        Args:
-            by: "variable": a group per variable, scalar or bundle. "level": a group per level,
-                "d1" (finest) to "smooth"; approximations finer than "smooth" are in no group.
-                "time": the columns whose support meets a time; these groups overlap.
-            variable: For "level" and "time", the one variable to group. By default levels run
-                across variables, and time groups are named `(variable, time)`.
-            times: For "time", the times or `(start, end)` stretches. By default fifty times.
+        Parameters
+        ----------
+        by : {"variable", "level", "time"}, default="variable"
+            "variable": a group per variable, scalar or bundle. "level": a group per level, "d1"
+            (finest) to "smooth"; approximations finer than "smooth" are in no group. "time": the
+            columns whose support meets a time; these groups overlap.
+        variable : str, optional
+            For "level" and "time", the one variable to group. By default levels run across
+            variables, and time groups are named `(variable, time)`.
+        times : sequence of float or of (start, end), optional
+            For "time", the times or stretches. By default fifty times.
+
+        Returns
+        -------
+        dict of lists of int
+            The positions of each group's columns in the output of `transform`.
         """
         check_is_fitted(self)
-        groups: dict[Any, Any]
+        groups: dict[Hashable, Columns] = {}
         known = [*self._fitted, *self.table_["group"].unique()] if by == "level" else self._fitted
         if variable is not None and variable not in known:
             raise unknown("curve", variable, known)
         if by == "variable":
-            groups = grouping.by_variable(self.table_)
+            groups.update(grouping.by_variable(self.table_).items())
         elif by == "level":
-            groups = grouping.by_level(self.table_, None if variable is None else [variable])
+            names = None if variable is None else [variable]
+            groups.update(grouping.by_level(self.table_, names).items())
         elif by == "time":
-            groups = {}
             for name in self._fitted if variable is None else [variable]:
                 at = grouping.support_times(self.grids_[name]).tolist() if times is None else times
                 stretches = [each if isinstance(each, tuple) else (each, each) for each in at]
@@ -134,27 +162,51 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
                 groups |= zip(keys, grouping.by_time(self.table_, name, stretches), strict=True)
         else:
             raise unknown("grouping", by, ["variable", "level", "time"])
-        if not (groups := {key: found.tolist() for key, found in groups.items() if len(found)}):
+        if not (filled := {key: found.tolist() for key, found in groups.items() if len(found)}):
             raise InputError(f"These features have no column to group by {by}.")
-        return groups
+        return filled
 
 
 class WaveletFeatures(CurveFeatures):
     """Wavelet coefficients of each variable, at its own rate, with joint hard thresholding.
 
-    Args:
-        wavelet: An orthogonal wavelet of PyWavelets.
-        recipe: "default" mirrors the ends of a curve, and adds the approximations of every level
-            and the local energy of the details. "paper" is the periodic transform to full depth.
-        max_coefficients: The default recipe's budget of columns per variable; the finest bands
-            are the first to go. "auto" gives from 2,048 on small data to 256 on the largest.
+    A curve on an uneven grid is first interpolated to an even one, so that periods are right.
 
-    Examples:
-        >>> import fdaselect as fs
-        >>> data = fs.simulate.approaches(60)
-        >>> features = fs.WaveletFeatures().fit(data.curves)
-        >>> list(features.feature_groups(by="level", variable="airspeed"))
-        ['d1', 'd2', 'd3', 'd4', 'd5', 'smooth']
+    Parameters
+    ----------
+    wavelet : str, default="db4"
+        An orthogonal wavelet of PyWavelets.
+    recipe : {"default", "paper"}, default="default"
+        "default" mirrors the ends of a curve, and adds the approximations of every level and the
+        local energy of the details. "paper" is the periodic transform to full depth.
+    max_coefficients : int or "auto", default="auto"
+        The default recipe's budget of columns per variable; the finest bands are the first to
+        go. "auto" gives from 2,048 on small data to 256 on the largest.
+
+    Attributes
+    ----------
+    table_ : DataFrame
+        One row per output column: its variable, group (bundle or variable), name, kind, level,
+        band of periods, and the start, end and centre of its support.
+    notes_ : tuple of Note
+        What was left out or changed.
+    variables_in_ : list of str
+        The variables and scalars seen in `fit`.
+    grids_ : dict of ndarray
+        The times of each curve, which new curves must share.
+
+    References
+    ----------
+    Gregorutti, Michel and Saint-Pierre (2015). Grouped variable importance with random forests
+    and application to multiple functional data analysis.
+
+    Examples
+    --------
+    >>> import fdaselect as fs
+    >>> data = fs.simulate.approaches(60)
+    >>> features = fs.WaveletFeatures().fit(data.curves)
+    >>> list(features.feature_groups(by="level", variable="airspeed"))
+    ['d1', 'd2', 'd3', 'd4', 'd5', 'smooth']
     """
 
     def __init__(
@@ -162,7 +214,7 @@ class WaveletFeatures(CurveFeatures):
         wavelet: str = "db4",
         *,
         recipe: Recipe = "default",
-        max_coefficients: int | str = "auto",
+        max_coefficients: int | Literal["auto"] = "auto",
     ) -> None:
         self.wavelet = wavelet
         self.recipe = recipe
@@ -173,12 +225,24 @@ class WaveletFeatures(CurveFeatures):
         budget = budget or int(np.clip(_CELL_BUDGET // n_curves, *_BUDGET_RANGE))
         return WaveletProjection(curve, self.wavelet, self.recipe, budget)
 
-    def denoise(self, X: Any) -> Curves:
-        """The curves rebuilt from the coefficients that passed the threshold in `fit`."""
+    def denoise(self, X: CurvesLike) -> Curves:
+        """The curves rebuilt from the coefficients that passed the threshold in `fit`.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            On the grids seen in `fit`.
+
+        Returns
+        -------
+        Curves
+            On the same grids, with gaps filled.
+        """
         check_is_fitted(self)
         curves = self._complete(X)
         data = {name: curves.part(name) for name in curves.names}
-        for name, (projection, _) in self._fitted.items():
+        for name, learned in self._fitted.items():
+            projection = learned.projection
             assert isinstance(projection, WaveletProjection)
             data[name] = replace(data[name], values=projection.denoise(data[name].values))
         return curves.with_data(data)
@@ -189,9 +253,32 @@ class BasisFeatures(CurveFeatures):
 
     They serve to select and test variables; they have no levels.
 
-    Args:
-        basis: "fpca" or "bspline".
-        n_components: Columns per variable. A curve with no more samples is used as it is.
+    Parameters
+    ----------
+    basis : {"fpca", "bspline"}, default="fpca"
+        Principal components, weighted by the trapezoidal rule, or cubic B-splines on evenly
+        spaced knots. B-splines need scikit-fda.
+    n_components : int, default=12
+        Columns per variable. A curve with no more samples is used as it is.
+
+    Attributes
+    ----------
+    table_ : DataFrame
+        One row per output column: its variable, group (bundle or variable), name, kind, level,
+        band of periods, and the start, end and centre of its support.
+    notes_ : tuple of Note
+        What was left out or changed.
+    variables_in_ : list of str
+        The variables and scalars seen in `fit`.
+    grids_ : dict of ndarray
+        The times of each curve, which new curves must share.
+
+    Examples
+    --------
+    >>> import fdaselect as fs
+    >>> data = fs.simulate.planted_interval(n_samples=50, n_noise=1)
+    >>> fs.BasisFeatures(n_components=3).fit_transform(data.curves).shape
+    (50, 6)
     """
 
     def __init__(self, basis: Basis = "fpca", *, n_components: int = 12) -> None:

@@ -1,37 +1,35 @@
 """Columns as one byte per value. Trees need only the order, and every forest reuses the codes."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..aliases import Codes, Doubles, Floats
 from .jit import entry
 from .state import N_CODES
 
-_BLOCK_COLUMNS = 64
+_BLOCK_COLUMNS = 64  # one cache line of codes in each row
 # Bins shrink towards both ends, so that an effect of a few extreme values is not hidden.
 _EDGE_SHARES = (1 - np.cos(np.pi * np.arange(N_CODES) / N_CODES)) / 2
 
 
 @entry
-def _find_edges(ordered: NDArray[Any], edges: NDArray[Any]) -> None:
+def _find_edges(ordered: Doubles, edges: Doubles) -> None:
     """The lowest value of each code. Up to 256 distinct values each get a code of their own."""
+    # NaN sorts last and reaches no edge, so it has code 0, which no number may then share.
+    lowest = int(len(ordered) > 0 and np.isnan(ordered[-1]))
     n_distinct = 0
     for value in ordered:
         if value == value and (n_distinct == 0 or value != ordered[n_distinct - 1]):
             ordered[n_distinct] = value
             n_distinct += 1
-    surplus = max(n_distinct - N_CODES, 0)
-    for code in range(N_CODES):
-        at = code + int(surplus * _EDGE_SHARES[code])
-        edges[code] = ordered[at] if at < n_distinct else np.inf
+    surplus = max(n_distinct + lowest - N_CODES, 0)
+    for rank in range(N_CODES - lowest):
+        at = rank + int(surplus * _EDGE_SHARES[rank])
+        edges[lowest + rank] = ordered[at] if at < n_distinct else np.inf
 
 
 @entry
-def _code_block(
-    columns: NDArray[Any], ordered: NDArray[Any], edges: NDArray[Any], codes: NDArray[np.uint8]
-) -> None:
+def _code_block(columns: Doubles, ordered: Doubles, edges: Doubles, codes: Codes) -> None:
     for j in range(len(columns)):
         _find_edges(ordered[j], edges)
         column, out = columns[j], codes[j]
@@ -42,8 +40,8 @@ def _code_block(
             out[i] = code
 
 
-def rank_codes(values: NDArray[Any]) -> NDArray[np.uint8]:
-    """Order-preserving codes for an array (rows, columns). NaN shares the lowest code."""
+def rank_codes(values: Floats) -> Codes:
+    """Order-preserving codes for an array (rows, columns). NaN has its own, below all numbers."""
     codes = np.empty(values.shape, np.uint8)
     for first in range(0, values.shape[1], _BLOCK_COLUMNS):
         block = slice(first, first + _BLOCK_COLUMNS)
@@ -54,7 +52,7 @@ def rank_codes(values: NDArray[Any]) -> NDArray[np.uint8]:
     return codes
 
 
-def category_codes(values: pd.Series) -> NDArray[np.uint8]:
+def category_codes(values: pd.Series) -> Codes:
     """A code per category, missing being one. The rarest share a code if there are too many."""
     labels, _ = pd.factorize(values, use_na_sentinel=False)
     by_count = np.argsort(-np.bincount(labels), kind="stable")

@@ -5,12 +5,13 @@ get a function of the outcome added, and the inverse transform gives the curves.
 the paper's size and sensor noise. The other constants are this project's own.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from ..aliases import Doubles, Mask
 from ..curves import Curves
 from ..errors import unknown
 from ..features.filterbank import FilterBank
@@ -22,18 +23,18 @@ _INTERVAL = (96, 135)
 _BANK = FilterBank(_N_TIMES, "db4", "paper")
 
 
-def _background(rng: np.random.Generator, n_samples: int) -> tuple[Any, Any]:
+def _background(rng: np.random.Generator, n_samples: int) -> tuple[Doubles, Doubles]:
     """Coefficients around a curve that all samples share, and the spread of each."""
     spread = 0.7 ** (_BANK.depth - _BANK.table["depth"].to_numpy())
     return spread * (rng.normal(size=_N_TIMES) + rng.normal(size=(n_samples, _N_TIMES))), spread
 
 
-def _curves(rng: np.random.Generator, coefficients: Any) -> Any:
+def _curves(rng: np.random.Generator, coefficients: Doubles) -> Doubles:
     basis = _BANK.transform(np.eye(_N_TIMES))  # orthonormal, so its transpose inverts it
     return coefficients @ basis.T + _SENSOR_NOISE * rng.normal(size=coefficients.shape)
 
 
-def _details(depth: int) -> Any:
+def _details(depth: int) -> Mask:
     return ((_BANK.table["kind"] == "detail") & (_BANK.table["depth"] == depth)).to_numpy()
 
 
@@ -45,8 +46,20 @@ def experiment_1(
 ) -> Simulation:
     """One variable, whose samples 96 to 135 carry the outcome.
 
-    With "coefficients", the outcome is added to the coefficients whose support lies inside that
-    interval. With "oscillation", the outcome is the mean absolute step of the curve there.
+    Parameters
+    ----------
+    design : {"coefficients", "oscillation"}, default="coefficients"
+        With "coefficients", the outcome is added to the coefficients whose support lies inside
+        that interval. With "oscillation", it is the mean absolute step of the curve there.
+    n_samples : int, default=1000
+        Curves per variable.
+    random_state : int, default=0
+        The seed.
+
+    Returns
+    -------
+    Simulation
+        The curves, the outcome, and what was planted.
     """
     rng = np.random.default_rng(random_state)
     coefficients, spread = _background(rng, n_samples)
@@ -68,7 +81,22 @@ def experiment_1(
 def experiment_2(
     link: Literal["linear", "logistic"] = "linear", *, n_samples: int = 1000, random_state: int = 0
 ) -> Simulation:
-    """One variable, whose levels d6 and d5 each carry the outcome under their own noise."""
+    """One variable, whose levels d6 and d5 each carry the outcome under their own noise.
+
+    Parameters
+    ----------
+    link : {"linear", "logistic"}, default="linear"
+        How the coefficients depend on the outcome.
+    n_samples : int, default=1000
+        Curves per variable.
+    random_state : int, default=0
+        The seed.
+
+    Returns
+    -------
+    Simulation
+        The curves, the outcome, and what was planted.
+    """
     if link not in ("linear", "logistic"):
         raise unknown("link", link, ["linear", "logistic"])
     rng = np.random.default_rng(random_state)
@@ -86,6 +114,20 @@ def experiment_3(*, n_samples: int = 500, n_copies: int = 10, random_state: int 
     """X1 to X4 each carry one part of the outcome, and N1 to N6 none.
 
     X1 and X2 have near-copies (X1_1, ...), which crowd one ranking.
+
+    Parameters
+    ----------
+    n_samples : int, default=500
+        Curves per variable.
+    n_copies : int, default=10
+        Near-copies of X1, and of X2.
+    random_state : int, default=0
+        The seed.
+
+    Returns
+    -------
+    Simulation
+        The curves, the outcome, and what was planted.
     """
     rng = np.random.default_rng(random_state)
     parts = rng.normal(size=(4, n_samples))

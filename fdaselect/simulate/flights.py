@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
+from ..aliases import Doubles
 from ..curves import Curve, Curves
 from ..errors import InputError
 from ..notes import Note
 from .simulation import Simulation
-
-_Array = NDArray[np.float64]
 
 _TIMES = np.arange(-127.0, 1.0)
 _EVERY_FOURTH_SECOND = slice(3, None, 4)
@@ -33,13 +31,22 @@ def approaches(n_flights: int = 300, *, random_state: int | None = 0) -> Simulat
     temperature, flaps and the runway have nothing to do with the outcome. The constants are
     plausible, not measured.
 
-    Args:
-        n_flights: The number of approaches, shared among 30 aircraft.
-        random_state: The seed.
+    Parameters
+    ----------
+    n_flights : int, default=300
+        The number of approaches, shared among 30 aircraft.
+    random_state : int, default=0
+        The seed.
 
-    Examples:
-        >>> approaches(50).causes
-        ('airspeed', 'tailwind', 'weight_t')
+    Returns
+    -------
+    Simulation
+        The curves, the outcome, and what was planted.
+
+    Examples
+    --------
+    >>> approaches(50).causes
+    ('airspeed', 'tailwind', 'weight_t')
     """
     if n_flights < 1:
         raise InputError(f"n_flights must be at least 1, not {n_flights}.")
@@ -75,16 +82,16 @@ def approaches(n_flights: int = 300, *, random_state: int | None = 0) -> Simulat
     )
 
 
-def _fly(rng: np.random.Generator, weight: _Array) -> dict[str, Curve]:
+def _fly(rng: np.random.Generator, weight: Doubles) -> dict[str, Curve]:
     """The recorded curves, at the resolution of a recorder."""
     n_flights = len(weight)
 
-    def steady(sd: float) -> _Array:
+    def steady(sd: float) -> Doubles:
         return rng.normal(0.0, sd, (n_flights, 1))
 
-    def varying(sd: float, seconds: float) -> _Array:
+    def varying(sd: float, seconds: float) -> Doubles:
         white = rng.normal(size=(n_flights, 2 * len(_TIMES)))
-        smooth: _Array = gaussian_filter1d(white, seconds, mode="wrap")[:, : len(_TIMES)]
+        smooth: Doubles = gaussian_filter1d(white, seconds, mode="wrap")[:, : len(_TIMES)]
         unit_variance = float(np.sqrt(2 * np.sqrt(np.pi) * seconds))
         return smooth * (sd * unit_variance)
 

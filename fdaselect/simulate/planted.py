@@ -1,29 +1,43 @@
 """Smooth curves with an effect planted on a known interval."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
+from ..aliases import Doubles
 from ..curves import Curves
 from ..errors import unknown
 from .simulation import Simulation
 
 Effect = Literal["level", "slope", "burst", "none"]
 
-_SENSOR_NOISE = 0.1
+_SENSOR_NOISE = 0.1  # of the curves' spread, so that the finest levels are not empty
 
 
 def smooth_curves(
     rng: np.random.Generator, n_samples: int, n_times: int, smoothness: float = 4.0
-) -> Any:
-    """Stationary curves of variance about 1: noise blurred over `smoothness` samples, plus a
-    little sensor noise."""
+) -> Doubles:
+    """Stationary curves of variance about 1: blurred noise, plus a little sensor noise.
+
+    Parameters
+    ----------
+    rng : Generator
+        The source of random numbers.
+    n_samples, n_times : int
+        The number of curves, and the length of each.
+    smoothness : float, default=4.0
+        The standard deviation of the blur, in samples.
+
+    Returns
+    -------
+    ndarray of shape (n_samples, n_times)
+    """
     margin = int(4 * smoothness) + 1
     blurred = gaussian_filter1d(rng.normal(size=(n_samples, n_times + 2 * margin)), smoothness)
     blurred = blurred[:, margin:-margin]
-    return blurred / blurred.std() + _SENSOR_NOISE * rng.normal(size=blurred.shape)
+    return np.asarray(blurred / blurred.std() + _SENSOR_NOISE * rng.normal(size=blurred.shape))
 
 
 def planted_interval(
@@ -39,16 +53,35 @@ def planted_interval(
 ) -> Simulation:
     """One variable, `signal`, that carries the outcome on `interval`, beside noise variables.
 
-    Args:
-        effect: The outcome is the curve's mean "level" or its "slope" there, or the size of a
-            "burst" of random phase that is added there; with "none" it is noise.
-        interval: The first and last sample.
-        n_samples: Curves per variable.
-        n_times: Samples per curve.
-        n_noise: Variables that have nothing to do with the outcome.
-        noise: The standard deviation of the outcome's noise; that of its signal is 1.
-        smoothness: As in `smooth_curves`.
-        random_state: The seed.
+    Parameters
+    ----------
+    effect : {"level", "slope", "burst", "none"}, default="level"
+        The outcome is the curve's mean "level" or its "slope" there, or the size of a "burst" of
+        random phase that is added there; with "none" it is noise.
+    interval : (int, int), default=(70, 89)
+        The first and last sample.
+    n_samples : int, default=300
+        Curves per variable.
+    n_times : int, default=128
+        Samples per curve.
+    n_noise : int, default=3
+        Variables that have nothing to do with the outcome.
+    noise : float, default=0.5
+        The standard deviation of the outcome's noise; that of its signal is 1.
+    smoothness : float, default=4.0
+        As in `smooth_curves`.
+    random_state : int, default=0
+        The seed.
+
+    Returns
+    -------
+    Simulation
+        The curves, the outcome, and what was planted.
+
+    Examples
+    --------
+    >>> planted_interval("slope", (20, 31), n_times=48).intervals
+    (('signal', 20, 31),)
     """
     rng = np.random.default_rng(random_state)
     names = ["signal", *(f"noise{k + 1}" for k in range(n_noise))]

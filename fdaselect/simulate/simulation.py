@@ -1,8 +1,8 @@
 """Simulated data together with its truth."""
 
 from dataclasses import dataclass
-from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -13,18 +13,25 @@ from ..curves import Curves
 class Simulation:
     """Simulated curves, their outcome, and what was planted.
 
-    Attributes:
-        curves: The predictors.
-        y: The outcome.
-        groups: The cluster of each sample, if there are any.
-        causes: The variables that carry the outcome.
-        intervals: Where they do, as (variable, start, end) with both ends included.
-        levels: The wavelet levels at which they do.
+    Attributes
+    ----------
+    curves : Curves
+        The predictors.
+    y : Series of shape (samples,)
+        The outcome.
+    groups : ndarray of shape (samples,), or None
+        The cluster of each sample, if there are any.
+    causes : tuple of str
+        The variables that carry the outcome.
+    intervals : tuple of (variable, start, end)
+        Where they do, with both ends included.
+    levels : tuple of str
+        The wavelet levels at which they do.
     """
 
     curves: Curves
     y: pd.Series
-    groups: NDArray[Any] | None = None
+    groups: NDArray[np.str_] | None = None
     causes: tuple[str, ...] = ()
     intervals: tuple[tuple[str, float, float], ...] = ()
     levels: tuple[str, ...] = ()

@@ -1,0 +1,99 @@
+"""From curves to columns, for the transformers and for an analysis alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..aliases import Columns, Doubles, Mask
+from ..curves import Curve, Curves
+from ..threads import in_threads
+from .projection import Projection
+
+_DESCRIPTION = "variable group name kind level period_min period_max start end centre"
+
+
+@dataclass(frozen=True, eq=False)
+class VariableColumns:
+    """The columns of one variable that pass the threshold in some subset of the samples.
+
+    Attributes
+    ----------
+    projection : Projection
+        Gives all its candidate columns.
+    used : ndarray of shape (columns,)
+        Their positions among the candidates.
+    kept : ndarray of shape (subsets, columns)
+        Which of them each subset keeps.
+    values : ndarray of shape (samples, columns), or None
+        What `convert` made of them.
+    """
+
+    projection: Projection
+    used: Columns
+    kept: Mask
+    values: NDArray[Any] | None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.projection.table.iloc[self.used]
+
+
+def learn_columns(
+    curves: Curves,
+    project: Callable[[Curve, int], Projection],
+    subsets: Mask | None = None,
+    *,
+    convert: Callable[[Doubles], NDArray[Any]] | None = None,
+    check_widths: Callable[[Sequence[int]], None] | None = None,
+    n_jobs: int | None = None,
+) -> dict[str, VariableColumns]:
+    """The columns of each curve, one variable at a time, so that few floats are ever held.
+
+    Parameters
+    ----------
+    curves : Curves
+        Usable and complete.
+    project : callable
+        The `projection` method of a transformer.
+    subsets : ndarray of shape (subsets, samples), optional
+        The samples on which the threshold is learnt; by default, once on all.
+    convert : callable, optional
+        Turns a variable's columns into what is kept of them, such as codes.
+    check_widths : callable, optional
+        Gets each variable's number of candidate columns before any is computed.
+    n_jobs : int, optional
+        Threads.
+    """
+    rows = np.ones((1, len(curves)), bool) if subsets is None else subsets
+    n_curves = len(curves) * len(curves.variables)
+    made = in_threads(lambda curve: project(curve, n_curves), curves.variables.values(), n_jobs)
+    projections = dict(zip(curves.variables, made, strict=True))
+    if check_widths:
+        check_widths([len(projection.table) for projection in projections.values()])
+
+    def learn(name: str) -> VariableColumns:
+        columns, kept = projections[name].learn(curves.variables[name].values, rows)
+        used = np.flatnonzero(kept.any(axis=0))
+        values = convert(columns[:, used]) if convert else None
+        return VariableColumns(projections[name], used, kept[:, used], values)
+
+    return dict(zip(projections, in_threads(learn, projections, n_jobs), strict=True))
+
+
+def describe_columns(
+    curves: Curves, learned: dict[str, VariableColumns], scalars: dict[str, list[str]]
+) -> pd.DataFrame:
+    """The table from which every grouping is derived. `scalars` names each one's columns."""
+    tables = {name: each.table for name, each in learned.items()}
+    for name, labels in scalars.items():
+        tables[name] = pd.DataFrame({"name": labels, "kind": "scalar", "level": ""})
+    parts = [
+        each.assign(variable=name, group=curves.group_of(name)) for name, each in tables.items()
+    ]
+    return pd.concat(parts, ignore_index=True).reindex(columns=_DESCRIPTION.split())
