@@ -38,8 +38,8 @@ def unmasked(values: Given) -> Given | NDArray[Any]:
 
 def plain(values: Given, what: str) -> Given | NDArray[Any]:
     """Unmasked, and refused if its rows differ in length or its numbers are complex."""
-    is_list = isinstance(values, list | tuple)
-    if is_list or (isinstance(values, np.ndarray) and values.dtype == object and values.ndim == 1):
+    holds_objects = isinstance(values, np.ndarray | pd.Series) and values.dtype == object
+    if isinstance(values, list | tuple) or (holds_objects and getattr(values, "ndim", 0) == 1):
         rows = list(values)  # type: ignore[call-overload]
         shapes = {_shape(row) for row in rows}
         if len(shapes) > 1:

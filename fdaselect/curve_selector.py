@@ -198,7 +198,9 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
         if isinstance(X, Curves):
             return X.select(name for name in X.names if name in names)
         if isinstance(X, Mapping):
-            return {name: part for name, part in X.items() if str(name) in names}
+            # The entry that set the order of the samples may be among those that go.
+            kept = (name for name in X if str(name) in names)
+            return {name: align_to_ids(X[name], curves, repr(name)) for name in kept}
         values = np.stack([curve.values for curve in curves.variables.values()], axis=2)
         if is_fdata(X):
             return _as_grid(X, values, self.grids_[names[0]], names)

@@ -1,7 +1,7 @@
 """Pairing pandas objects with curves by their ids."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Protocol, TypeAlias, TypeVar, cast
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -44,10 +44,19 @@ def align_to_rows(values: Values, table: object, what: str) -> Values | NDArray[
 def _aligned(
     values: Values, ids: Iterable[object], source: IdSource, what: str
 ) -> Values | NDArray[Any]:
-    if not isinstance(values, pd.Series | pd.DataFrame):
+    if (index := index_of(values)) is None:
         return unmasked(values)
-    rows = rows_by_id(values.index, [str(each) for each in ids], source, what)
-    return cast(Values, values if rows is None else values.iloc[rows])
+    rows = rows_by_id(index, [str(each) for each in ids], source, what)
+    by_position: Any = getattr(values, "iloc", values)
+    return values if rows is None else by_position[rows]
+
+
+def index_of(data: object) -> pd.Index | None:
+    """The labels that a pandas or scikit-fda object has for its samples."""
+    if isinstance(data, pd.Series | pd.DataFrame):
+        return data.index
+    names = getattr(data, "sample_names", [None])
+    return None if None in names else pd.Index(names)
 
 
 def source_of(index: pd.Index) -> IdSource:

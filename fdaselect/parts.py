@@ -15,7 +15,7 @@ from .aliases import Doubles, Floats
 from .arrays import Axes, as_floats, in_usual_order, plain, refuse_if_transposed
 from .errors import InputError, listed
 from .fdata import is_fdata, on_grid, variable_names
-from .ids import IdSource, rows_by_id, source_of
+from .ids import IdSource, index_of, rows_by_id, source_of
 from .scalars import typed
 
 if TYPE_CHECKING:
@@ -76,9 +76,7 @@ def as_part(name: str, given: ArrayLike | pd.DataFrame | FData, times: Times) ->
         return part
     if isinstance(given, pd.DataFrame):
         return _from_wide_frame(name, given, grid)
-    index = given.index if isinstance(given, pd.Series) else None
-    if isinstance(given, pd.Series) and given.dtype == object:
-        given = given.to_numpy()  # It may hold an array in each cell.
+    index = index_of(given)
     values: Any = plain(given, repr(name))
     if np.ndim(values) == 1:
         return Part(typed(pd.Series(values, name=name).reset_index(drop=True)), index=index)
@@ -168,6 +166,5 @@ def _from_wide_frame(name: str, frame: pd.DataFrame, times: Doubles | None) -> P
 def _fdata_parts(data: FData, times: Doubles | None) -> list[Part]:
     values, times = on_grid(data, times)
     values = as_floats(values, f"the {type(data).__name__}")
-    index = None if None in data.sample_names else pd.Index(data.sample_names)
-    time_name = data.argument_names[0]
+    index, time_name = index_of(data), data.argument_names[0]
     return [Part(values[:, :, k], times, index, time_name) for k in range(values.shape[2])]

@@ -31,7 +31,7 @@ class CodedTable:
 
 def as_table(X: TableLike, feature_groups: FeatureGroups, *, disjoint: bool) -> CodedTable:
     """Code an array, or a DataFrame whose text and categorical columns are categories."""
-    if isinstance(X, pd.DataFrame):
+    if isinstance(X, pd.DataFrame) and not X.empty:
         for j in _other_than_numbers(X):
             refuse_numbers_as_text(X.iloc[:, j])
         coded = code_frame(X)
@@ -54,7 +54,8 @@ def code_frame(frame: pd.DataFrame) -> Coded:
         if kind_of(column) == "category":
             categories[j] = category_codes(column)
         numbers.isetitem(j, np.zeros(len(frame)) if j in categories else as_numbers(column))
-    codes = rank_codes(_check_numbers(numbers.to_numpy(float, na_value=np.nan), frame.columns))
+    values = numbers.to_numpy(float, na_value=np.nan)
+    codes = rank_codes(_check_numbers(values, frame.columns) if frame.shape[1] else values)
     for j, column_codes in categories.items():
         codes[:, j] = column_codes
     return Coded(codes, np.isin(np.arange(frame.shape[1]), list(categories)))

@@ -64,7 +64,7 @@ def test_series_of_unequal_length_are_named_as_the_cause():
     series = [np.ones(5 + k % 2) for k in range(20)]
     nested = [[np.ones(5), np.ones(6)]] * 20
     forms = [series, nested, np.array(series, object), [list(each) for each in series]]
-    for data in (*forms, {"a": series}, {"a": pd.Series(series)}):
+    for data in (*forms, pd.Series(series), {"a": series}, {"a": pd.Series(series)}):
         for use in (fs.Curves, fs.WaveletFeatures().fit):
             with pytest.raises(fs.InputError, match="unequal length"):
                 use(data)
@@ -301,6 +301,15 @@ def test_frames_in_a_dict_are_matched_and_a_doubtful_order_is_refused():
         align_to_ids(pd.Series(range(4))[::-1], fs.Curves(pd.DataFrame(ROWS)), "y")
     with pytest.raises(fs.InputError, match="no ids"):
         align_to_ids(frame[0][::-1], fs.Curves({"x": ROWS, "s": frame[0]}), "y")
+
+
+def test_the_selector_keeps_the_order_of_an_entry_that_it_drops(rng):
+    ids = [f"F{k}" for k in range(40)]
+    noise, signal = (pd.DataFrame(smooth_curves(rng, 40, 16), ids) for _ in range(2))
+    X = {"noise": noise, "signal": signal[::-1]}
+    kept = fs.FunctionalSelector().fit_transform(X, signal.to_numpy().mean(axis=1))
+    assert list(kept) == ["signal"]
+    pd.testing.assert_frame_equal(kept["signal"], signal)
 
 
 def test_estimators_match_the_target_and_the_clusters_by_id(rng):
