@@ -3,12 +3,15 @@
 python benchmarks/readers.py folder    a folder of CSV files, beside pandas.read_csv
 python benchmarks/readers.py layouts   each layout, small and large
 python benchmarks/readers.py parquet   time and peak memory for one very long table
+python benchmarks/readers.py limits    time and peak memory of each refusal
 """
 
 import argparse
+import gzip
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -61,11 +64,14 @@ def folder(scratch, n_flights):
         write_folder(path, n_flights or 2000, 600, 100, untidy=name == "untidy")
         files = sorted(path.iterdir())
         fs.read_curves(files[0])  # imports are not timed, on either side
+        start = time.process_time()
         baseline = seconds(lambda files=files: with_pandas(files))
+        middle = time.process_time()
         ours = seconds(lambda path=path: fs.read_curves(path, align="end", window=(-599, 0)))
+        cpu = (time.process_time() - middle) / (middle - start)
         print(
             f"{len(files)} {name} files of 100 parameters x 600 rows: read_curves {ours:.2f} s, "
-            f"pandas.read_csv {baseline:.2f} s, ratio {ours / baseline:.2f}"
+            f"pandas.read_csv {baseline:.2f} s, ratio {ours / baseline:.2f} (in CPU time {cpu:.2f})"
         )
 
 
@@ -102,6 +108,42 @@ def parquet(scratch, n_flights):
     subprocess.run([sys.executable, "-c", _MEASURE, path], check=True)
 
 
+def limits(scratch, _):
+    from openpyxl import Workbook
+
+    names = [f"p{k}" for k in range(1_000_000)]
+    (scratch / "columns.csv").write_text("\n".join([",".join(names), *["1," * 999_999 + "1"] * 3]))
+    wide = pa.table(dict.fromkeys(names[:100_100], pa.array([1.0])))
+    pq.write_table(wide, scratch / "columns.parquet")
+    workbook = Workbook()
+    workbook.active["A1"], workbook.active["BH1000000"] = "t", 1
+    workbook.save(scratch / "cells.xlsx")
+    rows = "".join(f"{k},{t},1,2,3\n" for k in range(1000) for t in (0, 1, 2, 900_000))
+    (scratch / "values.csv").write_text(f"flight,t,a,b,c\n{rows}")
+    (scratch / "points.csv").write_text("t,x\n0,1\n1,2\n2,3\n31536000,4\n")
+    (scratch / "titles.csv").write_text("a title\n" * 320 + long_table(2, 9, 3).to_csv(index=False))
+    (scratch / "expansion.csv.gz").write_bytes(gzip.compress(b"0" * 10_000_000) * 1000)
+    with (scratch / "bytes.csv").open("wb") as file:
+        file.truncate(5_000_000_000)
+    for path in sorted(scratch.iterdir()):
+        subprocess.run([sys.executable, "-c", _REFUSE, path], check=True)
+
+
+# The peak of `resource` would be the parent's, which a child inherits; this one needs Linux.
+_REFUSE = """
+import pathlib, re, sys, time, fdaselect as fs
+path, read = pathlib.Path(sys.argv[1]), fs.read_curves
+start = time.perf_counter()
+try:
+    read(path)
+except fs.InputError as error:
+    peak = re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]
+    cause = str(error).removeprefix(f"{path}: ")[:70]
+    print(f"{path.name}: {time.perf_counter() - start:.2f} s, {int(peak) / 1e3:.0f} MB: {cause}")
+else:
+    sys.exit(f"{path.name} was not refused")
+"""
+
 _MEASURE = """
 import resource, sys, time, fdaselect as fs
 start = time.perf_counter()
@@ -116,7 +158,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    cases = {"folder": folder, "layouts": layouts, "parquet": parquet}
+    cases = {"folder": folder, "layouts": layouts, "parquet": parquet, "limits": limits}
     parser.add_argument("case", choices=cases, nargs="?", default="folder")
     parser.add_argument("--flights", type=int, help="another number of flights")
     arguments = parser.parse_args()

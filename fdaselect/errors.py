@@ -1,11 +1,36 @@
 """The error that users can mend."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+_AS_FLAGS = ContextVar("as_flags", default=False)
 
 
 class InputError(ValueError):
     """Input or settings that cannot be used. The message names the cause and the mend."""
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as the user would write it: a keyword in Python, a flag on the command line."""
+    if not _AS_FLAGS.get():
+        return f"`{name}`" if value is None else f"`{name}={value!r}`"
+    if isinstance(value, Mapping):
+        value = ",".join(f"{key}={each}" for key, each in value.items())
+    flag = f"--{name.replace('_', '-')}"
+    return flag if value is None else f"{flag} {shlex.quote(str(value))}"
+
+
+@contextmanager
+def options_as_flags() -> Iterator[None]:
+    """Within this, messages and notes name options as the command line does."""
+    token = _AS_FLAGS.set(True)
+    try:
+        yield
+    finally:
+        _AS_FLAGS.reset(token)
 
 
 def listed(names: Iterable[object], limit: int = 8) -> str:

@@ -1,24 +1,43 @@
 """A record of something done to the data, or seen in it, that the user should know."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
-NoteKind = Literal["dropped", "filled", "changed", "missing", "caution"]
+NoteKind = Literal["caution", "dropped", "filled", "missing", "changed"]
+"""From the gravest to the mildest."""
 
 
 @dataclass(frozen=True)
 class Note:
     """One thing that was dropped, filled or changed, or that calls for caution.
 
-    Attributes:
-        kind: What happened. "missing" marks gaps that a reader left open; an analysis replaces it
-            by what it did about them.
-        message: A full sentence. It never holds a flight's id, so that reports can be handed on.
-        variable: The variable concerned, or "" for none in particular.
-        ids: The flights concerned.
+    Attributes
+    ----------
+    kind : {"caution", "dropped", "filled", "missing", "changed"}
+        What happened. "missing" marks gaps that a reader left open; an analysis replaces it by
+        what it did about them.
+    message : str
+        A full sentence. It never holds a flight's id, so that reports can be handed on.
+    variable : str
+        The variable concerned, or "" if there are several or none.
+    ids : tuple of str
+        The flights concerned.
+    variables : tuple of str
+        All the variables concerned.
     """
 
     kind: NoteKind
     message: str
     variable: str = ""
     ids: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        variables = tuple(self.variables or filter(None, [self.variable]))
+        object.__setattr__(self, "variables", variables)
+
+
+def gravest_first(notes: Iterable[Note]) -> list[Note]:
+    """The notes by kind, and within a kind as they came."""
+    return sorted(notes, key=lambda note: get_args(NoteKind).index(note.kind))

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -17,15 +17,15 @@ from rich.table import Table
 from rich.text import Text
 
 from ..errors import listed
+from ..notes import gravest_first
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from fdaselect import Curves, Inspection, Note, Result
 
-_VARIABLES_SHOWN = 15
+_VARIABLES_SHOWN = 15  # With the notes, about what one screen holds.
 _NOTES_SHOWN = 20
-_GRAVEST_FIRST = ("caution", "dropped", "filled", "missing", "changed")
 _LOG_EVERY_SECONDS = 30
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -100,7 +100,7 @@ def result(result: Result, answer: Sequence[str]) -> None:
     _table(result.variables.head(_VARIABLES_SHOWN), formats)
     if (more := len(result.variables) - _VARIABLES_SHOWN) > 0:
         say(f"{more} more in variables.csv.\n")
-    notes = sorted(result.notes, key=lambda note: _GRAVEST_FIRST.index(note.kind))
+    notes = gravest_first(result.notes)
     _notes(notes[:_NOTES_SHOWN], show_ids=False)
     if (more := len(result.notes) - _NOTES_SHOWN) > 0:
         say(f"{more} more notes in the report.")
@@ -118,7 +118,7 @@ def inspection(inspection: Inspection, show_ids: bool) -> None:
     _table(table.rename(columns=headings), formats | {"dropout?": "g"})
     for reason, names in table[table["left_out"] != ""].groupby("left_out")["parameter"]:
         say(f"A run would leave out, because {reason}: {', '.join(names)}")
-    _notes(curves.notes, show_ids)
+    _notes(gravest_first(curves.notes), show_ids)
 
 
 def _notes(notes: Sequence[Note], show_ids: bool) -> None:
@@ -143,7 +143,7 @@ def _table(frame: pd.DataFrame, formats: Mapping[str, str]) -> None:
     Console().print(table)
 
 
-def _cell(value: Any, spec: str) -> str:
+def _cell(value: object, spec: str) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if not isinstance(value, int | float):

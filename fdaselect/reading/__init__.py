@@ -1,10 +1,10 @@
 """From files and frames as analysts have them to aligned `Curves`.
 
-file -> `CellTable` of cells -> `Recordings` on their own clocks -> aligned and cut to the window
--> one grid per parameter -> `Curves`
+formats -> tables -> layouts -> alignment -> gridding
+file -> `CellTable` -> `Recordings` on their own clocks -> cut to the window -> `Curves`
 """
 
-from .dataset import Dataset, read_curves, read_dataset
-from .inspection import Inspection, inspect_curves
+import lazy_loader
 
-__all__ = ["Dataset", "Inspection", "inspect_curves", "read_curves", "read_dataset"]
+# Names load on first use, so that the command line can list the options without pandas.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,134 +1,171 @@
-"""Read a file, a folder or a frame. Each file is cut to the window as soon as it is read."""
+"""Read a file, a folder or a frame, and decide which rows of which files are one flight."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import closing
+from contextvars import copy_context
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
 
-from ..errors import InputError
-from .alignment.align import Events, align, condition_of
+from ..errors import InputError, listed
 from .base import limits
 from .base.log import Log
-from .base.names import clean, find, require
-from .base.options import Options
+from .base.names import bare, clean, folded
 from .base.recordings import Recordings
-from .formats.registry import Source, files_in, naming, open_source
-from .gridding.dropouts import blank_codes
-from .layouts.long import Origin, read_layout
-from .merge import merge, refuse_same_names
-from .tables.cell_table import CellTable, NoRows
+from .base.units import seconds_in
+from .formats.containers import File
+from .formats.listing import Listing, file_ids, list_files
+from .formats.registry import READERS, Source, explaining_damage, naming
+from .formats.text import read_text, text_of
+from .layouts.identity import IdsInColumn, Origin
+from .merge import merge
+from .one_file import Request, check_names, cut, read_file
+from .tables.cell_table import NoRows
+from .tables.header import NoHeader
 
-Progress = Callable[[str, float], object]
-
-
-@dataclass(frozen=True)
-class Request:
-    """The options, and what the outcomes add to them.
-
-    Attributes:
-        barred: Columns that must not become curves, and why.
-    """
-
-    options: Options
-    barred: dict[str, str]
-    outcomes: Source | None = None
-    outcomes_id: str | None = None
-    events: Events | None = None
-    progress: Progress | None = None
+_THREADS = 2  # Arrow parses one file while Python works on another; more would only queue.
+_FORESIGHT = 20  # files, after which the size of all can be foreseen
+_NEXT_PIECE = 60.0  # seconds from the end of one file to the start of another of the same flight
 
 
 def read_fleet(source: Source, request: Request) -> Recordings:
-    if isinstance(source, pd.DataFrame) or not Path(source).is_dir():
-        recordings = _read_one(source, request, in_folder=False)
+    """The flights, aligned and cut to the window."""
+    if isinstance(source, pd.DataFrame):
+        recordings = _read_single(source, "0", request)
+    elif (listing := list_files(Path(source), request.outcomes_path)).is_folder:
+        try:
+            recordings = _read_folder(listing, request, joined=False)
+        except IdsInColumn:
+            recordings = _read_folder(listing, request, joined=True)
     else:
-        recordings = _read_folder(Path(source), request)
-    _check_names(recordings, request)
+        recordings = _read_single(listing.files[0], clean(listing.files[0].name.stem), request)
+    check_names(recordings, request)
     return recordings
 
 
-def _read_folder(folder: Path, request: Request) -> Recordings:
-    log = Log()
-    files = files_in(folder, request.outcomes, log)
-    refuse_same_names([clean(path.stem) for path in files])
-    parts, faults, n_values = [], [], 0
+def _read_single(source: File | pd.DataFrame, name: str, request: Request) -> Recordings:
+    with naming(source):
+        return cut(read_file(source, Origin(name, "file", request.outcome_ids), request), request)
 
-    def attempt(path: Path) -> Recordings | NoRows:
+
+def _read_folder(listing: Listing, request: Request, joined: bool) -> Recordings:
+    """Each file is cut as soon as it is read, unless flights are `joined` from several files."""
+    files, names = listing.files, file_ids(listing.files)
+
+    def attempt(k: int) -> Recordings | InputError:
+        origin = Origin(names[k], "piece" if joined else "folder", request.outcome_ids)
         try:
-            return _read_one(path, request, in_folder=True)
-        except NoRows as fault:
+            with naming(files[k]):
+                part = read_file(files[k], origin, request)
+                return part if joined else cut(part, request)
+        except limits.TooLarge:
+            raise
+        except InputError as fault:
             return fault
 
-    # Arrow parses one file while Python works on another; more threads would only queue.
-    pool = ThreadPoolExecutor(max_workers=2)
-    try:
-        for done, (path, part) in enumerate(zip(files, pool.map(attempt, files), strict=True), 1):
-            if isinstance(part, NoRows):
-                faults.append(part)
-                log.add("dropped", "Files without values were left out", ids=[clean(path.stem)])
+    parts: dict[int, Recordings] = {}
+    faults: dict[int, InputError] = {}
+    taken: set[str] = set()
+    n_values = 0
+    with closing(_in_threads(attempt, len(files))) as results:
+        for k, part in enumerate(results):
+            if isinstance(part, InputError):
+                if parts and _is_a_flight(files[k], part, files, parts, request):
+                    raise part
+                faults[k] = part
                 continue
-            log.extend(part.log, part.ids[0] if len(part.ids) == 1 else None)
-            parts.append(part)
+            parts[k] = part
+            if part.id_name and not joined:
+                if not taken.isdisjoint(own := [*part.ids, *part.left_out]):
+                    raise IdsInColumn
+                taken.update(own)
             n_values += sum(len(block.times) * len(block.columns) for block in part.blocks)
-            # After a few files the total can be foreseen.
-            limits.check_values(n_values * len(files) / done if done >= 20 else n_values)
+            limits.check_values(n_values * len(files) / (k + 1) if k >= _FORESIGHT else n_values)
             if request.progress:
-                request.progress("reading", done / len(files))
+                request.progress("reading", (k + 1) / len(files))
+    if not parts:
+        raise min(faults.values(), key=lambda fault: isinstance(fault, NoRows))
+    for k, fault in faults.items():
+        if _is_a_flight(files[k], fault, files, parts, request):
+            raise fault
+    strangers = _strangers(parts)
+    kept = [part for k, part in parts.items() if k not in strangers]
+    if not joined and _continue_each_other(kept):
+        raise IdsInColumn
+    by_name = Counter(names[k] for k, p in parts.items() if not (p.id_name or k in strangers))
+    if repeated := [name for name, count in by_name.items() if count > 1]:
+        raise InputError(f"The folder has several files for {listed(repeated)}. Keep one of each.")
+
+    log = Log()
+    message = "Files without values, and others that are no recordings, were left out"
+    others = [*(names[k] for k in sorted([*faults, *strangers])), *listing.others]
+    log.add("dropped", message, count=len(others), of="file", ids=others)
+    for part in kept:
+        log.extend(part.log, part.ids[0] if len(part.ids) == 1 else None)
+    whole = merge(kept, log, is_aligned=not joined)
+    return cut(whole, request) if joined else whole
+
+
+def _in_threads(
+    work: Callable[[int], Recordings | InputError], count: int
+) -> Generator[Recordings | InputError, None, None]:
+    pool, context = ThreadPoolExecutor(_THREADS), copy_context()
+    try:
+        yield from pool.map(lambda k: context.copy().run(work, k), range(count))
     finally:
         pool.shutdown(cancel_futures=True)
-    if not parts:
-        raise faults[0]
-    return merge(parts, log)
 
 
-def _read_one(source: Source, request: Request, in_folder: bool) -> Recordings:
-    options = request.options
-    hints = [name for name in (options.id, options.time, options.parameter) if name]
-    with naming(source):
-        opened = open_source(source, hints, options)
-        if isinstance(opened, CellTable):
-            stem = "0" if isinstance(source, pd.DataFrame) else clean(Path(source).stem)
-            opened = read_layout(opened, Origin(stem, in_folder, request.outcomes_id), options)
-        opened.seen |= dict.fromkeys(opened.parameters)
-        blank_codes(opened, options.missing)
-        align(opened, request.events, options)
-        _keep_wanted(opened, request)
-    return opened
+def _is_a_flight(
+    file: File,
+    fault: InputError,
+    files: Sequence[File],
+    parts: dict[int, Recordings],
+    request: Request,
+) -> bool:
+    """Whether a file that could not be read is like those that could, and so must be mended."""
+    if isinstance(fault, NoRows):
+        return False
+    is_same_type = any(file.suffix == files[k].suffix for k in parts)
+    if READERS[file.suffix] is not read_text or request.options.names:
+        return is_same_type
+    try:
+        with explaining_damage(file):
+            lines = text_of(file, request.options.encoding).split("\n", limits.TITLE_LINES)[:-1]
+    except InputError:
+        return is_same_type
+    fullest = max(parts.values(), key=lambda part: len(part.seen))
+    wanted = [re.compile(rf"(?<!\w){re.escape(bare(n))}(?!\w)") for n in fullest.seen]
+    for line in (folded(line).replace("_", " ") for line in lines):
+        if 2 * sum(bool(name.search(line)) for name in wanted) > len(wanted):
+            return True
+    # Some files cannot show the names: one that lost its header, or one with a row per value.
+    return is_same_type and (isinstance(fault, NoHeader) or fullest.layout == "one row per value")
 
 
-def _keep_wanted(recordings: Recordings, request: Request) -> None:
-    parameters, options = recordings.parameters, request.options
-    only = {find(name, parameters) for name in options.only}
-    for name in parameters.keys() - only if only else ():
-        del parameters.pop(name).columns[name]
-        recordings.log.add("dropped", "Parameters that are not in --only were left out")
-    unwanted = {find(name, parameters) or "": "it is in --exclude" for name in options.exclude}
-    unwanted |= {find(name, parameters) or "": why for name, why in request.barred.items()}
-    for name in filter(None, unwanted):
-        del parameters[name].columns[name]
-        recordings.log.add("dropped", f"{name!r} is not used as a curve: {unwanted[name]}", name)
-
-
-def _check_names(recordings: Recordings, request: Request) -> None:
-    """A parameter that an option names must be in at least one file."""
-    options = request.options
-    condition = condition_of(options)
-    named = {
-        "--only": options.only,
-        "--exclude": [
-            n for n in options.exclude if not find(n, [*options.scalars, *request.barred])
-        ],
-        "--angles": [*options.angles, *options.angle_centres],
-        "--discrete": [n for n in options.discrete if not find(n, request.barred)],
-        "--continuous": options.continuous,
-        "--missing": [n for n in options.missing if not find(n, ["*", *request.barred])],
-        "--unit": list(options.units),
-        "--axis": [options.axis] if options.axis else [],
-        "--align": [condition.parameter] if condition else [],
+def _strangers(parts: dict[int, Recordings]) -> set[int]:
+    """Files that share no parameter with any other, in a folder where most do."""
+    counts = Counter(bare(name) for part in parts.values() for name in part.seen)
+    alone = {
+        k
+        for k, part in parts.items()
+        if not part.id_name and all(counts[bare(name)] == 1 for name in part.seen)
     }
-    for option, names in named.items():
-        for name in names:
-            require(f"parameter in {option}:", name, recordings.seen)
-    if not recordings.parameters:
-        raise InputError("No parameter is left besides the id and the time. Check the options.")
+    return alone if 2 * len(alone) < len(parts) else set()
+
+
+def _continue_each_other(parts: Sequence[Recordings]) -> bool:
+    """Whether files with the same label in an id column are all pieces of one recording."""
+    spans = defaultdict(list)
+    for part in parts:
+        if part.label:
+            spans[part.label].append(part.recorded)
+    second = 1 / seconds_in(parts[0].time_unit)
+    gaps = [b[0] - a[1] for each in spans.values() for a, b in pairwise(sorted(each))]
+    return bool(gaps) and all(0 <= gap <= _NEXT_PIECE * second for gap in gaps)

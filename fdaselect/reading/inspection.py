@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,25 +13,35 @@ from ..curves import Curves
 from ..notes import Note
 from ..usable import unusable_reason
 from .alignment.align import NoCommonStretch
+from .base.aliases import Floats
 from .base.options import gather
-from .fleet import Progress
 from .formats.registry import Source
 from .gridding.assemble import Parameter
+from .gridding.plan import as_options
+from .one_file import Progress
 from .pipeline import read
 
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    """An overview of a source.
+    """An overview of a source, as `inspect_curves` gives it.
 
-    Attributes:
-        curves: What was read, with its notes.
-        layout: How the source is arranged, in words.
-        id: The column that the ids came from; None if they are file names or row numbers.
-        window: The first and the last time.
-        parameters: One row per parameter and scalar: `parameter`, `kind`, `unit`, `step`, `rate`
-            (samples per unit of time), `points`, the shares `filled` and `missing`, a suspected
-            `dropout_code`, and why it would be `left_out`, or "".
+    Attributes
+    ----------
+    curves : Curves
+        What was read, with its notes.
+    layout : str
+        How the source is arranged, in words.
+    id : str or None
+        The column that the ids came from; None if they are file names or row numbers.
+    window : (float, float)
+        The first and the last time.
+    parameters : DataFrame of shape (parameters + scalars, 10)
+        The columns are `parameter`, `kind`, `unit`, `step`, `rate` (samples per unit of time),
+        `points`, the shares `filled` and `missing`, a suspected `dropout_code`, and why it
+        would be `left_out`, or "".
+    decisions : mapping
+        As in `Dataset`.
     """
 
     curves: Curves
@@ -39,6 +49,7 @@ class Inspection:
     id: str | None
     window: tuple[float, float]
     parameters: pd.DataFrame
+    decisions: Mapping[str, object]
 
 
 def inspect_curves(
@@ -48,9 +59,35 @@ def inspect_curves(
     *,
     config: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: object,
 ) -> Inspection:
-    """Describe what `read_curves` or, given `outcomes`, `read_dataset` reads."""
+    """Describe what `read_curves` or, given `outcomes`, `read_dataset` reads.
+
+    Flights that share no stretch of time are shown aligned on their start, with a caution.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        The curves, as for `read_curves`.
+    outcomes : path or DataFrame, optional
+        A table with one row per flight, as for `read_dataset`.
+    target : str, optional
+        Its column to predict.
+    config, progress, **options
+        As for `read_dataset`.
+
+    Returns
+    -------
+    Inspection
+        The curves, their layout, and a row for each parameter.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = {"flight": list("aaabbb"), "t": [0, 1, 2] * 2, "IAS": range(70, 76), "gear": 1}
+    >>> inspect_curves(pd.DataFrame(rows)).parameters["left_out"].tolist()
+    ['', 'it is constant']
+    """
     settings = gather(config, **options)
     cautions = []
     try:
@@ -72,23 +109,22 @@ def inspect_curves(
         reading.recordings.id_name,
         reading.window,
         pd.DataFrame(rows, columns=columns.split()).fillna({"unit": ""}),
+        as_options((each.plan for each in reading.parameters), reading.window),
     )
 
 
-def _curve_row(parameter: Parameter) -> dict[str, Any]:
-    row = {"parameter": parameter.name, "kind": parameter.kind, "left_out": parameter.left_out}
-    if (curve := parameter.curve) is None:
-        return row
-    step = (
-        np.diff(curve.times).mean()
-        if parameter.kind != "empty" and len(curve.times) > 1
-        else np.nan
-    )
-    return row | {
+def _curve_row(parameter: Parameter) -> dict[str, object]:
+    plan, curve = parameter.plan, parameter.curve
+    if curve is None:
+        return {"parameter": plan.name, "kind": "text", "left_out": plan.left_out}
+    step = np.diff(curve.times).mean() if plan.grid and len(curve.times) > 1 else np.nan
+    return {
+        "parameter": plan.name,
+        "kind": plan.kind if plan.grid else "empty",
         "unit": curve.unit,
         "step": step,
         "rate": 1 / step,
-        "points": np.nan if parameter.kind == "empty" else len(curve.times),
+        "points": len(curve.times) if plan.grid else np.nan,
         "filled": parameter.filled / curve.values.size,
         "missing": np.isnan(curve.values).mean(),
         "dropout_code": np.nan if parameter.dropout_code is None else parameter.dropout_code,
@@ -96,11 +132,11 @@ def _curve_row(parameter: Parameter) -> dict[str, Any]:
     }
 
 
-def _scalar_row(name: str, values: pd.Series) -> dict[str, Any]:
+def _scalar_row(name: str, values: pd.Series) -> dict[str, object]:
     missing, reason = values.isna().mean(), unusable_reason(values.to_numpy())
     return {"parameter": name, "kind": "scalar", "missing": missing, "left_out": reason or ""}
 
 
-def _reason(values: Any) -> str:
+def _reason(values: Floats) -> str:
     # In a single flight every curve is "the same in every sample"; its values can still vary.
     return unusable_reason(values[0] if len(values) == 1 else values) or ""

@@ -1,50 +1,64 @@
 """Join the files of a folder, whose columns may differ in order, spelling and number."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from ..errors import InputError, listed
+from ..errors import InputError, listed, option
 from .base.log import Log
 from .base.names import folded, natural
 from .base.recordings import Block, Recordings, Values
+from .base.traits import Traits
+from .base.units import unit_key, without_unit
+from .layouts.sequence import sort_rows
 from .tables.cell_table import categorical, note_text
 from .tables.cells import narrowed
 
 
-def merge(parts: Sequence[Recordings], log: Log) -> Recordings:
-    """The flights of all parts, which are emptied on the way."""
+def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings:
+    """The flights of all parts, which are emptied on the way. Rows with one id are one flight."""
     ids = sorted({flight for part in parts for flight in part.ids}, key=natural)
     positions = {flight: k for k, flight in enumerate(ids)}
     model = next((part for part in parts if part.ids), parts[0])
-    whole = replace(model, ids=ids, blocks=[], units={}, log=log, seen={})
+    whole = replace(model, ids=ids, blocks=[], units={}, log=log, clocks={}, reasons={})
     whole.left_out = [flight for part in parts for flight in part.left_out]
     whole.layout = f"folder of {len(parts):,} files"
     whole.extent = (min(p.extent[0] for p in parts), max(p.extent[1] for p in parts))
-    spellings: dict[str, str] = {}
+    whole.turns_at_midnight = any(part.turns_at_midnight for part in parts)
+    is_split = len(ids) < sum(len(part.ids) for part in parts)
+    _check_clocks([part for part in parts if part.ids], is_aligned)
+
+    spelled = _usual_spellings(list(dict.fromkeys(tuple(part.seen) for part in parts)))
+    whole.seen = dict.fromkeys(spelled.values())
+    whole.traits = {name: Traits() for name in whole.seen}
     units: dict[str, dict[str, str]] = defaultdict(dict)
     keys: dict[str, set[Hashable]] = defaultdict(set)
     for part in parts:
-        spelled = _usual_spellings(list(part.seen), spellings)
-        whole.seen |= dict.fromkeys(spelled.values())
+        whole.reasons |= part.reasons
+        for flight, settings in part.clocks.items():
+            whole.clocks.setdefault(flight, []).extend(settings)
+        for name, traits in part.traits.items():
+            whole.traits[spelled[name]].add(traits)
         for block in part.blocks:
             block.flights = np.array([positions[i] for i in part.ids], np.int32)[block.flights]
             for name in block.columns:
                 keys[spelled[name]].add(block.key)
                 if unit := part.units.get(name):
-                    units[spelled[name]].setdefault(folded(unit), unit)
+                    units[spelled[name]].setdefault(unit_key(unit), unit)
             block.columns = {spelled[name]: values for name, values in block.columns.items()}
-    if len(time_units := {folded(p.time_unit) for p in parts if p.ids} - {""}) > 1:
-        log.add("caution", f"The files give their time in {listed(sorted(time_units))}")
     for name, found in units.items():
         whole.units[name] = next(iter(found.values()))
         if len(found) > 1:
-            message = f"The files give {name!r} in {listed(found.values())}; none was converted"
-            log.add("caution", message, name)
+            raise InputError(
+                f"The files give {without_unit(name)!r} in {listed(found.values())}. Convert them "
+                f"to one unit or, if these are one, name it with {option('units')}. Or leave the "
+                f"parameter out with {option('exclude')}."
+            )
 
     clocks: dict[frozenset[Hashable], list[str]] = defaultdict(list)
     for name, each in keys.items():
@@ -57,25 +71,41 @@ def merge(parts: Sequence[Recordings], log: Log) -> Recordings:
             np.concatenate([block.times for block in own]),
             {name: _join(name, own, log) for name in names},
         )
-        joined.sort()
+        if is_split:
+            sort_rows(joined, whole)
+        else:
+            joined.sort()
         whole.blocks.append(joined)
     return whole
 
 
-def refuse_same_names(stems: Sequence[str]) -> None:
-    series = pd.Series(stems)
-    if len(repeated := series[series.duplicated()]):
-        raise InputError(f"The folder has several files for {listed(repeated)}. Keep one of each.")
+def _check_clocks(parts: Sequence[Recordings], is_aligned: bool) -> None:
+    units = {unit_key(part.time_unit): part.time_unit for part in parts if part.time_unit}
+    if len(units) > 1:
+        raise InputError(
+            f"The files give their time in {listed(units.values())}. Convert them to one unit "
+            f"or, if these are one, name it with {option('time_unit')}."
+        )
+    kinds = {(p.time_kind, any(each[0].zoned for each in p.clocks.values())) for p in parts}
+    if len(kinds) > 1 and not is_aligned:
+        raise InputError(
+            "The files are pieces of one table, but write their times in different ways: as "
+            "numbers, clock times or dates, or with and without a zone. Write them alike."
+        )
 
 
-def _usual_spellings(names: list[str], spellings: dict[str, str]) -> dict[str, str]:
-    """The first spelling met, except for names such as p and P that share a file."""
-    usual = [spellings.setdefault(folded(name), name) for name in names]
-    if len(set(usual)) < len(usual):
-        usual = [
-            new if usual.count(new) == 1 else old for old, new in zip(names, usual, strict=True)
-        ]
-    return dict(zip(names, usual, strict=True))
+def _usual_spellings(headers: Sequence[Sequence[str]]) -> dict[str, str]:
+    """The first spelling met of each name, whatever its letter case and unit.
+
+    Names that share a file, such as p and P, or IAS [kt] and IAS [m/s], stay apart.
+    """
+    keys = {name: folded(without_unit(name)) for name in dict.fromkeys(chain(*headers))}
+    counts = (Counter(map(keys.__getitem__, header)) for header in headers)
+    shared = {key for each in counts for key, count in each.items() if count > 1}
+    first: dict[str, str] = {}
+    return {
+        name: name if key in shared else first.setdefault(key, name) for name, key in keys.items()
+    }
 
 
 def _join(name: str, blocks: Sequence[Block], log: Log) -> Values:
@@ -85,7 +115,7 @@ def _join(name: str, blocks: Sequence[Block], log: Log) -> Values:
     numbers = [piece for piece in pieces if isinstance(piece, np.ndarray)]
     n_numeric = sum(not np.isnan(piece).all() for piece in numbers) if texts else 0
     if len(texts) > n_numeric:
-        message = f"Numbers in place of the text of {name!r} were read as missing"
+        message = "Numbers in place of text were read as missing"
         log.add("dropped", message, name, count=n_numeric, of="file")
         return union_categoricals(
             [

@@ -5,20 +5,22 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ..curves import Curves
-from ..errors import InputError
+from ..curves import Curve, Curves
+from ..errors import InputError, option
 from .alignment.align import common_window, crop
 from .base.names import find, natural, require
 from .base.options import Options
 from .base.recordings import Recordings
-from .fleet import Progress, Request, read_fleet
+from .fleet import read_fleet
 from .formats.registry import Source
 from .gridding.assemble import Parameter, assemble
+from .layouts.identity import OutcomeIds
+from .one_file import Progress, Request
 from .outcomes.table import Outcomes
 
 
@@ -29,16 +31,18 @@ class Reading:
     recordings: Recordings
     outcomes: Outcomes | None
     window: tuple[float, float]
-    groups: Any
+    groups: NDArray[np.object_] | None
 
 
 def read(
     source: Source,
-    outcomes_source: Source | None,
+    outcomes_source: Source | pd.Series | None,
     target: str | None,
     options: Options,
     progress: Progress | None,
 ) -> Reading:
+    if isinstance(outcomes_source, pd.Series):
+        outcomes_source = outcomes_source.to_frame(target)
     for each in (source, outcomes_source):
         if not isinstance(each, str | os.PathLike | pd.DataFrame | None):
             raise InputError(
@@ -46,21 +50,25 @@ def read(
                 "Arrays that are aligned already go straight to `Curves` or `analyze`."
             )
     if outcomes_source is None and options.event:
-        raise InputError("--event names a column of the outcomes. Give those too (read_dataset).")
+        raise InputError(
+            f"{option('event')} names a column of the outcomes. Give those too (read_dataset)."
+        )
     outcomes = None if outcomes_source is None else Outcomes(outcomes_source, target, options)
     recordings = read_fleet(source, _request(outcomes_source, outcomes, target, options, progress))
     if outcomes:
         _match(recordings, outcomes, _same_table(source, outcomes_source))
     window = _settle_window(recordings, options)
     order = {name: k for k, name in enumerate(recordings.seen)}
-    parameters = sorted(assemble(recordings, window, options), key=lambda p: order[p.name])
+    parameters = sorted(assemble(recordings, window, options), key=lambda p: order[p.plan.name])
     if outcomes:  # An analysis must not depend on how the files happen to be sorted.
-        parameters.sort(key=lambda parameter: natural(parameter.name))
+        parameters.sort(key=lambda parameter: natural(parameter.plan.name))
 
-    data: dict[str, Any] = {each.name: each.curve for each in parameters if each.curve}
-    if not any(len(curve.times) > 1 for curve in data.values()):
+    variables = {each.plan.name: each.curve for each in parameters if each.curve}
+    data: dict[str, Curve | pd.Series] = {**variables}
+    if not any(len(curve.times) > 1 for curve in variables.values()):
         raise InputError(
-            "No parameter has numbers at two times of a flight. Check --id, --time and --window."
+            f"No parameter has numbers at two times of a flight. Check {option('id')}, "
+            f"{option('time')} and {option('window')}."
         )
     groups = None
     if outcomes:
@@ -98,7 +106,9 @@ def _request(
     if outcomes is None:
         return Request(options, barred, progress=progress)
     events = outcomes.events if options.event else None
-    return Request(options, barred, source, outcomes.id_name, events, progress)
+    path = None if source is None or isinstance(source, pd.DataFrame) else Path(source)
+    ids = OutcomeIds(outcomes.id_name, outcomes.has_any)
+    return Request(options, barred, progress, path, ids, events)
 
 
 def _same_table(first: Source, second: Source | None) -> bool:
@@ -111,10 +121,13 @@ def _match(recordings: Recordings, outcomes: Outcomes, same_table: bool) -> None
     if same_table and outcomes.id_name is None and recordings.layout == "wide table":
         outcomes.take_ids(recordings.id_name)
     elif outcomes.id_name is None:
-        raise InputError("The outcomes seem to have no id column. Name it with --outcomes-id.")
+        raise InputError(
+            f"The outcomes seem to have no id column. Name it with {option('outcomes_id')}."
+        )
     elif recordings.numbered:  # Row numbers could match other ids by chance, one row off.
         raise InputError(
-            "The curves have no ids to match the outcomes by. Name their column with --id or, "
+            "The curves have no ids to match the outcomes by. Name their column with "
+            f"{option('id')} or, "
             "in an .npz file, add an array `ids`."
         )
     outcomes.match(recordings)
@@ -124,7 +137,7 @@ def _match(recordings: Recordings, outcomes: Outcomes, same_table: bool) -> None
 
 def _settle_window(recordings: Recordings, options: Options) -> tuple[float, float]:
     if not recordings.ids:
-        causes = [note.message for note in recordings.log.notes() if "Flights" in note.message]
+        causes = [f"Flights {why} were left out." for why in recordings.reasons]
         raise InputError(" ".join(["No flight is left.", *causes, "Check the alignment."]))
     empty = np.isnan(recordings.spans()[0])
     if empty.all():
@@ -133,7 +146,7 @@ def _settle_window(recordings: Recordings, options: Options) -> tuple[float, flo
             f"the times run from {first:g} to {last:g}" if first <= last else "no row has a time"
         )
         raise InputError(
-            f"No sample lies in the window: {reach}. Check --window and the alignment."
+            f"No sample lies in the window: {reach}. Check {option('window')} and the alignment."
         )
     recordings.leave_out(empty, "without a sample in the window")
     if options.window:

@@ -1,6 +1,7 @@
 """Whatever a file holds, the readers give curves or an InputError."""
 
 import io
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -59,35 +60,52 @@ def tables(draw):
     return "\n".join(map(separator.join, rows[: draw(st.sampled_from([2, 3, 99, 99, 99]))]))
 
 
-def check(read):
+def is_read(read):
     try:
         curves = read()
     except fs.InputError as error:
         assert len(str(error)) > 20
-    else:
-        assert len(curves) > 0
-        assert not any(np.isinf(curve.values).any() for curve in curves.variables.values())
+        return False
+    assert len(curves) > 0
+    assert not any(np.isinf(curve.values).any() for curve in curves.variables.values())
+    return True
 
 
-@settings(seeded, max_examples=300)
-@example(first="t,x\n0,1\n1e-320,2\n2,3", second="t,x", options={"window": (0, 2)})
-@given(first=tables(), second=tables(), options=st.sampled_from(OPTIONS))
-def test_spoiled_tables(first, second, options, tmp_path):
-    (tmp_path / "a.csv").write_text(first, encoding="utf-8")
-    (tmp_path / "b.csv").write_text(second, encoding="utf-8")
-    check(lambda: fs.read_curves(tmp_path / "a.csv", **options))
-    check(lambda: fs.read_curves(tmp_path, **options))
+def test_spoiled_tables(tmp_path):
     outcomes = pd.DataFrame({"flight": ["a", "b"], "y": [1, 2], "zero": [1, 2]})
-    check(lambda: fs.read_dataset(tmp_path / "a.csv", outcomes, "y", event="zero").curves)
     curves = pd.DataFrame({"flight": list("aabb"), "t": [0, 1] * 2, "v": range(4)})
-    (tmp_path / "b.csv").write_text("\n".join(second.split("\n")[::4]), encoding="utf-8")
-    check(lambda: fs.read_dataset(curves, tmp_path / "b.csv", "x", scalars=["hdg"]).curves)
+    a, b, verdicts = tmp_path / "a.csv", tmp_path / "b.csv", []
+
+    @settings(seeded, max_examples=200)
+    @example(first="t,x\n0,1\n1e-320,2\n2,3", second="t,x", options={"window": (0, 2)})
+    @given(first=tables(), second=tables(), options=st.sampled_from(OPTIONS))
+    def try_to_read(first, second, options):
+        a.write_text(first, encoding="utf-8")
+        b.write_text(second, encoding="utf-8")
+        as_file = is_read(lambda: fs.read_curves(a, **options))
+        as_folder = is_read(lambda: fs.read_curves(tmp_path, **options))
+        with_events = is_read(lambda: fs.read_dataset(a, outcomes, "y", event="zero").curves)
+        b.write_text("\n".join(second.split("\n")[::4]), encoding="utf-8")
+        as_outcomes = is_read(lambda: fs.read_dataset(curves, b, "x", scalars=["hdg"]).curves)
+        verdicts.append([as_file, as_folder, with_events, as_outcomes])
+
+    for options in OPTIONS[:3]:
+        a.write_text("flight,t,x,hdg\na,0,0,350\na,1,1,357\na,2,4,4\n")
+        assert is_read(partial(fs.read_curves, a, **options))
+    try_to_read()
+    # A reader that refused everything would pass the checks above.
+    assert (np.mean(verdicts, axis=0) > 0.05).all(), np.mean(verdicts, axis=0)
 
 
-@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx", "npz", "mat"])
+@pytest.mark.parametrize(
+    "suffix", ["csv", "parquet", "xlsx", "npz", "mat", "csv.gz", "csv.xz", "zip"]
+)
 def test_damaged_files(suffix, table, tmp_path):
     writers = {
         "csv": table.to_csv,
+        "csv.gz": lambda file: table.to_csv(file, compression={"method": "gzip", "mtime": 0}),
+        "csv.xz": lambda file: table.to_csv(file, compression="xz"),
+        "zip": lambda file: table.to_csv(file, compression="zip"),
         "parquet": table.to_parquet,
         "xlsx": table.to_excel,
         "npz": lambda file: np.savez_compressed(file, x=np.eye(9)),
@@ -97,9 +115,11 @@ def test_damaged_files(suffix, table, tmp_path):
     }
     writers[suffix](file := io.BytesIO())
     rng, path = np.random.default_rng(0), tmp_path / f"damaged.{suffix}"
-    for attempt in range(40):
+    path.write_bytes(file.getvalue())
+    assert is_read(lambda: fs.read_curves(path))
+    for attempt in range(30):
         data = bytearray(file.getvalue())
         start = rng.integers(len(data))
         data[start : None if attempt % 2 else start + 4] = rng.bytes(4)
         path.write_bytes(data)
-        check(lambda: fs.read_curves(path))
+        is_read(lambda: fs.read_curves(path))

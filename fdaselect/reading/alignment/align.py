@@ -1,26 +1,23 @@
 """Give each flight its time zero, and cut it to the window."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 
-from ...errors import InputError
+from ...errors import InputError, option
 from ..base.aliases import Floats
-from ..base.names import seconds_in
 from ..base.options import Options
 from ..base.recordings import Recordings
-from ..tables.times import DAY, Times, from_spreadsheet_days
+from ..base.units import seconds_in
 from .axis import change_axis
 from .conditions import Condition
-
-Events = Callable[[Sequence[str]], Times]
-"""The event time of each of these flights."""
+from .events import Events, event_times
 
 ENDS = ("start", "end", "stretch")
-_BOUNCE_SECONDS = 10.0
-_STRAY = 100
-"""A sample is a stray if it lies this many times the rest of the flight away from it."""
-_COVERAGE = 0.9
+_BOUNCE_SECONDS = 10.0  # longer than any bounce, and shorter than a touch-and-go
+_STRAY = 100  # A sample is a stray if it lies this many times the rest of its flight away.
+_COVERAGE = 0.9  # of the flights reach the default window: one short flight must not shorten all
+_NIGHT_SECONDS = 4 * 3600.0  # No flight pauses this long,
+_NIGHT_STEPS = 200  # unless it is sampled as slowly as hourly or daily records are.
+_YEAR_2001 = 1e9  # seconds since 1970; numbers above it are dates
 
 
 class NoCommonStretch(InputError):
@@ -33,12 +30,14 @@ def condition_of(options: Options) -> Condition | None:
 
 def align(recordings: Recordings, events: Events | None, options: Options) -> None:
     """Shift the times, and drop every sample outside the window before it can be used."""
-    if options.time_unit and recordings.time_kind == "number" and ":" not in options.time_unit:
-        recordings.time_unit = options.time_unit
+    if (
+        recordings.id_name
+        and not events
+        and (options.align or not options.window or recordings.time_kind == "date")
+    ):
+        _refuse_two_days(recordings)
     if events:
-        _shift(
-            recordings, _event_times(recordings, events(recordings.ids)), "without an event time"
-        )
+        _shift(recordings, event_times(recordings, events(recordings.ids)), "without an event time")
     elif condition := condition_of(options):
         usual = _BOUNCE_SECONDS / seconds_in(recordings.time_unit)
         moments = condition.moments(recordings, usual if options.bounce is None else options.bounce)
@@ -48,11 +47,7 @@ def align(recordings: Recordings, events: Events | None, options: Options) -> No
     if options.axis:
         ends_at_zero = bool(events or condition_of(options))
         change_axis(recordings, options.axis, options.window, ends_at_zero)
-    first, last = recordings.spans()
-    recordings.extent = (
-        np.fmin.reduce(first, initial=np.inf),
-        np.fmax.reduce(last, initial=-np.inf),
-    )
+    recordings.extent = recordings.span()
     if options.window:
         crop(recordings, options.window)
 
@@ -70,12 +65,15 @@ def common_window(recordings: Recordings) -> tuple[float, float]:
     end = float(np.quantile(last, 1 - _COVERAGE, method="lower"))
     if np.median(last - first) == 0:
         raise InputError(
-            "Most flights have a single time, so there are no curves. Check --id and --time."
+            f"Most flights have a single time, so there are no curves. Check {option('id')} and "
+            f"{option('time')}."
         )
     if end <= start or (end - start < np.median(last - first) / 4 and np.ptp(first) > 0):
         raise NoCommonStretch(
-            "The flights have little or no time in common. If --id is right, set their time zero "
-            "with --event or --align (start, end, stretch or a condition), or choose a --window."
+            f"The flights have little or no time in common. If {option('id')} is right, set their "
+            "time zero "
+            f"with {option('event')} or {option('align')} (start, end, stretch or a condition), "
+            f"or choose a {option('window')}."
         )
     recordings.log.add(
         "dropped",
@@ -117,18 +115,22 @@ def _drop_strays(recordings: Recordings) -> None:
             block.keep(np.delete(np.arange(len(times)), strays))
 
 
-def _event_times(recordings: Recordings, events: Times) -> Floats:
-    first, last = recordings.spans()
-    is_dated = recordings.time_kind != "number"
-    if events.kind == "number" and is_dated and not (events.values <= last - first).any():
-        events = from_spreadsheet_days(events.values) or events
-    kinds = {events.kind, recordings.time_kind}
-    if events.kind == "number" and is_dated:
-        recordings.log.add("changed", "Event times were read as seconds from each flight's start")
-        return first + events.values
-    if "clock" in kinds:  # The day is the one that puts the event nearest to the flight.
-        return events.values + DAY * np.round(((first + last) / 2 - events.values) / DAY)
-    return events.values
+def _refuse_two_days(recordings: Recordings) -> None:
+    """One flight number on two days would be aligned on one of them, and lose the other."""
+    second = 1 / seconds_in(recordings.time_unit)
+    is_dated = recordings.time_kind == "date" or recordings.recorded[0] > _YEAR_2001 * second
+    for block in recordings.blocks if is_dated else ():
+        steps, same = np.diff(block.times), block.same_flight()
+        pauses = np.flatnonzero(same & (steps > _NIGHT_SECONDS * second))
+        pauses = pauses[(pauses > 0) & (pauses < len(steps) - 1)]
+        # A single wrong timestamp is a stray, and no flight.
+        for row in pauses[same[pauses - 1] & same[pauses + 1]]:
+            if steps[row] > _NIGHT_STEPS * max(steps[row - 1], steps[row + 1], second / 10):
+                raise InputError(
+                    f"The rows of {recordings.ids[block.flights[row]]!r} pause for "
+                    f"{steps[row] / second / 3600:,.0f} hours, as for one flight number on two "
+                    f"days. Give each flight its own id, or choose one with {option('event')}."
+                )
 
 
 def _shift(recordings: Recordings, zeros: Floats, lacking: str) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ...errors import InputError, option
 from ..base.aliases import Floats, Indices
 from ..base.names import find
 from ..base.recordings import Recordings
@@ -21,7 +21,7 @@ def change_axis(
     source = recordings.parameters[name]
     values = source.columns.pop(name)
     if isinstance(values, pd.Categorical):
-        raise InputError(f"--axis needs numbers, but {name!r} holds text.")
+        raise InputError(f"{option('axis')} needs numbers, but {name!r} holds text.")
     usable = np.isfinite(values) & ((source.times <= 0) | (not ends_at_zero))
     passes = []
     for rows in source.by_flight(n_flights):

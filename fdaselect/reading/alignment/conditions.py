@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ...errors import InputError, option
 from ..base.aliases import Floats, Mask
 from ..base.names import find, folded
 from ..base.recordings import Recordings, Values
@@ -39,7 +39,8 @@ class Condition:
         match = _CONDITION.fullmatch(text.strip())
         if not match:
             raise InputError(
-                f"--align takes start, end, stretch or a condition like 'RALT<50', not {text!r}."
+                f"{option('align')} takes start, end, stretch or a condition like 'RALT<50', not "
+                f"{text!r}."
             )
         return cls(match[3], match[4], match[5], first=match[2] == "first")
 
@@ -60,12 +61,16 @@ class Condition:
     def _met_by(self, values: Values) -> Mask:
         if isinstance(values, pd.Categorical):
             if _TESTS[self.test] is not operator.eq:
-                raise InputError(f"{self.parameter!r} holds text. Compare it with = in --align.")
+                raise InputError(
+                    f"{self.parameter!r} holds text. Compare it with = in {option('align')}."
+                )
             same = [label for label in values.categories if folded(label) == folded(self.value)]
             return np.asarray(values.isin(same))
         number = _TRUTH.get(folded(self.value), to_number(self.value))
         if number is None:
-            raise InputError(f"{self.parameter!r} holds numbers. Compare it with one in --align.")
+            raise InputError(
+                f"{self.parameter!r} holds numbers. Compare it with one in {option('align')}."
+            )
         return np.asarray(_TESTS[self.test](values, number))
 
 

@@ -1,21 +1,32 @@
-"""What the readers did, added up over files and flights."""
+"""What the readers did, added up over files, flights and parameters."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-from ...notes import Note, NoteKind
+import numpy as np
 
-_Entry = tuple[NoteKind, str, str, str]
+from ...notes import Note, NoteKind, gravest_first
+
+_NAMES_SHOWN = 40  # about five lines of a terminal; `Note.variables` has them all
+
+
+@dataclass
+class _Extent:
+    """How far a fact reaches. Each variable may have a detail, such as an angle's centre."""
+
+    count: int = 0
+    ids: dict[str, None] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
 
 
 class Log:
-    """Collects notes. The same remark about many files becomes one note."""
+    """Collects notes. The same remark about many files or parameters becomes one note."""
 
     def __init__(self) -> None:
-        self._counts: Counter[_Entry] = Counter()
-        self._ids: dict[_Entry, dict[str, None]] = {}
+        self._facts: dict[tuple[NoteKind, str, str], _Extent] = defaultdict(_Extent)
 
     def add(
         self,
@@ -23,30 +34,48 @@ class Log:
         message: str,
         variable: str = "",
         *,
-        count: int | None = None,
+        detail: str = "",
+        count: int | np.integer | None = None,
         of: str = "value",
         ids: Iterable[str] | None = None,
     ) -> None:
-        """Record a sentence, without its full stop, unless it counts nothing or no flight."""
+        """Record a sentence, unless it counts nothing or no flight.
+
+        The sentence has no full stop and names no variable: those are listed after it.
+        """
         flights = dict.fromkeys(() if ids is None else ids)
         if count == 0 or (ids is not None and not flights):
             return
-        entry = (kind, message, variable, of)
-        self._counts[entry] += int(count or 0)
-        self._ids.setdefault(entry, {}).update(flights)
+        extent = self._facts[kind, message, of]
+        extent.count += int(count or 0)
+        extent.ids |= flights
+        if variable:
+            extent.variables[variable] = detail
 
     def extend(self, other: Log, flight: str | None = None) -> None:
-        """Take over the entries of `other`; those without ids concern `flight`."""
-        for entry, ids in other._ids.items():
-            self._counts[entry] += other._counts[entry]
-            self._ids.setdefault(entry, {}).update(ids or ({flight: None} if flight else {}))
+        """Take over the facts of `other`; those without ids concern `flight`."""
+        for fact, more in other._facts.items():
+            extent = self._facts[fact]
+            extent.count += more.count
+            extent.ids |= more.ids or ({flight: None} if flight else {})
+            extent.variables |= more.variables
 
     def notes(self) -> list[Note]:
-        notes = []
-        for entry, ids in self._ids.items():
-            kind, message, variable, of = entry
-            sizes = ((self._counts[entry], of), (len(ids), "flight"))
-            extent = " in ".join(f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in sizes if n)
-            sentence = f"{message} ({extent})." if extent else f"{message}."
-            notes.append(Note(kind, sentence, variable, tuple(ids)))
-        return notes
+        return gravest_first(_note(*fact, extent) for fact, extent in self._facts.items())
+
+
+def _note(kind: NoteKind, message: str, noun: str, extent: _Extent) -> Note:
+    sizes = ((extent.count, noun), (len(extent.ids) * (noun != "file"), "flight"))
+    if size := " in ".join(f"{n:,} {each}{'s' * (n != 1)}" for n, each in sizes if n):
+        message += f" ({size})"
+    names = [
+        f"{name!r} ({detail})" if detail else repr(name)
+        for name, detail in extent.variables.items()
+    ]
+    if names:
+        message += f": {', '.join(names[:_NAMES_SHOWN])}"
+    if len(names) > _NAMES_SHOWN:
+        message += f" and {len(names) - _NAMES_SHOWN} more"
+    variables = tuple(extent.variables)
+    single = variables[0] if len(variables) == 1 else ""
+    return Note(kind, f"{message}.", single, tuple(extent.ids), variables)

@@ -14,9 +14,10 @@ TIME = re.compile(
     r"((lcl|local|utc|gps|elapsed|rel|relative) )?"
     r"(t|time|times|timestamp|time stamp|datetime|date time|clock|elapsed|seconds|secs?|utc"
     r"|temps|heure|zeit|tiempo|tempo|wavelength|wavenumber)"
-    r"( (s|secs?|seconds|ms|min|h|utc|nm|rel))?"
+    r"( (s|secs?|seconds|ms|us|ns|mins?|minutes|h|hrs?|hours|utc|nm|rel))?"
 )
 DATE = re.compile(r"((lcl|local|utc|gps) )?(date|datum|day|fecha)")
+UTC_OFFSET = re.compile(r"utc ?(ofst|offset)")
 ID = re.compile(
     r"id|(flight|flt|sortie|landing|approach|sample|cycle|subject|recording|vol|flug|vuelo)"
     r" ?(id|no|nr|number)?"
@@ -27,14 +28,8 @@ PARAMETER = re.compile(
 VALUE = re.compile(r"val|values?|valeur|wert|valor|reading|measurement")
 UNIT_COLUMN = re.compile(r"units?|unité|einheit")
 
-_SIMPLE_UNIT = (
-    r"[kmcnµμ]?(m|s|g|v|a|w|n|l|hz|pa|bar)|secs?|seconds?|min|h|hrs?|hours?|nm|ft|feet|in|inch|inhg"
-    r"|kts?|knots?|kn|mph|fpm|gph|pph|rpm|tr|psi|hpa|mb|lbs?|gals?|volts?|amps?|rad|mach|counts?"
-    r"|deg(rees?|rés?)? ?[cfk]?|[°º] ?[cfk]?|[cfk]|%|-|bool|enum|text|hh:mm(:ss)?|mm:ss|y+-mm-dd"
-)
-_UNIT = re.compile(rf"\[.*\]|\(.*\)|({_SIMPLE_UNIT})[23]?([/. ]\w+)*")
-_BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
-_SECONDS = {"ms": 1e-3, "min": 60.0, "h": 3600.0}
+BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+"""The end of a name such as "IAS (kt)"."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -53,7 +48,7 @@ def folded(text: str) -> str:
 @lru_cache(maxsize=1 << 14)
 def bare(name: str) -> str:
     """The folded name without a unit in brackets, and with spaces for underscores."""
-    return _BRACKETS.sub("", folded(name)).replace("_", " ")
+    return BRACKETS.sub("", folded(name)).replace("_", " ")
 
 
 def label_key(label: str) -> str:
@@ -78,24 +73,15 @@ def require(what: str, name: str, names: Collection[str]) -> str:
 
 
 def called(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
-    return [name for name in names if pattern.fullmatch(bare(name))]
+    return [name for name in names if _is_called(pattern, name)]
 
 
 @lru_cache(maxsize=1 << 14)
-def is_unit(text: str) -> bool:
-    return bool(_UNIT.fullmatch(folded(text)))
+def _is_called(pattern: re.Pattern[str], name: str) -> bool:
+    return bool(pattern.fullmatch(bare(name)))
 
 
-def unit_in(name: str) -> str:
-    """The unit of a name such as "IAS (kt)", or ""."""
-    match = _BRACKETS.search(name) if name.endswith((")", "]")) else None
-    return match[1] if match and is_unit(match[1]) else ""
-
-
-def seconds_in(unit: str) -> float:
-    return _SECONDS.get(folded(unit), 1.0)
-
-
+@lru_cache(maxsize=1 << 14)
 def natural(text: str) -> tuple[list[str], str]:
     """A sort key that puts F2 before F10."""
     parts = re.split(r"([0-9]+)", text.casefold())

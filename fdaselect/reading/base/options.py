@@ -1,99 +1,179 @@
-"""The reading options, from keywords and from a TOML file."""
-
-from __future__ import annotations
+"""The reading options. Each field is a keyword, a key of the TOML file and a flag."""
 
 import os
 import tomllib
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import pydantic
 
-from ...errors import InputError, unknown
+from ...errors import InputError, option, unknown
 
 
-def _as_list(value: Any) -> Any:
+@dataclass(frozen=True)
+class Flag:
+    """How the command line offers an option.
+
+    Attributes:
+        panel: The part of `--help` in which it stands.
+        form: What is typed: one value, a list `A,B`, or repeated entries `NAME=...`.
+        alias: Another name of the flag.
+    """
+
+    panel: str
+    metavar: str
+    help: str
+    form: Literal["text", "number", "whole", "range", "list", "entries", "lists", "codes"] = "text"
+    alias: str = ""
+
+
+def _as_list(value: object) -> object:
     return [value] if isinstance(value, str | int | float) else value
 
 
-def _by_parameter(codes: Any) -> Any:
+def _by_parameter(codes: object) -> object:
     return codes if isinstance(codes, dict) else {"*": codes}
 
 
+_Name = str | None
 _Names = Annotated[tuple[str, ...], pydantic.BeforeValidator(_as_list)]
 _Codes = Annotated[tuple[float, ...], pydantic.BeforeValidator(_as_list)]
 _Length = Annotated[pydantic.FiniteFloat, pydantic.Field(ge=0)]
+_Step = Annotated[pydantic.FiniteFloat, pydantic.Field(gt=0)]
+_Window = tuple[pydantic.FiniteFloat, pydantic.FiniteFloat]
+_COLUMNS, _OUTCOMES, _ALIGN = "Columns", "Outcomes", "Alignment"
+_KINDS, _FORMAT = "Parameters", "File format"
 
 
 class Options(pydantic.BaseModel, frozen=True, extra="forbid"):
     """Every reading option; docs/input-formats.md describes them."""
 
-    id: str | None = None
-    time: str | None = None
-    parameter: str | None = None
-    value: str | None = None
-    only: _Names = ()
-    exclude: _Names = ()
+    id: Annotated[_Name, Flag(_COLUMNS, "COLUMN", "Column that names the flight.")] = None
+    time: Annotated[_Name, Flag(_COLUMNS, "COLUMN", "Column of times.")] = None
+    parameter: Annotated[
+        _Name, Flag(_COLUMNS, "COLUMN", "With one row per value: the column of parameter names.")
+    ] = None
+    value: Annotated[_Name, Flag(_COLUMNS, "COLUMN", "And the column of values.")] = None
+    only: Annotated[_Names, Flag(_COLUMNS, "A,B", "Parameters to read.", "list")] = ()
+    exclude: Annotated[_Names, Flag(_COLUMNS, "A,B", "Parameters to omit.", "list")] = ()
 
-    outcomes_id: str | None = None
-    outcomes_sheet: str | None = None
-    cluster: str | None = None
-    order: str | None = None
-    scalars: _Names = ()
+    cluster: Annotated[
+        _Name, Flag(_OUTCOMES, "COLUMN", "Column that groups flights, such as the aircraft.")
+    ] = None
+    order: Annotated[_Name, Flag(_OUTCOMES, "COLUMN", "Column of dates or sequence numbers.")] = (
+        None
+    )
+    scalars: Annotated[_Names, Flag(_OUTCOMES, "A,B", "Columns that are predictors.", "list")] = ()
+    outcomes_id: Annotated[
+        _Name, Flag(_OUTCOMES, "COLUMN", "Id column, if it has another name than --id.")
+    ] = None
+    outcomes_sheet: Annotated[_Name, Flag(_OUTCOMES, "NAME", "Sheet to read.")] = None
 
-    window: tuple[pydantic.FiniteFloat, pydantic.FiniteFloat] | None = None
-    event: str | None = None
-    align: str | None = None
-    bounce: _Length | None = None
-    axis: str | None = None
-    step: Annotated[pydantic.FiniteFloat, pydantic.Field(gt=0)] | None = None
-    max_gap: _Length | None = None
+    window: Annotated[
+        _Window | None, Flag(_ALIGN, "START END", "Times to use, both included.", "range")
+    ] = None
+    event: Annotated[
+        _Name, Flag(_ALIGN, "COLUMN", "Column of the outcomes with each flight's time zero.")
+    ] = None
+    align: Annotated[
+        _Name, Flag(_ALIGN, "HOW", "start, end, stretch, or a condition such as 'RALT<50'.")
+    ] = None
+    bounce: Annotated[
+        _Length | None, Flag(_ALIGN, "TIME", "A state no longer than this is a bounce.", "number")
+    ] = None
+    axis: Annotated[
+        _Name, Flag(_ALIGN, "COLUMN", "Parameter to use in place of time, such as height.")
+    ] = None
+    step: Annotated[
+        _Step | None, Flag(_ALIGN, "TIME", "One step for all, not their own rates.", "number")
+    ] = None
+    max_gap: Annotated[
+        _Length | None, Flag(_ALIGN, "TIME", "Longest time between samples to bridge.", "number")
+    ] = None
 
-    missing: Annotated[dict[str, _Codes], pydantic.BeforeValidator(_by_parameter)] = {}
-    angles: _Names = ()
-    angle_centres: dict[str, pydantic.FiniteFloat] = {}
-    discrete: _Names = ()
-    continuous: _Names = ()
-    units: dict[str, str] = {}
-    time_unit: str | None = None
-    bundles: dict[str, _Names] = {}
+    missing: Annotated[
+        dict[str, _Codes],
+        pydantic.BeforeValidator(_by_parameter),
+        Flag(_KINDS, "NAME=CODE|CODE", "A dropout code, of one or of all.", "codes"),
+    ] = {}
+    angles: Annotated[_Names, Flag(_KINDS, "A,B", "Unwrap these.", "list")] = ()
+    angle_centres: Annotated[
+        dict[str, pydantic.FiniteFloat],
+        Flag(_KINDS, "NAME=ANGLE", "Keep an angle within half a turn of this.", "entries"),
+    ] = {}
+    discrete: Annotated[
+        _Names, Flag(_KINDS, "A,B", "Hold these; in the outcomes, classes.", "list")
+    ] = ()
+    continuous: Annotated[
+        _Names, Flag(_KINDS, "A,B", "Neither hold nor unwrap these.", "list")
+    ] = ()
+    codes: Annotated[
+        dict[str, _Names],
+        Flag(_KINDS, "NAME=A,B", "The labels of a text parameter that become 0, 1, ...", "lists"),
+    ] = {}
+    bundles: Annotated[
+        dict[str, _Names], Flag(_KINDS, "NAME=A,B", "Select these together.", "lists", "--bundle")
+    ] = {}
+    units: Annotated[
+        dict[str, str], Flag(_KINDS, "NAME=UNIT", "A parameter's unit.", "entries", "--unit")
+    ] = {}
 
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-    header_row: pydantic.PositiveInt | None = None
-    sheet: str | None = None
+    names: Annotated[
+        _Names, Flag(_FORMAT, "A,B", "Column names of a table without a header.", "list")
+    ] = ()
+    time_unit: Annotated[_Name, Flag(_FORMAT, "UNIT", "Unit of the times.")] = None
+    encoding: Annotated[_Name, Flag(_FORMAT, "NAME", "Such as cp1251.")] = None
+    separator: Annotated[_Name, Flag(_FORMAT, "TEXT", "A character, tab or space.")] = None
+    decimal: Annotated[
+        Literal[".", ","] | None, Flag(_FORMAT, "MARK", "Decimal mark of numbers such as 1,234.")
+    ] = None
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, Flag(_FORMAT, "dmy|mdy", "Order in dates such as 03/04/2024.")
+    ] = None
+    header_row: Annotated[
+        pydantic.PositiveInt | None, Flag(_FORMAT, "N", "Line of the names, from 1.", "whole")
+    ] = None
+    sheet: Annotated[_Name, Flag(_FORMAT, "NAME", "Sheet of the curves.")] = None
 
 
-def gather(config: str | os.PathLike[str] | None, **given: Any) -> Options:
+def flags() -> dict[str, Flag]:
+    return {
+        name: next(each for each in field.metadata if isinstance(each, Flag))
+        for name, field in Options.model_fields.items()
+    }
+
+
+def gather(config: str | os.PathLike[str] | None, /, **given: object) -> Options:
     """The options of the file `config`, overridden by those given."""
     settings = {} if config is None else _read_toml(Path(config))
     for name, value in given.items():
         if name not in Options.model_fields:
             raise unknown("reading option", name, Options.model_fields)
-        if isinstance(value, dict) and isinstance(settings.get(name), dict):
-            settings[name] |= value
+        if isinstance(value, dict) and isinstance(entries := settings.get(name), dict):
+            settings[name] = entries | value
         elif value is not None:
             settings[name] = value
     try:
-        options = Options(**settings)
+        options = Options.model_validate(settings)
     except pydantic.ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0])
-        if fault["type"] == "extra_forbidden":
+        if name not in Options.model_fields:
             raise unknown("reading option", name, Options.model_fields) from None
-        raise InputError(
-            f"The option {name} cannot be {settings[name]!r}. {fault['msg']}."
-        ) from None
+        raise InputError(f"{option(name)} cannot be {settings[name]!r}. {fault['msg']}.") from None
     if options.window and options.window[0] >= options.window[1]:
-        raise InputError(f"--window takes its start and then a later end, not {options.window}.")
+        raise InputError(
+            f"{option('window')} takes its start and then a later end, not {options.window}."
+        )
     if options.event and options.align:
-        raise InputError("--event and --align both set time zero. Give one of them.")
+        raise InputError(
+            f"{option('event')} and {option('align')} both set time zero. Give one of them."
+        )
     return options
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def _read_toml(path: Path) -> dict[str, object]:
     try:
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .aliases import Floats, Indices, Mask, TimeKind
 from .log import Log
+from .traits import Traits
 
 Values = Floats | pd.Categorical
 
@@ -60,6 +62,18 @@ class Block:
         return map(slice, bounds[:-1], bounds[1:])
 
 
+class ClockSetting(NamedTuple):
+    """From the time `first` to `last`, a flight's clock showed `offset` seconds more.
+
+    If the clock is `zoned`, the flight's times are UTC.
+    """
+
+    first: float
+    last: float
+    offset: float
+    zoned: bool
+
+
 @dataclass
 class Recordings:
     """The flights of one file, or of many.
@@ -70,7 +84,15 @@ class Recordings:
         numbered: Whether the ids are mere row numbers.
         seen: Every parameter of the source, including those that were left out.
         left_out: The ids of the flights that were left out.
+        reasons: Why they were.
         extent: The first and last time before the window was applied, for messages.
+        recorded: The first and last time before the flights were aligned.
+        label: What an id column holds in a file that is one flight and is named otherwise.
+        clocks: By id, the settings of a clock that has a zone or was set back.
+        start: The date of time 0 in seconds since 1970, where the file states it.
+        in_hhmmss: Whether the times were written as numbers such as 103059.
+        turns_at_midnight: Whether numbers were seen to start again each day.
+        traits: What the whole recordings show of each parameter's kind.
     """
 
     ids: list[str]
@@ -86,6 +108,14 @@ class Recordings:
     seen: dict[str, None] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
     extent: tuple[float, float] = (np.inf, -np.inf)
+    recorded: tuple[float, float] = (np.inf, -np.inf)
+    label: str | None = None
+    clocks: dict[str, list[ClockSetting]] = field(default_factory=dict)
+    start: float = 0.0
+    in_hhmmss: bool = False
+    turns_at_midnight: bool = False
+    traits: dict[str, Traits] = field(default_factory=dict)
+    reasons: dict[str, None] = field(default_factory=dict)
 
     @property
     def parameters(self) -> dict[str, Block]:
@@ -106,6 +136,11 @@ class Recordings:
             last[has] = np.fmax(last[has], block.times[bounds[1:][has] - 1])
         return first, last
 
+    def span(self) -> tuple[float, float]:
+        """The first and the last time of all flights."""
+        first, last = self.spans()
+        return np.fmin.reduce(first, initial=np.inf), np.fmax.reduce(last, initial=-np.inf)
+
     def take(self, flights: Indices) -> None:
         """Keep these flights, in this order."""
         if np.array_equal(flights, np.arange(len(self.ids))):
@@ -121,6 +156,7 @@ class Recordings:
     def leave_out(self, flights: Mask, why: str) -> None:
         ids = self.named(flights)
         self.left_out += ids
+        self.reasons |= {why: None} if ids else {}
         self.log.add("dropped", f"Flights {why} were left out", ids=ids)
         self.take(np.flatnonzero(~flights))
 

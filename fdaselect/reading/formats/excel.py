@@ -1,64 +1,110 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 import zipfile
-from collections.abc import Collection
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 from python_calamine import CalamineWorkbook
 
-from ...errors import InputError, listed
+from ...errors import InputError, listed, option
 from ..base import limits
 from ..base.log import Log
 from ..base.names import TIME, bare, called, require
-from ..base.options import Options
 from ..tables.cell_table import CellTable, as_text, column_of
-from ..tables.header import HEAD_ROWS, find_header, table_below
+from ..tables.header import Wanted, find_header, table_below
+from .containers import File, Stream
 
-Sheet = list[list[Any]]
+Sheet = Sequence[Sequence[object]]
+
+_MEND = "Save the table as CSV or Parquet."
+_DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
+_BLOCK = 1 << 20  # bytes of a sheet that are searched at once
 
 
-def unzipped_bytes(path: Path) -> int:
-    if not zipfile.is_zipfile(path):
-        return path.stat().st_size
-    with zipfile.ZipFile(path) as archive:
+def unzipped_bytes(stream: Stream) -> int:
+    """0 for what is no zip archive."""
+    if not zipfile.is_zipfile(stream):
+        return 0
+    with zipfile.ZipFile(stream) as archive:
         return sum(member.file_size for member in archive.infolist())
 
 
-def read_workbook(path: Path, hints: Collection[str], options: Options) -> CellTable:
-    mend = "Save the table as CSV or Parquet."
-    limits.check(unzipped_bytes(path), limits.WORKBOOK_BYTES, "bytes once unzipped", mend)
+def read_workbook(file: File, wanted: Wanted) -> CellTable:
     sheets: dict[str, Sheet] = {}
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-        names = workbook.sheet_names
-        for name in [require("sheet", options.sheet, names)] if options.sheet else names:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            last_row, last_column = sheet.end or (0, 0)
-            limits.check(last_row * last_column, limits.WORKBOOK_CELLS, "cells", mend)
-            sheets[name] = sheet.to_python(skip_empty_area=False)
+    with file.open() as stream:
+        unzipped = unzipped_bytes(stream)
+        limits.check(unzipped or file.size, limits.WORKBOOK_BYTES, "bytes once unzipped", _MEND)
+        if unzipped:
+            _check_sheets(stream)
+        stream.seek(0)
+        with CalamineWorkbook.from_filelike(stream) as workbook:
+            names, given = workbook.sheet_names, wanted.options.sheet
+            for name in [require("sheet", given, names)] if given else names:
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+                last_row, last_column = sheet.end or (0, 0)
+                limits.check(last_row * last_column, limits.WORKBOOK_CELLS, "cells", _MEND)
+                sheets[name] = sheet.to_python(skip_empty_area=False)
     log = Log()
-    rows = sheets[_sheet_with_table(sheets, hints)]
+    rows = sheets[_sheet_with_table(sheets, wanted)]
     log.add(
         "dropped", "Other sheets of the workbook were not read", count=len(sheets) - 1, of="sheet"
     )
-    header = find_header(_head(rows), hints, options)
+    head = _head(rows, wanted)
+    if rows and 2 * max(map(_n_filled, head)) < _n_filled(rows[-1]):
+        raise limits.too_many_titles()
+    header = find_header(head, wanted)
     columns = [column_of(cells) for cells in zip(*rows[header.n_rows :], strict=True)]
     return table_below(header, columns, log)
 
 
-def _head(rows: Sheet) -> list[list[str]]:
-    return [[as_text(cell) for cell in row] for row in rows[:HEAD_ROWS]]
+def _check_sheets(stream: Stream) -> None:
+    """Opening a sheet takes memory for the whole rectangle up to its farthest cell."""
+    with zipfile.ZipFile(stream) as archive:
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+                with archive.open(name) as sheet:
+                    _check_sheet(sheet)
 
 
-def _sheet_with_table(sheets: dict[str, Sheet], hints: Collection[str]) -> str:
+def _check_sheet(sheet: Stream) -> None:
+    block = sheet.read(_BLOCK)
+    stated = _DIMENSION.search(block)
+    if stated and _column_number(stated[1]) * int(stated[2]) <= limits.EMPTY_CELLS:
+        return
+    n_rows = n_columns = n_filled = 0
+    while block:
+        if cells := _FILLED_CELL.findall(block):
+            n_columns = max(n_columns, *map(_column_number, {letters for letters, _ in cells}))
+            n_rows, n_filled = max(n_rows, int(cells[-1][1])), n_filled + len(cells)
+        mend = "Delete the stray cells far from the table, or save it as CSV."
+        limits.check(n_rows * n_columns, limits.WORKBOOK_CELLS, "cells", mend)
+        if n_filled < n_rows:  # not even one value a row
+            limits.check(n_rows * n_columns - n_filled, limits.EMPTY_CELLS, "empty cells", mend)
+        block = sheet.read(_BLOCK)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**k for k, letter in enumerate(reversed(letters)))
+
+
+def _n_filled(row: Sequence[object]) -> int:
+    return sum(cell != "" for cell in row)
+
+
+def _head(rows: Sheet, wanted: Wanted) -> list[list[str]]:
+    return [[as_text(cell) for cell in row] for row in rows[: wanted.n_head_rows]]
+
+
+def _sheet_with_table(sheets: dict[str, Sheet], wanted: Wanted) -> str:
     if len(sheets) == 1:
         return next(iter(sheets))
 
     def merit(rows: Sheet) -> tuple[bool, int, bool]:
-        head = _head(rows)
+        head = _head(rows, wanted)
         cells = {cell for row in head for cell in row}
         is_table = sum(sum(map(bool, row)) > 1 for row in head) > 2
-        hinted = set(map(bare, hints)) & set(map(bare, cells))
+        hinted = set(map(bare, wanted.names)) & set(map(bare, cells))
         return is_table, len(hinted), bool(called(TIME, cells))
 
     merits = {name: merit(rows) for name, rows in sheets.items()}
@@ -66,6 +112,6 @@ def _sheet_with_table(sheets: dict[str, Sheet], hints: Collection[str]) -> str:
     if len(best) != 1:
         raise InputError(
             f"The table could be on any of the sheets {listed(best)}. "
-            "Name one with --sheet or, for the outcomes, --outcomes-sheet."
+            f"Name one with {option('sheet')} or, for the outcomes, {option('outcomes_sheet')}."
         )
     return best[0]

@@ -1,10 +1,12 @@
 """Which reader opens which file, and errors that name the file."""
 
 import csv
+import lzma
 import os
+import tarfile
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,96 +14,99 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from ...errors import InputError
-from ..base.log import Log
-from ..base.names import natural
-from ..base.options import Options
+from ...errors import InputError, option
 from ..base.recordings import Recordings
 from ..tables.cell_table import CellTable, NoRows
-from .arrays import read_dashlink, read_npz
+from ..tables.header import Wanted
+from .arrays import read_npz
+from .containers import File, file_at, is_archive, members_of
+from .dashlink import read_dashlink
 from .excel import read_workbook
 from .frames import read_frame, read_parquet
+from .hdf5 import read_hdf5
+from .recorders import recognise_recorder
 from .text import read_text
 
 Source = str | os.PathLike[str] | pd.DataFrame
+Reader = Callable[[File, Wanted], CellTable | Recordings]
+"""Gives a table, or recordings if the format leaves no doubt about them."""
 
-_TEXT = {".csv", ".tsv", ".tab", ".txt", ".dat"}
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_PARQUET = {".parquet", ".pq"}
-_SUFFIXES = _TEXT | _WORKBOOKS | _PARQUET | {".npz", ".mat"}
-_REFUSED = {".pkl", ".pickle", ".joblib", ".npy", ".zip", ".gz", ".h5", ".json", ".feather"}
+READERS: dict[str, Reader] = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".log"], read_text),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], read_workbook),
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".hdf5", ".h5"], read_hdf5),
+    ".npz": read_npz,
+    ".mat": read_dashlink,
+}
+"""By suffix. A single file with any other suffix is tried as text."""
+
+FORMATS = "CSV, Parquet, Excel, .npz, .mat or HDF5"
+
+_REFUSED = {".pkl", ".pickle", ".joblib", ".npy", ".json", ".feather"}
 _DAMAGE = (
-    *(ValueError, TypeError, LookupError, EOFError, OSError),
-    *(RuntimeError, pa.ArrowException, CalamineError, csv.Error, zipfile.BadZipFile, zlib.error),
+    *(ValueError, TypeError, LookupError, EOFError, OSError, RuntimeError, csv.Error),
+    *(pa.ArrowException, CalamineError),
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError),
 )
 
 
-def open_source(source: Source, hints: Collection[str], options: Options) -> CellTable | Recordings:
-    """A table, or recordings if the format leaves no doubt about them."""
+def open_source(source: File | pd.DataFrame, wanted: Wanted) -> CellTable | Recordings:
+    reader = None if isinstance(source, pd.DataFrame) else READERS.get(source.suffix, read_text)
+    if wanted.options.names and reader not in (read_text, read_workbook):
+        raise InputError(f"{option('names')} is for text files and workbooks without a header.")
     if isinstance(source, pd.DataFrame):
         opened: CellTable | Recordings = read_frame(source)
+    elif source.suffix in _REFUSED or reader is None:
+        raise InputError(f"{source.suffix} files are not read. Use {FORMATS}.")
+    elif source.size == 0:
+        raise NoRows("The file is empty. Export it again.")
     else:
-        opened = _open_file(Path(source), hints, options)
+        with explaining_damage(source):
+            opened = reader(source, wanted)
     if isinstance(opened, CellTable):
-        if not any(len(column) for column in opened.columns.values()):
+        if not opened.n_rows:
             raise NoRows("It has no rows.")
-        opened.decimal = options.decimal
+        opened.decimal = wanted.options.decimal
+        recognise_recorder(opened)
     return opened
 
 
-def _open_file(path: Path, hints: Collection[str], options: Options) -> CellTable | Recordings:
-    suffix = path.suffix.lower()
-    if not path.is_file():
-        raise InputError(
-            "This is a folder, not a file." if path.is_dir() else "There is no such file."
-        )
-    if suffix in _REFUSED:
-        raise InputError(f"{suffix} files are not read. Use CSV, Parquet, Excel, .npz or .mat.")
-    if path.stat().st_size == 0:
-        raise NoRows("The file is empty. Export it again.")
-    try:
-        if suffix in _WORKBOOKS:
-            return read_workbook(path, hints, options)
-        if suffix in _PARQUET:
-            return read_parquet(path)
-        if suffix == ".npz":
-            return read_npz(path, options)
-        return read_dashlink(path) if suffix == ".mat" else read_text(path, hints, options)
-    except (InputError, PermissionError):
-        raise
-    except _DAMAGE as error:
-        raise InputError(
-            f"It cannot be read as a {suffix or 'text'} file ({error}). Export it again."
-        ) from error
+def files_at(path: Path) -> list[File]:
+    """The file itself or, if it is an archive, its members."""
+    with naming(str(path)):
+        if not path.is_file():
+            raise InputError(
+                "This is a folder, not a file." if path.is_dir() else "There is no such file."
+            )
+    return unarchived(file_at(path))
 
 
-def files_in(folder: Path, outcomes: Source | None, log: Log) -> list[Path]:
-    """The flights' files, in order of their names."""
-    spared = None if outcomes is None or isinstance(outcomes, pd.DataFrame) else Path(outcomes)
-    entries = [
-        path
-        for path in folder.iterdir()
-        if not path.name.startswith((".", "~$"))  # hidden files, and Excel's locks
-        and not (spared and path.name == spared.name and path.samefile(spared))
-    ]
-    files = [
-        path
-        for path in entries
-        if path.suffix.lower() in _SUFFIXES and path.stem.lower() != "readme" and path.is_file()
-    ]
-    if not files:
-        raise InputError(f"{folder} holds no CSV, Parquet, Excel, .npz or .mat file.")
-    message = "Subfolders and files of other types in the folder were not read"
-    log.add("dropped", message, count=len(entries) - len(files), of="item")
-    return sorted(files, key=lambda path: natural(path.stem))
+def unarchived(file: File) -> list[File]:
+    if not is_archive(file):
+        return [file]
+    with naming(file), explaining_damage(file):
+        return members_of(file)
 
 
 @contextmanager
-def naming(source: Source) -> Iterator[None]:
+def naming(source: File | pd.DataFrame | str) -> Iterator[None]:
     """Say in which file an error was found."""
     try:
         yield
     except InputError as error:
-        where = "The DataFrame" if isinstance(source, pd.DataFrame) else str(source)
-        error.args = (f"{where}: {error}",)
+        place = source.place if isinstance(source, File) else source
+        error.args = (f"{place if isinstance(place, str) else 'The DataFrame'}: {error}",)
         raise
+
+
+@contextmanager
+def explaining_damage(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, PermissionError):
+        raise
+    except _DAMAGE as error:
+        raise InputError(
+            f"It cannot be read as a {file.suffix or 'text'} file ({error}). Export it again."
+        ) from error

@@ -3,97 +3,89 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
-from functools import lru_cache
-from itertools import islice, zip_longest
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 import chardet
-import clevercsv
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ...errors import InputError
+from ...errors import InputError, option
 from ..base import limits
 from ..base.log import Log
-from ..base.options import Options
 from ..tables.cell_table import CellTable, Column, end_to_end
-from ..tables.header import HEAD_ROWS, find_header, table_below
+from ..tables.header import Header, Row, Wanted, find_header, table_below
+from .containers import File
+from .separator import FIELD, head_and_separator
 
 # Among all code pages, a few accents in a file of numbers are too little to go by.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
-_HEAD = re.compile(r"(?:.*\n){0,12}")
-_QUOTED = re.compile(r'"[^"]*"')
-_NO_SEPARATOR = bytes(set(range(256)) - set(b",;|\t\n"))
-_FIELD = re.compile(r'"[^"\n]*"|\S+')
+_BLOCK = 1 << 22  # bytes that Arrow parses at once; a smaller file is not worth its threads
+_PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d*(e[-+]?\d+)?", re.ASCII)
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
-def read_text(path: Path, hints: Collection[str], options: Options) -> CellTable:
-    limits.check(path.stat().st_size, limits.TEXT_BYTES, "bytes", "Save the table as Parquet.")
+def read_text(file: File, wanted: Wanted) -> CellTable:
+    limits.check(file.size, limits.TEXT_BYTES, "bytes", "Save the table as Parquet.")
     log = Log()
-    text = _decode(path.read_bytes(), options.encoding)
-    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    text = text.replace("\0", "").lstrip("\ufeff").rstrip("\n \x1a") + "\n"
-    separator = _SEPARATORS.get(options.separator or "", options.separator) or _separator(text)
-    if len(separator) != 1 or not separator.isascii() or separator in '"\n\r':
-        raise InputError(f"--separator takes one character, tab or space, not {separator!r}.")
+    text = text_of(file, wanted.options.encoding)
+    lines, separator = head_and_separator(text, wanted)
     if separator == " ":
         separator = "\t"
-        text = "\n".join("\t".join(_FIELD.findall(line)) for line in text.split("\n"))
+        text = "\n".join("\t".join(FIELD.findall(line)) for line in text.split("\n"))
+        lines = text.split("\n", len(lines))[: len(lines)]
 
-    lines = _head(text).split("\n")[:-1]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    head, line_numbers = [], []
-    for row in islice(reader, HEAD_ROWS):
+    head, line_numbers = [], [0]
+    for row in reader:
         head.append(row)
         line_numbers.append(reader.line_num)
-    header = find_header(head, hints, options)
-    n_lines = line_numbers[header.n_rows - 1]
-    body = text[sum(len(line) + 1 for line in lines[:n_lines]) :]
+    header = find_header(head, wanted)
+    body = text[sum(len(line) + 1 for line in lines[: line_numbers[header.n_rows]]) :]
     del text
 
-    widths = [len(row) for row in head[header.n_rows :] if any(row)] or [len(header.names)]
-    width = max(widths, key=lambda each: (widths.count(each), each))
-    limits.check(width, limits.COLUMNS, "columns", "Save the curves as a long table.")
-    columns = _columns(_without_cut_line(body, separator, width, log), separator, width, log)
-    table = table_below(header, columns, log)
-    if len(table.columns) < 2:
-        raise InputError("It seems to have one column only. Give its separator with --separator.")
-    table.separator = separator
-    table.has_commas = ('"' if separator == "," else ",") in body
+    rows = [row for row in head[header.n_rows :] if any(row)]
+    widths = [len(row) for row in rows] or [len(header.names)]
+    width = max(set(widths), key=lambda each: (widths.count(each), each))
+    has_commas = ('"' if separator == "," else ",") in body
+    is_plain = not has_commas and separator != ";" and rows  # The decimal mark is a point.
+    numeric = _numeric_columns(header, rows[0], wanted) if is_plain else []
+    body = _without_cut_line(body, separator, width, log)
+    table = table_below(header, _columns(body, separator, width, numeric, log), log)
+    if len(table.columns) + len(table.unusable) < 2:
+        raise InputError(
+            f"It seems to have one column only. Give its separator with {option('separator')}."
+        )
+    table.separator, table.has_commas = separator, has_commas
     return table
 
 
-def _decode(data: bytes, encoding: str | None) -> str:
+def text_of(file: File, encoding: str | None) -> str:
+    """The file's lines, each ended by a line feed."""
+    data = file.read()
     if encoding is None:
         written = data.rstrip(b"\0")  # Recorders pad their last block.
         found = chardet.detect(written, max_bytes=len(data), include_encodings=_ENCODINGS)
-        encoding = found["encoding"]
+        if (encoding := found["encoding"]) is None:
+            raise InputError("It is a binary file of an unknown format. Export it as CSV.")
     try:
-        return data.decode(encoding or "utf-8")
+        text = data.decode(encoding)
     except (UnicodeError, LookupError) as error:
-        raise InputError(f"It cannot be read as text ({error}). Name its --encoding.") from None
+        raise InputError(
+            f"It cannot be read as text ({error}). Name its {option('encoding')}."
+        ) from None
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text.replace("\0", "").lstrip("\ufeff").rstrip("\n \x1a") + "\n"
 
 
-def _head(text: str) -> str:
-    """Whole lines from the start: at least twelve, and many where they are short."""
-    twelve = _HEAD.match(text)
-    return text[: max(twelve.end() if twelve else 0, text.rfind("\n", 0, 12_000) + 1)]
-
-
-def _separator(text: str) -> str:
-    # Reduced to their pattern, the files of a fleet are alike and share one answer.
-    marks = _QUOTED.sub("", _head(text)).encode().translate(None, _NO_SEPARATOR).decode()
-    return _sniff("1".join(["", *"\n".join(marks.rstrip("\n").split("\n")[-10:]), ""]))
-
-
-@lru_cache(maxsize=256)
-def _sniff(pattern: str) -> str:
-    dialect = clevercsv.Sniffer().sniff(pattern, delimiters=",;\t|")
-    return str(getattr(dialect, "delimiter", "") or " ")
+def _numeric_columns(header: Header, first_row: Row, wanted: Wanted) -> list[int]:
+    """The columns that Arrow may parse as numbers at once, since their spelling is not needed."""
+    return [
+        k
+        for k, (name, cell) in enumerate(zip(header.names, first_row, strict=False))
+        if k and _PLAIN_NUMBER.fullmatch(cell) and not wanted.needs_spelling(name)
+    ]
 
 
 def _without_cut_line(body: str, separator: str, width: int, log: Log) -> str:
@@ -112,34 +104,44 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
 
-def _columns(body: str, separator: str, width: int, log: Log) -> list[Column]:
-    """Columns of text without padding, and null where a cell is empty."""
+def _columns(
+    body: str, separator: str, width: int, numeric: Sequence[int], log: Log
+) -> list[Column]:
+    """Columns of text without padding, null where a cell is empty; `numeric` ones, if they are."""
     if '"' in body and body.count('"') % 2:
         *_, last_row = _rows(body, separator)
         if "\n" in "".join(last_row[-1:]):
             raise InputError('A quotation mark (") opens a field and is never closed. Remove it.')
+    is_padded = f"{separator} " in body or f" {separator}" in body if " " in body else False
+    for chosen in ([numeric] if numeric and not is_padded else []) + [[]]:
+        try:
+            columns = _parse(body, separator, width, chosen)
+        except pa.ArrowInvalid:
+            continue
+        return _trimmed(columns) if " " in body else columns
+    return _trimmed(_ragged_columns(body, separator, log))
+
+
+def _parse(body: str, separator: str, width: int, numeric: Sequence[int]) -> list[Column]:
     names = [str(k) for k in range(width)]
-    try:
-        columns: list[Column] = pyarrow.csv.read_csv(
-            pa.BufferReader(body.encode()),
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=1 << 22, use_threads=len(body) > 1 << 22
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in body),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        ).columns
-    except pa.ArrowInvalid:
-        return _trimmed(_ragged_columns(body, separator, log))
-    return _trimmed(columns) if " " in body else columns
+    types = dict.fromkeys(names, pa.string())
+    types |= dict.fromkeys((names[k] for k in numeric if k < width), pa.float64())
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(body.encode()),
+        pyarrow.csv.ReadOptions(
+            column_names=names, block_size=_BLOCK, use_threads=len(body) > _BLOCK
+        ),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in body),
+        pyarrow.csv.ConvertOptions(
+            column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
+        ),
+    )
+    return list(table.columns)
 
 
 def _ragged_columns(body: str, separator: str, log: Log) -> list[Column]:
     rows = [row for row in _rows(body, separator) if any(map(str.strip, row))]
+    limits.check_columns(max(map(len, rows), default=0))
     columns = [pa.chunked_array([cells], pa.string()) for cells in zip_longest(*rows)]
     width = max((k + 1 for k, c in enumerate(columns) if any(c.to_pylist())), default=0)
     short = sum(len(row) < width for row in rows)
@@ -150,6 +152,9 @@ def _ragged_columns(body: str, separator: str, log: Log) -> list[Column]:
 
 
 def _trimmed(columns: list[Column]) -> list[Column]:
-    cells = pc.ascii_trim_whitespace(end_to_end(columns))
+    texts = [k for k, column in enumerate(columns) if column.type == pa.string()]
+    cells = pc.ascii_trim_whitespace(end_to_end(columns[k] for k in texts))
     cells = pc.if_else(pc.equal(cells, ""), _NO_TEXT, cells)
-    return [cells.slice(k * len(column), len(column)) for k, column in enumerate(columns)]
+    for place, k in enumerate(texts):
+        columns[k] = cells.slice(place * len(columns[k]), len(columns[k]))
+    return columns

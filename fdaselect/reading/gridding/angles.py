@@ -29,5 +29,7 @@ def to_one_branch(curves: Floats, times: Floats, turn: float, centre: float | No
             return turn / 2
         gaps = np.diff(circle, append=circle[0] + turn)
         centre = round(float(circle[gaps.argmax()] + gaps.max() / 2 + turn / 2) % turn, 2)
+        if (anchors[~np.isnan(anchors)] < centre - turn / 2).all():  # None need be moved.
+            centre = round(centre - turn, 2)
     curves -= (turn * np.round((anchors - centre) / turn))[:, None].astype(curves.dtype)
     return centre

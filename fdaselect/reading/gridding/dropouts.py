@@ -25,7 +25,7 @@ def blank_codes(recordings: Recordings, codes: Mapping[str, Sequence[float]]) ->
                 hits = np.isclose(values, code, rtol=0 if code.is_integer() else 5e-5, atol=0)
                 if hits.any():
                     values = block.columns[name] = np.where(hits, np.nan, values)
-                    message = f"The dropout code {code:g} in {name!r} was read as missing"
+                    message = f"The dropout code {code:g} was read as missing"
                     ids = recordings.named(block.flights[hits])
                     recordings.log.add("dropped", message, name, count=hits.sum(), ids=ids)
 
@@ -36,7 +36,7 @@ def suspected_code(known: Floats, is_discrete: bool) -> float | None:
         hits = known == extreme
         count = np.count_nonzero(hits)
         usual = any(abs(extreme - code) < 1e-3 for code in _USUAL_CODES)
-        spikes = np.count_nonzero(hits[1:] & ~hits[:-1])
+        spikes = np.count_nonzero(hits[1:] & ~hits[:-1]) if count > 1 else count
         is_brief = spikes > 1 and count <= 3 * spikes and count < len(known) / 4 and not is_discrete
         if count < len(known) and (usual or is_brief):
             others = known[~hits]

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...errors import option
 from ..base import limits
 from ..base.aliases import Floats, Indices
 from ..base.options import Options
 
-_FLIGHTS_LOOKED_AT = 50
+_FLIGHTS_LOOKED_AT = 50  # enough for a median; more would only take time
 
 
 class Grid(NamedTuple):
@@ -72,7 +73,8 @@ def _check_size(step: float, window: tuple[float, float]) -> None:
         (window[1] - window[0]) / step,
         limits.POINTS_PER_CURVE,
         f"points from {window[0]:g} to {window[1]:g} in steps of {step:g}",
-        "If a timestamp is wrong, mend it; otherwise give a shorter --window or a longer --step.",
+        f"If a timestamp is wrong, mend it; otherwise give a shorter {option('window')} or a "
+        f"longer {option('step')}.",
     )
 
 

@@ -1,71 +1,51 @@
-"""Whether a parameter is continuous, discrete or an angle, and the numbers for text."""
+"""The one rule for whether a parameter is continuous, discrete or an angle."""
 
-import re
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from ..base.aliases import Floats, Indices
-from ..base.names import bare, folded, label_key, natural
-from ..tables.cell_table import categorical
+from ..base.traits import MAX_STATES, Traits, is_direction, turn_in
 
 Kind = Literal["continuous", "discrete", "angle"]
 
-MAX_STATES = 12
-
-_DIRECTION = re.compile(
-    r"hdg|heading|trk|track|course|crs|brg|bearing|yaw|azim|direction|wi?nd ?di?r|\bdir\b"
-    r"|^(th|mh|wd|cap|kurs|psi)$"
-)
-_DEGREES = re.compile(r"(deg(rees?|rés?)?|grad|[°º])( ?(t|m|true|mag))?|")
-_RADIANS = re.compile(r"rad(ians?)?")
+_STRAYS = 0.01  # of the values, and at least one, may be wrong without changing the kind
+_ENOUGH = 50  # values, among which a state that occurs once can be called a stray
+_NEARLY_ROUND = 0.94  # turns: flights head both just left and just right of the seam
 
 
-def is_discrete(known: Floats) -> bool:
-    """Two states, or a few that each last."""
-    if len(np.unique(known[:: max(1, len(known) // 500)])) > MAX_STATES:
-        return False
-    states = len(pd.unique(known))
-    changes = int(np.count_nonzero(known[1:] != known[:-1]))
-    return states <= 2 or (states <= MAX_STATES and 2 * changes < len(known))
+def kind_of(traits: Traits, name: str, unit: str) -> Kind:
+    if _wraps(traits, name, unit):
+        return "angle"
+    if _is_discrete(traits):
+        return "discrete"
+    # A heading in degrees is an angle also in flights that never pass north.
+    is_declared = is_direction(name) and turn_in(unit) and _fits_on_circle(traits)
+    return "angle" if is_declared else "continuous"
 
 
-def full_turn(known: Floats, unit: str) -> float:
+def full_turn(traits: Traits, unit: str) -> float:
     """360, or 2π for an angle in radians."""
-    unit = folded(unit)
-    in_radians = _RADIANS.fullmatch(unit) or (not unit and np.abs(known).max() < 2 * np.pi + 0.01)
-    return 2 * np.pi if in_radians else 360.0
+    is_small = max(-traits.low, traits.high) < 2 * np.pi + 0.01 and _fits_on_circle(traits)
+    return turn_in(unit) or (2 * np.pi if is_small and not unit else 360.0)
 
 
-def wraps(known: Floats, flights: Indices, name: str, unit: str) -> bool:
-    """Whether the values go round a circle, judged by unit, range, jumps and name."""
-    if not (_DEGREES.fullmatch(folded(unit)) or _RADIANS.fullmatch(folded(unit))):
+def _is_discrete(traits: Traits) -> bool:
+    """Two states, or a few that each last."""
+    if traits.states is None:
         return False
-    turn = full_turn(known, unit)
-    low, high = known.min() / turn, known.max() / turn
-    if not (low > -0.503 and high < 1.003 and high - low > 0.5):
-        return False
-    steps = np.abs(np.diff(known)[flights[1:] == flights[:-1]]) / turn
-    jumps = steps[steps > 0.5]
-    if _DIRECTION.search(bare(name)):
-        return len(jumps) > 0 or high - low > 0.94
-    # Too many quantities lie between 0 and 6 to go by the values alone.
-    if (turn != 360 and not unit) or not len(jumps) or is_discrete(known):
-        return False
-    # On a circle the jumps are ordinary steps; a dropout to zero is not one.
-    usual, across = float(np.median(steps)), abs(1 - float(np.median(jumps)))
-    return usual < 0.05 and across < min(0.06, 4 * usual + 0.01)
+    n_states = len(traits.states) - (traits.n_values >= _ENOUGH and 1 in traits.states.values())
+    return n_states <= 2 or (n_states <= MAX_STATES and 2 * traits.changes < traits.n_values)
 
 
-def one_spelling(labels: pd.Categorical) -> pd.Categorical:
-    """Labels in order, each in its commonest spelling."""
-    counts = np.bincount(labels.codes[labels.codes >= 0], minlength=len(labels.categories))
-    keys = [label_key(label) for label in labels.categories]
-    usual: dict[str, str] = {}
-    for count, label, key in sorted(zip(-counts, labels.categories, keys, strict=True)):
-        if count:
-            usual.setdefault(key, label)
-    positions = {key: k for k, key in enumerate(sorted(usual, key=natural))}
-    codes = np.array([*(positions.get(key, -1) for key in keys), -1], np.int32)
-    return categorical(codes[labels.codes], [usual[key] for key in positions])
+def _fits_on_circle(traits: Traits) -> bool:
+    return traits.outside <= max(1, _STRAYS * traits.n_values) and traits.low <= traits.high
+
+
+def _wraps(traits: Traits, name: str, unit: str) -> bool:
+    """Whether the values are seen to go round a circle."""
+    if not _fits_on_circle(traits):
+        return False
+    if is_direction(name):
+        turn = full_turn(traits, unit)
+        return traits.longest_step > turn / 2 or traits.high - traits.low > _NEARLY_ROUND * turn
+    return 2 * traits.crossings > traits.jumps and not _is_discrete(traits)

@@ -10,11 +10,11 @@ import numpy as np
 from ..base.aliases import Floats, Indices, Mask
 from .grid import Grid
 
-MAX_MISSING_SAMPLES = 5
+MAX_MISSING_SAMPLES = 5  # A straight line across more would invent a shape.
 
-_SAME_TIME = 1e-5  # of a step
-_NO_GAP = 1.5  # steps
-_CHUNK = 1 << 16
+_SAME_TIME = 1e-5  # of a step: what rounding leaves
+_NO_GAP = 1.5  # steps: halfway between jitter and one lost sample
+_CHUNK = 1 << 16  # holes filled at once, so that the work stays in the cache
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,26 @@
 """Tables of id, time, parameter and value."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, listed
+from ...errors import InputError, listed, option
 from ..base import names
 from ..base.aliases import Indices
-from ..base.names import called, require
+from ..base.names import called
 from ..base.options import Options
 from ..base.recordings import Block, Recordings, Values
+from ..base.units import unit_in, unit_key
 from ..tables.cell_table import CellTable, note_text
+
+_SLIP = 4  # A spelling this many times rarer than another is a slip of the same name.
 
 
 def parameter_and_value(table: CellTable, options: Options) -> tuple[str, str] | None:
     def column(what: str, given: str | None, usual: re.Pattern[str]) -> str | None:
-        found = [require(what, given, table.columns)] if given else called(usual, table.columns)
+        found = [table.require(what, given)] if given else called(usual, table.columns)
         return found[0] if len(found) == 1 else None
 
     parameter = column("parameter column", options.parameter, names.PARAMETER)
@@ -25,7 +29,10 @@ def parameter_and_value(table: CellTable, options: Options) -> tuple[str, str] |
         is_pair = parameter and value and table.numbers(parameter).mostly_text
         return (parameter, value) if parameter and value and is_pair else None
     if not parameter or not value or parameter == value:
-        raise InputError("For one row per value, name two columns with --parameter and --value.")
+        raise InputError(
+            f"For one row per value, name two columns with {option('parameter')} and "
+            f"{option('value')}."
+        )
     return parameter, value
 
 
@@ -40,14 +47,16 @@ def take_value_rows(table: CellTable, parameter: str, value: str) -> dict[str, V
     if units:
         columns["unit"] = table.labels(units[0])
     for name in table.columns:
-        if name not in (parameter, value, *units):
-            table.log.add("dropped", f"The column {name!r} was left out: it is no parameter")
+        if name not in (parameter, value, table.index, *units):
+            table.log.add(
+                "dropped", "Columns beside the parameter and its value were left out", name
+            )
     table.columns.clear()
     return columns
 
 
-def split_by_parameter(block: Block, recordings: Recordings) -> None:
-    """Give each parameter a block of its own."""
+def split_by_parameter(block: Block, recordings: Recordings) -> Iterator[tuple[Block, Indices]]:
+    """A block for each parameter, and the rows that it was taken from."""
     recordings.layout = "one row per value"
     log, columns = recordings.log, block.columns
     unnamed = int(pd.isna(columns["parameter"]).sum())
@@ -56,15 +65,14 @@ def split_by_parameter(block: Block, recordings: Recordings) -> None:
         values = columns["number"][rows]
         n_texts = int(pd.notna(columns["text"][rows]).sum()) if "text" in columns else 0
         if n_texts > pd.notna(values).sum():
-            values = columns["label"][rows]
+            values = pd.Categorical(columns["label"][rows]).remove_unused_categories()
         else:
             note_text(log, name, n_texts)
-        part = Block(block.flights[rows], block.times[rows], {name: values}, name)
-        recordings.blocks.append(part)
         units = list(rows_by_name(columns["unit"][rows])) if "unit" in columns else []
-        if len(set(map(names.folded, units))) > 1:
+        if len(set(map(unit_key, units))) > 1:
             raise InputError(f"{name!r} is given in {listed(units)}. Convert it to one unit.")
-        recordings.units[name] = units[0] if units else names.unit_in(name)
+        recordings.units[name] = units[0] if units else unit_in(name)
+        yield Block(block.flights[rows], block.times[rows], {name: values}, name), rows
 
 
 def rows_by_name(labels: Values) -> dict[str, Indices]:
@@ -74,6 +82,6 @@ def rows_by_name(labels: Values) -> dict[str, Indices]:
     spellings: dict[str, str] = {}
     for name in sorted(rows, key=lambda name: -len(rows[name])):
         usual = spellings.setdefault(names.label_key(name), name)
-        if 4 * len(rows[name]) < len(rows[usual]):
+        if _SLIP * len(rows[name]) < len(rows[usual]):
             rows[usual] = np.union1d(rows[usual], rows.pop(name))
     return rows

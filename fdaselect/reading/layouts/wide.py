@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...errors import InputError, listed
+from ...errors import InputError, listed, option
 from ..base.aliases import Floats
-from ..base.names import PARAMETER, UNNAMED, called, find, is_unit
+from ..base.names import PARAMETER, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import Recordings, same_times
+from ..base.units import is_unit
 from ..tables.cell_table import CellTable, note_text, unit_of
 from ..tables.times import Times, ambiguous_dates, read_times
 from .value_rows import rows_by_name
 
-_MANY_COLUMNS = 7
+_MANY_COLUMNS = 7  # An engine has up to six cylinders, each with a numbered sensor.
 
 _PLACE = re.compile(
     r"(?P<variable>[^\W\d].*?)??[ _=@]?"
@@ -49,12 +50,12 @@ def read_wide(
     """The recordings, or None if numbered names such as V1 are not times after all."""
     others = [name for name in table.columns if not any(name in each for each in places.values())]
     is_few = "" not in places and min(map(len, places.values())) < _MANY_COLUMNS
-    if is_few and set(others) - {id_name}:
+    if is_few and set(others) - {id_name, table.index}:
         return None  # EGT1 to EGT4 are four engines, not four times.
     id_name = id_name or _leading_id(table, others, options)
     parameter = find(options.parameter, others) or next(iter(called(PARAMETER, others)), None)
     parameter = None if parameter == id_name or len(places) > 1 else parameter
-    n_rows = len(next(iter(table.columns.values())))
+    n_rows = table.n_rows
     labels = table.labels(id_name) if id_name else pd.Categorical(np.arange(n_rows).astype(str))
     flights, ids = pd.factorize(np.asarray(labels, dtype=object))
     rows = np.flatnonzero(flights >= 0)
@@ -66,23 +67,22 @@ def read_wide(
             return None
         raise InputError(
             f"A wide table has one row per sample, but ids in {id_name!r} are repeated. "
-            "Name the column that tells the rows apart with --id or --parameter."
+            f"Name the column that tells the rows apart with {option('id')} or "
+            f"{option('parameter')}."
         )
 
     recordings = Recordings(list(ids), [], "wide table", log=table.log, id_name=id_name)
     recordings.time_name, recordings.numbered = options.time or "time", id_name is None
     for variable, columns in places.items():
         times = _times(columns, table, options)
-        if not variable and not others and not _monotone(times.values):
-            raise InputError("Its first row holds values, not names. Add a row of column names.")
         recordings.time_kind = times.kind
         first_name, first = next(iter(columns.items()))
         recordings.time_unit = first["unit"] if times.kind == "number" else "s"
         # A lone letter, as in t0 or X850, only makes a name of a number.
         name = variable if len(variable) > 1 or (variable and len(places) > 1) else "value"
         if variable:
-            message = f"The columns {first_name!r} to {list(columns)[-1]!r} were read as one curve"
-            table.log.add("changed", message, name)
+            detail = f"{first_name!r} to {list(columns)[-1]!r}"
+            table.log.add("changed", "Numbered columns were read as one curve", name, detail=detail)
         values = _matrix(table, list(columns), name)
         lost = np.count_nonzero(~np.isnan(values[flights < 0]).all(axis=1))
         table.log.add("dropped", "Rows without an id were left out", count=int(lost), of="row")
@@ -93,10 +93,10 @@ def read_wide(
             )
             recordings.units[key] = unit_of(table, first_name) * (not first["unit"])
     for name in others:
-        if name not in (id_name, parameter):
+        if name not in (id_name, parameter, table.index):
             recordings.seen[name] = None
             if not find(name, [*options.scalars, *options.exclude]):
-                table.log.add("dropped", f"The column {name!r} was left out: it is no time", name)
+                table.log.add("dropped", "Columns that name no time were left out", name)
     return recordings
 
 
@@ -107,7 +107,8 @@ def _leading_id(table: CellTable, others: list[str], options: Options) -> str | 
         values = table.numbers(first).values
         if np.array_equal(np.unique(np.round(values)), np.sort(values)):
             return first
-    return next((name for name in others if name.startswith(UNNAMED)), None)
+    unnamed = (name for name in others if name.startswith(UNNAMED))
+    return next((name for name in unnamed if pd.Series(table.labels(name)).is_unique), None)
 
 
 def _times(columns: dict[str, re.Match[str]], table: CellTable, options: Options) -> Times:
@@ -121,10 +122,6 @@ def _times(columns: dict[str, re.Match[str]], table: CellTable, options: Options
     # In IAS-0, IAS-1, IAS-2 the dash only joins.
     joined = all(len(m["variable"] or "") > 1 and m["time"][0] == "-" for m in columns.values())
     return Times(-values) if joined and values[0] > values[-1] else times
-
-
-def _monotone(values: Floats) -> bool:
-    return len(np.unique(np.sign(np.diff(values)))) == 1
 
 
 def _matrix(table: CellTable, columns: list[str], variable: str) -> Floats:

@@ -9,7 +9,9 @@ import numpy as np
 from ..base.aliases import Indices
 from ..base.names import folded
 
-_EXTENSION = re.compile(r"\.(csv|tsv|txt|xlsx?|parquet|npz|mat)$")
+_EXTENSION = re.compile(
+    r"\.(csv|tsv|txt|dat|log|xlsx?|parquet|npz|mat|hdf5|h5)(\.(gz|bz2|xz|zip))?$"
+)
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(\.0+)?")
 
 

@@ -3,35 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...errors import InputError, listed
+from ...errors import InputError, option
 from ..base import limits
-from ..base.aliases import Floats
+from ..base.aliases import Floats, Indices
 from ..base.log import Log
-from ..base.names import UNNAMED, clean, unit_in
+from ..base.names import UNNAMED, clean, require
+from ..base.units import unit_in
 from .cells import BLANKS, marks_of, shown_mark, to_number
 
-Column = Any
-"""An Arrow array, chunked or not."""
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 _BLANKS = pa.array(sorted(BLANKS))
-_SMALL = 50_000  # rows
+_SMALL = 50_000  # rows, below which a call per column costs more than its cells
+_TEXT, _FLOATS = pa.string(), (pa.float64(), pa.float32())
 _WORD = re.compile(r"[^-+.,\deE]")
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
 class NoRows(InputError):
     """A file without values. In a folder it is left out, with a note."""
+
+
+class Fault(NamedTuple):
+    """Why a column cannot be used, and whether it would have been a curve."""
+
+    message: str
+    holds_numbers: bool
 
 
 class Numbers(NamedTuple):
@@ -48,9 +55,12 @@ class Numbers(NamedTuple):
 
 @dataclass
 class CellTable:
-    """Columns and their units.
+    """Columns of cells as the file has them, and their units.
 
     Attributes:
+        unusable: Columns that are no obstacle until they are needed, and what is wrong with each.
+        index: The column that was the index of a pandas frame.
+        time, other_clocks: The time column of a known recorder, and those that repeat it.
         decimal: The decimal mark to assume where the table does not show it.
         separator: The field separator of a text file.
         has_commas: False if no cell holds a comma, which spares the search for the mark.
@@ -59,16 +69,29 @@ class CellTable:
     columns: dict[str, Column]
     units: dict[str, str] = field(default_factory=dict)
     log: Log = field(default_factory=Log)
+    unusable: dict[str, Fault] = field(default_factory=dict)
+    index: str | None = None
+    time: str | None = None
+    other_clocks: tuple[str, ...] = ()
     decimal: str | None = None
     separator: str = ""
     has_commas: bool = True
     _marks_shown: set[str | None] = field(default_factory=set)
 
+    @property
+    def n_rows(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def require(self, what: str, name: str) -> str:
+        """The column that `name` stands for."""
+        found = require(what, name, [*self.columns, *self.unusable])
+        if found in self.unusable:
+            raise InputError(self.unusable[found].message)
+        return found
+
     def labels(self, name: str) -> pd.Categorical:
         """The cells as text. Only empty ones are missing: `NA` and `007` are ids."""
         column = self.columns[name]
-        if pa.types.is_nested(column.type):
-            raise InputError(f"The column {name!r} holds lists. Give each value its own row.")
         encoded = column.dictionary_encode()
         encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
         texts = [clean(as_text(cell)) or None for cell in encoded.dictionary.to_pylist()]
@@ -77,7 +100,7 @@ class CellTable:
 
     def numbers(self, name: str) -> Numbers:
         column = self.columns[name]
-        if column.type in (pa.float32(), pa.float64()):
+        if column.type in _FLOATS:
             return Numbers(_to_numpy(column))
         if _is_numeric(column.type):
             return Numbers(_to_numpy(column.cast(pa.float64(), safe=False)))
@@ -100,9 +123,16 @@ class CellTable:
 
     def plain_numbers(self, names: Iterable[str]) -> dict[str, Floats]:
         """A shortcut for small text files: the columns of nothing but numbers, all at once."""
-        columns = {name: self.columns[name] for name in names}
-        if not self.separator or any(len(column) > _SMALL for column in columns.values()):
+        if not self.separator or self.n_rows > _SMALL:
             return {}
+        columns = {name: self.columns[name] for name in names}
+        parsed = {name: column for name, column in columns.items() if column.type == _FLOATS[0]}
+        rows = _to_numpy(end_to_end(parsed.values(), _FLOATS[0])).reshape(-1, self.n_rows)
+        texts = {name: column for name, column in columns.items() if name not in parsed}
+        return dict(zip(parsed, rows, strict=True)) | self._plain_texts(texts)
+
+    def _plain_texts(self, columns: dict[str, Column]) -> dict[str, Floats]:
+        columns = {name: c for name, c in columns.items() if isinstance(c, pa.ChunkedArray)}
         columns = {n: c for n, c in columns.items() if not _WORD.search(c[0].as_py() or "")}
         cells = end_to_end(columns.values())
         mark = shown_mark(_marked_cells(cells)) if self._mark_is_open else "."
@@ -130,7 +160,8 @@ class CellTable:
             return "."
         raise InputError(
             f"In {doubtful!r}, in the column {name!r}, the mark may stand before decimals or "
-            "between thousands. Give the decimal mark with --decimal , or --decimal ."
+            "between thousands. "
+            f"Give the decimal mark with {option('decimal', ',')} or {option('decimal', '.')}."
         )
 
     @cached_property
@@ -140,43 +171,55 @@ class CellTable:
         return marks.pop() if len(marks) == 1 else None
 
 
-def named_columns(names: Sequence[str], columns: Sequence[Column]) -> dict[str, Column]:
-    """Columns by name, without those that have neither a name nor a value."""
-    limits.check(len(names), limits.COLUMNS, "columns", "Save the curves as a long table.")
-    named = [
-        (name or f"{UNNAMED}{k}", column)
-        for k, (name, column) in enumerate(zip(map(clean, names), columns, strict=True))
-        if name or column.null_count < len(column)
-    ]
-    if repeated := [name for name, n in Counter(name for name, _ in named).items() if n > 1]:
-        raise InputError(
-            f"Several columns are named {listed(repeated)}. Rename them, or give the line of "
-            "the column names with --header-row."
+def table_of(names: Sequence[str], columns: Sequence[Column]) -> CellTable:
+    """The table of these columns, without those that have neither a name nor a value."""
+    limits.check_columns(len(names))
+    table = CellTable({})
+    repeats: dict[str, list[Column]] = {}
+    for k, (name, column) in enumerate(zip(map(clean, names), columns, strict=True)):
+        if not name and column.null_count == len(column):
+            continue
+        name = name or f"{UNNAMED}{k}"
+        if column.type.num_fields or isinstance(column.type, pa.BaseExtensionType):
+            message = f"The column {name!r} holds lists. Give each value its own row."
+            table.unusable[name] = Fault(message, holds_numbers=False)
+        elif name not in table.columns:
+            table.columns[name] = column
+        elif not column.equals(table.columns[name]):
+            repeats.setdefault(name, [table.columns[name]]).append(column)
+    for name, each in repeats.items():
+        del table.columns[name]
+        message = (
+            f"Several columns are named {name!r}. Rename them, leave them out with "
+            f"{option('exclude')}, or give the line of the names with {option('header_row')}."
         )
-    return dict(named)
+        numbers = (CellTable({name: column}, decimal=".").numbers(name) for column in each)
+        has_numbers = any(not (n.mostly_text or np.isnan(n.values).all()) for n in numbers)
+        table.unusable[name] = Fault(message, has_numbers)
+    return table
 
 
-def end_to_end(columns: Iterable[Column]) -> Column:
-    """Columns of text as one: in a small file, a call per column costs more than the cells."""
-    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
+def end_to_end(columns: Iterable[Column], kind: pa.DataType = _TEXT) -> Column:
+    """Columns of one type as one: in a small file, a call per column costs more than the cells."""
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], kind)
 
 
 def note_text(log: Log, name: str, count: int) -> None:
     if count:
-        message = f"Text among the numbers of {name!r} was read as missing"
+        message = "Text among numbers was read as missing"
         log.add("dropped", message, name, count=count, of="cell")
 
 
 def unit_of(table: CellTable, name: str) -> str:
-    return table.units.get(name) or unit_in(name)
+    return unit_in(name) or table.units.get(name, "")
 
 
-def categorical(codes: Any, labels: Sequence[str]) -> pd.Categorical:
-    categories: Any = pd.Index(np.array(labels, object), dtype=object)
-    return pd.Categorical.from_codes(codes, categories, validate=False)
+def categorical(codes: Indices, labels: Sequence[str]) -> pd.Categorical:
+    kind = pd.CategoricalDtype(pd.Index(np.array(labels, object), dtype=object))
+    return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
 
 
-def column_of(cells: Sequence[Any]) -> Column:
+def column_of(cells: Sequence[object]) -> Column:
     """A column from Python objects of any types."""
     if all(
         type(cell) is float or cell is None or (type(cell) is str and not cell) for cell in cells
@@ -187,12 +230,17 @@ def column_of(cells: Sequence[Any]) -> Column:
     return pa.array([as_text(cell).strip() or None for cell in cells], pa.string())
 
 
-def as_text(cell: Any) -> str:
+def as_text(cell: object) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
-    if cell is None or pd.isna(cell) is True:
+    if (
+        cell is None
+        or cell is pd.NA
+        or cell is pd.NaT
+        or (isinstance(cell, float) and cell != cell)
+    ):
         return ""
     if isinstance(cell, float):
         text = str(cell).removesuffix(".0")
@@ -201,12 +249,14 @@ def as_text(cell: Any) -> str:
     return str(cell)
 
 
-def _is_numeric(kind: Any) -> bool:
+def _is_numeric(kind: pa.DataType) -> bool:
     checks = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean)
     return kind != pa.string() and any(check(kind) for check in checks)
 
 
 def _to_numpy(column: Column) -> Floats:
+    if isinstance(column, pa.ChunkedArray) and column.num_chunks == 1:
+        column = column.chunk(0)  # three times as fast
     values: Floats = column.to_numpy(zero_copy_only=False)
     return values
 

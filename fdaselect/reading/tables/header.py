@@ -3,18 +3,25 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import zip_longest
 
+import numpy as np
 import pyarrow.compute as pc
 
-from ...errors import InputError
+from ...errors import InputError, option
+from ..base import limits
 from ..base.log import Log
-from ..base.names import TIME, bare, called, clean, is_unit
+from ..base.names import ID, PARAMETER, TIME, UTC_OFFSET, bare, called, clean
 from ..base.options import Options
-from .cell_table import CellTable, Column, NoRows, as_text, named_columns
-from .cells import BLANKS
+from ..base.units import is_unit, unit_in
+from .cell_table import CellTable, Column, NoRows, as_text, table_of
+from .cells import BLANKS, to_number
+from .joined_exports import by_each_header
 
-HEAD_ROWS = 300
-"""The names are looked for in this many rows."""
+_SAMPLE_ROWS = 20  # below the last line in which the names may stand
+_JUDGED_COLUMNS = 12  # enough to tell names from values, and quick in a wide table
+_MANY_TIMES = 7  # columns: so many rising numbers are the names of a wide table, not values
 
 _FIGURES = re.compile(r"[-+\u2212]?[.,]?\d[\d\s.,:/'+\-eETZ%]*|[-+]?inf")
 _TOTAL = re.compile(r"(grand )?(totals?|totaux|sum|summe|somme|gesamt|mean|average|moyenne):?")
@@ -32,25 +39,79 @@ class Header:
     n_skipped: int
 
 
-def find_header(head: Sequence[Row], hints: Collection[str], options: Options) -> Header:
-    """The header among the first rows. `hints` are names that the user expects in it."""
+class NoHeader(InputError):
+    """A table that begins with values."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a reader of files is told.
+
+    Attributes:
+        names: Columns that the user expects, which help to find the header and the sheet.
+        all_spelled: Whether any column may hold codes such as 09, as in the outcomes.
+    """
+
+    options: Options
+    names: Collection[str] = ()
+    all_spelled: bool = False
+
+    @property
+    def n_least_rows(self) -> int:
+        return self.options.header_row + _SAMPLE_ROWS if self.options.header_row else 0
+
+    @property
+    def n_head_rows(self) -> int:
+        """The names are looked for in this many rows."""
+        return max(limits.TITLE_LINES + _SAMPLE_ROWS, self.n_least_rows)
+
+    def needs_spelling(self, name: str) -> bool:
+        """Whether 007 in this column may be a label, and not the number 7."""
+        return self.all_spelled or _may_be_labels(name, tuple(self.names))
+
+
+@lru_cache(maxsize=1 << 14)
+def _may_be_labels(name: str, expected: tuple[str, ...]) -> bool:
+    is_named = any(called(pattern, [name]) for pattern in (ID, PARAMETER, UTC_OFFSET))
+    return is_named or not name.strip() or bare(name) in map(bare, expected)
+
+
+def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
+    """The header among the first rows."""
+    options = wanted.options
     numbers = [k for k, row in enumerate(head) if any(map(str.strip, row))]
     rows = [head[k] for k in numbers]
     if len(rows) < 2:
         raise NoRows("It holds no table: expected a row of names and rows of values.")
     body = _Body(rows[-min(len(rows) // 2, 6) :])
+    if options.names:
+        at = next((k for k, row in enumerate(rows) if body.is_filled_by(row)), 0)
+        if len(options.names) != (width := max(body.width, 1)):
+            raise InputError(
+                f"{option('names')} gives {len(options.names)} names, but it has {width} columns."
+            )
+        return Header(options.names, [], numbers[at], at)
     if options.header_row is None:
-        at = _row_of_names(rows, body, hints)
+        at = _row_of_names(rows, body, wanted.names)
+        if body.is_like(rows[at]) and not _names_times(rows[at : at + 2]):
+            raise NoHeader(
+                "Its first row holds values, not names. Give the names of its "
+                f"{body.width} columns with {option('names')}."
+            )
     elif options.header_row - 1 in numbers:
         at = numbers.index(options.header_row - 1)
     else:
-        raise InputError(f"--header-row is {options.header_row}, but no names are in that line.")
+        raise InputError(
+            f"{option('header_row')} is {options.header_row}, but no names are in that line."
+        )
     end = at + 1
     while end < min(at + 3, len(rows)) and body.is_described_by(rows[end]):
         end += 1
-    beside = [*rows[at + 1 : end], *rows[max(at - 1, 0) : at]]
-    units = next((row for row in beside if _share_of_units(row) > 0.4), None)
-    units = units or (rows[at + 1] if end > at + 1 else [])
+    units: Row = []
+    if end > 1 and 2 * sum(bool(unit_in(cell)) for cell in rows[at]) <= len(rows[at]):
+        beside = [*rows[at + 1 : end], *rows[max(at - 1, 0) : at]]
+        units = next((row for row in beside if _share_of_units(row) > 0.4), [])
+        units = units or (rows[at + 1] if end > at + 1 else [])
     return Header(
         [_uncommented(cell) if k == 0 else cell for k, cell in enumerate(rows[at])],
         [_uncommented(cell).strip("[]()") for cell in units],
@@ -60,36 +121,69 @@ def find_header(head: Sequence[Row], hints: Collection[str], options: Options) -
 
 
 def table_below(header: Header, columns: Sequence[Column], log: Log) -> CellTable:
-    """The table of these columns, without a last row of totals."""
+    """The table of these columns, without further headers and a last row of totals."""
     if any(column.null_count < len(column) for column in columns[len(header.names) :]):
         raise InputError(
             f"It has {len(header.names)} column names, but rows with {len(columns)} fields. "
-            "Name every column, quote numbers with a comma, or give --separator or --header-row."
+            "Name every column, quote numbers with a comma, or give "
+            f"{option('separator')} or {option('header_row')}."
         )
     names = [*header.names, *[""] * len(columns)][: len(columns)]
     log.add("dropped", "Titles above the table were skipped", count=header.n_skipped, of="line")
     first = next((column for column in columns if column.null_count < len(column)), None)
     if first is None:
         raise NoRows("It has column names but no values.")
-    last = pc.indices_nonzero(first.is_valid())[-1].as_py()
+    last = pc.indices_nonzero(first.is_valid())[-1].as_py() if first.null_count else len(first) - 1
     label = first[last].as_py()
     if _TOTAL.fullmatch(as_text(label).casefold()) and first[last - 1].as_py() != label:
         columns = [column[:last] for column in columns]
         log.add("dropped", "A row of totals below the table was left out")
-    units = {clean(n): unit for n, unit in zip(names, header.units, strict=False) if unit != "-"}
-    return CellTable(named_columns(names, columns), units, log)
+    table = table_of(names, by_each_header(names, header.units, columns, log))
+    pairs = zip(names, header.units, strict=False)
+    table.units, table.log = {clean(name): unit for name, unit in pairs if unit != "-"}, log
+    return table
+
+
+def _names_times(rows: Sequence[Row]) -> bool:
+    """Whether the first of these rows, which has figures, can be the names of a wide table."""
+    cells = [cell.strip() for cell in rows[0]]
+    numbers = [to_number(cell) for cell in cells if cell]
+    if not cells[0] or (numbers[0] is None and not _FIGURES.fullmatch(cells[0])):
+        return cells[0] != rows[-1][0].strip() or not cells[0]  # An id is repeated; a name is not.
+    if all(number is None for number in numbers):  # dates or clock times
+        return True
+    steps = np.diff(np.array(numbers, float))
+    is_monotone = len(steps) > 1 and ((steps > 0).all() or (steps < 0).all())
+    return bool(is_monotone and (len(numbers) >= _MANY_TIMES or np.allclose(steps, steps[0], 0.1)))
 
 
 class _Body:
     """What rows of values look like, from a few of them."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
-        self.used = sorted({k for row in rows for k, cell in enumerate(row) if cell.strip()})
-        self.numeric = [
-            k
-            for k in self.used[:12]
-            if any(_FIGURES.fullmatch(row[k].strip()) for row in rows if k < len(row))
+        self.rows = rows
+        used = [
+            k for k, cells in enumerate(zip_longest(*rows, fillvalue="")) if "".join(cells).strip()
         ]
+        self.width = max(len(row) - (not row[-1].strip()) for row in rows)
+        # Remarks to the right of the last numbers often have no name.
+        last = next((k for k in reversed(used) if self._has_figures(k)), 0)
+        self.used = [k for k in used if k <= last] if last > min(used) else used
+        self.numeric = [k for k in self.used[:_JUDGED_COLUMNS] if self._has_figures(k)]
+
+    def _has_figures(self, k: int) -> bool:
+        return any(_FIGURES.fullmatch(row[k].strip()) for row in self.rows if k < len(row))
+
+    def is_like(self, row: Row) -> bool:
+        """Whether the row has figures, and no word, in the columns of figures."""
+        cells = (row[k].strip() for k in self.numeric if k < len(row))
+        figures = [cell for cell in cells if cell and cell not in BLANKS]
+        return 2 * len(figures) > len(self.numeric) and all(map(_FIGURES.fullmatch, figures))
+
+    def is_filled_by(self, row: Row) -> bool:
+        """Whether the row is as wide as the table, and has figures where it does."""
+        has_figures = any(_FIGURES.fullmatch(cell.strip()) for cell in row)
+        return len(row) >= self.width and has_figures and self.words_above_numbers(row) <= 1
 
     def is_spanned_by(self, row: Row) -> bool:
         """Whether the row has a cell above the columns; the first is often left unnamed."""

@@ -1,8 +1,7 @@
-"""Times written as numbers, as the time of day, or as dates."""
+"""Times written as numbers, as the time of day, or as dates, with or without a zone."""
 
 from __future__ import annotations
 
-import datetime as dt
 import math
 import re
 from functools import lru_cache
@@ -11,148 +10,222 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ...errors import InputError
-from ..base.aliases import Floats, TimeKind
+from ...errors import InputError, listed, option
+from ..base.aliases import Floats, Mask, TimeKind
+from ..base.names import bare
 from ..base.options import Options
-from .cell_table import CellTable, unit_of
-from .cells import as_written
+from ..base.units import DAY, time_unit_in, unit_key
+from .cell_table import CellTable, Column, unit_of
+from .cells import BLANKS, as_written
 
-DAY = 86_400.0
-_SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_050
+_SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_050  # a spreadsheet counts days from 1900
+_TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_GLANCE = 20  # cells, which tell a column of dates or clock times from one of numbers
 
+# Hours east of Greenwich. Names with two common meanings, such as IST and CST, are absent.
+_ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
+_ZONES |= {"mez": 1, "mesz": 2, "eet": 2, "eest": 3, "jst": 9, "aest": 10, "aedt": 11}
+_ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+_OFFSET = re.compile(r"(?:utc|gmt)? ?([-+]?)(\d\d?):?(\d\d)?")
+_IN_UTC = re.compile(r"\b(utc|gmt|zulu)\b")
 
-_MOMENT = re.compile(
+# This only cuts a cell into its parts; pandas reads the date.
+_MOMENT = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<date>\d{1,4}[-./]\d\d?[-./]\d{1,4}|\d\d?[-. ]*[a-z]{3,9}[-. ]*\d{2,4}"
     r"|[a-z]{3,9}\.? \d\d?,? \d{4})?[t, ]*"
-    r"((?P<days>-?\d+) days?,? \+?)?"
-    r"((?P<sign>-)?(?P<clock>\d{1,4}:\d\d(:\d\d)?([.,]\d+)?) ?(?P<half>[ap]m)?"
-    r" ?(z|utc|gmt)?((?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?)?",
-    re.ASCII,
+    r"(?:(?P<days>-?\d+) days?,? \+?)?"
+    r"(?:(?P<sign>-)?(?P<first>\d{1,4}):(?P<second>\d\d)(?::(?P<third>\d\d))?"
+    r"(?P<fraction>[.,]\d+)? ?(?P<half>[ap]m)?"
+    r" ?(?P<zone>(?:utc|gmt)?[-+]\d\d?:?(?:\d\d)?|[a-z]{1,4})?)?$"
 )
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([-./])(\d\d?)\2(\d{4}|\d\d)")
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[-./](\d\d?)[-./](\d{4}|\d\d)")
 
 
 class Times(NamedTuple):
-    """A column of times. Clock times and dates are in seconds, and NaN is unreadable.
+    """A column of times as its clock showed them; NaN is unreadable.
 
-    `swapped` is the reading with day and month exchanged, where that is as likely.
+    Attributes:
+        values: Numbers in `unit`. Clock times and dates are in seconds.
+        swapped: The reading with day and month exchanged, where that is as likely.
+        zones: Seconds east of Greenwich, NaN where a cell has no zone; None if none has.
     """
 
     values: Floats
     kind: TimeKind = "number"
+    unit: str = ""
     swapped: Floats | None = None
+    zones: Floats | None = None
 
 
 def read_times(table: CellTable, name: str, options: Options) -> Times:
-    column = table.columns[name]
-    if pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type):
-        ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
-        per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit]
-        seconds = ticks.to_numpy(zero_copy_only=False) / per_second
-        table.units[name] = "s"
-        return Times(seconds, "date" if pa.types.is_timestamp(column.type) else "number")
-    if column.type == pa.string() and (stamps := _iso_stamps(column)) is not None:
-        return read_times(CellTable({name: stamps}), name, options)
-    numbers = table.numbers(name)
-    if numbers.mostly_text:
-        return _from_text(table, name, options)
-    values = as_written(numbers.values) if numbers.values.dtype == np.float32 else numbers.values
-    return Times(np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values)
+    times = _read(table, name, options)
+    if times.kind != "number" and times.zones is None and is_in_utc(name):
+        return times._replace(zones=np.zeros(len(times.values)))
+    return times
+
+
+def is_in_utc(name: str) -> bool:
+    return bool(_IN_UTC.search(name.casefold().replace("_", " "))) or bare(name) == "utc"
+
+
+def zones_of(labels: pd.Categorical) -> Floats:
+    """Seconds east of Greenwich for cells such as `+01:00` and `CET`; NaN for others."""
+    return np.take([*map(_zone_seconds, labels.categories), np.nan], labels.codes)
 
 
 def from_spreadsheet_days(values: Floats) -> Times | None:
     """The dates that these numbers would be in a spreadsheet, if they are likely ones."""
     if ((values < _SPREADSHEET_1970) | (values > _SPREADSHEET_2100)).any():
         return None
-    return Times(np.round((values - _SPREADSHEET_1970) * DAY, 3), "date")
+    return Times(np.round((values - _SPREADSHEET_1970) * DAY, 3), "date", "s")
+
+
+def from_hhmmss(values: Floats) -> Times | None:
+    """The clock times that numbers such as 103059 would be, if all of them can be."""
+    if ((values < 0) | (values >= 240_000)).any() or (values % 100 >= 60).any():
+        return None
+    hours, minutes = np.divmod(values // 100, 100)
+    if (minutes >= 60).any():
+        return None
+    return Times(np.round(hours * 3600 + minutes * 60 + values % 100, 6), "clock", "s")
 
 
 def ambiguous_dates(name: str) -> InputError:
     return InputError(
         f"The dates in {name!r} can be read with the day or with the month first. "
-        "Give --date-order dmy or --date-order mdy."
+        f"Give {option('date_order', 'dmy')} or {option('date_order', 'mdy')}."
     )
 
 
-def _iso_stamps(column: pa.Array) -> pa.Array | None:
-    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        try:
-            column[:1].cast(kind)  # A cast that fails takes long on a whole column.
-            return column.cast(kind)
-        except pa.ArrowInvalid:
-            continue
-    return None
+def _read(table: CellTable, name: str, options: Options) -> Times:
+    column = table.columns[name]
+    if pa.types.is_date(column.type):
+        column = column.cast(pa.timestamp("ms"))
+    if pa.types.is_duration(column.type):
+        return Times(_seconds(column), "number", "s")
+    if pa.types.is_timestamp(column.type):
+        shown = _seconds(pc.local_timestamp(column))
+        zones = np.round(shown - _seconds(column)) if column.type.tz else None
+        return Times(shown, "date", "s", zones=zones)
+    unit = unit_of(table, name) or time_unit_in(name)
+    if not _looks_like_moments(column) and not (numbers := table.numbers(name)).mostly_text:
+        is_single = numbers.values.dtype == np.float32
+        values = as_written(numbers.values) if is_single else numbers.values
+        return Times(np.where(np.isinf(values), np.nan, values), unit=unit)
+    return _from_text(column.cast(pa.string()), name, options.time_unit or unit, options)
 
 
-def _from_text(table: CellTable, name: str, options: Options) -> Times:
-    labels = table.labels(name)
-    parts = [_MOMENT.fullmatch(label.lower()) for label in labels.categories]
-    matches = [part for part in parts if part and (part["date"] or part["clock"])]
-    if 2 * len(matches) < len(parts):
-        example = next(
-            text for text, part in zip(labels.categories, parts, strict=True) if not part
-        )
+def _seconds(column: Column) -> Floats:
+    ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
+    return np.asarray(ticks.to_numpy(zero_copy_only=False) / _TICKS_PER_SECOND[column.type.unit])
+
+
+def _looks_like_moments(column: Column) -> bool:
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        return False
+    return 2 * sum(":" in str(cell) for cell in column[:_GLANCE].to_pylist()) > _GLANCE
+
+
+def _from_text(column: Column, name: str, unit: str, options: Options) -> Times:
+    cells = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(column, "NFKC")))
+    parts = pc.extract_regex(cells, _MOMENT)
+    unread = pc.drop_null(column.filter(parts.is_null()))
+    unread = unread.filter(pc.invert(pc.is_in(unread, pa.array(sorted(BLANKS)))))
+    if len(unread) > len(parts) - parts.null_count:
         raise InputError(
-            f"The column {name!r} holds text such as {example!r}. Times must be numbers, "
-            "clock times such as 14:03:27, or dates such as 2024-03-31 14:03:27."
+            f"The column {name!r} holds text such as {unread[0].as_py()!r}. Times must be "
+            "numbers, clock times such as 14:03:27, or dates such as 2024-03-31 14:03:27."
         )
-    has_dates = any(match["date"] for match in matches)
-    unit = options.time_unit or unit_of(table, name)
-    clock = np.array([_seconds(part, name, unit) if part else math.nan for part in parts])
-
-    def per_row(values: Floats) -> Floats:
-        return np.take(np.append(values, np.nan), labels.codes)
-
-    if not has_dates:
-        table.units[name] = "s"
-        is_duration = any(match["sign"] or match["days"] for match in matches)
-        return Times(per_row(clock), "number" if is_duration else "clock")
-    readings = [
-        per_row(clock + [_midnight(part["date"] if part else None, order) for part in parts])
-        for order in ([options.date_order] if options.date_order else ["dmy", "mdy"])
-    ]
+    fields = _Fields(parts)
+    dates = fields.labels("date")
+    clock = _clock_seconds(fields, name, unit)
+    zones = _zones(fields.labels("zone"), name)
+    if not len(dates.categories):
+        is_duration = fields.has("sign").any() or fields.has("days").any()
+        return Times(clock, "number" if is_duration else "clock", "s", zones=zones)
+    readings = []
+    for order in [options.date_order] if options.date_order else ["dmy", "mdy"]:
+        # Dates with dots are written day first, unless the user says otherwise.
+        orders = [options.date_order or ("dmy" if "." in d else order) for d in dates.categories]
+        midnights = np.array([*map(_midnight, dates.categories, orders), np.nan])
+        readings.append(midnights[dates.codes] + np.nan_to_num(clock))
     best, *others = sorted(readings, key=lambda each: np.isnan(each).sum())
     as_likely = others and np.isnan(others[0]).sum() == np.isnan(best).sum()
     differs = as_likely and not np.array_equal(best, others[0], equal_nan=True)
-    return Times(best, "date", others[0] if differs else None)
+    return Times(best, "date", "s", others[0] if differs else None, zones)
 
 
-def _seconds(moment: re.Match[str], name: str, unit: str) -> float:
-    if not moment["clock"]:
-        return 0.0 if moment["date"] else math.nan
-    text = moment["clock"].replace(",", ".")
-    fields = [float(field) for field in text.split(":")]
-    if len(fields) == 2:
-        if moment["date"] or moment["half"] or unit == "hh:mm":
-            fields = [*fields, 0]
-        elif "." in text or unit == "mm:ss":
-            fields = [0, *fields]
-        else:
-            raise InputError(
-                f"{text!r} in {name!r} may be hours and minutes or minutes and seconds. "
-                "Give --time-unit hh:mm or --time-unit mm:ss."
-            )
-    hours, minutes, seconds = fields
-    if moment["half"]:
-        hours = hours % 12 + 12 * (moment["half"] == "pm")
-    hours += 24 * int(moment["days"] or 0)
-    if zone := moment["zone"]:
-        hours -= int(zone)
-        minutes -= int(zone[0] + (moment["zone_minutes"] or "0"))
-    return (-1 if moment["sign"] else 1) * (hours * 3600 + minutes * 60 + seconds)
+class _Fields:
+    """The parts that `_MOMENT` cut from each cell."""
+
+    def __init__(self, parts: Column) -> None:
+        self.parts = parts.combine_chunks() if isinstance(parts, pa.ChunkedArray) else parts
+
+    def labels(self, field: str) -> pd.Categorical:
+        return CellTable({field: pc.struct_field(self.parts, field)}).labels(field)
+
+    def has(self, field: str) -> Mask:
+        lengths = pc.binary_length(pc.struct_field(self.parts, field)).fill_null(0)
+        return np.asarray(lengths.to_numpy() > 0)
+
+    def numbers(self, field: str) -> Floats:
+        """0 where the part is absent."""
+        text = pc.replace_substring(pc.struct_field(self.parts, field), ",", ".")
+        text = pc.if_else(self.has(field), text, "0")
+        return np.asarray(text.cast(pa.float64()).to_numpy())
+
+
+def _clock_seconds(fields: _Fields, name: str, unit: str) -> Floats:
+    first, second, third = map(fields.numbers, ("first", "second", "third"))
+    has_clock, has_half = fields.has("first"), fields.has("half")
+    is_pair = has_clock & ~fields.has("third")
+    in_hours = fields.has("date") | has_half | (unit_key(unit) == "hh:mm")
+    in_minutes = ~in_hours & (fields.has("fraction") | (unit_key(unit) == "mm:ss"))
+    if (doubtful := is_pair & ~in_hours & ~in_minutes).any():
+        row = doubtful.argmax()
+        raise InputError(
+            f"'{first[row]:.0f}:{second[row]:02.0f}' in {name!r} may be hours and minutes or "
+            f"minutes and seconds. Give {option('time_unit', 'hh:mm')} or "
+            f"{option('time_unit', 'mm:ss')}."
+        )
+    if has_half.any():
+        first = np.where(has_half, first % 12 + 12 * (fields.labels("half") == "pm"), first)
+    fraction = fields.numbers("fraction") * np.where(is_pair & in_hours, 60, 1)
+    seconds = np.where(
+        is_pair & in_minutes, first * 60 + second, first * 3600 + second * 60 + third
+    )
+    seconds = (seconds + fraction) * np.where(fields.has("sign"), -1, 1)
+    return np.where(has_clock, seconds + DAY * fields.numbers("days"), np.nan)
+
+
+def _zones(labels: pd.Categorical, name: str) -> Floats | None:
+    """A column that is all in one unknown zone is as good as one without any."""
+    strange = [label for label in labels.categories if math.isnan(_zone_seconds(label))]
+    if len(labels.categories) == len(strange) <= 1:
+        return None
+    if strange:
+        raise InputError(
+            f"The zone {listed(map(str.upper, strange))} in {name!r} is unknown or has several "
+            "meanings. Write it as an offset, such as +05:30."
+        )
+    return zones_of(labels)
+
+
+def _zone_seconds(text: str) -> float:
+    if match := _OFFSET.fullmatch(text.lower()):
+        sign, hours, minutes = match.groups("0")
+        return (-1 if sign == "-" else 1) * (int(hours) * 3600.0 + int(minutes) * 60)
+    return _ZONES.get(text.lower(), math.nan) * 3600.0
 
 
 @lru_cache(maxsize=4096)
-def _midnight(date: str | None, order: str) -> float:
-    try:
-        if match := _DAY_AND_MONTH.fullmatch(date or ""):
-            first, mark, second, year = match.groups()
-            # Dates with dots are written day first everywhere.
-            day, month = (first, second) if order == "dmy" or mark == "." else (second, first)
-            century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
-            midnight = dt.datetime(century + int(year), int(month), int(day), tzinfo=dt.UTC)
-            return midnight.timestamp()
-        return pd.Timestamp(date or "", tz="UTC").timestamp()
-    except ValueError:
-        return math.nan
+def _midnight(date: str, order: str) -> float:
+    layout = None
+    if match := _DAY_AND_MONTH.fullmatch(date):
+        date = " ".join(match.groups())
+        layout = ("%d %m" if order == "dmy" else "%m %d") + (" %Y" if match[3][2:] else " %y")
+    stamp = pd.to_datetime(date, format=layout or "mixed", errors="coerce", utc=True)
+    return math.nan if pd.isna(stamp) else stamp.timestamp()

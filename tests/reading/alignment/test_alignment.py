@@ -24,7 +24,7 @@ def test_one_short_flight_does_not_shorten_all(read_flights, note_on):
 
 def test_flights_without_common_time_need_an_alignment(read_flights):
     flights = ramps(150, 161, start=1000)
-    with pytest.raises(fs.InputError, match="--align"):
+    with pytest.raises(fs.InputError, match="`align`"):
         read_flights(flights)
     assert read_flights(flights, align="start").variables["x"].values[:, 0].tolist() == [0, 0]
     at_end = read_flights(flights, align="end", window=(-9, 0)).variables["x"]

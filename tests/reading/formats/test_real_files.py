@@ -76,3 +76,67 @@ def test_folder_of_dashlink_flights(tmp_path):
     speed = fs.read_curves(tmp_path, align="WOW=0", window=(-10, 0)).variables["GS"]
     np.testing.assert_array_equal(speed.values, speed.times + np.array([[40], [51]]))
     assert speed.unit == "KNOTS"
+
+
+def test_garmin_g3x(validation_data, tmp_path):
+    lines = (validation_data / "recorder_files" / "garmin_g3x.csv").read_text().splitlines()
+    lines[40] = lines[40].removesuffix(",,") + ",FUEL LOW,"
+    (tmp_path / "g3x.csv").write_text("\n".join(lines))
+    table = pd.read_csv(tmp_path / "g3x.csv", skiprows=[0, 2])
+    variables = fs.read_curves(tmp_path / "g3x.csv").variables
+    heading = variables["Magnetic Heading (deg)"]
+    assert (heading.unit, heading.times.tolist()) == ("deg", list(range(80)))
+    assert np.abs(np.diff(heading.values)).max() < 20
+    np.testing.assert_allclose(heading.values[0] % 360, table["Magnetic Heading (deg)"], atol=1e-3)
+    assert variables["CAS Alert"].values[0].tolist() == [k == 37 for k in range(80)]
+
+
+def test_avidyne_clock_that_steps_back(validation_data, note_on):
+    path = validation_data / "recorder_files" / "avidyne_clock_back.log"
+    curves = fs.read_curves(path)
+    np.testing.assert_array_equal(
+        curves.variables["E1"].values[0], pd.read_csv(path, header=2)["E1"]
+    )
+    assert (curves.variables["E1"].step, note_on(curves, "steps back").kind) == (6, "caution")
+
+
+def test_dynon(validation_data):
+    table = pd.read_csv(path := validation_data / "recorder_files" / "dynon_skyview.csv")
+    pitch = fs.read_curves(path).variables["Pitch (deg)"]
+    np.testing.assert_array_equal(pitch.times, table["Session Time"])
+    np.testing.assert_array_equal(pitch.values[0], table["Pitch (deg)"].astype(np.float32))
+
+
+def test_cmapss_needs_names(validation_data):
+    path = validation_data / "recorder_files" / "cmapss_no_header.txt"
+    with pytest.raises(fs.InputError, match="26 columns with `names`"):
+        fs.read_curves(path)
+    names = ["unit", "cycle", *(f"s{k}" for k in range(24))]
+    curves = fs.read_curves(path, names=names, id="unit", time="cycle", window=(1, 9))
+    np.testing.assert_allclose(curves.variables["s4"].values[0], np.loadtxt(path)[:9, 6])
+
+
+def test_flight_data_services(validation_data):
+    h5py = pytest.importorskip("h5py")
+    curves = fs.read_curves(path := validation_data / "recorder_files" / "fds_flight.hdf5")
+    assert len(curves.variables) == 49
+    load = curves.variables["Acceleration Normal"]
+    with h5py.File(path) as file:
+        data, mask = (file[f"series/Acceleration Normal/{name}"][:] for name in ("data", "mask"))
+    np.testing.assert_array_equal(load.times, 0.015625 + np.arange(20480) / 8)
+    np.testing.assert_allclose(load.values[0, ~mask], data[~mask], rtol=1e-6)
+
+
+@pytest.mark.parametrize("window", [(0, 2), (0, 40), (60, 90)])
+def test_the_drones_wind_is_an_angle_in_any_window(window, validation_data):
+    path = validation_data / "drone" / "curves.parquet"
+    inspection = fs.inspect_curves(path, window=window, only=["wind_angle", "wind_speed"])
+    assert inspection.parameters["kind"].tolist() == ["continuous", "angle"]
+
+
+def test_gzipped_logs_in_subfolders(validation_data):
+    folder = validation_data / "training_logs"
+    curves = fs.read_curves(folder, step=1, window=(0, 99), only="IAS")
+    assert len(curves) == 36
+    first = pd.read_csv(folder / "c172" / f"{curves.ids[0]}.csv.gz")["IAS"][:100]
+    np.testing.assert_allclose(curves.variables["IAS"].values[0], first, rtol=1e-6)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import fdaselect as fs
@@ -147,3 +148,39 @@ def test_settings_of_a_fleet_in_one_file(table, tmp_path):
 def test_wrong_options(options, words, table):
     with pytest.raises(fs.InputError, match=words):
         fs.read_curves(table, **options)
+
+
+@pytest.mark.parametrize("window", [(0, 9), (0, 99), (60, 99)])
+def test_the_kind_depends_neither_on_the_window_nor_on_one_cell(window):
+    columns = {
+        "p7": np.where(T == 80, 9999, (300 + 2 * T) % 360),
+        "height": np.maximum(50 - T, 0),
+        "strobe": np.where(T == 5, 7, T % 2),
+        "gear": np.where(T < 50, "up", "down"),
+    }
+    inspection = fs.inspect_curves(pd.DataFrame({"t": T, **columns}), window=window)
+    assert inspection.parameters["kind"].tolist() == ["angle", "continuous", "discrete", "discrete"]
+    assert inspection.decisions["codes"] == {"gear": ["down", "up"]}
+
+
+def test_a_later_batch_gets_the_codes_of_the_first(read_flights, note_on):
+    first = pd.DataFrame({"t": T[:6], "gear": ["UP", "UP", "TRANSIT", "DOWN", "DOWN", "DOWN"]})
+    decisions = fs.inspect_curves(first).decisions
+
+    def later(*labels):
+        return read_flights({"B": {"t": T[:6], "gear": np.repeat(labels, 3)}}, **decisions)
+
+    assert fs.read_curves(first).variables["gear"].values.tolist() == [[2, 2, 1, 0, 0, 0]]
+    assert later("UP", "transit").variables["gear"].values.tolist() == [[2, 2, 2, 1, 1, 1]]
+    assert later("UP", "UP").variables["gear"].values.tolist() == [[2] * 6]
+    assert later("UP", "FAULT").variables["gear"].values.tolist() == [[2, 2, 2, 3, 3, 3]]
+    assert note_on(later("UP", "FAULT"), "next numbers").kind == "caution"
+
+
+def test_a_fact_is_noted_once_and_the_gravest_comes_first(read_flights):
+    columns = {name: without(np.sin(T), 40) for name in "abc"}
+    columns["spiky"] = np.where(np.isin(T, [20, 70]), -999, np.sin(T))
+    notes = read_flights({"A": {"t": T, "hdg": (300 + 2 * T) % 360, **columns}}).notes
+    facts = [(note.kind, note.variables) for note in notes]
+    assert facts == [("caution", ("spiky",)), ("filled", ("a", "b", "c")), ("changed", ("hdg",))]
+    assert notes[1].message.endswith("(3 values in 1 flight): 'a', 'b', 'c'.")

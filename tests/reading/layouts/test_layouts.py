@@ -55,12 +55,12 @@ def test_folder_reports_what_files_lack(tmp_path, note_on):
     (tmp_path / "F1.csv").write_text("t,x,y\n,s,ft\n0,1,5\n1,2,6\n2,3,7\n")
     (tmp_path / "F2.csv").write_text("t,x\n0,4\n1,5\n2,6\n")
     (tmp_path / "F3.csv").write_text("t,x,y\n")
-    (tmp_path / "F10.csv").write_text("t,x,y\n,s,m\n0,1,5\n1,2,6\n2,3,7\n")
+    (tmp_path / "F10.csv").write_text("t,x,y\n,s,feet\n0,1,5\n1,2,6\n2,3,7\n")
     curves = fs.read_curves(tmp_path)
     assert list(curves.ids) == ["F1", "F2", "F10"]
-    assert note_on(curves, "'y' is absent").ids == ("F2",)
+    assert note_on(curves, "absent from").ids == ("F2",)
     assert note_on(curves, "without values").ids == ("F3",)
-    assert note_on(curves, "'ft', 'm'").kind == "caution"
+    assert curves.variables["y"].unit == "ft"
 
 
 @pytest.mark.parametrize("as_cube", [True, False])
@@ -90,7 +90,7 @@ def test_spectra_keep_their_row_order_and_wavelengths():
 
 def test_numbered_engines_are_not_times():
     frame = pd.DataFrame({name: range(9) for name in ("EGT1", "EGT2", "EGT3", "IAS")})
-    with pytest.raises(fs.InputError, match="--time"):
+    with pytest.raises(fs.InputError, match="`time`"):
         fs.read_curves(frame)
     assert fs.read_curves(frame, step=0.25).names == list(frame)
 
@@ -105,6 +105,6 @@ def test_value_rows_with_text_units_and_two_rates():
 
 def test_value_rows_under_other_names_are_not_averaged(table, assert_holds):
     frame = table.melt(["flight", "time"], var_name="what", value_name="x")
-    with pytest.raises(fs.InputError, match="--parameter and --value"):
+    with pytest.raises(fs.InputError, match="`parameter` and `value`"):
         fs.read_curves(frame)
     assert_holds(fs.read_curves(frame, parameter="what", value="x"))

@@ -126,3 +126,66 @@ def test_the_order_is_dates_or_numbers(table, outcomes):
     np.testing.assert_array_equal(dates, expected)
     with pytest.raises(fs.InputError, match="no date or number for '007'"):
         order([3, None, 4, 2])
+
+
+def numbered(n):
+    return pd.DataFrame({"unit": np.repeat(range(1, n + 1), 2), "t": [0, 1] * n, "x": range(2 * n)})
+
+
+@pytest.mark.parametrize("name", ["flight", "unit", "movement"])
+@pytest.mark.parametrize("saved", [False, True])
+def test_the_index_is_the_id(name, saved, tmp_path):
+    outcomes = pd.DataFrame({name: range(1, 7), "stand": [3, 1, 2, 6, 5, 4], "y": range(6)})
+    source = outcomes.set_index(name)
+    if saved:
+        source.to_parquet(source := tmp_path / "outcomes.parquet")
+    assert fs.read_dataset(numbered(6), source, "y", id="unit").y.tolist() == list(range(6))
+
+
+def test_a_series_is_matched_by_its_index():
+    y = pd.Series([30, 10, 20], index=[3, 1, 2])
+    assert fs.read_dataset(numbered(3), y, "y", id="unit").y.tolist() == [10, 20, 30]
+
+
+def test_two_columns_that_fit_the_ids_are_not_guessed_between():
+    outcomes = pd.DataFrame({"stand": [3, 1, 2], "y": range(3)}, index=[1, 2, 3])
+    with pytest.raises(fs.InputError, match="could be the id"):
+        fs.read_dataset(numbered(3), outcomes, "y", id="unit")
+
+
+def column_as_read(cells):
+    outcomes = pd.DataFrame({"unit": range(1, len(cells) + 1), "y": range(len(cells)), "v": cells})
+    data = fs.read_dataset(numbered(len(cells)), outcomes, "y", id="unit", scalars=["v"])
+    return data.curves.scalars["v"]
+
+
+WEIGHTS = [str(950 + 37 * k) for k in range(30)]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        *([*WEIGHTS, cell] for cell in ("ND", ">3000", "60123 kg", "950m", "B2")),
+        [*WEIGHTS, *["ND"] * 40],
+        [*WEIGHTS, *[">3000"] * 15],
+        [f"{weight} kg" for weight in WEIGHTS],
+        [*["1", "2", "3"] * 10, "2x"],
+    ],
+)
+def test_text_among_numbers_makes_no_category(cells):
+    with pytest.raises(fs.InputError, match="holds numbers, but also"):
+        column_as_read(cells)
+
+
+def test_padded_numbers_are_numbers_and_codes_are_categories():
+    assert column_as_read([w.zfill(4) for w in WEIGHTS]).tolist() == list(map(int, WEIGHTS))
+    for cells in (["09", "27"] * 9, ["0", "1", "2", "3+"] * 9, ["12", "A1", "B2", "14"]):
+        assert column_as_read(cells).tolist() == cells
+
+
+def test_answers_are_two_classes_and_dashes_are_missing(note_on):
+    answers = ["Yes", "Y", "No", "N", "-", "Yes", "No", "?"]
+    outcomes = pd.DataFrame({"unit": range(1, 9), "y": answers})
+    data = fs.read_dataset(numbered(8), outcomes, "y", id="unit")
+    assert data.y.tolist() == ["Yes", "Yes", "No", "No", "Yes", "No"]
+    assert note_on(data.curves, "blank").ids == ("5", "8")

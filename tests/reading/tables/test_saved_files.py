@@ -28,6 +28,7 @@ FORMS = {
     "tabs": lambda t: csv(t, sep="\t"),
     "bars": lambda t: csv(t, sep="|"),
     "spaces": lambda t: csv(t, sep=" "),
+    "spaces and decimal commas": lambda t: csv(t, sep=" ", decimal=","),
     "all quoted": lambda t: csv(t, quoting=1),
     "padded": lambda t: csv(t).replace(",", " ,  "),
     "windows line ends": lambda t: csv(t).replace("\n", "\r\n"),
@@ -99,7 +100,7 @@ def test_two_likely_sheets_need_the_option(table, assert_holds, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "curves.xlsx") as writer:
         table[:24].to_excel(writer, sheet_name="March", index=False)
         table.to_excel(writer, sheet_name="April", index=False)
-    with pytest.raises(fs.InputError, match="--sheet"):
+    with pytest.raises(fs.InputError, match="`sheet`"):
         fs.read_curves(path)
     assert_holds(fs.read_curves(path, sheet="april"))
 
@@ -107,7 +108,7 @@ def test_two_likely_sheets_need_the_option(table, assert_holds, tmp_path):
 @pytest.mark.parametrize(("decimal", "first"), [(",", 1.25), (".", 1250)])
 def test_a_mark_that_may_group_thousands_needs_the_option(decimal, first, tmp_path):
     (path := tmp_path / "f.csv").write_text("t;x\n0;1,250\n1;2,500\n2;3,750\n")
-    with pytest.raises(fs.InputError, match=r"1,250.*--decimal"):
+    with pytest.raises(fs.InputError, match=r"1,250.*decimal="):
         fs.read_curves(path)
     assert fs.read_curves(path, decimal=decimal).variables["x"].values[0, 0] == first
 
@@ -168,7 +169,7 @@ def test_times_that_pass_midnight(spelling, table, assert_holds, tmp_path):
 )
 def test_ambiguous_times_need_the_option(times, option, value, step):
     frame = pd.DataFrame({"t": times, "x": [1, 2, 4]})
-    with pytest.raises(fs.InputError, match=option.replace("_", "-")):
+    with pytest.raises(fs.InputError, match=option):
         fs.read_curves(frame)
     assert fs.read_curves(frame, **{option: value}).variables["x"].step == step
 
@@ -181,9 +182,9 @@ def test_ambiguous_times_need_the_option(times, option, value, step):
         ("t,x,x\n0,1,2\n1,2,3\n", "Several columns are named 'x'"),
         ("t,x,y\n0,1,5,2,5\n1,2,5,3,5\n2,3,5,4,5\n", "rows with 5 fields"),
         ("0,7.5,2,9\n1,7.6,3,9\n2,7.7,4,9\n", "values, not names"),
-        ("t,time,x\n0,5,1\n1,6,2\n", "--time"),
-        ("t,x\n0,1\n1,2\n0,3\n1,4\n0,5\n1,6\n", "--id"),
-        ("t,x\n0,1\n1,inf\n2,3\n", "--missing 'x=inf'"),
+        ("t,time,x\n0,5,1\n1,6,2\n", "`time`"),
+        ("t,x\n0,1\n1,2\n0,3\n1,4\n0,5\n1,6\n", "`id`"),
+        ("t,x\n0,1\n1,inf\n2,3\n", "missing={'x': inf}"),
         ('t,x,y\n0,1,"a\n1,2,b\n2,3,c\n3,4,d\n4,5,e\n', "quotation mark"),
         ('t,x,y\n0,1,a\n1,2,b\n2,3,"c\n3,4,d\n4,5,e\n', "quotation mark"),
     ],
@@ -198,3 +199,43 @@ def test_objects_are_never_unpickled(tmp_path):
     np.savez(tmp_path / "a.npz", x=np.ones((2, 5)), ids=np.array(["a", "b"], object))
     with pytest.raises(fs.InputError, match="never unpickled"):
         fs.read_curves(tmp_path / "a.npz")
+
+
+def test_a_second_header_is_obeyed_or_refused(table, assert_holds, tmp_path):
+    (path := tmp_path / "f.csv").write_bytes(
+        (csv(table[:24]) + csv(table[24:].iloc[:, ::-1])).encode()
+    )
+    assert_holds(fs.read_curves(path))
+    other = table[24:].rename(columns={"alt": "height"})
+    path.write_bytes((csv(table[:24]) + csv(other)).encode())
+    with pytest.raises(fs.InputError, match="another header"):
+        fs.read_curves(path)
+
+
+def test_remarks_under_empty_names(table, assert_holds, tmp_path):
+    frame = table.assign(a=[f"remark {k}" for k in range(48)], b="seen", c="by day")
+    (path := tmp_path / "f.csv").write_bytes(csv(frame, header=[*table, "", "", ""]).encode())
+    assert_holds(fs.read_curves(path))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_table_without_a_header(suffix, table, assert_holds, tmp_path):
+    def write(frame):
+        writer = frame.to_csv if suffix == "csv" else frame.to_excel
+        writer(tmp_path / f"f.{suffix}", index=False, header=False)
+        return tmp_path / f"f.{suffix}"
+
+    with pytest.raises(fs.InputError, match="5 columns with `names`"):
+        fs.read_curves(write(table[12:24]))
+    assert_holds(fs.read_curves(write(table), names=list(table)))
+    with pytest.raises(fs.InputError, match="2 names, but it has 5"):
+        fs.read_curves(write(table), names=["flight", "time"])
+
+
+def test_unused_columns_are_no_obstacle(table, assert_holds):
+    extra = pd.DataFrame([[[1, 2], "a", "b", 1, 2]] * 48, columns=["tags", "why", "why", "n", "n"])
+    frame = pd.concat([table, extra], axis=1)
+    outcomes = frame[::12].drop(columns=list(table)[1:]).assign(y=range(4))
+    assert_holds(fs.read_dataset(frame, outcomes, "y", exclude=["n"]).curves)
+    with pytest.raises(fs.InputError, match="holds lists"):
+        fs.read_dataset(table, outcomes, "tags")

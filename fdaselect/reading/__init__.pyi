@@ -1,0 +1,5 @@
+from .dataset import Dataset as Dataset
+from .dataset import read_curves as read_curves
+from .dataset import read_dataset as read_dataset
+from .inspection import Inspection as Inspection
+from .inspection import inspect_curves as inspect_curves

@@ -1,0 +1,157 @@
+"""What a parameter's values show of its kind.
+
+Traits are taken from whole recordings, before the window is cut, and add up over files. So the
+kind of a parameter does not depend on the window.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from .aliases import Floats, Indices
+from .names import bare
+from .units import unit_key
+
+MAX_STATES = 12
+"""Flap settings and autopilot modes have fewer; a coarse sensor soon has more."""
+
+_DIRECTION = re.compile(
+    r"hdg|heading|trk|track|course|crs|brg|bearing|yaw|azim|direction|wi?nd ?(di?r|angle)|\bdir\b"
+    r"|^(th|mh|wd|cap|kurs|psi)$"
+)
+_DEGREES = re.compile(r"(deg(rees?)?|°|o)( ?(t|m|true|mag))?")
+_LOWEST, _HIGHEST = -0.503, 1.003  # turns: -180 to 360 degrees, and what rounding adds
+_SMOOTH = 0.05  # turns: a usual step above 18 degrees is noise, in which jumps prove nothing
+_GLANCE = 32  # values, which nearly always show that a continuous parameter has many states
+
+
+@dataclass
+class Traits:
+    """Counts over a parameter's values.
+
+    Attributes:
+        states: How often each value occurs, or None if there are too many for a discrete.
+        changes: Steps within a flight from one value to another.
+        outside: Values that no angle has; `low`, `high` and the jumps are of the others.
+        jumps: Steps of over half a turn.
+        crossings: The jumps that would be ordinary steps on a circle.
+    """
+
+    n_values: int = 0
+    states: Counter[float] | None = None
+    changes: int = 0
+    outside: int = 0
+    low: float = np.inf
+    high: float = -np.inf
+    longest_step: float = 0.0
+    jumps: int = 0
+    crossings: int = 0
+
+    def add(self, other: Traits) -> None:
+        if other.n_values == 0:
+            return
+        if self.n_values == 0:
+            self.states = Counter()
+        if self.states is not None:
+            self.states = None if other.states is None else _few(self.states + other.states)
+        self.n_values += other.n_values
+        self.changes += other.changes
+        self.outside += other.outside
+        if other.outside == other.n_values:
+            return
+        self.low, self.high = min(self.low, other.low), max(self.high, other.high)
+        self.longest_step = max(self.longest_step, other.longest_step)
+        self.jumps += other.jumps
+        self.crossings += other.crossings
+
+
+def is_direction(name: str) -> bool:
+    return bool(_DIRECTION.search(bare(name)))
+
+
+@lru_cache(maxsize=1 << 10)
+def turn_in(unit: str) -> float | None:
+    """A full turn in this unit, or None if it is no unit of angles."""
+    if unit_key(unit) == "rad":
+        return 2 * np.pi
+    return 360.0 if _DEGREES.fullmatch(unit_key(unit)) else None
+
+
+def traits_of(
+    columns: Mapping[str, Floats | pd.Categorical], flights: Indices, units: Mapping[str, str]
+) -> dict[str, Traits]:
+    """The traits of each column. A glance at a few rows settles most of them at once."""
+    numbers = {name: v for name, v in columns.items() if isinstance(v, np.ndarray)}
+    traits = {n: _of_text(v, flights) for n, v in columns.items() if isinstance(v, pd.Categorical)}
+    if not (numbers and len(flights)):
+        return traits | dict.fromkeys(numbers, Traits())
+    stride = len(flights) // _GLANCE + 1
+    glances = np.sort([values[::stride] for values in numbers.values()], axis=1)
+    are_varied = (glances[:, 1:] > glances[:, :-1]).sum(axis=1) > MAX_STATES
+    turns = [turn_in(unit) if (unit := units.get(name)) else 360.0 for name in numbers]
+    circles = np.array(turns, float)[:, None]
+    off_circle = ((glances <= _LOWEST * circles) | (glances >= _HIGHEST * circles)).sum(axis=1) > 1
+    ordinary = Traits(len(flights), outside=len(flights))
+    verdicts = zip(numbers, turns, are_varied.tolist(), off_circle.tolist(), strict=True)
+    for name, turn, is_varied, is_off in verdicts:
+        if is_varied and (is_off or turn is None):
+            traits[name] = ordinary
+        else:
+            traits[name] = _of_numbers(numbers[name], flights, name, turn, is_varied)
+    return traits
+
+
+def _of_text(labels: pd.Categorical, flights: Indices) -> Traits:
+    known = labels.codes >= 0
+    codes, flights = labels.codes[known], flights[known]
+    changes = np.count_nonzero((codes[1:] != codes[:-1]) & (flights[1:] == flights[:-1]))
+    return Traits(len(codes), changes=int(changes))
+
+
+def _of_numbers(
+    values: Floats, flights: Indices, name: str, turn: float | None, is_varied: bool
+) -> Traits:
+    if not (known := np.isfinite(values)).all():
+        values, flights = values[known], flights[known]
+    traits = Traits(len(values))
+    if not is_varied and len(states := pd.unique(values)) <= MAX_STATES + 1:
+        counts = {float(state): int(np.count_nonzero(values == state)) for state in states}
+        traits.states = Counter(counts)
+        changed = (values[1:] != values[:-1]) & (flights[1:] == flights[:-1])
+        traits.changes = int(np.count_nonzero(changed))
+    if turn and len(values):
+        _count_on_circle(traits, values, flights, turn, is_direction(name))
+    return traits
+
+
+def _few(states: Counter[float]) -> Counter[float] | None:
+    """One state more than a discrete has may be a stray cell."""
+    return states if len(states) <= MAX_STATES + 1 else None
+
+
+def _count_on_circle(
+    traits: Traits, values: Floats, flights: Indices, turn: float, named: bool
+) -> None:
+    low, high = float(values.min()), float(values.max())
+    if low <= _LOWEST * turn or high >= _HIGHEST * turn:
+        inside = (values > _LOWEST * turn) & (values < _HIGHEST * turn)
+        values, flights = values[inside], flights[inside]
+        traits.outside = len(inside) - len(values)
+        low, high = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
+    traits.low, traits.high = low, high
+    if not named and high - low <= turn / 2:
+        return
+    steps = np.abs(np.diff(values)[flights[1:] == flights[:-1]])
+    traits.longest_step = float(steps.max(initial=0))
+    jumps = steps[steps > turn / 2] / turn
+    traits.jumps = len(jumps)
+    if len(jumps) and (usual := float(np.median(steps)) / turn) < _SMOOTH:
+        # A dropout from 330 to zero is a jump too, but on the circle it is no usual step.
+        traits.crossings = int(np.count_nonzero(np.abs(1 - jumps) < 4 * usual + 0.01))

@@ -1,0 +1,75 @@
+"""Which files of a source may hold recordings, and what each is called."""
+
+import posixpath
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+from ...errors import InputError
+from ..base.names import clean, natural
+from .containers import File, file_at, paths_in
+from .registry import FORMATS, READERS, files_at, unarchived
+
+_RESULTS = {"variables", "levels", "intervals", "regions", "horizon", "result"}
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # what Spark and Arrow write for a blank
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The files of a source.
+
+    Attributes:
+        is_folder: False for a single file, also if it is the only one in an archive.
+        others: The names of the files that were passed over.
+    """
+
+    files: list[File]
+    is_folder: bool
+    others: list[str] = field(default_factory=list)
+
+
+def list_files(source: Path, spared: Path | None = None) -> Listing:
+    """The files of known formats, in order of their names, except for `spared`."""
+    if source.is_dir():
+        found = [
+            file_at(path, PurePosixPath(path.relative_to(source).as_posix()))
+            for path in paths_in(source)
+            if not (spared and path.name == spared.name and path.samefile(spared))
+        ]
+    elif len(found := files_at(source)) == 1:
+        return Listing(found, is_folder=False)
+    runs = {file.name.parent for file in found if file.name.name == "summary.json"}
+    runs &= {file.name.parent for file in found if file.name.name == "variables.csv"}
+    others = [str(file.name) for file in found if _is_result(file, runs)]
+    found = [each for file in found if not _is_result(file, runs) for each in unarchived(file)]
+    files = [f for f in found if f.suffix in READERS and f.name.stem.lower() != "readme"]
+    if not files:
+        raise InputError(f"{source} holds no {FORMATS} file.")
+    others += sorted({str(file.name) for file in found} - {str(file.name) for file in files})
+    files.sort(key=lambda file: (natural(file.name.stem), natural(str(file.name))))
+    return Listing(files, source.is_dir() or len(files) > 1, others)
+
+
+def file_ids(files: list[File]) -> list[str]:
+    """Each file's name; where that is not its own, with its folder, or the folder alone."""
+    counts = Counter(file.name.stem for file in files)
+    root = PurePosixPath(posixpath.commonpath([file.name.parent for file in files]))
+    paths = [file.name.relative_to(root) if root.parts else file.name for file in files]
+    if len(counts) == 1 and len({path.parent for path in paths} - {PurePosixPath()}) == len(files):
+        return [clean(str(path.parent)) for path in paths]
+    return [clean(p.stem if counts[p.stem] == 1 else str(p.with_suffix(""))) for p in paths]
+
+
+def partitions_of(file: File) -> dict[str, str | None]:
+    """The columns that folders such as `flight=F1` stand for."""
+    pairs = (part.partition("=") for part in file.name.parent.parts)
+    return {
+        unquote(key): None if value == _NO_PARTITION else unquote(value)
+        for key, equals, value in pairs
+        if key and equals
+    }
+
+
+def _is_result(file: File, runs: set[PurePosixPath]) -> bool:
+    return file.name.parent in runs and file.name.stem in _RESULTS

@@ -1,0 +1,51 @@
+"""Recorders whose logs are ordinary tables, but have several clocks or blanks with a meaning.
+
+A log is told by its column names, so it is still known after a spreadsheet has saved it.
+The Garmin G1000 and Avidyne logs need no entry.
+"""
+
+import re
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from ..base.names import called
+from ..tables.cell_table import CellTable
+
+_NONE = "(none)"  # sorts before any word, and so becomes 0
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """A make of recorder.
+
+    Attributes:
+        time: The column that is its time.
+        other_clocks: Columns that repeat the time. With `time` they tell the recorder.
+        silent: The columns in which a blank means that nothing is active.
+    """
+
+    name: str
+    time: str
+    other_clocks: tuple[str, ...]
+    silent: re.Pattern[str] | None = None
+
+
+RECORDERS = (
+    Recorder(
+        "Garmin G3X",
+        "Time (hh:mm:ss)",
+        ("UTC Time (hh:mm:ss)",),
+        re.compile(r".* (alert|annunciation)|autopilot state|fd \w+ mode"),
+    ),
+    Recorder("Dynon SkyView", "Session Time", ("GPS Date & Time", "System Time")),
+)
+
+
+def recognise_recorder(table: CellTable) -> None:
+    for recorder in RECORDERS:
+        if {recorder.time, *recorder.other_clocks} <= table.columns.keys():
+            table.time, table.other_clocks = recorder.time, recorder.other_clocks
+            table.units.setdefault(recorder.time, "s")
+            for name in called(recorder.silent, table.columns) if recorder.silent else ():
+                table.columns[name] = table.columns[name].cast(pa.string()).fill_null(_NONE)

@@ -1,0 +1,90 @@
+"""The first lines of a text file, and what separates their fields."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from statistics import mode
+
+from ...errors import InputError, option
+from ..base import limits
+from ..tables.header import Wanted
+
+FIELD = re.compile(r'"[^"\n]*"|\S+')
+"""A field between spaces."""
+
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
+_MARKS = "\t;|,"  # The comma comes last, since it may be the decimal mark beside any other.
+_QUOTED = re.compile(r'"[^"]*"')
+_NO_DECIMAL_COMMA = re.compile(r"(?<!\d),|,(?!\d)|,\S*,")
+_FEW_LINES, _FEW_CHARACTERS = 12, 6_000  # A head of this much nearly always reaches the values.
+_SAMPLE = 6  # lines that show how rows of values look
+
+
+def head_and_separator(text: str, wanted: Wanted) -> tuple[list[str], str]:
+    """Lines from the start of the text to some way into the values."""
+    given = _NAMED.get(wanted.options.separator or "", wanted.options.separator)
+    if given and (len(given) != 1 or not given.isascii() or given in '"\n\r'):
+        raise InputError(f"{option('separator')} takes one character, tab or space, not {given!r}.")
+    few = max(_FEW_LINES, text.count("\n", 0, _FEW_CHARACTERS), wanted.n_least_rows)
+    end = _last_lines(text)
+    for count in (min(few, wanted.n_head_rows), wanted.n_head_rows):
+        head = _first_lines(text, count)
+        separator = given or _separator(head)
+        limits.check_columns(max(_widths(head, separator), default=0))
+        if len(head) < count or _reaches_the_values(head, end, given):
+            return head, separator
+    raise limits.too_many_titles()
+
+
+def _first_lines(text: str, count: int) -> list[str]:
+    lines: list[str] = []
+    start = 0
+    while len(lines) < count and (end := text.find("\n", start)) >= 0:
+        lines.append(text[start:end])
+        start = end + 1
+    return lines
+
+
+def _last_lines(text: str) -> list[str]:
+    """Without the very last, which may be cut off."""
+    start = len(text) - 1
+    for _ in range(_SAMPLE):
+        start = max(text.rfind("\n", 0, start), 0)
+    return text[start:].strip("\n").split("\n")[:-1]
+
+
+def _reaches_the_values(head: list[str], end: list[str], given: str | None) -> bool:
+    """False if the text ends in a table of numbers, and the head is not yet well inside it."""
+    separator = given or _separator(end)
+    widths = set(_widths(end, separator))
+    if len(widths) != 1 or not any(field[-1:].isdigit() for field in end[0].split(separator)):
+        return True
+    width = widths.pop()
+    last = _widths(head, separator)[-_SAMPLE:]
+    fits = [each == width if separator == " " else each >= width for each in last]
+    return 2 * sum(fits) > len(fits)
+
+
+def _widths(lines: Sequence[str], separator: str) -> list[int]:
+    """The number of fields in each line that is not blank."""
+    bare = (_QUOTED.sub("x", line) if '"' in line else line for line in lines if line.strip())
+    return [len(line.split()) if separator == " " else line.count(separator) + 1 for line in bare]
+
+
+def _separator(lines: Sequence[str]) -> str:
+    """The mark that cuts the longest run of lines alike: the names, and the values below them."""
+    lines = [_QUOTED.sub("x", line) if '"' in line else line for line in lines if line.strip()]
+    runs: dict[str, list[str]] = {}
+    for mark in _MARKS:
+        counts = [line.count(mark) for line in lines]
+        if 2 * sum(map(bool, counts)) > len(counts) or 2 * sum(map(bool, counts[-_SAMPLE:])) > min(
+            len(counts), _SAMPLE
+        ):
+            usual = mode([n for n in counts if n][-2 * _SAMPLE :])
+            alike = groupby(lines, lambda line: abs(line.count(mark) - usual) <= (mark in line))  # noqa: B023
+            runs[mark] = max((list(run) for fits, run in alike if fits), key=len)
+    best = max(runs, key=lambda mark: len(runs[mark]), default=" ")
+    is_decimal = best == "," and all(
+        " " in line.strip() and not _NO_DECIMAL_COMMA.search(line) for line in runs[best]
+    )
+    return " " if is_decimal else best

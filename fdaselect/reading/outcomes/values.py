@@ -1,0 +1,92 @@
+"""The one rule for whether a target or a scalar is a number or a class."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ...errors import InputError, listed, option
+from ..base.log import Log
+from ..base.names import find, folded, label_key
+from ..base.options import Options
+from ..base.traits import MAX_STATES
+from ..base.units import is_unit
+from ..tables.cell_table import CellTable, Numbers
+from ..tables.cells import BLANKS
+from ..tables.labels import one_spelling
+
+_CODE = re.compile(r"\d+[^\W\d]|[^\W\d]{1,2}\d+|\d+\+|[<>]=?\d+")  # 27L, B2, 3+
+_RUNWAY = re.compile(r"\d\d?[LRC]?", re.IGNORECASE)
+_QUANTITY = re.compile(r"[-+]?\d[\d.,]* ?(\D.*)")  # 60123 kg
+_CODE_SHARE = 0.2  # of the cells: fewer codes among numbers are slips
+_MARKERS = 3  # distinct words, such as ND, that stand in for numbers
+_YES_NO = dict.fromkeys(["yes", "y", "true", "t", "1", "oui", "ja"], "yes")
+_YES_NO |= dict.fromkeys(["no", "n", "false", "f", "0", "non", "nein"], "no")
+_TRUTH = {"false": False, "true": True}
+
+
+def read_values(table: CellTable, name: str, options: Options) -> pd.Series:
+    """Numbers, or labels if the column is text, holds codes such as 27L, or is declared so."""
+    numbers, labels = table.numbers(name), table.labels(name)
+    # "None" may be a class, and so may "-" beside "+".
+    blanks = BLANKS - {"None", "none", "NONE"} - ({"-"} if "+" in labels.categories else set())
+    labels = labels.remove_categories([each for each in labels.categories if each in blanks])
+    is_boolean = pa.types.is_boolean(table.columns[name].type)
+    is_declared = any(find(each, [name]) for each in options.discrete)
+    is_number = any(find(each, [name]) for each in options.continuous)
+    if is_declared or is_boolean or (not is_number and _are_labels(numbers, labels)):
+        labels = tidy(labels, name, table.log, answers=True)
+        if set(map(folded, labels.categories)) == _TRUTH.keys():
+            labels = labels.rename_categories(lambda label: _TRUTH[folded(label)])
+        return pd.Series(np.asarray(labels, dtype=object), dtype=object)
+    if numbers.texts:
+        raise InputError(
+            f"The column {name!r} holds numbers, but also {listed(numbers.texts, 3)}. Mend or "
+            f"empty those cells or, if the values are classes, give {option('discrete', name)}."
+        )
+    values = np.array(numbers.values, float)
+    for key, codes in options.missing.items():
+        if find(key, [name]):
+            hits = np.isin(values, codes)
+            values[hits] = np.nan
+            table.log.add("dropped", "Dropout codes were read as missing", name, count=hits.sum())
+    if np.isinf(values).any():
+        row = np.isinf(values).argmax() + 1
+        raise InputError(f"{name!r} is infinite in row {row} of the values. Mend or empty it.")
+    return pd.Series(values)
+
+
+def tidy(labels: pd.Categorical, name: str, log: Log, answers: bool = False) -> pd.Categorical:
+    """One spelling for each label; among `answers`, Y is Yes."""
+    keys = set(map(label_key, labels.categories))
+    same = {"y": "yes", "n": "no"} if answers and {"yes", "no"} & keys else {}
+    if answers and keys <= _YES_NO.keys() and len(keys) > 2:
+        same = _YES_NO
+    merged = one_spelling(labels, lambda label: same.get(label_key(label), label_key(label)))
+    if len(merged.categories) < len(labels.categories):
+        log.add("changed", "Labels that differ only in letter case or spelling were merged", name)
+    return merged
+
+
+def _are_labels(numbers: Numbers, labels: pd.Categorical) -> bool:
+    """No single cell decides this: a slip among numbers leaves them numbers."""
+    known = numbers.values[np.isfinite(numbers.values)]
+    cells = list(labels.categories)
+    if not numbers.texts:  # 09 and 27 are runways or months, but 0950 is a weight.
+        is_padded = any(cell.startswith("0") for cell in cells)
+        two_digits = all(len(cell) == 2 and cell.isdecimal() for cell in cells)
+        return is_padded and two_digits and len(cells) <= MAX_STATES
+    if all(map(_RUNWAY.fullmatch, cells)):
+        return True
+    is_varied = len(cells) > MAX_STATES
+    quantities = [_QUANTITY.fullmatch(text) for text in numbers.texts]
+    if is_varied and all(match and is_unit(match[1]) for match in quantities):
+        return False
+    if numbers.mostly_text:
+        return not (is_varied and len(numbers.texts) <= _MARKERS)
+    is_common = numbers.n_texts >= _CODE_SHARE * (numbers.n_texts + len(known))
+    is_scale = not is_varied and numbers.n_texts > 1  # such as 0, 1, 2 and 3+
+    are_codes = all(map(_CODE.fullmatch, numbers.texts)) and not (known % 1).any()
+    is_bound = is_varied and len(numbers.texts) <= _MARKERS  # such as >3000
+    return are_codes and (is_common or is_scale) and not is_bound
