@@ -95,6 +95,19 @@ def test_bad_input_gets_one_message(arguments, words, command, tmp_path):
     assert not (tmp_path / "out" / "summary.json").exists()
 
 
+def test_messages_and_notes_name_flags(command, tmp_path):
+    (tmp_path / "fleet").mkdir()
+    (tmp_path / "fleet" / "a.csv").write_text("0,7.5,up\n1,2,up\n2,9,down\n3,1,down\n")
+    code, output = command("inspect", "fleet")
+    assert (code, "with --names." in output) == (1, True)
+    options = ["--names", "t,x,gear", "--codes", "gear=up", "--exclude", "x"]
+    code, output = command("inspect", "fleet", *options)
+    assert code == 0
+    assert "not in --codes" in output
+    with pytest.raises(fs.InputError, match="with `names`"):
+        fs.read_curves("fleet")
+
+
 def test_scheduler_without_the_extra(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     code, output = command(*RUN, "--scheduler", "tcp://127.0.0.1:1")

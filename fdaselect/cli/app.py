@@ -12,7 +12,7 @@ import typer
 
 import fdaselect as fs
 
-from ..errors import InputError
+from ..errors import InputError, options_as_flags
 from . import display
 from .flags import given, reading_flags, reading_options, split
 from .interrupts import prompt_interrupts
@@ -53,8 +53,7 @@ def main() -> None:
 def _with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
     """Put the reading options in place of the command's `**reading`."""
     own = list(inspect.signature(command).parameters.values())[:-1]
-    shared = inspect.signature(reading_flags).parameters.values()
-    command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    command.__signature__ = inspect.Signature([*own, *reading_flags()])  # type: ignore[attr-defined]
     return command
 
 
@@ -68,11 +67,13 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _program(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
     """Find which recorded curves predict an outcome, at which scale and when."""
+    context.with_resource(options_as_flags())
 
 
 @app.command()

@@ -43,8 +43,8 @@ def read(
 ) -> Reading:
     if isinstance(outcomes_source, pd.Series):
         outcomes_source = outcomes_source.to_frame(target)
-    for each in (source, outcomes_source):
-        if not isinstance(each, str | os.PathLike | pd.DataFrame | None):
+    for each in [source] if outcomes_source is None else [source, outcomes_source]:
+        if not isinstance(each, str | os.PathLike | pd.DataFrame):
             raise InputError(
                 f"Expected a path or a DataFrame, not {type(each).__name__}. "
                 "Arrays that are aligned already go straight to `Curves` or `analyze`."

@@ -15,9 +15,9 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from ...angles import crosses_seam, turn_of
 from .aliases import Floats, Indices
 from .names import bare
-from .units import unit_key
 
 MAX_STATES = 12
 """Flap settings and autopilot modes have fewer; a coarse sensor soon has more."""
@@ -26,9 +26,8 @@ _DIRECTION = re.compile(
     r"hdg|heading|trk|track|course|crs|brg|bearing|yaw|azim|direction|wi?nd ?(di?r|angle)|\bdir\b"
     r"|^(th|mh|wd|cap|kurs|psi)$"
 )
-_DEGREES = re.compile(r"(deg(rees?)?|°|o)( ?(t|m|true|mag))?")
 _LOWEST, _HIGHEST = -0.503, 1.003  # turns: -180 to 360 degrees, and what rounding adds
-_SMOOTH = 0.05  # turns: a usual step above 18 degrees is noise, in which jumps prove nothing
+_SMOOTH = 0.06  # turns: without a unit, only steps this small across the seam show an angle
 _GLANCE = 32  # values, which nearly always show that a continuous parameter has many states
 
 
@@ -72,16 +71,9 @@ class Traits:
         self.crossings += other.crossings
 
 
+@lru_cache(maxsize=1 << 14)
 def is_direction(name: str) -> bool:
     return bool(_DIRECTION.search(bare(name)))
-
-
-@lru_cache(maxsize=1 << 10)
-def turn_in(unit: str) -> float | None:
-    """A full turn in this unit, or None if it is no unit of angles."""
-    if unit_key(unit) == "rad":
-        return 2 * np.pi
-    return 360.0 if _DEGREES.fullmatch(unit_key(unit)) else None
 
 
 def traits_of(
@@ -95,7 +87,7 @@ def traits_of(
     stride = len(flights) // _GLANCE + 1
     glances = np.sort([values[::stride] for values in numbers.values()], axis=1)
     are_varied = (glances[:, 1:] > glances[:, :-1]).sum(axis=1) > MAX_STATES
-    turns = [turn_in(unit) if (unit := units.get(name)) else 360.0 for name in numbers]
+    turns = [turn_of(unit) if (unit := units.get(name)) else 360.0 for name in numbers]
     circles = np.array(turns, float)[:, None]
     off_circle = ((glances <= _LOWEST * circles) | (glances >= _HIGHEST * circles)).sum(axis=1) > 1
     ordinary = Traits(len(flights), outside=len(flights))
@@ -104,7 +96,7 @@ def traits_of(
         if is_varied and (is_off or turn is None):
             traits[name] = ordinary
         else:
-            traits[name] = _of_numbers(numbers[name], flights, name, turn, is_varied)
+            traits[name] = _of_numbers(numbers[name], flights, name, units.get(name, ""), is_varied)
     return traits
 
 
@@ -115,9 +107,7 @@ def _of_text(labels: pd.Categorical, flights: Indices) -> Traits:
     return Traits(len(codes), changes=int(changes))
 
 
-def _of_numbers(
-    values: Floats, flights: Indices, name: str, turn: float | None, is_varied: bool
-) -> Traits:
+def _of_numbers(values: Floats, flights: Indices, name: str, unit: str, is_varied: bool) -> Traits:
     if not (known := np.isfinite(values)).all():
         values, flights = values[known], flights[known]
     traits = Traits(len(values))
@@ -126,8 +116,8 @@ def _of_numbers(
         traits.states = Counter(counts)
         changed = (values[1:] != values[:-1]) & (flights[1:] == flights[:-1])
         traits.changes = int(np.count_nonzero(changed))
-    if turn and len(values):
-        _count_on_circle(traits, values, flights, turn, is_direction(name))
+    if len(values) and (turn := turn_of(unit) if unit else 360.0):
+        _count_on_circle(traits, values, flights, turn, name, unit)
     return traits
 
 
@@ -137,7 +127,7 @@ def _few(states: Counter[float]) -> Counter[float] | None:
 
 
 def _count_on_circle(
-    traits: Traits, values: Floats, flights: Indices, turn: float, named: bool
+    traits: Traits, values: Floats, flights: Indices, turn: float, name: str, unit: str
 ) -> None:
     low, high = float(values.min()), float(values.max())
     if low <= _LOWEST * turn or high >= _HIGHEST * turn:
@@ -146,12 +136,12 @@ def _count_on_circle(
         traits.outside = len(inside) - len(values)
         low, high = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
     traits.low, traits.high = low, high
-    if not named and high - low <= turn / 2:
+    if not is_direction(name) and high - low <= turn / 2:
         return
     steps = np.abs(np.diff(values)[flights[1:] == flights[:-1]])
     traits.longest_step = float(steps.max(initial=0))
     jumps = steps[steps > turn / 2] / turn
     traits.jumps = len(jumps)
-    if len(jumps) and (usual := float(np.median(steps)) / turn) < _SMOOTH:
-        # A dropout from 330 to zero is a jump too, but on the circle it is no usual step.
-        traits.crossings = int(np.count_nonzero(np.abs(1 - jumps) < 4 * usual + 0.01))
+    if len(jumps) and crosses_seam(values, flights.astype(np.intp), turn):
+        is_smooth = max(np.median(steps) / turn, abs(1 - np.median(jumps))) < _SMOOTH
+        traits.crossings = len(jumps) if unit or is_smooth else 0

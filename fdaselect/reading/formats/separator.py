@@ -57,7 +57,10 @@ def _reaches_the_values(head: list[str], end: list[str], given: str | None) -> b
     """False if the text ends in a table of numbers, and the head is not yet well inside it."""
     separator = given or _separator(end)
     widths = set(_widths(end, separator))
-    if len(widths) != 1 or not any(field[-1:].isdigit() for field in end[0].split(separator)):
+    fields = [
+        field.strip(' "') for line in end[:1] for field in line.split(separator) if field.strip()
+    ]
+    if len(widths) != 1 or 2 * sum(not field[:1].isalpha() for field in fields) < len(fields):
         return True
     width = widths.pop()
     last = _widths(head, separator)[-_SAMPLE:]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...angles import to_one_branch, unwrapped
 from ...curves import Curve
 from ...errors import InputError, option
 from ..base import limits
@@ -16,7 +17,6 @@ from ..base.options import Options
 from ..base.recordings import Block, Recordings
 from ..base.traits import MAX_STATES
 from ..tables.cells import narrowed
-from .angles import to_one_branch, unwrapped
 from .dropouts import suspected_code
 from .grid import Grid, choose_grid
 from .plan import Plan, numbered, plan_of
@@ -109,12 +109,10 @@ class _Assembler:
             self.log.add("caution", message, name, detail=f"{code:g}")
         if plan.kind == "angle":
             values = values.copy()
-            values[rows] = unwrapped(known, self.block.flights[rows], plan.turn)
+            values[rows] = unwrapped(known, self.block.flights[rows].astype(np.intp), plan.turn)
         result = self._on_grid(self._without_repeats(values, hold), grid, hold)
         if plan.kind == "angle":
-            plan.centre = to_one_branch(result.values, grid.times, plan.turn, plan.centre)
-            message = "Angles were unwrapped, and near time 0 lie within half a turn of a centre"
-            self.log.add("changed", message, name, detail=f"{plan.centre:g}")
+            self._settle_branch(plan, result.values, grid)
         self._note_gaps(name, result, hold)
         curve = Curve(result.values, grid.times.astype(float), plan.unit)
         return Parameter(plan, curve, int(result.filled.sum()), code)
@@ -148,6 +146,16 @@ class _Assembler:
         if self.places is None or self.places[0] != key:
             self.places = key, locate(self.clock, grid)
         return resample(values, known, self.places[1], grid, hold, self.options.max_gap)
+
+    def _settle_branch(self, plan: Plan, values: Floats, grid: Grid) -> None:
+        centre = to_one_branch(values, grid.times, plan.turn, plan.centre)
+        lowest = np.fmin.reduce(values, axis=None)
+        if plan.centre is None and lowest > self.recordings.traits[plan.name].high > -np.inf:
+            values -= plan.turn  # A track error of -2 degrees need not become 358.
+            centre = round(centre - plan.turn, 2)
+        plan.centre = centre
+        message = "Angles were unwrapped, and near time 0 lie within half a turn of a centre"
+        self.log.add("changed", message, plan.name, detail=f"{centre:g}")
 
     def _note_gaps(self, name: str, result: Resampled, hold: bool) -> None:
         named, filled = self.recordings.named, result.filled

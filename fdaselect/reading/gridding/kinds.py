@@ -4,7 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..base.traits import MAX_STATES, Traits, is_direction, turn_in
+from ...angles import turn_of
+from ..base.traits import MAX_STATES, Traits, is_direction
 
 Kind = Literal["continuous", "discrete", "angle"]
 
@@ -19,14 +20,14 @@ def kind_of(traits: Traits, name: str, unit: str) -> Kind:
     if _is_discrete(traits):
         return "discrete"
     # A heading in degrees is an angle also in flights that never pass north.
-    is_declared = is_direction(name) and turn_in(unit) and _fits_on_circle(traits)
+    is_declared = is_direction(name) and turn_of(unit) and _fits_on_circle(traits)
     return "angle" if is_declared else "continuous"
 
 
 def full_turn(traits: Traits, unit: str) -> float:
     """360, or 2π for an angle in radians."""
     is_small = max(-traits.low, traits.high) < 2 * np.pi + 0.01 and _fits_on_circle(traits)
-    return turn_in(unit) or (2 * np.pi if is_small and not unit else 360.0)
+    return turn_of(unit) or (2 * np.pi if is_small and not unit else 360.0)
 
 
 def _is_discrete(traits: Traits) -> bool:

@@ -12,7 +12,7 @@ from ..tables.cell_table import CellTable, note_text, unit_of
 from ..tables.times import Times
 from .clock import take_times, time_column
 from .identity import Origin, id_column, take_flights, take_label
-from .sequence import put_in_order, refuse_mixed_rows
+from .sequence import put_in_order, refuse_mixed_rows, refuse_two_flights
 from .value_rows import parameter_and_value, split_by_parameter, take_value_rows
 from .wide import read_wide, time_columns
 
@@ -51,7 +51,9 @@ def read_layout(table: CellTable, origin: Origin, options: Options) -> Recording
         recordings.seen[str(name)] = None
 
     pair = parameter_and_value(table, options)
-    columns = take_value_rows(table, *pair) if pair else _take_parameters(table, recordings)
+    columns = (
+        take_value_rows(table, *pair) if pair else _take_parameters(table, recordings, options)
+    )
     block = Block(flights, times.values, columns)
     zones = _drop_unplaced_rows(block, times.zones, recordings)
     if pair:
@@ -61,6 +63,7 @@ def read_layout(table: CellTable, origin: Origin, options: Options) -> Recording
     else:
         put_in_order(block, recordings, zones)
         refuse_mixed_rows(block)
+        refuse_two_flights(block, recordings, bool(options.event))
         recordings.blocks = [block]
     return recordings
 
@@ -78,13 +81,18 @@ def _check_unusable(table: CellTable, options: Options) -> None:
         table.log.add("dropped", "Columns of lists, or with a repeated name, were left out", name)
 
 
-def _take_parameters(table: CellTable, recordings: Recordings) -> dict[str, Values]:
+def _take_parameters(
+    table: CellTable, recordings: Recordings, options: Options
+) -> dict[str, Values]:
     columns: dict[str, Values] = {}
     plain = table.plain_numbers(table.columns)
+    coded = {find(name, table.columns) for name in options.codes}
     for name in list(table.columns):
         if name.startswith(UNNAMED):
             if name != table.index:
                 table.log.add("dropped", "A column without a name was left out")
+        elif name in coded:
+            columns[name] = table.labels(name)
         elif name in plain:
             columns[name] = plain[name]
         elif (numbers := table.numbers(name)).mostly_text:

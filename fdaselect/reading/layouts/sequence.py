@@ -15,6 +15,7 @@ import pandas as pd
 
 from ...errors import InputError, option
 from ..base.aliases import Floats, Indices, Mask
+from ..base.names import DATE, called
 from ..base.recordings import Block, ClockSetting, Recordings
 from ..base.units import DAY, seconds_in
 
@@ -23,6 +24,8 @@ _CLASHES = 0.2  # of a flight's rows share a time: a coarse clock gives a few pe
 _REPEATS = 0.4  # of all rows share a time: two flights or parameters in turn give half
 _SEAM = (0.7, 10.0)  # usual steps where sorted runs meet: 0.5 if they overlap, many if apart
 _NEAR_MIDNIGHT = 60.0  # seconds from a flight's last number of one day to its first of the next
+_ENOUGH_ROWS = 10  # to tell two flights in turn from noise
+_FLIGHTS_LOOKED_AT = 50  # If more have repeated times, the clock is coarse or all are doubled.
 _HOUR = 3600.0
 
 
@@ -96,6 +99,39 @@ def refuse_mixed_rows(block: Block) -> None:
                     f"give it as {option('id')}; if it names a parameter, give "
                     f"{option('parameter')} and {option('value')}."
                 )
+
+
+def refuse_two_flights(block: Block, recordings: Recordings, is_aligned_on_event: bool) -> None:
+    """Refuse sorted rows of two flights under one id: taken in turn, or on two dates."""
+    repeats, same = block.repeats(), block.same_flight()
+    n_rows = np.bincount(block.flights)
+    is_doubled = np.bincount(block.flights[1:][repeats], minlength=len(n_rows)) > _REPEATS * n_rows
+    for flight in np.flatnonzero(is_doubled & (n_rows >= _ENOUGH_ROWS))[:_FLIGHTS_LOOKED_AT]:
+        rows = slice(*np.searchsorted(block.flights, [flight, flight + 1]))
+        numbers = [v[rows] for v in block.columns.values() if isinstance(v, np.ndarray)]
+        verdicts = [v for each in numbers if (v := _take_turns(each)) is not None]
+        if 2 * sum(verdicts) > len(verdicts):
+            raise _several_flights(recordings, flight, "are repeated with other values")
+    for name in called(DATE, block.columns) if not is_aligned_on_event else ():
+        if recordings.id_name and isinstance(dates := block.columns[name], pd.Categorical):
+            steps = np.diff(block.times)
+            changes = same & (np.diff(dates.codes) != 0) & (dates.codes[1:] >= 0)
+            changes &= dates.codes[:-1] >= 0
+            if (
+                changes.any()
+                and (leaps := changes & (steps > _SEAM[1] * np.median(steps[same]))).any()
+            ):
+                flight = block.flights[leaps.argmax()]
+                raise _several_flights(recordings, flight, f"leap where {name!r} changes")
+
+
+def _take_turns(values: Floats) -> bool | None:
+    """Whether a value is far from the next and near the one after; None for a constant."""
+    known = values[np.isfinite(values)]
+    if len(known) < _ENOUGH_ROWS or not (next_one := np.abs(np.diff(known)).mean()):
+        return None
+    # Under a coarse clock, the ratio lies between 1 (noise) and 2 (a trend).
+    return bool(np.abs(known[2:] - known[:-2]).mean() < next_one / 2)
 
 
 def _differ(block: Block) -> Mask:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 import numpy as np
 import pyarrow.compute as pc
@@ -96,8 +96,11 @@ def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
         if body.is_like(rows[at]) and not _names_times(rows[at : at + 2]):
             raise NoHeader(
                 "Its first row holds values, not names. Give the names of its "
-                f"{body.width} columns with {option('names')}."
+                f"{body.width} columns with {option('names')} or, if the numbers are the times of "
+                "a "
+                f"wide table, give {option('header_row', numbers[at] + 1)}."
             )
+        _refuse_table_above(rows, at, body)
     elif options.header_row - 1 in numbers:
         at = numbers.index(options.header_row - 1)
     else:
@@ -142,6 +145,17 @@ def table_below(header: Header, columns: Sequence[Column], log: Log) -> CellTabl
     pairs = zip(names, header.units, strict=False)
     table.units, table.log = {clean(name): unit for name, unit in pairs if unit != "-"}, log
     return table
+
+
+def _refuse_table_above(rows: Sequence[Row], at: int, body: "_Body") -> None:
+    """A short export above one with more columns must not pass for titles."""
+    for row, below in pairwise(rows[:at]):
+        shared = set(map(bare, row)) & set(map(bare, rows[at])) - {""}
+        if len(shared) > 1 and body.is_like(below):
+            raise InputError(
+                "It holds a table, and then another header with other columns. "
+                "Save each export as a file of its own, and read their folder."
+            )
 
 
 def _names_times(rows: Sequence[Row]) -> bool:

@@ -85,11 +85,20 @@ def test_other_quantities_are_not_taken_for_angles(read_flights):
         "CAS": np.where(T % 30 == 9, 0, 330 + T / 10),
         "noise": rng.uniform(0, 360, 100),
         "cross_track": 2.4 * T - 120,
+        "gusty": rng.normal(170, 45, 100),
         "switch": 360.0 * (T % 40 > 20),
     }
     curves = read_flights({"A": {"t": T, **columns}})
     for name, values in columns.items():
         np.testing.assert_allclose(curves.variables[name].values[0], values, rtol=1e-6)
+
+
+def test_an_angle_that_never_wraps_keeps_its_values():
+    frame = pd.DataFrame({"t": T, "track error (deg)": T / 50 - 3})
+    inspection = fs.inspect_curves(frame)
+    assert inspection.parameters["kind"].tolist() == ["angle"]
+    (curve,) = inspection.curves.variables.values()
+    np.testing.assert_allclose(curve.values[0], T / 50 - 3, atol=1e-4)
 
 
 def test_discretes_are_held(read_flights):
@@ -175,6 +184,12 @@ def test_a_later_batch_gets_the_codes_of_the_first(read_flights, note_on):
     assert later("UP", "UP").variables["gear"].values.tolist() == [[2] * 6]
     assert later("UP", "FAULT").variables["gear"].values.tolist() == [[2, 2, 2, 3, 3, 3]]
     assert note_on(later("UP", "FAULT"), "next numbers").kind == "caution"
+
+
+def test_codes_may_look_like_numbers(read_flights):
+    flight = {"A": {"t": T[:4], "flap": ["UP", "1", "2", "2"]}}
+    curves = read_flights(flight, codes={"flap": ["UP", "1", "2", "FULL"]})
+    assert curves.variables["flap"].values.tolist() == [[0, 1, 2, 2]]
 
 
 def test_a_fact_is_noted_once_and_the_gravest_comes_first(read_flights):

@@ -112,6 +112,21 @@ def test_one_flight_number_on_two_days_is_refused(times, options):
         fs.read_curves(pd.DataFrame({"flight": "AF1", "time": times, "x": range(240)}), **options)
 
 
+def test_two_flights_in_turn_are_not_averaged_but_a_coarse_clock_is():
+    frame = pd.DataFrame({"flight": "AF1", "t": SECONDS // 2, "x": SECONDS})
+    assert fs.read_curves(frame).variables["x"].values[0, :2].tolist() == [0.5, 2.5]
+    with pytest.raises(fs.InputError, match="its own id"):
+        fs.read_curves(frame.assign(x=SECONDS + 40 * (SECONDS % 2)))
+
+
+def test_two_dates_beside_times_in_numbers_are_refused():
+    dates = np.repeat(["2024-03-01", "2024-03-02"], 60)
+    frame = pd.DataFrame({"flight": "AF1", "date": dates, "t": SECONDS, "x": SECONDS})
+    assert fs.read_curves(frame).variables["x"].values.shape == (1, 120)
+    with pytest.raises(fs.InputError, match="leap where 'date' changes"):
+        fs.read_curves(frame.assign(t=SECONDS + 9000 * (SECONDS >= 60)))
+
+
 @pytest.mark.parametrize("name", ["time (h)", "time (hours)", "time_h", "Time [hrs]"])
 def test_the_bounce_is_ten_seconds_in_any_unit(name):
     frame = pd.DataFrame({name: SECONDS / 60, "up": (SECONDS % 60 < 30) * 1, "x": SECONDS})

@@ -212,6 +212,12 @@ def test_a_second_header_is_obeyed_or_refused(table, assert_holds, tmp_path):
         fs.read_curves(path)
 
 
+def test_a_short_export_above_a_wider_one_is_no_title(table, tmp_path):
+    (path := tmp_path / "f.csv").write_bytes((csv(table[:3].iloc[:, :3]) + csv(table[3:])).encode())
+    with pytest.raises(fs.InputError, match="another header"):
+        fs.read_curves(path)
+
+
 def test_remarks_under_empty_names(table, assert_holds, tmp_path):
     frame = table.assign(a=[f"remark {k}" for k in range(48)], b="seen", c="by day")
     (path := tmp_path / "f.csv").write_bytes(csv(frame, header=[*table, "", "", ""]).encode())
