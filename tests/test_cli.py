@@ -99,7 +99,7 @@ def test_messages_and_notes_name_flags(command, tmp_path):
     (tmp_path / "fleet").mkdir()
     (tmp_path / "fleet" / "a.csv").write_text("0,7.5,up\n1,2,up\n2,9,down\n3,1,down\n")
     code, output = command("inspect", "fleet")
-    assert (code, "with --names." in output) == (1, True)
+    assert (code, "with --names or" in output) == (1, True)
     options = ["--names", "t,x,gear", "--codes", "gear=up", "--exclude", "x"]
     code, output = command("inspect", "fleet", *options)
     assert code == 0

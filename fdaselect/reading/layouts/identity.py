@@ -15,10 +15,10 @@ from ..base.aliases import Floats, Indices
 from ..base.names import DATE, ID, PARAMETER, UNNAMED, called, find, natural
 from ..base.options import Options
 from ..tables.cell_table import CellTable
+from .mixed_rows import LEAP
 
 # What Spark, Dask and Arrow call the pieces of one table.
 _PIECE = re.compile(r"(.*/)?(part|chunk)[-_.]\d.*|(.*/)?[0-9a-f]{32}-\d+|.*=.*")
-_BREAK = 10  # usual steps: a longer pause between two rows separates two flights
 
 
 class IdsInColumn(Exception):
@@ -121,5 +121,5 @@ def _separates_flights(codes: Indices, times: Floats) -> bool:
     if not changes.any() or 2 * len(np.unique(codes)) > len(codes):  # a counter of rows
         return False
     onward = steps[(steps > 0) & ~changes]
-    pause = _BREAK * np.median(onward) if len(onward) else 0
+    pause = LEAP * np.median(onward) if len(onward) else 0
     return bool(((steps[changes] <= 0) | (steps[changes] > pause)).mean() > 0.5)

@@ -12,7 +12,8 @@ from ..tables.cell_table import CellTable, note_text, unit_of
 from ..tables.times import Times
 from .clock import take_times, time_column
 from .identity import Origin, id_column, take_flights, take_label
-from .sequence import put_in_order, refuse_mixed_rows, refuse_two_flights
+from .mixed_rows import refuse_mixed_rows, refuse_two_flights
+from .sequence import put_in_order
 from .value_rows import parameter_and_value, split_by_parameter, take_value_rows
 from .wide import read_wide, time_columns
 

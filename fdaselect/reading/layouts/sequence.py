@@ -13,19 +13,15 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, option
-from ..base.aliases import Floats, Indices, Mask
-from ..base.names import DATE, called
+from ..base.aliases import Floats, Indices
 from ..base.recordings import Block, ClockSetting, Recordings
 from ..base.units import DAY, seconds_in
+from .mixed_rows import LEAP, differ_from_next, refuse_mixed_rows, several_flights
 
 _SHUFFLED = 0.25  # of the steps go back: half do in shuffled rows, and hardly any in a log
 _CLASHES = 0.2  # of a flight's rows share a time: a coarse clock gives a few percent
-_REPEATS = 0.4  # of all rows share a time: two flights or parameters in turn give half
-_SEAM = (0.7, 10.0)  # usual steps where sorted runs meet: 0.5 if they overlap, many if apart
+_SEAM = (0.7, LEAP)  # usual steps where sorted runs meet: 0.5 if they overlap, many if apart
 _NEAR_MIDNIGHT = 60.0  # seconds from a flight's last number of one day to its first of the next
-_ENOUGH_ROWS = 10  # to tell two flights in turn from noise
-_FLIGHTS_LOOKED_AT = 50  # If more have repeated times, the clock is coarse or all are doubled.
 _HOUR = 3600.0
 
 
@@ -66,12 +62,12 @@ def sort_rows(block: Block, recordings: Recordings, is_log: bool = False) -> Non
     apart = block.repeats() & (np.abs(np.diff(rows)) > 1)
     if not apart.any():
         return
-    clashes = apart & _differ(block)
+    clashes = apart & differ_from_next(block)
     n_rows = np.bincount(block.flights)
     n_clashes = np.bincount(block.flights[1:][clashes], minlength=len(n_rows))
     if (crowded := n_clashes > _CLASHES * n_rows).any():
         refuse_mixed_rows(block)
-        raise _several_flights(recordings, int(crowded.argmax()), "are repeated with other values")
+        raise several_flights(recordings, int(crowded.argmax()), "are repeated with other values")
     if is_log and clashes.any():
         lengths = np.bincount(runs)[runs[rows]]
         moments = np.cumsum(np.append(0, ~block.repeats()))
@@ -83,73 +79,6 @@ def sort_rows(block: Block, recordings: Recordings, is_log: bool = False) -> Non
         ids = recordings.named(block.flights[strays])
         recordings.log.add("dropped", message, count=len(strays), of="row", ids=ids)
         block.keep(np.delete(np.arange(len(rows)), strays))
-
-
-def refuse_mixed_rows(block: Block) -> None:
-    """Refuse to average rows that a column of text tells apart."""
-    repeats = block.repeats()
-    if repeats.sum() <= _REPEATS * len(repeats):
-        return
-    for name, values in block.columns.items():
-        if isinstance(values, pd.Categorical):
-            differ = repeats & (values.codes[1:] != values.codes[:-1])
-            if differ.sum() > _REPEATS * len(repeats):
-                raise InputError(
-                    f"Rows with the same id and time differ in {name!r}. If it names the flight, "
-                    f"give it as {option('id')}; if it names a parameter, give "
-                    f"{option('parameter')} and {option('value')}."
-                )
-
-
-def refuse_two_flights(block: Block, recordings: Recordings, is_aligned_on_event: bool) -> None:
-    """Refuse sorted rows of two flights under one id: taken in turn, or on two dates."""
-    repeats, same = block.repeats(), block.same_flight()
-    n_rows = np.bincount(block.flights)
-    is_doubled = np.bincount(block.flights[1:][repeats], minlength=len(n_rows)) > _REPEATS * n_rows
-    for flight in np.flatnonzero(is_doubled & (n_rows >= _ENOUGH_ROWS))[:_FLIGHTS_LOOKED_AT]:
-        rows = slice(*np.searchsorted(block.flights, [flight, flight + 1]))
-        numbers = [v[rows] for v in block.columns.values() if isinstance(v, np.ndarray)]
-        verdicts = [v for each in numbers if (v := _take_turns(each)) is not None]
-        if 2 * sum(verdicts) > len(verdicts):
-            raise _several_flights(recordings, flight, "are repeated with other values")
-    for name in called(DATE, block.columns) if not is_aligned_on_event else ():
-        if recordings.id_name and isinstance(dates := block.columns[name], pd.Categorical):
-            steps = np.diff(block.times)
-            changes = same & (np.diff(dates.codes) != 0) & (dates.codes[1:] >= 0)
-            changes &= dates.codes[:-1] >= 0
-            if (
-                changes.any()
-                and (leaps := changes & (steps > _SEAM[1] * np.median(steps[same]))).any()
-            ):
-                flight = block.flights[leaps.argmax()]
-                raise _several_flights(recordings, flight, f"leap where {name!r} changes")
-
-
-def _take_turns(values: Floats) -> bool | None:
-    """Whether a value is far from the next and near the one after; None for a constant."""
-    known = values[np.isfinite(values)]
-    if len(known) < _ENOUGH_ROWS or not (next_one := np.abs(np.diff(known)).mean()):
-        return None
-    # Under a coarse clock, the ratio lies between 1 (noise) and 2 (a trend).
-    return bool(np.abs(known[2:] - known[:-2]).mean() < next_one / 2)
-
-
-def _differ(block: Block) -> Mask:
-    """For each row but the last, whether the next has another value in a column that both fill."""
-    differ = np.zeros(len(block.times) - 1, bool)
-    for column in block.columns.values():
-        values = column.codes if isinstance(column, pd.Categorical) else column
-        known = ~pd.isna(column)
-        differ |= (values[1:] != values[:-1]) & known[1:] & known[:-1]
-    return differ
-
-
-def _several_flights(recordings: Recordings, flight: int, fault: str) -> InputError:
-    whose = f"The times of {recordings.ids[flight]!r}" if recordings.id_name else "Its times"
-    return InputError(
-        f"{whose} {fault}, as for several flights. Give each flight its own id, and name that "
-        f"column with {option('id')}; if it is one flight, mend its times."
-    )
 
 
 def _pass_midnight(block: Block, recordings: Recordings) -> None:
@@ -210,7 +139,7 @@ def _follow_rows(block: Block, recordings: Recordings) -> Floats:
         if not _clock_was_set(recordings, times, lost, usual):
             refuse_mixed_rows(own)
             fault = f"step back by {lost[0] - usual:g} after {starts[0]} rows"
-            raise _several_flights(recordings, flight, fault)
+            raise several_flights(recordings, flight, fault)
         lengths = np.diff(starts, prepend=0, append=len(times))
         shifts = np.cumsum(np.append(0, lost))
         mends[rows] = np.repeat(shifts - shifts[lengths.argmax()], lengths)
@@ -241,7 +170,7 @@ def _are_pieces_of_one(flight: Block, starts: Indices, usual: float) -> bool:
     flight.keep(rows)
     steps, seams = np.diff(flight.times), np.diff(runs) != 0
     if (ties := seams & (steps == 0)).any():
-        return not (ties & _differ(flight)).any()
+        return not (ties & differ_from_next(flight)).any()
     is_even = steps.min() >= _SEAM[0] * np.quantile(steps, 0.9) and np.ptp(steps) < usual
     return bool(is_even or _SEAM[0] <= steps[seams].mean() / usual <= _SEAM[1])
 

@@ -100,7 +100,7 @@ def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
                 "a "
                 f"wide table, give {option('header_row', numbers[at] + 1)}."
             )
-        _refuse_table_above(rows, at, body)
+        _refuse_table_above(rows, at)
     elif options.header_row - 1 in numbers:
         at = numbers.index(options.header_row - 1)
     else:
@@ -147,11 +147,15 @@ def table_below(header: Header, columns: Sequence[Column], log: Log) -> CellTabl
     return table
 
 
-def _refuse_table_above(rows: Sequence[Row], at: int, body: "_Body") -> None:
+def _refuse_table_above(rows: Sequence[Row], at: int) -> None:
     """A short export above one with more columns must not pass for titles."""
     for row, below in pairwise(rows[:at]):
         shared = set(map(bare, row)) & set(map(bare, rows[at])) - {""}
-        if len(shared) > 1 and body.is_like(below):
+        if (
+            len(shared) > 1
+            and 2 * len(shared) > len(row)
+            and any(_FIGURES.fullmatch(cell.strip()) for cell in below)
+        ):
             raise InputError(
                 "It holds a table, and then another header with other columns. "
                 "Save each export as a file of its own, and read their folder."
