@@ -31,6 +31,7 @@ from .tables.header import NoHeader
 
 _THREADS = 2  # Arrow parses one file while Python works on another; more would only queue.
 _FORESIGHT = 20  # files, after which the size of all can be foreseen
+_FEW_OTHERS = 5  # files, such as notes and lists, that may lie beside even a single flight
 _NEXT_PIECE = 60.0  # seconds from the end of one file to the start of another of the same flight
 
 
@@ -89,7 +90,8 @@ def _read_folder(listing: Listing, request: Request, joined: bool) -> Recordings
             limits.check_values(n_values * len(files) / (k + 1) if k >= _FORESIGHT else n_values)
             if request.progress:
                 request.progress("reading", (k + 1) / len(files))
-    if not parts:
+    n_refused = sum(not isinstance(fault, NoRows) for fault in faults.values())
+    if not parts or n_refused > max(len(parts), _FEW_OTHERS):  # The odd ones are those read.
         raise min(faults.values(), key=lambda fault: isinstance(fault, NoRows))
     for k, fault in faults.items():
         if _is_a_flight(files[k], fault, files, parts, request):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
 from ...errors import unknown
@@ -73,12 +73,12 @@ def require(what: str, name: str, names: Collection[str]) -> str:
 
 
 def called(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
-    return [name for name in names if _is_called(pattern, name)]
+    return list(filter(_test_for(pattern), names))
 
 
-@lru_cache(maxsize=1 << 14)
-def _is_called(pattern: re.Pattern[str], name: str) -> bool:
-    return bool(pattern.fullmatch(bare(name)))
+@lru_cache
+def _test_for(pattern: re.Pattern[str]) -> Callable[[str], bool]:
+    return lru_cache(maxsize=1 << 14)(lambda name: bool(pattern.fullmatch(bare(name))))
 
 
 @lru_cache(maxsize=1 << 14)

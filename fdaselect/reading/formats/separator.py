@@ -31,7 +31,7 @@ def head_and_separator(text: str, wanted: Wanted) -> tuple[list[str], str]:
         head = _first_lines(text, count)
         separator = given or _separator(head)
         limits.check_columns(max(_widths(head, separator), default=0))
-        if len(head) < count or _reaches_the_values(head, end, given):
+        if len(head) < count or _reaches_the_values(head, end, separator, given):
             return head, separator
     raise limits.too_many_titles()
 
@@ -53,8 +53,10 @@ def _last_lines(text: str) -> list[str]:
     return text[start:].strip("\n").split("\n")[:-1]
 
 
-def _reaches_the_values(head: list[str], end: list[str], given: str | None) -> bool:
+def _reaches_the_values(head: list[str], end: list[str], own: str, given: str | None) -> bool:
     """False if the text ends in a table of numbers, and the head is not yet well inside it."""
+    if len(set(_widths([*head[-_SAMPLE:], *end], own))) == 1 and own in head[-1]:
+        return True
     separator = given or _separator(end)
     widths = set(_widths(end, separator))
     fields = [

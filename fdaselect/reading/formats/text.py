@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import zip_longest
 
 import chardet
@@ -23,6 +24,7 @@ from .separator import FIELD, head_and_separator
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
 _BLOCK = 1 << 22  # bytes that Arrow parses at once; a smaller file is not worth its threads
 _PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d*(e[-+]?\d+)?", re.ASCII)
+_PADDING = "\n \x1a"
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -76,7 +78,9 @@ def text_of(file: File, encoding: str | None) -> str:
             f"It cannot be read as text ({error}). Name its {option('encoding')}."
         ) from None
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    return text.replace("\0", "").lstrip("\ufeff").rstrip("\n \x1a") + "\n"
+    text = text.replace("\0", "").lstrip("\ufeff")
+    is_tidy = text.endswith("\n") and text[-2:-1] not in _PADDING  # spares two copies
+    return text if is_tidy else text.rstrip(_PADDING) + "\n"
 
 
 def _numeric_columns(header: Header, first_row: Row, wanted: Wanted) -> list[int]:
@@ -123,20 +127,28 @@ def _columns(
 
 
 def _parse(body: str, separator: str, width: int, numeric: Sequence[int]) -> list[Column]:
-    names = [str(k) for k in range(width)]
-    types = dict.fromkeys(names, pa.string())
-    types |= dict.fromkeys((names[k] for k in numeric if k < width), pa.float64())
+    names, conversions = _conversions(width, tuple(numeric))
     table = pyarrow.csv.read_csv(
         pa.BufferReader(body.encode()),
         pyarrow.csv.ReadOptions(
             column_names=names, block_size=_BLOCK, use_threads=len(body) > _BLOCK
         ),
         pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in body),
-        pyarrow.csv.ConvertOptions(
-            column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
-        ),
+        conversions,
     )
     return list(table.columns)
+
+
+@lru_cache(maxsize=32)  # The files of a fleet are alike.
+def _conversions(
+    width: int, numeric: tuple[int, ...]
+) -> tuple[list[str], pyarrow.csv.ConvertOptions]:
+    names = [str(k) for k in range(width)]
+    types = dict.fromkeys(names, pa.string())
+    types |= dict.fromkeys((names[k] for k in numeric if k < width), pa.float64())
+    return names, pyarrow.csv.ConvertOptions(
+        column_types=types, null_values=[""], strings_can_be_null=True, check_utf8=False
+    )
 
 
 def _ragged_columns(body: str, separator: str, log: Log) -> list[Column]:

@@ -127,12 +127,17 @@ class CellTable:
             return {}
         columns = {name: self.columns[name] for name in names}
         parsed = {name: column for name, column in columns.items() if column.type == _FLOATS[0]}
-        rows = _to_numpy(end_to_end(parsed.values(), _FLOATS[0])).reshape(-1, self.n_rows)
-        texts = {name: column for name, column in columns.items() if name not in parsed}
-        return dict(zip(parsed, rows, strict=True)) | self._plain_texts(texts)
+        plain = self._plain_texts({n: column for n, column in columns.items() if n not in parsed})
+        if parsed:
+            (batch,) = pa.table(parsed).combine_chunks().to_batches()
+            matrix = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
+            plain |= zip(parsed, matrix.T, strict=True)
+        return plain
 
     def _plain_texts(self, columns: dict[str, Column]) -> dict[str, Floats]:
         columns = {name: c for name, c in columns.items() if isinstance(c, pa.ChunkedArray)}
+        if not columns:
+            return {}
         columns = {n: c for n, c in columns.items() if not _WORD.search(c[0].as_py() or "")}
         cells = end_to_end(columns.values())
         mark = shown_mark(_marked_cells(cells)) if self._mark_is_open else "."
@@ -199,9 +204,9 @@ def table_of(names: Sequence[str], columns: Sequence[Column]) -> CellTable:
     return table
 
 
-def end_to_end(columns: Iterable[Column], kind: pa.DataType = _TEXT) -> Column:
-    """Columns of one type as one: in a small file, a call per column costs more than the cells."""
-    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], kind)
+def end_to_end(columns: Iterable[Column]) -> Column:
+    """Columns of text as one: in a small file, a call per column costs more than the cells."""
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], _TEXT)
 
 
 def note_text(log: Log, name: str, count: int) -> None:

@@ -26,6 +26,8 @@ _TO_PYTHON = {
     ",": str.maketrans(",", ".", ". '\u2019"),
 }
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+_SEVEN_DIGITS = 1e7  # what single precision holds
+_SAMPLE = 997  # values; a prime, so that the stride seldom meets one row of every flight
 
 
 def _plain(cell: str) -> str:
@@ -66,10 +68,10 @@ def narrowed(values: Floats) -> Floats:
     """
     if values.dtype == np.float32:
         return values
-    known = values[~np.isnan(values)]
-    if known.max(initial=0) > 1e7 or known.min(initial=0) < -1e7:
+    if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) > _SEVEN_DIGITS:
         return values
-    sample = known[:: max(1, len(known) // 997)]
+    known = values[is_known] if not (is_known := ~np.isnan(values)).all() else values
+    sample = known[:: max(1, len(known) // _SAMPLE)]
     singles = sample.astype(np.float32)
     widened = np.isclose(singles, sample, rtol=1e-14, atol=0)
     return (

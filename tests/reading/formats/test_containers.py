@@ -102,6 +102,14 @@ def test_files_in_different_units_are_refused(headers, tmp_path):
     assert len(fs.read_curves(tmp_path, units={"IAS": "kt"}).variables) == 1
 
 
+def test_a_fleet_is_not_passed_over_for_one_file_that_can_be_read(table, tmp_path):
+    for k in range(6):
+        table[:12].drop(columns=["flight", "time"]).to_csv(tmp_path / f"F{k}.csv", index=False)
+    (tmp_path / "weather.csv").write_text("t,wind\n0,5\n1,7\n")
+    with pytest.raises(fs.InputError, match="Name its time column"):
+        fs.read_curves(tmp_path)
+
+
 def test_an_unknown_binary_file_is_said_to_be_one(tmp_path):
     (tmp_path / "flight.fdr").write_bytes(np.random.default_rng(0).bytes(5000))
     with pytest.raises(fs.InputError, match="binary file"):
