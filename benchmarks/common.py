@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 from scipy.stats import binomtest
 
 HERE = Path(__file__).parent
-DATA = Path(os.environ.get("FDASELECT_DATA", HERE.parent.parent / "shared" / "data"))
+DATA = Path(os.environ.get("FDASELECT_DATA", "FDASELECT_DATA is not set"))
 N_THREADS = 2
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from common import DATA, main, percent, repeat, show, timed
 
 import fdaselect as fs
+from fdaselect.selection.p_values import holm
 from fdaselect.simulate import smooth_curves
 
 ALPHA = 0.05
@@ -107,7 +108,6 @@ def power_trial(seed, rare):
     from hidimstat import PFICV
     from sklearn.ensemble import RandomForestRegressor
     from sklearn.model_selection import KFold
-    from statsmodels.stats.multitest import multipletests
 
     rng, n = np.random.default_rng(seed), 1000 if rare else 120
     data = {f"c{k}": smooth_curves(rng, n, 32) for k in range(6)}
@@ -131,9 +131,9 @@ def power_trial(seed, rare):
         random_state=seed,
     )
     seconds, _ = timed(lambda: peer.fit_importance(X, y))
-    holm = multipletests(np.nan_to_num(np.ravel(peer.pvalues_), nan=1), method="holm")[1]
+    corrected = holm(np.nan_to_num(np.ravel(peer.pvalues_), nan=1))
     return row | {
-        "peer": (holm[:2] <= ALPHA).mean(),
+        "peer": (corrected[:2] <= ALPHA).mean(),
         "peer_seconds": seconds,
         "ours_unadjusted": (test.table_["p_value"].iloc[:2] <= ALPHA).mean(),
         "peer_unadjusted": (np.ravel(peer.pvalues_)[:2] <= ALPHA).mean(),

@@ -1,7 +1,7 @@
 """The names of the types that the whole package shares."""
 
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 """Numbers in single or double precision. NaN marks a missing one."""
+
+Values = TypeVar("Values", bound=Floats)
+"""Numbers that come back in the precision in which they were given."""
 
 Doubles: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
@@ -26,5 +29,6 @@ Arrays: TypeAlias = dict[str, NDArray[Any]]
 """What one task of a long analysis returns."""
 
 TableLike: TypeAlias = pd.DataFrame | ArrayLike
+MaxFeatures: TypeAlias = int | float | str | None
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 Folder: TypeAlias = str | PathLike[str]

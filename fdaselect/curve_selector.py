@@ -121,7 +121,7 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
     """
 
     # Clusters that are passed along must not be lost on the way.
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "order": True}
 
     def __init__(
         self,
@@ -146,7 +146,13 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: CurvesLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: CurvesLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        order: ArrayLike | None = None,
+    ) -> Self:
         """Select among the variables of `X`.
 
         Parameters
@@ -157,6 +163,8 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
             Numbers or classes. A Series whose index holds the curves' ids is matched by id.
         groups : array of shape (samples,), optional
             Each sample's cluster, matched in the same way.
+        order : array of shape (samples,), optional
+            Each sample's date or sequence number, as in `analyze`.
 
         Returns
         -------
@@ -169,10 +177,11 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
         curves = self._read(X, reset=True)
         y = align_to_ids(y, curves, "the target")
         groups = align_to_ids(groups, curves, "the clusters")
+        order = align_to_ids(order, curves, "the order")
         passed_on = ("features", "keep", "alpha", "scale", "task", "n_jobs", "random_state")
         settings = {name: getattr(self, name) for name in passed_on}
         self.result_ = analyze(
-            curves, y, steps=[_STEP_OF[self.criterion]], groups=groups, **settings
+            curves, y, steps=[_STEP_OF[self.criterion]], groups=groups, order=order, **settings
         )
         self.table_ = self.result_.variables.set_index("variable")
         chosen = {*getattr(self.result_, self.criterion), *self.result_.settings["keep"]}

@@ -6,19 +6,21 @@ from math import sqrt
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array
 
-from .aliases import Doubles, Seed, TableLike
+from .aliases import Doubles, MaxFeatures, Seed, TableLike
 from .arrays import plain
+from .cases import MIN_UNITS_TO_SPLIT
 from .estimator_input import as_seed, check_count
 from .forest import grow_forest
-from .ids import align_to_rows
-from .outcome import Outcome, Task, check_outcome
+from .outcome import Outcome, Task
 from .selection.elimination import importance_table
-from .selection.learners import ModelLearner, count_tried
-from .selection.resampling import MIN_CLUSTERS_TO_SPLIT, Split, check_size
-from .table import FeatureGroups, as_table, column_names, resolve_groups
+from .selection.learners import ForestLearner, count_tried
+from .selection.model_learner import ModelLearner
+from .selection.splits import Split
+from .table import FeatureGroups
+from .table_study import prepare_table, task_of
 
 _RARE_SHARE = 0.5  # of an even share
 _N_MODEL_FOLDS = 5  # each model then sees four rows in five, a little more than a tree does
@@ -54,8 +56,9 @@ def group_importance(
     feature_groups: FeatureGroups = None,
     *,
     groups: ArrayLike | None = None,
+    order: ArrayLike | None = None,
     n_trees: int = 500,
-    max_features: int | float | str | None = "auto",
+    max_features: MaxFeatures = "auto",
     max_samples: int | None = None,
     task: Task = "auto",
     balanced: bool | None = None,
@@ -75,7 +78,10 @@ def group_importance(
         `{name: positions or names of columns}`, whose groups may overlap, or one label per
         column, with None for a column in no group. By default each column is a group.
     groups : array of shape (rows,), optional
-        Each row's cluster. A cluster is in a tree's sample, or out of it, as a whole.
+        Each row's cluster. A cluster is in a tree's sample, or out of it, as a whole. Two to
+        seven clusters are analysed within clusters.
+    order : array of shape (rows,), optional
+        Each row's date or sequence number, as in `analyze`.
     n_trees : int, default=500
         Trees to grow.
     max_features : int, float, "sqrt", "auto" or None, default="auto"
@@ -117,21 +123,21 @@ def group_importance(
     seed = np.random.SeedSequence(as_seed(random_state))
     if max_samples is not None:
         max_samples = check_count("max_samples", max_samples, auto=False, least=_MIN_TREE_ROWS)
-    if estimator is None:
-        table = as_table(X, feature_groups, disjoint=False)
-        named, (n_rows, n_columns) = table.groups, table.coded.codes.shape
-    else:
-        if not isinstance(X, pd.DataFrame):
-            X = check_array(plain(X, "X"), ensure_all_finite=False)
-        n_rows, n_columns = np.shape(X)
-        named = resolve_groups(feature_groups, column_names(X, n_columns), disjoint=False)
-    outcome = check_outcome(
-        align_to_rows(y, X, "the target"),
-        n_rows,
-        align_to_rows(groups, X, "the clusters"),
+    # The outcome stays as it is, so that importances and errors are in its own units.
+    study = prepare_table(
+        X if isinstance(X, pd.DataFrame) else check_array(plain(X, "X"), ensure_all_finite=False),
+        y,
+        feature_groups,
+        groups,
+        order,
         task_of(estimator, task),
+        min_units=MIN_UNITS_TO_SPLIT,
+        disjoint=False,
+        tame=False,
     )
-    check_size(outcome, MIN_CLUSTERS_TO_SPLIT)
+    named, (n_rows, n_columns) = study.feature_groups, study.coded.codes.shape
+    adjusted = ForestLearner(study.coded, study.outcome).adjusted()
+    outcome = adjusted.outcome
     if balanced is None:
         balanced = outcome.counts().min() < _RARE_SHARE * outcome.counts().mean()
     outcome = replace(outcome, balanced=bool(balanced and outcome.classes))
@@ -139,7 +145,7 @@ def group_importance(
     if estimator is None:
         auto = int(sqrt(n_columns)) if outcome.classes else n_columns // 3
         fitted = grow_forest(
-            table.coded,
+            adjusted.coded,
             outcome,
             columns,
             members,
@@ -150,17 +156,10 @@ def group_importance(
             n_jobs=n_jobs,
         )
     else:
-        learner = ModelLearner(estimator, X, outcome, _N_MODEL_FOLDS)
+        learner = ModelLearner(estimator, study.adjusted_values(), outcome, _N_MODEL_FOLDS)
         fitted = learner.permute(columns, members, Split.whole(n_rows), seed)
     measures = importance_table(named, fitted.importance, members).assign(z=fitted.z)
     return GroupImportance(measures, _error(outcome, fitted.prediction), outcome.balanced)
-
-
-def task_of(estimator: BaseEstimator | None, task: Task) -> Task:
-    """A scikit-learn model settles the task."""
-    if estimator is None:
-        return task
-    return "classification" if is_classifier(estimator) else "regression"
 
 
 def _error(outcome: Outcome, prediction: Doubles) -> float:

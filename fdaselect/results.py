@@ -30,48 +30,91 @@ def _empty(columns: str) -> Callable[[], pd.DataFrame]:
 class Result:
     """What `analyze` found. A table of a step that did not run is empty.
 
-    Attributes:
-        target: The outcome's name.
-        task: "regression" or "classification".
-        n_samples: Samples analysed.
-        n_clusters: Their clusters, or None if none were given.
-        alpha: The level at which p-values are cut.
-        cv_score: Cross-validated R², or balanced accuracy, of the whole selection procedure.
-            None without the `variables` step.
-        chance_score: The `cv_score` of guessing: 0, or one over the number of classes.
-        time_name: What the axis measures.
-        time_unit: Its unit, or "".
-        units: The unit of each variable that has one.
-        settings: The arguments of the analysis, with the seed, as JSON values.
-        versions: The versions of fdaselect and of the libraries that affect its numbers.
-        notes: What was dropped, filled or changed, and what calls for caution.
-        variables: One row per variable, scalar or bundle, rank 1 first. `selected` and
-            `frequency` come from the `variables` step, the p-values from the `test` step.
-        error_curve: Validation error against the number of variables, from 0: mean squared
-            error, or the class-balanced Brier score. `se` is its standard error.
-        history: z of each variable and of its shadow in each iteration of each test stage.
-        levels: One row per level of the leading variables, and of "(all)" variables together.
-            `level` is d1 (finest), d2, ... and "smooth". `band` is text; periods are in the
-            axis' unit and frequencies in its inverse. "smooth" has an infinite `period_max`.
-        level_error_curves: As `error_curve`, for the levels of each `variable` in `levels`.
-        level_time: Importance of stretches of each level of the leading variables.
-        interval_candidates: Intervals with a p-value up to 0.2, the most important first.
-            `kind` is "level", "slope", "oscillation" or "waveform". `direction` is 1 if the
-            outcome (for classes, the last one) rises with it, -1 if it falls, and 0 if neither.
-            `stands_in_for` names the variable whose interval says nearly the same, or is "".
-        time_importance: Forest importance of disjoint windows of every curve.
-        time_curve: Rescaled importance of the time-support groups of the leading variables:
-            mean and quartiles over repeats.
-        profiles: Quartiles of the leading variables over time, for each class, or for the low,
-            middle and high third of the outcome. `outcome` is the label, in rising order.
-        denoised: One typical curve of each leading variable, raw and thresholded.
-        twins: Pairs of variables that are nearly copies of each other.
+    Attributes
+    ----------
+    target : str
+        The outcome's name.
+    task : {"regression", "classification"}
+    n_samples : int
+        Samples analysed.
+    n_clusters : int or None
+        Their clusters, or None if none were given.
+    n_cases : int or None
+        The independent cases among them: samples, sets of copies, clusters or stretches of time.
+    class_counts : dict
+        The samples of each class; empty for regression.
+    design : str
+        The study design and the null hypothesis that the tests assumed, in plain words.
+    alpha : float
+        The level at which p-values are cut.
+    cv_score : float or None
+        Cross-validated R², or balanced accuracy, of the whole selection procedure. None without
+        the `variables` step.
+    chance_score : float
+        The `cv_score` of guessing: 0, or one over the number of classes.
+    time_name, time_unit : str
+        What the axis measures, and its unit or "".
+    units : dict
+        The unit of each variable that has one.
+    settings : dict
+        The arguments of the analysis, with the seed, as JSON values.
+    versions : dict
+        The versions of fdaselect and of the libraries that affect its numbers.
+    notes : tuple of Note
+        What was dropped, filled or changed, and what calls for caution.
+    variables : DataFrame
+        One row per variable, scalar or bundle, rank 1 first. `selected` and `frequency` come from
+        the `variables` step, the p-values from the `test` step.
+    error_curve : DataFrame
+        Validation error against the number of variables, from 0: mean squared error, or the
+        class-balanced Brier score. `se` is its standard error.
+    history : DataFrame
+        z of each variable and of its shadow in each iteration of each test stage.
+    levels : DataFrame
+        One row per level of the leading variables, and of "(all)" variables together. `level` is
+        d1 (finest), d2, ... and "smooth". `band` is text; periods are in the axis' unit and
+        frequencies in its inverse. "smooth" has an infinite `period_max`.
+    level_error_curves : DataFrame
+        As `error_curve`, for the levels of each `variable` in `levels`.
+    level_time : DataFrame
+        Importance of stretches of each level of the leading variables.
+    interval_candidates : DataFrame
+        Intervals with a p-value up to 0.2, the most important first. `kind` is "level", "slope",
+        "oscillation" or "waveform". `direction` is 1 if the outcome, or the chance of
+        `outcome_class`, rises with it, -1 if it falls, and 0 if neither. `stands_in_for` names
+        the variable whose interval says nearly the same, or is "".
+    time_importance : DataFrame
+        Forest importance of disjoint windows of every curve.
+    time_curve : DataFrame
+        Rescaled importance of the time-support groups of the leading variables: mean and
+        quartiles over repeats.
+    profiles : DataFrame
+        Quartiles of the leading variables over time, for each class, or for the low, middle and
+        high third of the outcome. `outcome` is the label, in rising order.
+    denoised : DataFrame
+        One typical curve of each leading variable, raw and thresholded.
+    twins : DataFrame
+        Pairs of variables that are nearly copies of each other.
+    work : DataFrame
+        What each stage of each elimination and test grew: `n_iterations` times `n_forests`
+        forests of `n_trees` trees.
+
+    Examples
+    --------
+    >>> import fdaselect as fs
+    >>> data = fs.simulate.planted_interval("level", n_samples=100)
+    >>> result = fs.analyze(data.curves, data.y, steps=["intervals"])
+    >>> result.at_alpha(0.01).intervals["variable"].tolist()
+    ['signal']
     """
 
     target: str
     task: str
     n_samples: int
     n_clusters: int | None = None
+    n_cases: int | None = None
+    class_counts: Mapping[str, int] = field(default_factory=dict)
+    design: str = ""
     alpha: float = 0.05
     cv_score: float | None = None
     chance_score: float = 0.0
@@ -95,7 +138,9 @@ class Result:
         default_factory=_empty("variable level period_min period_max start end importance")
     )
     interval_candidates: pd.DataFrame = field(
-        default_factory=_empty("variable start end importance p_value kind direction stands_in_for")
+        default_factory=_empty(
+            "variable start end importance p_value kind direction outcome_class stands_in_for"
+        )
     )
     time_importance: pd.DataFrame = field(default_factory=_empty("variable start end importance"))
     time_curve: pd.DataFrame = field(default_factory=_empty("variable time importance lower upper"))
@@ -104,6 +149,9 @@ class Result:
     )
     denoised: pd.DataFrame = field(default_factory=_empty("variable time raw thresholded"))
     twins: pd.DataFrame = field(default_factory=_empty("first second correlation"))
+    work: pd.DataFrame = field(
+        default_factory=_empty("step task stage n_groups n_forests n_trees n_iterations")
+    )
 
     def __post_init__(self) -> None:
         check_alpha(self.alpha)
@@ -136,7 +184,7 @@ class Result:
         # Looked up on use: the report depends on results, and not the other way round.
         return str(import_module("fdaselect.report").notebook_html(self))
 
-    def _variables_where(self, column: str, passes: Any) -> list[str]:
+    def _variables_where(self, column: str, passes: Callable[[pd.Series], pd.Series]) -> list[str]:
         if column not in self.variables:
             return []
         return list(self.variables.loc[passes(self.variables[column]), "variable"])

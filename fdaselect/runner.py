@@ -5,26 +5,27 @@ from __future__ import annotations
 import pickle
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import joblib
 
-from .aliases import Arrays as Arrays
+from .aliases import Arrays
 from .checkpoint import Checkpoint
 from .threads import in_threads
 
 if TYPE_CHECKING:
     from distributed import Client, Future
 
+Data = TypeVar("Data", covariant=True)
 Task = TypeVar("Task")
 Progress = Callable[[str, float], None]
 
 
 @dataclass(frozen=True, eq=False)
-class Runner:
+class Runner(Generic[Data]):
     """Runs tasks that share one large `data`, in threads or on the active joblib backend."""
 
-    data: Any
+    data: Data
     n_jobs: int | None = None
     checkpoint: Checkpoint | None = None
     progress: Progress | None = None
@@ -32,7 +33,7 @@ class Runner:
     span: tuple[float, float] = (0.0, 1.0)
     _sent: list[Future] = field(default_factory=list)
 
-    def portion(self, start: float, end: float, step: str | None = None) -> Runner:
+    def portion(self, start: float, end: float, step: str | None = None) -> Runner[Data]:
         """A runner for the work between two fractions of this one's."""
         span = (self._overall(start), self._overall(end))
         return replace(self, span=span, step=step or self.step)
@@ -44,7 +45,7 @@ class Runner:
         if self.progress:
             self.progress(self.step, self._overall(fraction))
 
-    def map(self, work: Callable[[Any, Task], Arrays], tasks: Sequence[Task]) -> list[Arrays]:
+    def map(self, work: Callable[[Data, Task], Arrays], tasks: Sequence[Task]) -> list[Arrays]:
         """`work(data, task)` for each task, unless the checkpoint already has it."""
         store = self.checkpoint
         keys = [store.key(work, task) if store else "" for task in tasks]
@@ -59,7 +60,7 @@ class Runner:
             self.report(len(done) / len(tasks))
         return [done[i] for i in range(len(tasks))]
 
-    def _run(self, work: Callable[[Any, Task], Arrays], tasks: list[Task]) -> Iterable[Arrays]:
+    def _run(self, work: Callable[[Data, Task], Arrays], tasks: list[Task]) -> Iterable[Arrays]:
         backend, _ = joblib.parallel.get_active_backend(prefer="threads")
         if getattr(backend, "uses_threads", False) or not tasks:
             return in_threads(lambda task: work(self.data, task), tasks, self.n_jobs)

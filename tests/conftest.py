@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fdaselect.selection import shadow_stage
+from fdaselect.selection import shadow_plan
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def rng():
 def few_trees():
     """Small shadow forests, for tests of how things fit together and not of power."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(shadow_stage, "_BUDGET_RANGE", (50, 50))
+        patch.setattr(shadow_plan, "_TREE_RANGE", (50, 50))
         yield
 
 

@@ -95,7 +95,7 @@ def test_a_classifier_can_drive_the_elimination(rng):
         ({"feature_groups": {"g": ["x11"]}}, "Did you mean 'x1'"),
         ({"feature_groups": {"g": [2]}}, "columns run from 0 to 1"),
         ({"feature_groups": {"g": []}}, "no column"),
-        ({"groups": np.arange(30) % 3}, "Too few clusters"),
+        ({"groups": np.arange(30) % 3, "y": np.arange(30) % 3}, "Too few clusters"),
         ({"max_features": 1.5}, "max_features"),
         ({"n_trees": 0}, "n_trees"),
     ],

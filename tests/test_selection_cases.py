@@ -132,10 +132,12 @@ def test_twin_sensors(rng):
     data = curves(rng, 150, 5)
     data["twin"] = data["v0"] + 0.02 * rng.normal(size=data["v0"].shape)
     y = level(data["v0"]) + 0.5 * rng.normal(size=150)
+    for name in ("v1", "v2", "v3", "v4"):  # Unrelated in this very sample, and not only in law.
+        data[name] -= np.outer(y - y.mean(), (y - y.mean()) @ data[name]) / (150 * y.var())
     result = fs.analyze(data, y, steps=["variables", "test", "intervals"])
     assert result.selected in (["v0"], ["twin"])
-    certain = result.variables.query("p_fwer <= 0.01")["variable"]
-    assert set(certain) == set(result.intervals["variable"]) == {"v0", "twin"}
+    assert set(result.significant) == set(result.intervals["variable"]) == {"v0", "twin"}
+    assert sorted(result.intervals["stands_in_for"]) in (["", "v0"], ["", "twin"])
     assert result.twins[["first", "second"]].to_numpy().tolist() == [["v0", "twin"]]
 
 

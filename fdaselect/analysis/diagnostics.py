@@ -1,18 +1,18 @@
 """What a reader should know before trusting a ranking: twins, leaks and cluster markers."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from ..aliases import Floats, Rows
 from ..curves import Curves
-from ..intervals.model import standardised
+from ..linear import standardised
 from ..notes import Note
 from ..outcome import Outcome
+from ..scalars import as_columns, kind_of
 
-MAX_ROWS = 2000
 _TWIN_CORRELATION = 0.95
 _TWIN_TIMES = 64
 _LEAK_SHARE = 0.98
@@ -20,13 +20,11 @@ _CLUSTER_SHARE = 0.8
 _MIN_SEPARATED_ROWS = 10
 
 
-def _numbers(curves: Curves, name: str) -> Any:
+def _numbers(curves: Curves, name: str) -> Floats:
     """(rows, columns): a curve, a number, or the indicators of a category."""
     if name in curves.variables:
         return curves.variables[name].values
-    scalar = curves.scalars[name]
-    numeric = pd.api.types.is_numeric_dtype(scalar)
-    return (scalar.to_frame() if numeric else pd.get_dummies(scalar)).to_numpy(float)
+    return as_columns(curves.scalars[name])
 
 
 def find_twins(curves: Curves) -> pd.DataFrame:
@@ -48,7 +46,7 @@ def find_twins(curves: Curves) -> pd.DataFrame:
     return pd.DataFrame(pairs, columns=["first", "second", "correlation"])
 
 
-def _share_between(values: Any, labels: Any) -> float:
+def _share_between(values: Floats, labels: Rows | pd.Series) -> float:
     """The share of variance that lies between labels, beyond what chance gives."""
     frame = pd.DataFrame(values, dtype=float)
     labels = pd.factorize(labels)[0]
@@ -62,7 +60,7 @@ def _share_between(values: Any, labels: Any) -> float:
 
 def _copy_of_target(curves: Curves, name: str, outcome: Outcome) -> int | None:
     """The column of a variable that gives the target away, if there is one."""
-    if name in curves.scalars and not pd.api.types.is_numeric_dtype(curves.scalars[name]):
+    if name in curves.scalars and kind_of(curves.scalars[name]) == "category":
         return 0 if _share_between(outcome.targets, curves.scalars[name]) >= _LEAK_SHARE else None
     values = _numbers(curves, name)
     if outcome.classes:
@@ -89,15 +87,25 @@ def find_cautions(curves: Curves, outcome: Outcome) -> list[Note]:
                 "exclude it, or end the window earlier."
             )
             notes.append(Note("caution", message, name))
-    if outcome.clustered:
-        shares = {
-            name: _share_between(_numbers(curves, name), outcome.clusters) for name in curves.names
-        }
-        if markers := [name for name, share in shares.items() if share >= _CLUSTER_SHARE]:
-            message = (
-                f"{', '.join(markers)}: at least {_CLUSTER_SHARE:.0%} of the variation lies "
-                "between clusters, so each mostly identifies the cluster. An effect found there "
-                "may belong to anything else that differs between clusters."
-            )
-            notes.append(Note("caution", message, markers[0] if len(markers) == 1 else ""))
-    return notes
+    return notes + _cluster_markers(curves, outcome)
+
+
+def _cluster_markers(curves: Curves, outcome: Outcome) -> list[Note]:
+    design = outcome.design
+    within_only = design.n_blocks > 1 or design.contrast == "paired"
+    if design.n_clusters is None or (design.is_series and design.n_blocks == 1):
+        return []
+    clusters = design.blocks if design.n_blocks > 1 else design.units
+    shares = {name: _share_between(_numbers(curves, name), clusters) for name in curves.names}
+    least = 1 - 1e-9 if within_only else _CLUSTER_SHARE
+    if not (markers := [name for name, share in shares.items() if share >= least]):
+        return []
+    reason = (
+        "the same throughout each cluster, so a comparison within clusters cannot judge it."
+        if within_only
+        else f"at least {_CLUSTER_SHARE:.0%} of the variation lies between clusters, so each "
+        "mostly identifies the cluster. An effect found there may belong to anything else that "
+        "differs between clusters."
+    )
+    variable = markers[0] if len(markers) == 1 else ""
+    return [Note("caution", f"{', '.join(markers)}: {reason}", variable)]

@@ -1,104 +1,90 @@
 """The `levels` step: at which scale the variables matter."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from ..aliases import Columns
 from ..features import grouping
-from ..features.thresholding import SMOOTH
-from ..forest import Columns
+from ..notes import Note
 from ..results import ALL_VARIABLES
-from ..runner import Runner
-from ..selection.elimination import Scale, eliminate, group_index
-from ..selection.shadow_stage import ShadowSettings
-from ..selection.shadows import shadow_test
+from ..selection.elimination import eliminate, group_index
+from ..selection.learners import ForestRunner
+from ..selection.p_values import P_VALUES
+from ..selection.shadow_plan import ShadowSettings
+from ..selection.shadows import ShadowTest, shadow_test
+from ..wording import periods
+from .step import Findings, work_of
 from .study import N_FOLDS, Study
 from .supports import level_time_importance
-from .variables import P_VALUES
+from .variables import leading_variables
 
-_EFFORT = 0.4
-_MIN_TESTED_SHARE = 0.2
+_EFFORT = 0.4  # of the variables' test: a level's columns are few and alike
+
+Levels = Mapping[str, Columns]
 
 
-def analyze_levels(
-    study: Study,
-    runner: Runner,
-    ranking: Sequence[str],
-    chosen: Sequence[str],
-    alpha: float,
-    scale: Scale,
-) -> dict[str, Any]:
-    """Eliminate and test the levels of each chosen variable, and of all variables together."""
-    levels = {name: grouping.by_level(study.columns, [name]) for name in sorted(ranking)}
-    levels = {name: groups for name, groups in levels.items() if groups}
-    chosen = [name for name in chosen if name in levels]
-    if not chosen:
-        return {}
-    p_values = [_test_within(study, runner.portion(0, 0.35), levels, ranking, chosen, alpha)]
-    families = {name: levels[name] for name in chosen}
+def compare_levels(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    """Eliminate and test the levels of each leading variable, and of all variables together."""
+    levels = {name: grouping.by_level(study.columns, [name]) for name in found["variables"].index}
+    levels = {name: groups for name, groups in sorted(levels.items()) if groups}
+    leading = leading_variables(study, found["variables"])
+    if not (families := {name: levels[name] for name in leading if name in levels}):
+        message = "Levels were skipped: only wavelet features of curves have any."
+        return {"notes": (Note("dropped", message),)}
+    level_time = level_time_importance(study, runner.portion(0, 0.05), study.curves_of([*families]))
+    # The outcome had a part in the choice of these variables, so the levels of all are counted.
+    n_levels = sum(map(len, levels.values()))
+    tests = {"shadow test": _test(study, runner.portion(0.05, 0.4), families, n_levels)}
     if len(levels) > 1:
-        families[ALL_VARIABLES] = across = grouping.by_level(study.columns)
-        groups = study.thresholded({(ALL_VARIABLES, level): each for level, each in across.items()})
-        test = shadow_test(
-            runner.portion(0.35, 0.55),
-            groups,
-            ShadowSettings(alpha, effort=_EFFORT),
-            (study.seed, 4),
-        )
-        p_values.append(test.table)
-    tested = pd.concat(p_values)[P_VALUES]
+        across = {ALL_VARIABLES: grouping.by_level(study.columns)}
+        tests["shadow test across variables"] = _test(study, runner.portion(0.4, 0.6), across)
+        families |= across
+    p_values = pd.concat([test.table for test in tests.values()])[P_VALUES]
 
     # One repeat of the folds fewer than for variables, since there are several families.
     splits = study.splits[: max(len(study.splits) - N_FOLDS, N_FOLDS)]
-    tables, curves = [], []
+    tables, curves, stages = [], [], {name: test.stages for name, test in tests.items()}
     for k, (name, groups) in enumerate(families.items()):
-        part = runner.portion(0.55, 0.95).portion(k / len(families), (k + 1) / len(families))
-        found = eliminate(part, groups, splits, seed=(study.seed, 5), kept=study.kept, scale=scale)
-        bands = [_band(study, level, groups[level]) for level in found.table.index]
-        keys = group_index((name, level) for level in found.table.index)
-        rows = tested.iloc[tested.index.get_indexer(keys)]
-        parts = (pd.DataFrame(bands), found.table, rows)
+        elimination = eliminate(
+            runner.portion(0.6, 1).portion(k / len(families), (k + 1) / len(families)),
+            groups,
+            splits,
+            seed=study.request.stream("elimination of levels"),
+            passed=study.passed,
+            scale=study.request.level_scale,
+        )
+        bands = [_band(study, level, groups[level]) for level in elimination.table.index]
+        keys = group_index((name, level) for level in elimination.table.index)
+        rows = p_values.iloc[p_values.index.get_indexer(keys)]
+        parts = (pd.DataFrame(bands), elimination.table, rows)
         tables.append(pd.concat([each.reset_index(drop=True) for each in parts], axis=1))
-        curves.append(found.error_curve)
+        curves.append(elimination.error_curve)
+        stages[f"elimination in {name}"] = elimination.stages
     return {
         "levels": _stacked(tables, list(families)),
         "level_error_curves": _stacked(curves, list(families)),
-        "level_time": level_time_importance(
-            study, runner.portion(0.95, 1), study.curves_of(chosen)
-        ),
+        "level_time": level_time,
+        "work": work_of("levels", stages),
     }
 
 
-def _test_within(
-    study: Study,
-    runner: Runner,
-    levels: dict[str, dict[str, Columns]],
-    ranking: Sequence[str],
-    chosen: Sequence[str],
-    alpha: float,
-) -> pd.DataFrame:
-    """Corrected for the levels of every variable, since the outcome had a part in the choice.
-
-    The next variables are tested too if the pool of shadows would be too small without them.
-    """
-    in_order = list(dict.fromkeys([*chosen, *(name for name in ranking if name in levels)]))
-    tested = sorted(in_order[: max(len(chosen), int(_MIN_TESTED_SHARE * len(levels)))])
-    groups = {(name, level): each for name in tested for level, each in levels[name].items()}
-    settings = ShadowSettings(alpha, preselection=(), effort=_EFFORT)
-    n_hypotheses = sum(map(len, levels.values()))
-    return shadow_test(
-        runner, study.thresholded(groups), settings, (study.seed, 3), n_hypotheses
-    ).table
+def _test(
+    study: Study, runner: ForestRunner, families: Mapping[str, Levels], n_levels: int | None = None
+) -> ShadowTest:
+    groups = {(name, k): each for name in sorted(families) for k, each in families[name].items()}
+    request = study.request
+    settings = ShadowSettings(request.alpha, preselection=(), effort=_EFFORT * request.effort)
+    seed = request.stream(f"test of levels, {ALL_VARIABLES in families}")
+    return shadow_test(runner, study.thresholded(groups), settings, seed, n_levels)
 
 
-def _band(study: Study, level: str, columns: Columns) -> dict[str, Any]:
-    rows, unit = study.columns.iloc[columns], study.curves.time_unit
+def _band(study: Study, level: str, columns: Columns) -> dict[str, str | float]:
+    rows = study.columns.iloc[columns]
     shortest, longest = float(rows["period_min"].min()), float(rows["period_max"].max())
-    periods = f"over {shortest:.4g}" if level == SMOOTH else f"{shortest:.4g} to {longest:.4g}"
     return {
         "level": level,
-        "band": f"periods {periods} {unit}".strip(),
+        "band": f"periods {periods(study.curves.time_unit, shortest, longest)}",
         "period_min": shortest,
         "period_max": longest,
         "frequency_min": 1 / longest,

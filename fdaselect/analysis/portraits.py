@@ -1,20 +1,21 @@
 """The few curves that a result keeps, so that it can be drawn without the data."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from ..aliases import Mask, Rows
 from ..curves import Curves
 from ..features.thresholding import WaveletProjection
 from ..outcome import Outcome
+from .step import Findings
 from .study import Study
 
-_MAX_TIMES = 1024
+_MAX_TIMES = 1024  # more than a figure has pixels
 
 
-def portray(study: Study, curves: Curves, outcome: Outcome, names: Sequence[str]) -> dict[str, Any]:
+def portray(study: Study, curves: Curves, outcome: Outcome, names: Sequence[str]) -> Findings:
     """Quartiles by outcome, and one typical curve before and after thresholding."""
     labels = _outcome_labels(outcome)
     profiles, denoised = [], []
@@ -30,11 +31,13 @@ def portray(study: Study, curves: Curves, outcome: Outcome, names: Sequence[str]
             raw = curve.values[[np.argsort(distances)[len(distances) // 2]]].astype(float)
             table = {"time": curve.times, "raw": raw[0], "thresholded": projection.denoise(raw)[0]}
             denoised.append(pd.DataFrame({"variable": name, **table}))
-    tables = {"profiles": profiles, "denoised": denoised}
-    return {field: pd.concat(parts, ignore_index=True) for field, parts in tables.items() if parts}
+    found: Findings = {"profiles": pd.concat(profiles, ignore_index=True)} if profiles else {}
+    if denoised:
+        found["denoised"] = pd.concat(denoised, ignore_index=True)
+    return found
 
 
-def _outcome_labels(outcome: Outcome) -> dict[str, Any]:
+def _outcome_labels(outcome: Outcome) -> Mapping[str, Mask | Rows]:
     """The rows of each class, or of the low, middle and high third."""
     if outcome.classes:
         rows = {str(label): outcome.strata == k for k, label in enumerate(outcome.classes)}

@@ -1,124 +1,140 @@
-"""Curves and an outcome, transformed and coded once for every step of an analysis."""
+"""Curves and an outcome, cleaned, transformed and coded once for every step of an analysis."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-import psutil
-from numpy.typing import NDArray
 
+from ..aliases import Columns, Mask
+from ..cases import MIN_UNITS_TO_SPLIT, Cases
 from ..curves import Curves
-from ..errors import InputError
-from ..features import grouping
+from ..design import MIN_UNITS, Sketch
+from ..features.cleaning import fill_from_other_samples
+from ..features.columns import describe_columns, learn_columns
 from ..features.projection import Projection
-from ..features.transformers import CurveFeatures
-from ..forest import Coded, Columns, rank_codes
+from ..forest import Coded, rank_codes
+from ..memory import check_memory
 from ..outcome import Outcome
+from ..scalars import as_numbers, kind_of
 from ..selection.elimination import usable_columns
-from ..selection.learners import MAX_ROWS_PER_TREE
-from ..selection.resampling import Split
+from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner
+from ..selection.splits import Split, make_splits
 from ..table import code_frame
-from ..threads import count_threads, in_threads
+from ..threads import count_threads
+from ..wild import blank_wild_samples
+from .request import Request
+
+Name = TypeVar("Name", bound=Hashable)
 
 N_FOLDS = 5
-_BASE_BYTES = 500_000_000
+_BASE_BYTES = 500_000_000  # the libraries, and the compiler on a first run
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """
-    Attributes:
-        curves: Usable and complete.
-        columns: What each coded column is. Variables are in order of name, so that the order in
-            which they were given changes nothing.
-        kept: (1 + splits, columns): what passes the threshold on all rows, and in each split.
+    """What every step starts from. All of it has the same rows, in their canonical order.
+
+    Attributes
+    ----------
+    curves : Curves
+        Usable and complete.
+    outcome : Outcome
+        As it is analysed, which for a heavy-tailed one is by rank.
+    recorded : Outcome
+        In the user's units.
+    learner : ForestLearner
+        The coded columns and the outcome, without what the design allows for.
+    columns : DataFrame
+        What each coded column is. Variables are in order of name, so that the order in which they
+        were given changes nothing.
+    passed : array of shape (1 + splits, columns)
+        What passes the threshold on all rows, and in each split.
     """
 
+    request: Request
     curves: Curves
     outcome: Outcome
+    recorded: Outcome
     splits: Sequence[Split]
-    coded: Coded
+    learner: ForestLearner
     columns: pd.DataFrame
-    kept: NDArray[np.bool_]
+    passed: Mask
     projections: dict[str, Projection]
-    seed: int
 
-    def thresholded(self, groups: dict[Any, Columns]) -> dict[Any, Columns]:
-        """The groups with only the columns that are kept on all rows."""
-        return {name: usable_columns(columns, self.kept[0]) for name, columns in groups.items()}
+    def thresholded(self, groups: Mapping[Name, Columns]) -> dict[Name, Columns]:
+        """The groups with only the columns that pass on all rows."""
+        return {name: usable_columns(columns, self.passed[0]) for name, columns in groups.items()}
 
     def curves_of(self, names: Sequence[str]) -> list[str]:
         """The curves among these variables, scalars and bundles."""
-        members = (each for name in names for each in self.curves.bundles.get(name, [name]))
-        return [name for name in members if name in self.curves.variables]
+        return [name for name in self.curves.members_of(names) if name in self.curves.variables]
+
+    def sample(self, max_rows: int, stream: str) -> tuple[Curves, Outcome, Outcome]:
+        """`curves`, `outcome` and `recorded` in about so many rows at most, sparing rare ones."""
+        rows = self.outcome.thin(np.arange(len(self.outcome)), max_rows, self.request.rng(stream))
+        if len(rows) == len(self.outcome):
+            return self.curves, self.outcome, self.recorded
+        return self.curves[rows], self.outcome.take(rows), self.recorded.take(rows)
 
 
-def prepare(
-    curves: Curves,
-    outcome: Outcome,
-    splits: Sequence[Split],
-    features: CurveFeatures,
-    seed: int,
-    n_jobs: int | None,
-) -> Study:
-    """One variable at a time goes from samples to codes, so that few floats are ever held."""
-    subsets = np.ones((1 + len(splits), len(curves)), bool)
-    for subset, split in zip(subsets[1:], splits, strict=True):
-        subset[:] = np.isin(np.arange(len(curves)), split.training)
-    names, n_curves = sorted(curves.variables), len(curves) * len(curves.variables)
-    made = in_threads(
-        lambda name: features.projection(curves.variables[name], n_curves), names, n_jobs
-    )
-    projections = dict(zip(names, made, strict=True))
-    widths = [len(projection.table) for projection in projections.values()]
-    _check_memory(len(curves), widths, count_threads(n_jobs))
+def sketch_of(curves: Curves) -> Sketch:
+    numbers = [n for n in sorted(curves.scalars.columns) if kind_of(curves.part(n)) != "category"]
+    parts = [curves.values_of(name) for name in sorted(curves.variables)]
+    parts += [as_numbers(curves.part(name))[:, None] for name in numbers]
+    return Sketch.of_variables(parts or [np.zeros((len(curves), 1))])
 
-    def code(name: str) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-        columns, kept = projections[name].learn(curves.variables[name].values, subsets)
-        return rank_codes(columns[:, kept.any(axis=0)]), kept
 
-    scalars = sorted(curves.scalars.columns)
-    codes = np.empty((len(curves), sum(widths) + len(scalars)), np.uint8)
-    tables: dict[str, pd.DataFrame] = {}
-    masks, filled = [], 0
-    for name, (block, kept) in zip(names, in_threads(code, names, n_jobs), strict=True):
-        codes[:, filled : filled + block.shape[1]] = block
-        filled += block.shape[1]
-        used = np.flatnonzero(kept.any(axis=0))
-        tables[name] = projections[name].table.iloc[used]
-        masks.append(kept[:, used])
-    categorical = np.zeros(filled + len(scalars), bool)
-    if scalars:
-        coded = code_frame(curves.scalars[scalars])
-        codes[:, filled : len(categorical)], categorical[filled:] = coded.codes, coded.categorical
-        tables |= dict.fromkeys(
-            scalars, pd.DataFrame({"name": [""], "kind": "scalar", "level": ""})
-        )
-    return Study(
+def prepare(curves: Curves, given: Cases, request: Request) -> Study:
+    """From usable curves in the user's order of rows."""
+    curves = blank_wild_samples(curves[given.rows], given.outcome, request.rng("wild samples"))
+    curves = complete = fill_from_other_samples(curves, request.rng("filling"))
+    cases = given.tamed(curves.ids, lambda: _code(complete, [], request)[0].codes)
+    tests = list(request.steps) != ["variables"]
+    cases = cases.designed(MIN_UNITS if tests else MIN_UNITS_TO_SPLIT)
+    outcome, rows = cases.outcome, np.flatnonzero(np.isin(given.rows, cases.rows))
+    if len(rows) < len(curves):
+        curves = curves[rows]
+    curves = curves.with_data({name: curves.part(name) for name in curves.names}, notes=cases.notes)
+    recorded = outcome if outcome.classes else replace(outcome, values=given.outcome.values[rows])
+    splits = make_splits(outcome, N_FOLDS, 0, request.rng("splits"))
+    coded, columns, passed, projections = _code(curves, splits, request)
+    learner = ForestLearner(coded, outcome, effort=request.effort).adjusted()
+    return Study(request, curves, outcome, recorded, splits, learner, columns, passed, projections)
+
+
+def _code(
+    curves: Curves, splits: Sequence[Split], request: Request
+) -> tuple[Coded, pd.DataFrame, Mask, dict[str, Projection]]:
+    curves, n_rows = curves.select(sorted(curves.names)), len(curves)
+    subsets = np.array([np.isin(range(n_rows), s.training) for s in (Split.whole(n_rows), *splits)])
+    learned = learn_columns(
         curves,
-        outcome,
-        splits,
-        Coded(np.ascontiguousarray(codes[:, : len(categorical)]), categorical),
-        grouping.label_columns(tables, curves.bundles),
-        np.hstack([*masks, np.ones((len(subsets), len(scalars)), bool)]),
-        projections,
-        seed,
+        request.features.projection,
+        subsets,
+        convert=rank_codes,
+        check_widths=lambda widths: check_memory(_bytes_needed(n_rows, widths, request.n_jobs)),
+        n_jobs=request.n_jobs,
+    )
+    blocks = [each.values for each in learned.values() if each.values is not None]
+    categorical = np.zeros(sum(block.shape[1] for block in blocks), bool)
+    n_scalars = curves.scalars.shape[1]
+    if n_scalars:
+        scalars = code_frame(curves.scalars)
+        blocks, categorical = [*blocks, scalars.codes], np.r_[categorical, scalars.categorical]
+    return (
+        Coded(np.hstack(blocks), categorical),
+        describe_columns(curves, learned, {name: [""] for name in curves.scalars.columns}),
+        np.hstack([*(e.kept for e in learned.values()), np.ones((len(subsets), n_scalars), bool)]),
+        {name: each.projection for name, each in learned.items()},
     )
 
 
-def _check_memory(n_rows: int, widths: Sequence[int], n_threads: int) -> None:
+def _bytes_needed(n_rows: int, widths: Sequence[int], n_jobs: int | None) -> int:
     codes = 2 * n_rows * sum(widths)
     one_variable = 20 * n_rows * max(widths, default=0)
     one_forest = 2 * min(n_rows, MAX_ROWS_PER_TREE) * sum(widths)
-    needed = _BASE_BYTES + codes + n_threads * max(one_variable, one_forest)
-    available = psutil.virtual_memory().available
-    if needed > available:
-        raise InputError(
-            f"This analysis needs about {needed / 1e9:.1f} GB more memory, and "
-            f"{available / 1e9:.1f} GB are free. Use fewer jobs, fewer variables or flights, or a "
-            "shorter window."
-        )
+    return _BASE_BYTES + codes + count_threads(n_jobs) * max(one_variable, one_forest)

@@ -2,53 +2,51 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..aliases import Arrays, Columns
 from ..features import grouping
 from ..features.thresholding import SMOOTH
-from ..forest import Columns
-from ..runner import Arrays, Runner
-from ..selection.learners import ForestLearner
-from ..selection.resampling import Split
+from ..selection.learners import ForestLearner, ForestRunner
+from ..selection.splits import Split
 from .study import Study
 
-_N_REPEATS = 8
-_MAX_STRETCHES = 32
+_N_REPEATS = 8  # for quartiles
+_MAX_STRETCHES = 32  # as many as a map can show
 
 
 @dataclass(frozen=True, eq=False)
-class _Forest:
+class _ForestTask:
     columns: Columns
     groups: Sequence[Columns]
     effort: float
     seed: tuple[int, ...]
 
 
-def _measure(learner: ForestLearner, task: _Forest) -> Arrays:
+def _measure(learner: ForestLearner, task: _ForestTask) -> Arrays:
     everything, seed = Split.whole(len(learner.outcome)), np.random.SeedSequence(task.seed)
     forest = learner.grow(task.columns, task.groups, everything, seed, task.effort)
     return {"importance": forest.importance}
 
 
-def _kept_columns(study: Study, name: str) -> pd.DataFrame:
-    kept: pd.DataFrame = study.columns[(study.columns["variable"] == name) & study.kept[0]]
-    return kept
+def _passed_columns(study: Study, name: str) -> pd.DataFrame:
+    passed: pd.DataFrame = study.columns[(study.columns["variable"] == name) & study.passed[0]]
+    return passed
 
 
-def time_curves(study: Study, runner: Runner, names: Sequence[str]) -> pd.DataFrame:
+def time_curves(study: Study, runner: ForestRunner, names: Sequence[str]) -> pd.DataFrame:
     """The paper's curve: rescaled importance of the coefficients whose support meets each time."""
     tables = []
     for k, name in enumerate(names):
         own, times = (
-            _kept_columns(study, name),
+            _passed_columns(study, name),
             grouping.support_times(study.curves.variables[name].times),
         )
         groups = grouping.by_time(own, name, [(time, time) for time in times])
         tasks = [
-            _Forest(own.index.to_numpy(), groups, 0.4, (study.seed, 6, r))
+            _ForestTask(own.index.to_numpy(), groups, 0.4, (*study.request.stream("time curve"), r))
             for r in range(_N_REPEATS)
         ]
         found = runner.portion(k / len(names), (k + 1) / len(names)).map(_measure, tasks)
@@ -60,12 +58,12 @@ def time_curves(study: Study, runner: Runner, names: Sequence[str]) -> pd.DataFr
     return pd.concat(tables, ignore_index=True)
 
 
-def level_time_importance(study: Study, runner: Runner, names: Sequence[str]) -> pd.DataFrame:
+def level_time_importance(study: Study, runner: ForestRunner, names: Sequence[str]) -> pd.DataFrame:
     """Importance of the coefficients of each level that are centred in each stretch of time."""
-    rows: list[dict[str, Any]] = []
+    rows: list[dict[str, object]] = []
     tasks = []
     for name in names:
-        own, curve = _kept_columns(study, name), study.curves.variables[name]
+        own, curve = _passed_columns(study, name), study.curves.variables[name]
         own = own[own["level"] != ""]
         groups = []
         for level, members in grouping.by_level(own).items():
@@ -77,6 +75,8 @@ def level_time_importance(study: Study, runner: Runner, names: Sequence[str]) ->
                 groups.append(members[inside])
                 periods = {key: band[key] for key in ("level", "period_min", "period_max")}
                 rows.append({"variable": name, **periods, "start": times[0], "end": times[-1]})
-        tasks.append(_Forest(own.index.to_numpy(), groups, 3, (study.seed, 7)))
+        tasks.append(
+            _ForestTask(own.index.to_numpy(), groups, 3, study.request.stream("levels in time"))
+        )
     found = runner.map(_measure, tasks)
     return pd.DataFrame(rows).assign(importance=np.concatenate([f["importance"] for f in found]))

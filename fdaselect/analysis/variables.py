@@ -1,60 +1,52 @@
-"""The `variables` and `test` steps: which variables predict, and which carry information."""
-
-from collections.abc import Iterable
-from typing import Any
+"""The `variables` step: which variables predict."""
 
 import numpy as np
 import pandas as pd
 
 from ..features import grouping
-from ..runner import Runner
-from ..selection.elimination import Scale, eliminate, importance_table, ranked
-from ..selection.resampling import Split
-from ..selection.shadow_stage import ShadowSettings
-from ..selection.shadows import shadow_test
+from ..selection.elimination import eliminate, importance_table, ranked
+from ..selection.learners import ForestRunner
+from ..selection.splits import Split
+from .step import Findings, work_of
 from .study import Study
 
-P_VALUES = ["p_value", "p_fdr", "p_fwer"]
-
-_MAX_LEADING = 6
-_LEADING_SHARE = 0.02
+_MAX_LEADING = 6  # as many as one figure can show
+_LEADING_SHARE = 0.02  # of all importance
 
 
-def select_variables(
-    study: Study, runner: Runner, keep: Iterable[str], scale: Scale
-) -> dict[str, Any]:
-    found = eliminate(
+def select_variables(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    groups = grouping.by_variable(study.columns)
+    elimination = eliminate(
         runner,
-        grouping.by_variable(study.columns),
+        groups,
         study.splits,
-        seed=(study.seed, 1),
-        kept=study.kept,
-        keep=keep,
-        scale=scale,
+        seed=study.request.stream("elimination"),
+        passed=study.passed,
+        keep=[name for name in study.request.keep if name in groups],
+        scale=study.request.scale,
     )
-    return {"variables": found.table, "error_curve": found.error_curve, "cv_score": found.cv_score}
+    return {
+        "variables": elimination.table,
+        "error_curve": elimination.error_curve,
+        "cv_score": elimination.cv_score,
+        "work": work_of("variables", {"elimination": elimination.stages}),
+    }
 
 
-def rank_variables(study: Study, runner: Runner, scale: Scale) -> pd.DataFrame:
+def rank_variables(study: Study) -> pd.DataFrame:
     """The ranking of one forest, for an analysis without elimination."""
     groups = study.thresholded(grouping.by_variable(study.columns))
-    everything, seed = Split.whole(len(study.outcome)), np.random.SeedSequence((study.seed, 1))
-    forest = runner.data.assess(list(groups.values()), everything, seed)
+    seed = np.random.SeedSequence(study.request.stream("ranking"))
+    forest = study.learner.assess(list(groups.values()), Split.whole(len(study.outcome)), seed)
     table = importance_table(groups, forest.importance, groups.values())
-    score = table["rescaled" if scale == "rescaled" else "importance"].to_numpy()
+    score = table["rescaled" if study.request.scale == "rescaled" else "importance"].to_numpy()
     return ranked(table, np.argsort(-score, kind="stable"))
 
 
-def find_significant(
-    study: Study, runner: Runner, table: pd.DataFrame, alpha: float
-) -> dict[str, Any]:
-    groups = study.thresholded(grouping.by_variable(study.columns))
-    found = shadow_test(runner, groups, ShadowSettings(alpha), (study.seed, 2))
-    return {"variables": table.join(found.table[P_VALUES]), "history": found.history}
-
-
 def leading_variables(study: Study, table: pd.DataFrame) -> list[str]:
-    """The best few curves or bundles that are selected or hold a share of the importance."""
+    """Those asked for, or the best few curves that are selected or hold some of the importance."""
+    if wanted := [name for name in study.request.level_variables if name in table.index]:
+        return wanted
     importance = table["importance"].clip(lower=0)
     matters = (importance >= _LEADING_SHARE * importance.sum()) | table.get("selected", False)
     with_curves = [name for name in table.index if study.curves_of([name])]

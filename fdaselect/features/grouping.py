@@ -1,6 +1,6 @@
 """Groups of columns, all derived from the table that describes each column."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -56,16 +56,3 @@ def support_times(times: Doubles) -> Doubles:
     """Up to fifty evenly spread times of a grid."""
     positions: Columns = np.linspace(0, len(times) - 1, N_SUPPORT_TIMES).round().astype(np.intp)
     return times[np.unique(positions)]
-
-
-def label_columns(
-    tables: Mapping[str, pd.DataFrame], bundles: Mapping[str, Sequence[str]]
-) -> pd.DataFrame:
-    """One table from the variables' own, with the `variable` and `group` of each column."""
-    bundle_of = {member: bundle for bundle, members in bundles.items() for member in members}
-    parts = [
-        table.assign(variable=name, group=bundle_of.get(name, name))
-        for name, table in tables.items()
-    ]
-    columns = "variable group name kind level period_min period_max start end centre"
-    return pd.concat(parts, ignore_index=True).reindex(columns=columns.split())

@@ -1,14 +1,13 @@
 """The random forest. It knows columns and groups of them, and nothing of curves."""
 
 from .coding import category_codes, rank_codes
-from .growing import Coded, Columns, Forest, grow_forest, tree_seconds
+from .growing import Coded, ForestMeasures, grow_forest, tree_work
 
 __all__ = [
     "Coded",
-    "Columns",
-    "Forest",
+    "ForestMeasures",
     "category_codes",
     "grow_forest",
     "rank_codes",
-    "tree_seconds",
+    "tree_work",
 ]

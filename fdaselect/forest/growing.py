@@ -11,49 +11,55 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..aliases import Codes, Columns, Doubles, Mask, Rows
 from ..outcome import Outcome
 from ..threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
 from .splitting import MAX_UNSCREENED
 from .state import TILE, Problem, Totals, allocate_totals, allocate_workspace
 
-Columns = NDArray[np.intp]
-
-_MIN_SPLIT = 5
-_SHALLOW_PARTS = 10
+_MIN_SPLIT = 5  # as in the reference implementations
+_SHALLOW_PARTS = 10  # smaller nodes add only noise to a test's z
 # On noise, splits peel a few rows at a time off a large node, hundreds of times over.
 _SHALLOW_LARGE_DEPTH = 10
-_CALL_SECONDS = (0.01, 0.2)
-_POOL_SHARE = 0.12
+_COLUMNS_PER_VISIT = 180  # screening so many columns costs as much as passing a row on
+_CODES_PER_VISIT = 100  # and so does copying so many codes into a pool
+_CALL_WORK = (250_000, 5_000_000)  # enough to hide Python's share, and little enough for Ctrl-C
+_POOL_SHARE = 0.12  # of the work may go into filling pools
 
 
 @dataclass(frozen=True, eq=False)
 class Coded:
     """Rank codes (rows, columns), and which columns are unordered categories."""
 
-    codes: NDArray[np.uint8]
-    categorical: NDArray[np.bool_]
+    codes: Codes
+    categorical: Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class ForestMeasures:
     """What is kept of a forest.
 
-    Attributes:
-        importance: By group: the mean rise in a tree's out-of-bag loss.
-        z: The importance over its standard error across trees; 0 for an unused group.
-        prediction: (rows, outputs): the mean, or the class probabilities, from the trees that
-            did not see the row; NaN if there are none.
+    Attributes
+    ----------
+    importance : array of shape (groups,)
+        The mean rise in a tree's out-of-bag loss.
+    z : array of shape (groups,)
+        The importance over its standard error across trees; 0 for an unused group.
+    prediction : array of shape (rows, outputs)
+        The mean, or the class probabilities, from the trees that did not see the row; NaN if
+        there are none.
     """
 
-    importance: NDArray[np.float64]
-    z: NDArray[np.float64]
-    prediction: NDArray[np.float64]
+    importance: Doubles
+    z: Doubles
+    prediction: Doubles
+    n_trees: int
 
 
-def tree_seconds(n_rows: int, n_tried: int) -> float:
-    """A model of one tree's time. It sizes work, so that results never depend on a clock."""
-    return n_rows * log2(n_rows + 1) * (40 + 0.22 * n_tried) * 1e-9
+def tree_work(n_rows: int, n_tried: int) -> float:
+    """One tree's cost, in visits of a row to a node. Work is sized by it, never by a clock."""
+    return n_rows * log2(n_rows + 1) * (1 + n_tried / _COLUMNS_PER_VISIT)
 
 
 def grow_forest(
@@ -65,14 +71,14 @@ def grow_forest(
     n_trees: int,
     n_tried: int,
     seed: np.random.SeedSequence,
-    training: NDArray[np.intp] | None = None,
-    held_out: NDArray[np.intp] | None = None,
-    response: NDArray[np.float64] | None = None,
-    donors: NDArray[np.intp] | None = None,
+    training: Rows | None = None,
+    held_out: Rows | None = None,
+    response: Doubles | None = None,
+    donors: Rows | None = None,
     max_rows: int | None = None,
     shallow: bool = False,
     n_jobs: int | None = 1,
-) -> Forest:
+) -> ForestMeasures:
     """Grow trees on `columns`, and measure each of `groups`, given as positions in `columns`.
 
     A column may be listed more than once. Column `j + n_columns` is the shadow of column `j`:
@@ -104,7 +110,7 @@ def grow_forest(
         y=_frozen((y - centre) / scale, np.float32),
         n_classes=n_classes,
         strata=_frozen(outcome.strata),
-        clusters=_frozen(outcome.clusters),
+        clusters=_frozen(outcome.design.units),
         training=_frozen(training),
         held_out=_frozen(rows[:0] if held_out is None else held_out),
         quota=_frozen(quota, np.int64),
@@ -130,7 +136,8 @@ def grow_forest(
         if n_classes:
             prediction *= loss_weight
             prediction /= prediction.sum(axis=1, keepdims=True)
-        return Forest(mean * scale**2, np.where(error > 0, mean / error, 0.0), prediction)
+        z = np.where(error > 0, mean / error, 0.0)
+    return ForestMeasures(mean * scale**2, z, prediction, n_trees)
 
 
 def _frozen(values: Any, dtype: type = np.uint32) -> Any:
@@ -148,9 +155,9 @@ def _grow(
     problem: Problem, n_groups: int, n_trees: int, seed: np.random.SeedSequence, n_jobs: int | None
 ) -> Totals:
     n_pooled = int(problem.quota.sum())
-    per_tree = tree_seconds(n_pooled, problem.n_tried)
-    per_pool = (n_pooled + len(problem.held_out)) * len(problem.sources) * 4e-10
-    shortest, longest = (ceil(seconds / per_tree) for seconds in _CALL_SECONDS)
+    per_tree = tree_work(n_pooled, problem.n_tried)
+    per_pool = (n_pooled + len(problem.held_out)) * len(problem.sources) / _CODES_PER_VISIT
+    shortest, longest = (ceil(work / per_tree) for work in _CALL_WORK)
     trees_per_pool = min(ceil(per_pool / per_tree / _POOL_SHARE), longest)
     if problem.n_tried <= MAX_UNSCREENED and n_pooled == len(problem.training):
         trees_per_pool = shortest  # Such trees draw their own columns, so a pool never goes stale.

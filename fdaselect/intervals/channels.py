@@ -1,26 +1,34 @@
 """One variable, seen as its values, its whitened values and its local oscillation."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from ..aliases import Doubles, Floats
 from ..curves import Curve
-from .shapes import LEVEL, SHAPES, SLOPE, WIGGLE_SCALES, WIGGLES, Edges, Floats, Shape, running_sums
+from ..linear import orthonormal
+from .baseline import Baseline
+from .shapes import LEVEL, SLOPE, WIGGLE_SCALES, WIGGLES, Edges, Shape, running_sums
 
 MAX_CELLS = 512
-_MAX_LAGS = 16
+"""Locating weighs every pair of edges, so its cost grows with the square of this."""
+
+_MAX_LAGS = 16  # whiten a curve that is smooth over as many cells
+_MAX_PRECISION_ROWS = 1000  # every cell adds to the estimate, so these are plenty
 
 
 class Channels:
     """A curve of more than 512 samples is averaged into that many cells, or fewer.
 
-    Attributes:
-        data: By channel: (rows, cells), centred.
+    Attributes
+    ----------
+    data : dict of arrays of shape (rows, cells)
+        By channel, without the levels and trends that the design removes.
     """
 
-    def __init__(self, curve: Curve) -> None:
+    def __init__(self, curve: Curve, baseline: Baseline) -> None:
+        self._design = design = baseline.design
         values = curve.values - curve.values.mean(dtype=float)
         values = (values / (np.abs(values).max() or 1)).astype(np.float32)
         length = values.shape[1]
@@ -29,57 +37,52 @@ class Channels:
         self.starts, self.ends = curve.times[firsts], curve.times[np.r_[firsts[1:], length] - 1]
         self.n_cells = len(firsts)
 
-        def cells(samples: Any) -> Any:
+        def cells(samples: Floats) -> Floats:
             if size > 1:
                 sizes = np.diff(firsts, append=length).astype(np.float32)
                 samples = np.add.reduceat(samples, firsts, axis=1) / sizes
-            return samples - samples.mean(axis=0, dtype=float).astype(np.float32)
+            centred = design.adjust(samples - samples.mean(axis=0, dtype=float).astype(np.float32))
+            if design.contrast == "paired":
+                centred = design.within(centred)
+            # What the design explains in full leaves round-off, which must not pass for a signal.
+            return np.asarray(centred * (np.abs(centred).max(axis=0) > 1e-6))
 
         self.data = {"values": cells(values)}
-        self.data["whitened"] = self.data["values"] @ _precision(self.data["values"])
+        self.data["whitened"] = self.data["values"] @ _precision(self.data["values"], baseline)
         for shape, scale in zip(WIGGLES, WIGGLE_SCALES, strict=True):
             # On long curves the coarser scales follow the cells, and the finest stays as it is.
             self.data[shape.channel] = cells(_wiggle(values, scale * size if scale > 1 else 1))
 
-    def features(self, shape: Shape, a: Any, b: Any) -> Any:
+    def features(self, shape: Shape, a: Edges | int, b: Edges | int) -> Floats:
         """(rows, stretches)."""
         weights = shape.apply(self._identity_sums, np.atleast_1d(a), np.atleast_1d(b))
-        return self.data[shape.channel] @ weights.T.astype(np.float32)
+        return np.asarray(self.data[shape.channel] @ weights.T.astype(np.float32))
 
-    def summaries(self, a: Edges | int, b: Edges | int) -> Any:
+    def summaries(self, a: Edges | int, b: Edges | int) -> Floats:
         """(rows, stretches, shapes): what each stretch holds, taken by itself."""
         shapes = (LEVEL, SLOPE, WIGGLES[0], WIGGLES[1])
         return np.stack([self.features(shape, a, b) for shape in shapes], axis=2)
 
     @cached_property
-    def _identity_sums(self) -> Floats:
+    def _identity_sums(self) -> Doubles:
         return running_sums(np.eye(self.n_cells))
 
     @cached_property
-    def identity_gram(self) -> Floats:
+    def identity_gram(self) -> Doubles:
         """For the sum of squares of a shape's own weights."""
         return running_sums(self._identity_sums.T)
 
     @cached_property
-    def stretches(self) -> tuple[Edges, Edges]:
-        """Every [a, b)."""
-        a, b = np.triu_indices(self.n_cells + 1, 1)
-        return a, b
+    def weighted(self) -> dict[str, Doubles]:
+        """`data` as least squares sees it under the design."""
+        return {name: self._design.whiten(each.astype(float)) for name, each in self.data.items()}
 
     @cached_property
-    def squared_norms(self) -> dict[Shape, Floats]:
-        """Of every shape's feature on every stretch."""
-        norms = {}
-        for channel, values in self.data.items():
-            precise = values.astype(float)
-            gram = running_sums(running_sums(precise.T @ precise).T)
-            for shape in SHAPES:
-                if shape.channel == channel:
-                    norms[shape] = shape.squared_norms(gram, *self.stretches)
-        return norms
+    def grams(self) -> dict[str, Doubles]:
+        return {name: each.T @ each for name, each in self.weighted.items()}
 
 
-def _wiggle(values: Any, scale: int) -> Any:
+def _wiggle(values: Floats, scale: int) -> Floats:
     """How far each sample lies from the line between its neighbours `scale` samples away."""
     if values.shape[1] <= 2 * scale:
         return np.zeros_like(values)
@@ -87,12 +90,17 @@ def _wiggle(values: Any, scale: int) -> Any:
     return np.pad(np.abs(bends), ((0, 0), (scale, scale)), mode="symmetric")
 
 
-def _precision(centred: Any) -> Any:
-    """The inverse covariance of the autoregression that fits all times best."""
-    n = centred.shape[1]
+def _precision(centred: Floats, baseline: Baseline) -> Floats:
+    """The inverse covariance of the autoregression that fits the background at all times best.
+
+    The background is what the outcome leaves, or a strong mark would be taken for noise. That
+    barely depends on any one row, since each time and lag adds to the few coefficients.
+    """
+    n, rows = centred.shape[1], slice(None, None, 1 + len(centred) // _MAX_PRECISION_ROWS)
     size = min(_MAX_LAGS, n // 4) + 1
-    precise = centred[:: 1 + len(centred) // 1000].astype(float)
-    gram = precise.T @ precise
+    outcome = orthonormal(baseline.targets[rows])
+    background = centred[rows] - outcome @ (outcome.T @ centred[rows])
+    gram = background.T @ background
     covariance = sum(gram[t : t + size, t : t + size] for t in range(n - size + 1))
     covariance = covariance / (np.trace(covariance) or 1) + 1e-8 * np.eye(size)
     filters = solve_triangular(np.linalg.cholesky(covariance), np.eye(size), lower=True)

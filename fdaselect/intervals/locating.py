@@ -5,99 +5,132 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp
 
+from ..aliases import Doubles, Mask
+from ..linear import standardised
 from .channels import Channels
-from .model import Fit, Term, standardised
-from .shapes import MARKS, SHAPES, WIGGLES, Edges, Floats, Shape, running_sums
+from .model import Fit, Term
+from .shapes import LEVEL, MARKS, SHAPES, WIGGLES, Edges, Shape, running_sums
 
-_MIN_NEW_SHARE = 1e-4
-_NEARLY_AS_GOOD = 0.9
-_MIN_MATCH = 0.7
+_MIN_NEW_SHARE = 1e-4  # of a feature's variance; less is rounding, not news
+_NEARLY_AS_GOOD = 0.9  # of the best stretch's explained share
+_MIN_MATCH = 0.7  # of the association around a mark; its shape is wrong if it fits less
+_LEAST_MARGIN = 4  # cells that an edge of even the narrowest term may move
 
 
-def locate(
-    channels: Channels, fit: Fit, start: Term, *, folded: bool = False, nudge: bool = False
-) -> Term:
-    """The variable's best term to add to `fit`, near `start`; `start` if there is none better.
+def term_on(channels: Channels, variable: str, shape: Shape, a: int, b: int) -> Term:
+    return Term(variable, shape, a, b, channels.features(shape, a, b)[:, 0].astype(float))
 
-    With `folded`, the outcome may depend on the size of a feature and not on its sign. With
-    `nudge`, both edges stay near those of `start`.
+
+def locate(channels: Channels, fit: Fit, start: Term, *, nudge: bool = False) -> Term:
+    """The variable's best term to add to `fit`, meeting `start`; that if there is none better.
+
+    With `nudge`, both edges stay near those of `start`.
     """
-    a, b = channels.stretches
-    margin = max(start.b - start.a, 4)
+    a, b = np.triu_indices(channels.n_cells + 1, 1)
+    margin = max(start.b - start.a, _LEAST_MARGIN)
+    near = (a <= start.b) & (b >= start.a)
     if nudge:
-        near = (np.abs(a - start.a) <= margin) & (np.abs(b - start.b) <= margin)
-    else:
-        near = (a < start.b + margin) & (b > start.a - margin)
+        near &= (np.abs(a - start.a) <= margin) & (np.abs(b - start.b) <= margin)
     targets = [fit.residual]
-    if folded:
+    if not fit.is_straight(start):
+        # Where both extremes act alike, the residual times the feature rises with the feature.
         targets.append(fit.unexplained(fit.residual * standardised(start.feature)[:, None]))
-    found = [_likeliest(channels, fit, target, start, np.flatnonzero(near)) for target in targets]
+    found = [_Stretches(channels, fit, each, start, a[near], b[near]).best() for each in targets]
     best = max(found, key=fit.gain)
     return best if fit.gain(best) >= _NEARLY_AS_GOOD**2 * fit.gain(start) else start
 
 
-def _likeliest(channels: Channels, fit: Fit, target: Floats, start: Term, near: Edges) -> Term:
-    a, b = (edges[near] for edges in channels.stretches)
-    shares = _explained_shares(channels, fit, target, near)
-    n_free = (len(target) - fit.basis.shape[1]) * target.shape[1]
-    log_weights = {s: np.log(s.prior) - n_free / 2 * np.log1p(-shares[s]) for s in SHAPES}
-    shape = max(SHAPES, key=lambda each: logsumexp(log_weights[each]))
-    best = int(log_weights[shape].argmax())
-    edges = _likely_cells(log_weights[shape], a, b, best)
+class _Stretches:
+    """Candidates for one term, with the share of `target` that each shape on each explains."""
 
-    # Any part of a strong burst or mark, even one edge, predicts as well as the whole. So among
-    # those that predict about as well, take the one that matches the cell-by-cell association.
-    good = {s: shares[s] >= _NEARLY_AS_GOOD * shares[shape][best] for s in SHAPES}
-    if shape in WIGGLES:
-        for finer in WIGGLES:
-            profile = standardised(channels.data[finer.channel]).T @ target
-            at = int(_match(channels, finer, profile - np.median(profile, axis=0), near).argmax())
+    def __init__(
+        self, channels: Channels, fit: Fit, target: Doubles, start: Term, a: Edges, b: Edges
+    ) -> None:
+        self._channels, self._fit, self._start, self._a, self._b = channels, fit, start, a, b
+        # Of several classes, the contrast that the term tells apart.
+        contrast = fit.unexplained(start.feature[:, None]).T @ target
+        self._contrast = contrast.T / (np.linalg.norm(contrast) + 1e-300)
+        self._target = target @ self._contrast
+        self._shares = self._explained_shares()
+
+    def _explained_shares(self) -> dict[Shape, Doubles]:
+        a, b, total = self._a, self._b, np.square(self._target).sum() + 1e-300
+        shares = {}
+        for name, cells in self._channels.weighted.items():
+            known = cells.T @ self._fit.basis
+            new = self._channels.grams[name] - (1 - _MIN_NEW_SHARE) * known @ known.T
+            gram, sums = running_sums(running_sums(new).T), running_sums(cells.T @ self._target)
+            for shape in (each for each in SHAPES if each.channel == name):
+                share = shape.apply(sums, a, b)[:, 0] ** 2 / shape.squared_norms(gram, a, b) / total
+                shares[shape] = np.where(b - a >= shape.min_width, np.minimum(share, 1 - 1e-7), 0)
+        return shares
+
+    def best(self) -> Term:
+        """By the likelihood, or by the association where many stretches predict alike.
+
+        Any part of a strong burst or mark, even one edge, predicts as well as the whole.
+        """
+        log_weights = {
+            shape: np.log(shape.prior) - self._fit.n_free / 2 * np.log1p(-self._shares[shape])
+            for shape in SHAPES
+        }
+        shape = max(SHAPES, key=lambda each: logsumexp(log_weights[each]))
+        at = int(log_weights[shape].argmax())
+        likeliest = self._term(shape, at)
+        good = {s: self._shares[s] >= _NEARLY_AS_GOOD * self._shares[shape][at] for s in SHAPES}
+        # A strong mark separates the classes anywhere, and its edge is a wiggle too.
+        is_mark = shape in MARKS or (shape not in WIGGLES and self._separates(likeliest))
+        if (is_mark or shape in WIGGLES) and (mark := self._mark(good)):
+            return mark
+        if is_mark and (mark := self._mark(dict.fromkeys(SHAPES, self._b > self._a))):
+            return replace(likeliest, a=mark.a, b=mark.b)
+        a, b = _median_edges(log_weights[shape], self._a, self._b, at)
+        for finer in WIGGLES if shape in WIGGLES else ():
+            profile = standardised(self._channels.weighted[finer.channel]).T @ self._target
+            at = int(self._match(finer, profile - np.median(profile)).argmax())
             if good[finer][at]:
-                edges = int(a[at]), int(b[at])
+                a, b = int(self._a[at]), int(self._b[at])
                 break
-    elif shape in MARKS:
-        profile = channels.data["values"].T @ target
-        matches = {s: _match(channels, s, profile, near) * good[s] for s in MARKS}
-        shape = max(MARKS, key=lambda each: matches[each].max())
-        best = int(matches[shape].argmax())
-        margin = (b[best] - a[best] + 1) // 2
-        around = np.square(profile[max(a[best] - margin, 0) : b[best] + margin]).sum()
-        if matches[shape][best] < _MIN_MATCH * around:
-            # No mark looks like the association, so claim no more than the prediction needs.
-            widths = {s: np.where(good[s], b - a - shares[s], np.inf) for s in SHAPES}
-            shape = min(SHAPES, key=lambda each: widths[each].min())
-            best = int(widths[shape].argmin())
-        edges = int(a[best]), int(b[best])
-    feature = channels.features(shape, a[best], b[best])[:, 0]
-    return replace(start, shape=shape, a=edges[0], b=edges[1], feature=feature)
+        return replace(likeliest, a=a, b=b)
+
+    def _term(self, shape: Shape, at: int) -> Term:
+        a, b = int(self._a[at]), int(self._b[at])
+        return term_on(self._channels, self._start.variable, shape, a, b)
+
+    def _separates(self, term: Term) -> bool:
+        """Whether a gap parts the classes. No outcome that follows from the curve leaves one."""
+        targets = self._fit.baseline.targets
+        members = (targets > 0).T if len(np.unique(targets[:, 0])) == 2 else ()
+        for inside in members:
+            low, high = sorted((term.feature[inside], term.feature[~inside]), key=np.mean)
+            if high.min() - low.max() > (low.std() + high.std()) / 2:
+                return True
+        return False
+
+    def _mark(self, good: dict[Shape, Mask]) -> Term | None:
+        """Of the good marks, the one most like the cells' own association, if any is like it."""
+        a, b = self._a, self._b
+        residual = self._fit.without(self._start.variable).residual @ self._contrast
+        profile = self._channels.weighted["values"].T @ residual
+        energy = np.r_[0, np.cumsum(profile**2)]
+        fitted = {shape: self._match(shape, profile) for shape in (*MARKS, LEVEL)}
+        # What a mark covers and does not fit counts against it, so that two are not bridged.
+        covered = {s: energy[-1 if s.lasts else b] - energy[a] for s in fitted}
+        merit = {s: np.where(good[s], 2 * fitted[s] - covered[s], -np.inf) for s in fitted}
+        shape = max(merit, key=lambda each: merit[each].max())
+        at = int(merit[shape].argmax())
+        margin = (b[at] - a[at] + 1) // 2
+        around = energy[min(b[at] + margin, len(profile))] - energy[max(a[at] - margin, 0)]
+        matches = good[shape][at] and fitted[shape][at] >= _MIN_MATCH * around
+        return self._term(shape, at) if matches else None
+
+    def _match(self, shape: Shape, profile: Doubles) -> Doubles:
+        """For each stretch, the sum of squares of `profile` that a multiple of the shape fits."""
+        products = shape.apply(running_sums(profile), self._a, self._b)[:, 0] ** 2
+        return products / shape.squared_norms(self._channels.identity_gram, self._a, self._b)
 
 
-def _explained_shares(
-    channels: Channels, fit: Fit, target: Floats, near: Edges
-) -> dict[Shape, Floats]:
-    """For each shape and stretch, the share of `target` that its feature adds to the fit."""
-    a, b = (edges[near] for edges in channels.stretches)
-    both = np.hstack([target, fit.basis]).astype(np.float32)
-    sums = {name: running_sums(values.T @ both) for name, values in channels.data.items()}
-    n_outputs, total = target.shape[1], np.square(target).sum() + 1e-300
-    shares = {}
-    for shape in SHAPES:
-        products = np.square(shape.apply(sums[shape.channel], a, b))
-        norms = channels.squared_norms[shape][near]
-        new = np.maximum(norms - products[:, n_outputs:].sum(axis=1), _MIN_NEW_SHARE * norms)
-        share = np.minimum(products[:, :n_outputs].sum(axis=1) / new / total, 1 - 1e-7)
-        shares[shape] = np.where(b - a >= shape.min_width, share, 0)
-    return shares
-
-
-def _match(channels: Channels, shape: Shape, profile: Floats, near: Edges) -> Floats:
-    """For each stretch, the sum of squares of `profile` that a multiple of the shape fits."""
-    a, b = (edges[near] for edges in channels.stretches)
-    products = np.square(shape.apply(running_sums(profile), a, b)).sum(axis=1)
-    return np.asarray(products / shape.squared_norms(channels.identity_gram, a, b))
-
-
-def _likely_cells(log_weights: Floats, a: Edges, b: Edges, best: int) -> tuple[int, int]:
+def _median_edges(log_weights: Doubles, a: Edges, b: Edges, best: int) -> tuple[int, int]:
     """The median start and end among the stretches that meet the likeliest."""
     weights = np.exp(log_weights - log_weights[best]) * ((a < b[best]) & (b > a[best]))
     first, last = (
@@ -105,7 +138,3 @@ def _likely_cells(log_weights: Floats, a: Edges, b: Edges, best: int) -> tuple[i
         for edge in (a, b)
     )
     return first, max(last, first + 1)
-
-
-def term_on(channels: Channels, variable: str, shape: Shape, a: int, b: int) -> Term:
-    return Term(variable, shape, a, b, channels.features(shape, a, b)[:, 0])

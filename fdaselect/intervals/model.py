@@ -1,82 +1,86 @@
-"""The additive model of the outcome that the search builds, one interval at a time."""
+"""The additive model of the outcome that the search builds, one term at a time."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from functools import cached_property
 
 import numpy as np
 
-from .shapes import Floats, Shape
+from ..aliases import Doubles
+from ..linear import orthonormal, spline_columns
+from .baseline import Baseline
+from .shapes import Shape
 
-CLIP = 4.0  # standard deviations
-
-
-def standardised(columns: Any) -> Any:
-    centred = columns - columns.mean(axis=0)
-    sd = np.sqrt(np.mean(centred * centred, axis=0))
-    return centred / np.where(sd > 0, sd, 1)
-
-
-class Stretch(Protocol):
-    @property
-    def variable(self) -> str: ...
-    @property
-    def a(self) -> int: ...
-    @property
-    def b(self) -> int: ...
+_LINE_SHARE = 0.3  # of a term's gain; a U-shaped effect leaves less to a straight line
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """One variable's effect on the cells [a, b)."""
+    """One variable's effect on the cells [a, b), through one number per row."""
 
     variable: str
     shape: Shape
     a: int
     b: int
-    feature: Floats
-    p_value: float = 1.0
-    stands_in_for: str = ""
+    feature: Doubles
 
-    @property
-    def columns(self) -> Floats:
-        """The feature, and two more columns that let its link to the outcome bend."""
-        line = standardised(self.feature.astype(float))
-        clipped = np.clip(line, -CLIP, CLIP)
-        return np.column_stack([line, clipped**2, np.tanh(1.5 * clipped)])
-
-    def touches(self, other: Stretch) -> bool:
+    def touches(self, other: Term) -> bool:
         return self.variable == other.variable and self.a <= other.b and other.a <= self.b
 
 
 class Fit:
-    """The least-squares fit of `targets` on covariates and terms.
+    """The least-squares fit of the outcome on a baseline and a spline in each term.
 
-    Attributes:
-        basis: Orthonormal columns that span the fit.
-        residual: (rows, outputs).
-        error: Its sum of squares.
+    Attributes
+    ----------
+    basis : array of shape (rows, columns)
+        Orthonormal columns that span the fit. Like `residual`, it is whitened by the design.
+    residual : array of shape (rows, outputs)
+    error : float
+        The residual's sum of squares.
     """
 
-    def __init__(self, targets: Floats, covariates: Floats, terms: Iterable[Term] = ()) -> None:
-        self.targets, self.covariates, self.terms = targets, covariates, tuple(terms)
-        columns = np.hstack([covariates, *(term.columns for term in self.terms)])
-        vectors, sizes, _ = np.linalg.svd(columns, full_matrices=False)
-        self.basis: Floats = vectors[:, sizes > 1e-7 * sizes[0]]
-        self.residual = self.unexplained(targets)
+    def __init__(self, baseline: Baseline, terms: Iterable[Term] = ()) -> None:
+        self.baseline, self.terms, self.whiten = baseline, tuple(terms), baseline.design.whiten
+        splines = (spline_columns(term.feature, baseline.n_spline_columns) for term in self.terms)
+        self.term_columns = np.hstack([baseline.targets[:, :0], *splines])
+        added = orthonormal(self.whiten(self.term_columns), beyond=baseline.basis)
+        self.basis = np.hstack([baseline.basis, added])
+        self.residual = self.unexplained(baseline.targets)
         self.error = float(np.square(self.residual).sum())
 
-    def unexplained(self, columns: Floats) -> Floats:
-        return columns - self.basis @ (self.basis.T @ columns)
+    @cached_property
+    def n_free(self) -> int:
+        return max(self.baseline.n_cases - self.basis.shape[1], 1)
 
-    def plus(self, *terms: Term) -> "Fit":
-        return Fit(self.targets, self.covariates, (*self.terms, *terms))
+    def unexplained(self, columns: Doubles) -> Doubles:
+        columns = self.whiten(columns)
+        return np.asarray(columns - self.basis @ (self.basis.T @ columns))
 
-    def minus(self, *terms: Term) -> "Fit":
-        return Fit(self.targets, self.covariates, (t for t in self.terms if t not in terms))
+    def plus(self, *terms: Term) -> Fit:
+        return Fit(self.baseline, (*self.terms, *terms))
+
+    def minus(self, *terms: Term) -> Fit:
+        return Fit(self.baseline, (term for term in self.terms if term not in terms))
+
+    def without(self, variable: str) -> Fit:
+        own = [term for term in self.terms if term.variable == variable]
+        return self.minus(*own) if own else self
 
     def gain(self, term: Term) -> float:
         """How much of the error the term would remove, or does remove."""
         if term in self.terms:
             return self.minus(term).error - self.error
         return self.error - self.plus(term).error
+
+    def slopes(self, feature: Doubles) -> Doubles:
+        """By output, the signed root of the error that a straight line in `feature` removes."""
+        line = self.unexplained(feature[:, None].astype(float))[:, 0]
+        return np.asarray(line @ self.residual / (np.linalg.norm(line) + 1e-300))
+
+    def is_straight(self, term: Term) -> bool:
+        """Whether the outcome mostly rises or falls with a term that is not yet in the fit."""
+        slopes = self.slopes(term.feature)
+        return bool(slopes @ slopes >= _LINE_SHARE * self.gain(term) / len(slopes))

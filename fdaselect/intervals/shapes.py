@@ -6,17 +6,17 @@ a few terms of the channel's running sum C and of the running sum D of that.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ..aliases import Doubles, Floats
+
 Edges = NDArray[np.intp]
-Terms = list[tuple[Any, Any]]  # (index into the running sums, coefficient)
+Terms = list[tuple[Edges, Edges | Doubles | int]]  # (index into the running sums, coefficient)
 
 
-def running_sums(values: Any) -> Floats:
+def running_sums(values: Floats) -> Doubles:
     """Along the first axis, of length n: C[0..n], and then D[0..n + 1]."""
     zero = np.zeros_like(values[:1], dtype=float)
     once = np.cumsum(np.concatenate([zero, values]), axis=0)
@@ -55,13 +55,14 @@ class Shape:
     terms: Callable[[Edges, Edges, int], Terms]
     min_width: int
     prior: float
+    lasts: bool = False  # whether its weights go on to the end of the curve
 
-    def apply(self, sums: Floats, a: Edges, b: Edges) -> Floats:
+    def apply(self, sums: Doubles, a: Edges, b: Edges) -> Doubles:
         """(stretches, columns), from the `running_sums` of an array (samples, columns)."""
         terms = self.terms(a, b, (len(sums) - 3) // 2)
         return np.asarray(sum(sums[index] * np.reshape(weight, (-1, 1)) for index, weight in terms))
 
-    def squared_norms(self, gram: Floats, a: Edges, b: Edges) -> Floats:
+    def squared_norms(self, gram: Doubles, a: Edges, b: Edges) -> Doubles:
         """The sum of squares of each stretch's feature, from the running sums' Gram matrix."""
         terms = self.terms(a, b, (len(gram) - 3) // 2)
         total = sum(u * v * gram[i, j] for i, u in terms for j, v in terms)
@@ -80,7 +81,7 @@ MARKS = (
     Shape("level", "whitened", _tent, 3, 0.1),
     Shape("slope", "whitened", _tilt, 2, 0.1),
     Shape("slope", "whitened", _ramp, 3, 0.1),
-    Shape("slope", "whitened", _climb, 3, 0.1),
+    Shape("slope", "whitened", _climb, 3, 0.1, lasts=True),
 )
 WIGGLE_SCALES = (1, 2, 4)
 WIGGLES = tuple(Shape("oscillation", f"wiggle{s}", _box, 2, 0.3) for s in WIGGLE_SCALES)

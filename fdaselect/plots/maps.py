@@ -12,9 +12,9 @@ from matplotlib.colors import Normalize
 from matplotlib.patheffects import withStroke
 
 from ..results import Result
+from ..wording import periods
 from . import style
 from .windows import half_step, widened
-from .wording import periods
 
 
 def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | None = None) -> Axes:
@@ -62,7 +62,9 @@ def level_time(result: Result, variable: str | None = None, *, ax: Axes | None =
     levels = [level for _, level in cells.groupby(["period_max", "period_min"])]
     ax = style.axes_for(ax, len(levels))
     _paint(ax, levels)
-    bands = (periods(result, *level[["period_min", "period_max"]].iloc[0]) for level in levels)
+    bands = (
+        periods(result.time_unit, *level[["period_min", "period_max"]].iloc[0]) for level in levels
+    )
     style.label_rows(ax, bands)
     title = f"Scale and position in {style.shortened(variable)}"
     style.label(ax, title, x=style.axis_label(result), y="Period")

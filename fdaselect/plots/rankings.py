@@ -10,8 +10,8 @@ from matplotlib.ticker import PercentFormatter
 
 from ..errors import unknown
 from ..results import ALL_VARIABLES, Result
+from ..wording import verdicts
 from . import style
-from .wording import verdicts
 
 Measure = Literal["importance", "rescaled"]
 

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, ScalarFormatter
 
 from ..results import Result
+from ..wording import verdicts
 from . import style
-from .wording import verdicts
 
 _MAX_ON_LINEAR_AXIS = 30
 

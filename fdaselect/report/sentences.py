@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from ..plots.wording import number, periods, stretch, verdicts
 from ..results import ALL_VARIABLES, Result
+from ..wording import number, periods, stretch, verdicts
+from .phrases import WEAK_SKILL, counted, names_of, percent, score_text, skill_of
+from .reconciling import disagreements
 from .steps import steps_run
 
-_MAX_NAMES = 10
 _MAX_SENTENCES = 5
+_FEW = 20  # cases or events; a share of so few is uncertain by a fifth either way
 _STABLE_FREQUENCY = 0.8
-_WEAK_SKILL = 0.1
 _RISING = {
     "level": "a higher level",
     "slope": "a more upward slope",
@@ -31,7 +32,7 @@ def describe(result: Result) -> list[str]:
     sentences = findings(result)
     if n_cautions := len(cautions(result)):
         sentences.append(
-            f"Before relying on this, read the {_count(n_cautions, 'caution')} in the notes."
+            f"Before relying on this, read the {counted(n_cautions, 'caution')} in the notes."
         )
     return sentences
 
@@ -40,7 +41,9 @@ def findings(result: Result) -> list[str]:
     writers = {"variables": _selection, "test": _test, "intervals": _intervals, "levels": _scales}
     steps = steps_run(result)
     sentences = [line for step, write in writers.items() if step in steps for line in write(result)]
-    return [*sentences, *_twins(result)] or [f"No step was run for {result.target}."]
+    if not sentences:
+        return [f"No step was run for {result.target}."]
+    return [*sentences, *disagreements(result), *_twins(result), *_basis(result)]
 
 
 def cautions(result: Result) -> list[str]:
@@ -63,20 +66,24 @@ def found_variables(result: Result) -> set[str]:
 
 
 def sample_size(result: Result) -> str:
-    clusters = f" in {_count(result.n_clusters, 'cluster')}" if result.n_clusters else ""
-    return _count(result.n_samples, "sample") + clusters
+    clusters = f" in {counted(result.n_clusters, 'cluster')}" if result.n_clusters else ""
+    classes = [f"{n:,} of the class {label}" for label, n in result.class_counts.items()]
+    return (
+        counted(result.n_samples, "sample")
+        + clusters
+        + (f" ({names_of(classes)})" if classes else "")
+    )
 
 
-def effect(result: Result, kind: str, direction: int) -> str:
+def effect(result: Result, kind: str, direction: int, outcome_class: str) -> str:
     """What an interval's kind and direction say about the outcome."""
     if not direction or kind not in _RISING:
         return f"its {kind} matters"
     if result.task == "regression":
         change = "higher" if direction > 0 else "lower"
         return f"{_RISING[kind]} goes with {change} {result.target}"
-    classes = result.profiles["outcome"].unique()
-    last = f"the class {classes[-1]}" if len(classes) else "the last class"
-    return f"{_RISING[kind]} makes {last} {'more' if direction > 0 else 'less'} likely"
+    which = f"the class {outcome_class}" if outcome_class else "the last class"
+    return f"{_RISING[kind]} makes {which} {'more' if direction > 0 else 'less'} likely"
 
 
 def _selection(result: Result) -> Iterator[str]:
@@ -84,28 +91,28 @@ def _selection(result: Result) -> Iterator[str]:
     if not selected:
         yield (
             f"No variable is selected for {result.target}: no set of the "
-            f"{_count(n_all, 'variable')} predicted it clearly better than guessing."
+            f"{counted(n_all, 'variable')} predicted it clearly better than guessing."
         )
     else:
         verb = "is" if len(selected) == 1 else "are"
         yield (
-            f"{len(selected)} of {_count(n_all, 'variable')} {verb} selected to predict "
-            f"{result.target}: {_names(selected)}."
+            f"{len(selected)} of {counted(n_all, 'variable')} {verb} selected to predict "
+            f"{result.target}: {names_of(selected)}."
         )
     if result.cv_score is not None:
         score = "R²" if result.task == "regression" else "balanced accuracy"
-        skill = (result.cv_score - result.chance_score) / (1 - result.chance_score)
         warning = " That is little or no better than guessing." * bool(
-            selected and skill < _WEAK_SKILL
+            selected and skill_of(result) < WEAK_SKILL
         )
+        by_cluster = result.n_clusters and result.n_cases in (None, result.n_clusters)
         yield (
-            f"On held-out {'clusters' if result.n_clusters else 'samples'} the {score} is "
-            f"{_score(result.cv_score)}, where guessing gives {number(result.chance_score, 2)} "
-            f"and perfect prediction 1 ({sample_size(result)}).{warning}"
+            f"On held-out {'clusters' if by_cluster else 'samples'} the {score} is "
+            f"{score_text(result.cv_score)}, where guessing gives {number(result.chance_score, 2)} "
+            f"and perfect prediction 1.{warning}"
         )
     if selected:
         yield _stability(result.variables.set_index("variable")["frequency"].loc[selected])
-    else:
+    elif not (result.significant or len(result.intervals)):
         yield (
             "Either these variables say nothing about the outcome, or the effect is too weak to "
             f"show in {sample_size(result)}."
@@ -118,7 +125,7 @@ def _stability(frequency: pd.Series[float]) -> str:
         share = "all" if frequency.min() == 1 else f"at least {frequency.min():.0%}"
         subject = "it" if len(frequency) == 1 else "each of them"
         return f"The choice is stable: {share} of the validation splits selected {subject}."
-    shares = _names([f"{name} in {share:.0%}" for name, share in unstable.items()])
+    shares = names_of([f"{name} in {share:.0%}" for name, share in unstable.items()])
     return (
         f"The choice could differ on other data: the validation splits selected {shares} of cases."
     )
@@ -128,8 +135,9 @@ def _test(result: Result) -> Iterator[str]:
     if "p_fdr" not in result.variables:
         return
     significant, table = result.significant, result.variables
-    rate = f"at a false discovery rate of {_percent(result.alpha)}"
-    if result.alpha < (planned := result.settings.get("alpha", 0)):
+    rate = f"at a false discovery rate of {percent(result.alpha)}"
+    # Results without a record of their work counted shadows, so their p-values have a floor.
+    if result.work.empty and result.alpha < (planned := result.settings.get("alpha", 0)):
         yield (
             f"The test was sized for alpha = {planned:g}, so its p-values may be too coarse to "
             f"reach {result.alpha:g}. Analyse again at that alpha before ruling a variable out."
@@ -146,16 +154,16 @@ def _test(result: Result) -> Iterator[str]:
     if len(strict) == len(significant):
         who = "It also passes" if one else "Each also passes"
     elif strict:
-        who = f"Of these, {_names(strict)} also {'passes' if len(strict) == 1 else 'pass'}"
+        who = f"Of these, {names_of(strict)} also {'passes' if len(strict) == 1 else 'pass'}"
     else:
         who = "It does not pass" if one else "None passes"
     yield (
-        f"{_count(len(significant), 'variable')} {'carries' if one else 'carry'} significant "
-        f"information about {result.target} {rate}: {_names(significant)}. "
+        f"{counted(len(significant), 'variable')} {'carries' if one else 'carry'} significant "
+        f"information about {result.target} {rate}: {names_of(significant)}. "
         f"{who} the stricter family-wise test."
     )
     if unconfirmed := [name for name in result.selected if name not in significant]:
-        yield f"Selected but not significant, so less certain: {_names(unconfirmed)}."
+        yield f"Selected but not significant, so less certain: {names_of(unconfirmed)}."
 
 
 def _intervals(result: Result) -> Iterator[str]:
@@ -167,21 +175,22 @@ def _intervals(result: Result) -> Iterator[str]:
             if len(result.time_importance) + len(result.interval_candidates)
             else "there is no curve to search"
         )
-        yield f"No interval is detected at the {_percent(result.alpha)} level: {reason}."
+        yield f"No interval is detected at the {percent(result.alpha)} level: {reason}."
         return
     stands_in = intervals["stands_in_for"].fillna("") != ""
     own: list[Any] = list(intervals[~stands_in].itertuples())
     for row in own[:_MAX_SENTENCES]:
         yield (
             f"Look at {row.variable}, {stretch(result, row.start, row.end)}: "
-            f"{effect(result, row.kind, row.direction)} (p = {number(row.p_value, 2)})."
+            f"{effect(result, row.kind, row.direction, row.outcome_class)} "
+            f"(p = {number(row.p_value, 2)})."
         )
     if weaker := own[_MAX_SENTENCES:]:
-        names = _names(list(dict.fromkeys(row.variable for row in weaker)))
-        yield f"The table of intervals lists {_count(len(weaker), 'weaker one')}, in {names}."
+        names = names_of(list(dict.fromkeys(row.variable for row in weaker)))
+        yield f"The table of intervals lists {counted(len(weaker), 'weaker one')}, in {names}."
     if stands_in.any():
         pairs = intervals.loc[stands_in, ["variable", "stands_in_for"]].drop_duplicates()
-        echoes = _names([f"{name} (as {other})" for name, other in pairs.to_numpy()])
+        echoes = names_of([f"{name} (as {other})" for name, other in pairs.to_numpy()])
         yield f"Some intervals say nearly the same as another variable's: {echoes}."
 
 
@@ -193,18 +202,18 @@ def _scales(result: Result) -> Iterator[str]:
     passed = verdicts(levels, result.alpha)
     levels = levels.assign(leading=passed["selected"])[passed["significant"]]
     if levels.empty:
-        yield f"No scale is significant for {result.target} at the {_percent(result.alpha)} level."
+        yield f"No scale is significant for {result.target} at the {percent(result.alpha)} level."
         return
     if (levels["variable"] != ALL_VARIABLES).any():
         levels = levels[levels["variable"] != ALL_VARIABLES]
     variables_by_bands: dict[str, list[str]] = {}
     for name, rows in levels.groupby("variable", sort=False):
         leading = rows[rows["leading"]] if rows["leading"].any() else rows
-        bands = _names([periods(result, *band) for band in _merged_bands(leading)])
+        bands = names_of([periods(result.time_unit, *band) for band in _merged_bands(leading)])
         variables_by_bands.setdefault(bands, []).append(str(name))
     unit = "" if result.time_unit else f" (in units of {result.time_name})"
     for bands, names in list(variables_by_bands.items())[:_MAX_SENTENCES]:
-        where = "Across all variables" if names == [ALL_VARIABLES] else f"In {_names(names)}"
+        where = "Across all variables" if names == [ALL_VARIABLES] else f"In {names_of(names)}"
         yield f"{where}, the changes that matter most have periods of {bands}{unit}."
 
 
@@ -223,23 +232,16 @@ def _twins(result: Result) -> Iterator[str]:
     pairs = result.twins[["first", "second"]].to_numpy()
     relevant = [f"{first} with {second}" for first, second in pairs if found & {first, second}]
     if relevant:
-        yield f"Twins are nearly copies, so one can replace the other: {_names(relevant)}."
+        yield f"Twins are nearly copies, so one can replace the other: {names_of(relevant)}."
 
 
-def _names(names: Sequence[str]) -> str:
-    if len(names) > _MAX_NAMES:
-        names = [*names[: _MAX_NAMES - 1], f"{len(names) - _MAX_NAMES + 1} more"]
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
-
-
-def _count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
-def _percent(share: float) -> str:
-    return f"{number(100 * share)}%"
-
-
-def _score(score: float) -> str:
-    """Two decimals, or more where two would claim perfect prediction."""
-    return f"{score:.4f}" if 0.995 <= score < 1 else f"{round(score, 2) + 0.0:.2f}"
+def _basis(result: Result) -> Iterator[str]:
+    yield f"This rests on {sample_size(result)}. {result.design}".rstrip()
+    rarest = min(result.class_counts.items(), key=lambda item: item[1], default=("", _FEW))
+    if rarest[1] < _FEW:
+        few = f"{counted(rarest[1], 'sample')} of the class {rarest[0]}"
+    elif (result.n_cases or _FEW) < _FEW:
+        few = f"{result.n_cases} independent cases"
+    else:
+        return
+    yield f"With only {few}, weaker effects are missed, and the score is rough."

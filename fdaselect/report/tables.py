@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..plots.wording import number, stretch, verdicts
 from ..results import Result
+from ..wording import number, stretch, verdicts
 from .sentences import effect
 
 
@@ -52,7 +52,7 @@ def report_tables(result: Result, *, show_ids: bool) -> dict[str, Table]:
         stretch(result, start, end) for start, end in intervals[["start", "end"]].to_numpy(float)
     ]
     intervals["effect"] = [
-        effect(result, kind, sign) for kind, sign in intervals[["kind", "direction"]].to_numpy()
+        effect(result, *row) for row in intervals[["kind", "direction", "outcome_class"]].to_numpy()
     ]
     notes = pd.DataFrame(
         [

@@ -4,13 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..aliases import Arrays, Doubles, Mask, Rows
 from ..outcome import Outcome
-from ..runner import Arrays
-from .resampling import Split
-
-Floats = NDArray[np.float64]
+from .splits import Split
 
 _BETTER_THAN_NOTHING = 2.0  # standard errors of the gain over the empty set
 
@@ -30,15 +27,15 @@ class Validation:
             counts[at] += 1
         self._losses = sums / counts
 
-    def _mean_and_error(self, losses: Floats, used: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    def _mean_and_error(self, losses: Doubles, used: Mask) -> tuple[Doubles, Doubles]:
         """Means with equal weight for each class; standard errors that count clusters."""
         outcome = self._outcome.take(self._rows[used])
         weights, losses = outcome.weights / outcome.weights.sum(), losses[:, used]
         class_means = losses @ np.eye(len(outcome.counts()))[outcome.strata]
         class_means /= np.maximum(outcome.counts(), 1)
         deviations = (losses - class_means[:, outcome.strata]) * weights
-        by_cluster = np.array([np.bincount(outcome.clusters, each) for each in deviations])
-        n = outcome.n_clusters
+        by_cluster = np.array([np.bincount(outcome.design.units, each) for each in deviations])
+        n = outcome.design.n_units
         return losses @ weights, np.sqrt(np.square(by_cluster).sum(axis=1) * n / max(n - 1, 1))
 
     def curve(self) -> pd.DataFrame:
@@ -71,6 +68,6 @@ class Validation:
         )
 
 
-def _predictions(path: Arrays, sizes: NDArray[np.intp]) -> Floats:
+def _predictions(path: Arrays, sizes: Rows) -> Doubles:
     """(sizes, rows, outputs), from the path's largest set within each size."""
     return np.asarray(path["predictions"][np.argmax(path["sizes"] <= sizes[:, None], axis=1)])

@@ -2,43 +2,51 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..aliases import Arrays, Columns, Doubles, Mask
 from ..errors import unknown
-from ..forest import Columns
-from ..runner import Arrays, Runner
+from ..runner import Runner
 from .choosing import Validation
 from .learners import Learner
-from .resampling import Split
+from .splits import Split
 
+Name = TypeVar("Name", bound=Hashable)
 Scale = Literal["raw", "rescaled"]
 
-_NEGLIGIBLE_SHARE = 0.02
-_CLEAR_Z = 2.0
+_NEGLIGIBLE_SHARE = 0.02  # of all importance: less than the validation error can show
+_CLEAR_Z = 2.0  # below this, an importance could be forest noise
 
 
 @dataclass(frozen=True, eq=False)
 class Elimination:
-    """
-    Attributes:
-        table: By group, rank 1 first: rank, importance, rescaled, selected, frequency.
-        error_curve: n_groups, error, se.
-        cv_score: R² or balanced accuracy of the whole procedure, the choice of size included.
+    """What elimination found.
+
+    Attributes
+    ----------
+    table : DataFrame
+        By group, rank 1 first: rank, importance, rescaled, selected, frequency.
+    error_curve : DataFrame
+        n_groups, error, se.
+    cv_score : float
+        R² or balanced accuracy of the whole procedure, the choice of size included.
+    stages : DataFrame
+        One row, as for the shadow test: the forests grown, and their mean number of trees.
     """
 
     table: pd.DataFrame
     error_curve: pd.DataFrame
     cv_score: float
+    stages: pd.DataFrame
 
 
 @dataclass(frozen=True, eq=False)
 class _Path:
     groups: Sequence[Columns]
-    protected: NDArray[np.bool_]
+    protected: Mask
     split: Split
     rescale: bool
     recursive: bool
@@ -47,12 +55,12 @@ class _Path:
 
 
 def eliminate(
-    runner: Runner,
-    groups: Mapping[Any, Columns],
+    runner: Runner[Learner],
+    groups: Mapping[Name, Columns],
     splits: Sequence[Split],
     *,
     seed: tuple[int, ...],
-    kept: NDArray[np.bool_] | None = None,
+    passed: Mask | None = None,
     keep: Iterable[Hashable] = (),
     scale: Scale = "raw",
     recursive: bool = True,
@@ -60,17 +68,17 @@ def eliminate(
 ) -> Elimination:
     """Eliminate on all rows for the ranking, and in each split for its error.
 
-    `runner.data` is the `Learner`. `kept` masks the columns that may be used on all rows (its
+    `passed` masks the columns that may be used on all rows (its
     first row) and in each split. The groups in `keep` are never dropped.
     """
-    learner: Learner = runner.data
+    learner = runner.data
     check_scale(scale)
     protected = protected_groups(list(groups), keep)
     everything = Split.whole(len(learner.outcome))
     tasks = [
         _Path(
             [
-                usable_columns(columns, None if kept is None else kept[k])
+                usable_columns(columns, None if passed is None else passed[k])
                 for columns in groups.values()
             ],
             protected,
@@ -97,15 +105,19 @@ def eliminate(
     )
     score = table["rescaled" if scale == "rescaled" else "importance"].to_numpy()
     order = np.lexsort((np.where(selected, -score, place), ~selected))
-    return Elimination(ranked(table, order), validation.curve(), validation.score(sizes))
+    n_trees = np.concatenate([path["n_trees"] for path in (whole, *paths)])
+    grown = {"n_groups": len(groups), "n_forests": len(n_trees), "n_trees": round(n_trees.mean())}
+    stages = pd.DataFrame(grown | {"n_iterations": 1}, pd.Index([1], name="stage"))
+    return Elimination(ranked(table, order), validation.curve(), validation.score(sizes), stages)
 
 
-def check_scale(scale: str) -> None:
+def check_scale(scale: Scale) -> Scale:
     if scale not in ("raw", "rescaled"):
         raise unknown("scale", scale, ["raw", "rescaled"])
+    return scale
 
 
-def protected_groups(names: Sequence[Hashable], keep: Iterable[Hashable]) -> NDArray[np.bool_]:
+def protected_groups(names: Sequence[Hashable], keep: Iterable[Hashable]) -> Mask:
     keep = [keep] if isinstance(keep, str) else list(keep)
     for name in keep:
         if name not in names:
@@ -113,9 +125,9 @@ def protected_groups(names: Sequence[Hashable], keep: Iterable[Hashable]) -> NDA
     return np.array([name in keep for name in names])
 
 
-def usable_columns(columns: Columns, kept: NDArray[np.bool_] | None) -> Columns:
-    """A group's kept columns. No group is emptied."""
-    return columns[kept[columns]] if kept is not None and kept[columns].any() else columns
+def usable_columns(columns: Columns, passed: Mask | None) -> Columns:
+    """A group's columns that passed the threshold. No group is emptied."""
+    return columns[passed[columns]] if passed is not None and passed[columns].any() else columns
 
 
 def group_index(names: Iterable[Hashable]) -> pd.Index:
@@ -123,19 +135,19 @@ def group_index(names: Iterable[Hashable]) -> pd.Index:
 
 
 def importance_table(
-    names: Iterable[Hashable], importance: NDArray[np.float64], groups: Iterable[Columns]
+    names: Iterable[Hashable], importance: Doubles, groups: Iterable[Columns]
 ) -> pd.DataFrame:
     rescaled = importance / [len(columns) for columns in groups]
     return pd.DataFrame({"importance": importance, "rescaled": rescaled}, group_index(names))
 
 
-def ranked(table: pd.DataFrame, order: NDArray[np.intp]) -> pd.DataFrame:
+def ranked(table: pd.DataFrame, order: Columns) -> pd.DataFrame:
     table = table.iloc[order].copy()
     table.insert(0, "rank", np.arange(1, len(table) + 1))
     return table
 
 
-def _survivors(path: Arrays, size: int) -> NDArray[np.bool_]:
+def _survivors(path: Arrays, size: int) -> Mask:
     """The path's largest set of at most `size` groups."""
     return np.asarray(path["place"] < path["sizes"][path["sizes"] <= size].max())
 
@@ -150,11 +162,12 @@ def _follow_path(learner: Learner, task: _Path) -> Arrays:
     importance, z = np.zeros((2, len(task.groups)))
     alive, place = np.arange(len(task.groups)), np.empty(len(task.groups), np.intp)
     sizes: list[int] = []
-    predictions = []
+    predictions, n_trees = [], []
     while len(alive):
         if task.recursive or not sizes or len(task.split.held_out):
             seed = np.random.SeedSequence((*task.seed, len(alive)))
             fitted = learner.assess([task.groups[g] for g in alive.tolist()], task.split, seed)
+            n_trees.append(fitted.n_trees)
         if not sizes:
             first_importance = fitted.importance
         if task.recursive or not sizes:
@@ -176,10 +189,11 @@ def _follow_path(learner: Learner, task: _Path) -> Arrays:
         "sizes": np.array(sizes),
         "predictions": np.array(predictions),
         "importance": first_importance,
+        "n_trees": np.array(n_trees),
     }
 
 
-def _safe_drops(importance: NDArray[np.float64], z: NDArray[np.float64], n_protected: int) -> int:
+def _safe_drops(importance: Doubles, z: Doubles, n_protected: int) -> int:
     """How many of the last groups can go at once.
 
     Those whose importance is lost in forest noise or is negligible even in sum, but at most half,

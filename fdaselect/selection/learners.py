@@ -1,26 +1,32 @@
-"""What elimination fits at each step: our forest, or any scikit-learn model."""
+"""What elimination and the shadow test fit: the forest, on coded columns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import ceil, sqrt
 from numbers import Integral, Real
-from typing import Any, Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-from sklearn.base import clone
 
+from ..aliases import Columns, Floats, MaxFeatures
 from ..errors import InputError
-from ..forest import Coded, Columns, Forest, grow_forest, tree_seconds
+from ..forest import Coded, ForestMeasures, grow_forest, rank_codes, tree_work
 from ..outcome import Outcome
-from .resampling import Rows, Split, make_splits
+from ..runner import Runner
+from .splits import Split
 
 MAX_ROWS_PER_TREE = 8000
-_FOREST_SECONDS = 0.04
-_TREE_RANGE = (50, 200)
+"""More rows cost time in proportion, and hardly change a ranking or a test."""
+
+_FOREST_WORK = 1_000_000
+_TREE_RANGE = (50, 200)  # 500 trees select no better
+_MIN_TREES = 20  # leave nearly every row out of some bag
 _MANY_TRIED = 1000
-_N_PERMUTATIONS = 5
+_BLOCK_VALUES = 4_000_000  # recoded at a time, to bound the memory
+_STEPS_PER_CODE = 16  # finer differences between adjusted codes are round-off
 
 
 class Learner(Protocol):
@@ -29,11 +35,11 @@ class Learner(Protocol):
 
     def assess(
         self, groups: Sequence[Columns], split: Split, seed: np.random.SeedSequence
-    ) -> Forest:
+    ) -> ForestMeasures:
         """Fit on the training rows, measure the groups on them alone, and predict the rest."""
 
 
-def count_tried(max_features: Any, n_columns: int, auto: int) -> int:
+def count_tried(max_features: MaxFeatures, n_columns: int, auto: int) -> int:
     """Columns tried per split, from a count, a share, "sqrt", None for all, or "auto"."""
     if max_features is None or max_features in ("auto", "sqrt"):
         return max({"auto": auto, "sqrt": int(sqrt(n_columns)), None: n_columns}[max_features], 1)
@@ -61,11 +67,29 @@ class ForestLearner:
     coded: Coded
     outcome: Outcome
     n_trees: int = 0
-    max_features: Any = "auto"
+    max_features: MaxFeatures = "auto"
+    effort: float = 1.0
+
+    def adjusted(self) -> ForestLearner:
+        """Without what the design's nuisance explains of the columns and of a numeric outcome."""
+        design = self.outcome.design
+        if design.nuisance is None:
+            return self
+        coded = _recoded(self.coded, design.adjust)
+        return replace(self, coded=coded, outcome=self.outcome.adjusted())
+
+    @cached_property
+    def within(self) -> ForestLearner:
+        """With the columns, and a numeric outcome, as departures from their unit's mean."""
+        centre = self.outcome.design.within
+        outcome = self.outcome
+        if not outcome.classes:
+            outcome = replace(outcome, values=centre(outcome.targets)[:, 0])
+        return replace(self, coded=_recoded(self.coded, centre), outcome=outcome)
 
     def assess(
         self, groups: Sequence[Columns], split: Split, seed: np.random.SeedSequence
-    ) -> Forest:
+    ) -> ForestMeasures:
         columns, positions = side_by_side(groups)
         return self.grow(columns, positions, split, seed)
 
@@ -76,13 +100,13 @@ class ForestLearner:
         split: Split,
         seed: np.random.SeedSequence,
         effort: float | None = None,
-    ) -> Forest:
+    ) -> ForestMeasures:
         """As `assess`, for groups that are positions in `columns` and may overlap."""
         # A third predicts best; among thousands of overlapping columns a tenth finds as much.
         auto = min(ceil(len(columns) / 3), max(_MANY_TRIED, len(columns) // 10))
         n_tried = count_tried(self.max_features, len(columns), auto)
         n_rows = int(self.outcome.quota(split.training, MAX_ROWS_PER_TREE).sum())
-        affordable = np.clip(_FOREST_SECONDS / tree_seconds(n_rows, n_tried), *_TREE_RANGE)
+        affordable = np.clip(_FOREST_WORK / tree_work(n_rows, n_tried), *_TREE_RANGE)
         # The forests on all rows give the reported ranking, so they get more trees.
         effort = effort or (1 if len(split.held_out) else 3)
         return grow_forest(
@@ -90,7 +114,7 @@ class ForestLearner:
             self.outcome,
             columns,
             groups,
-            n_trees=self.n_trees or int(effort * affordable),
+            n_trees=self.n_trees or max(int(self.effort * effort * affordable), _MIN_TREES),
             n_tried=n_tried,
             seed=seed,
             training=split.training,
@@ -99,87 +123,14 @@ class ForestLearner:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class ModelLearner:
-    """A scikit-learn model, with importance by permuting rows that it was not fitted on."""
-
-    estimator: Any
-    X: Any
-    outcome: Outcome
-    n_folds: int = 3
-
-    def assess(
-        self, groups: Sequence[Columns], split: Split, seed: np.random.SeedSequence
-    ) -> Forest:
-        return self.permute(np.sort(np.concatenate(groups)), groups, split, seed)
-
-    def permute(
-        self,
-        columns: Columns,
-        groups: Sequence[Columns],
-        split: Split,
-        seed: np.random.SeedSequence,
-    ) -> Forest:
-        """As `assess`, for a model on `columns`, which are sorted and hold every group."""
-        rng = np.random.default_rng(seed)
-        prediction = np.full(self.outcome.targets.shape, np.nan)
-        rises = []
-        for inner in make_splits(self.outcome.take(split.training), self.n_folds, 1, rng):
-            rows = split.training[inner.held_out]
-            model = self._fit(split.training[inner.training], columns, rng)
-            X = self._cells(rows, columns)
-            prediction[rows] = self._predict(model, X)
-            loss = self._loss(prediction[rows], rows)
-            for _ in range(_N_PERMUTATIONS):
-                tables = (_permuted(X, np.searchsorted(columns, group), rng) for group in groups)
-                rises.append([self._loss(self._predict(model, x), rows) - loss for x in tables])
-        if len(split.held_out):
-            model = self._fit(split.training, columns, rng)
-            prediction[split.held_out] = self._predict(model, self._cells(split.held_out, columns))
-        mean, error = np.mean(rises, axis=0), np.std(rises, axis=0, ddof=1) / sqrt(len(rises))
-        return Forest(
-            mean, np.divide(mean, error, np.zeros(len(mean)), where=error > 0), prediction
-        )
-
-    def _cells(self, rows: Rows, columns: Columns) -> Any:
-        is_frame = isinstance(self.X, pd.DataFrame)
-        return self.X.iloc[rows, columns] if is_frame else self.X[np.ix_(rows, columns)]
-
-    def _fit(self, rows: Rows, columns: Columns, rng: np.random.Generator) -> Any:
-        model = clone(self.estimator)
-        for name, value in model.get_params().items():
-            if name.endswith("random_state") and value is None:
-                model.set_params(**{name: int(rng.integers(2**31))})
-        y = self.outcome.strata if self.outcome.classes else self.outcome.values
-        return model.fit(self._cells(rows, columns), y[rows])
-
-    def _predict(self, model: Any, X: Any) -> NDArray[np.float64]:
-        if not self.outcome.classes:
-            return np.asarray(model.predict(X), float).reshape(-1, 1)
-        indicators = np.eye(len(self.outcome.classes))
-        if not hasattr(model, "predict_proba"):
-            return np.asarray(indicators[model.predict(X)])
-        chances = model.predict_proba(X) @ indicators[model.classes_]
-        if self.outcome.balanced and not _weighs_classes(model):
-            chances /= self.outcome.counts()
-        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
-
-    def _loss(self, prediction: NDArray[np.float64], rows: Rows) -> float:
-        losses = np.square(prediction - self.outcome.targets[rows]).sum(axis=1)
-        return float(np.average(losses, weights=self.outcome.weights[rows]))
+ForestRunner: TypeAlias = Runner[ForestLearner]
 
 
-def _weighs_classes(model: Any) -> bool:
-    return any(
-        name.endswith("class_weight") and value for name, value in model.get_params().items()
-    )
-
-
-def _permuted(X: Any, columns: Columns, rng: np.random.Generator) -> Any:
-    order, permuted = rng.permutation(len(X)), X.copy()
-    if isinstance(X, pd.DataFrame):
-        for j in columns.tolist():
-            permuted.isetitem(j, X.iloc[order, j].array)
-    else:
-        permuted[:, columns] = X[np.ix_(order, columns)]
-    return permuted
+def _recoded(coded: Coded, change: Callable[[Floats], Floats]) -> Coded:
+    """Codes are changed and not values, so that a wild value cannot spread to its neighbours."""
+    codes, ordered = coded.codes.copy(), np.flatnonzero(~coded.categorical)
+    for block in np.array_split(ordered, 1 + codes.size // _BLOCK_VALUES):
+        if len(block):
+            changed = change(codes[:, block].astype(float))
+            codes[:, block] = rank_codes(np.rint(_STEPS_PER_CODE * changed))
+    return Coded(codes, coded.categorical)

@@ -1,18 +1,24 @@
 """P-values from a history of importances and their shadows."""
 
-from typing import Any, Literal
+from math import isqrt
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from statsmodels.stats.multitest import multipletests
+from numpy.typing import ArrayLike
+from scipy.special import stdtr
+from scipy.stats import false_discovery_control
 
+from ..aliases import Doubles
 from ..errors import InputError, unknown
 
-Method = Literal["pooled", "per_group", "leave_one_out"]
-Floats = NDArray[np.float64]
+Method = Literal["pooled", "per_group", "leave_one_out", "tail"]
 
-METHODS = ("pooled", "per_group", "leave_one_out")
+METHODS = get_args(Method)
+P_VALUES = ["p_value", "p_fdr", "p_fwer"]
+
+_MIN_TAIL = 30  # values give the tail's scale to about a fifth
+_SMALLEST_P = 1e-12  # no simulation could vouch for less
 
 
 def shadow_p_values(
@@ -23,23 +29,39 @@ def shadow_p_values(
 ) -> pd.DataFrame:
     """Compare each group's median importance with the importances of shadows.
 
-    Args:
-        original: (iterations, groups). The columns of a DataFrame name the groups.
-        shadow: The same for the shadows.
-        method: "per_group" uses a group's own shadow. "pooled" standardises every shadow and
-            pools them. "leave_one_out" pools too, but standardises each value by the other
-            iterations only, as the original is; that keeps the level with few iterations.
-        n_hypotheses: The number of groups before any pre-selection.
+    Parameters
+    ----------
+    original : array of shape (iterations, groups)
+        Each group's importance in each iteration. The columns of a DataFrame name the groups.
+    shadow : array of shape (iterations, groups)
+        The same for the shadows.
+    method : {"pooled", "per_group", "leave_one_out", "tail"}, default="pooled"
+        "per_group" uses a group's own shadow. "pooled" standardises every shadow and pools them.
+        "leave_one_out" pools too, but standardises each value by the other iterations only, as
+        the original is; that keeps the level with few iterations. "tail" also continues that
+        pool with a fitted tail, so that p-values have no floor at one over its size; it takes the
+        importances to be z scores, whose spread is at least 1.
+    n_hypotheses : int, optional
+        The number of groups before any pre-selection.
 
-    Returns:
-        By group: `p_value`, `p_fdr` (Benjamini-Hochberg) and `p_fwer` (Holm).
+    Returns
+    -------
+    DataFrame of shape (groups, 3)
+        `p_value`, `p_fdr` (Benjamini-Hochberg) and `p_fwer` (Holm).
 
-    Examples:
-        >>> shadow_p_values([[5.0]] * 3, [[0.0], [1.0], [2.0]])["p_value"].tolist()
-        [0.25]
+    References
+    ----------
+    Müller and others. shadowVIMP: permutation-based multiple testing-controlled variable selection.
+
+    Examples
+    --------
+    >>> shadow_p_values([[5.0]] * 3, [[0.0], [1.0], [2.0]])["p_value"].tolist()
+    [0.25]
     """
     index = original.columns if isinstance(original, pd.DataFrame) else None
     original, shadow = np.asarray(original, float), np.asarray(shadow, float)
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
     if original.ndim != 2 or original.shape != shadow.shape or len(original) < 3:
         raise InputError(
             "Give two arrays of one shape (iterations, groups), with at least 3 iterations, "
@@ -49,39 +71,72 @@ def shadow_p_values(
         raise InputError("The histories hold missing or infinite values. Leave those groups out.")
     if n_hypotheses is not None and n_hypotheses < original.shape[1]:
         raise InputError(f"n_hypotheses cannot be less than the {original.shape[1]} groups.")
-    n_above, n_compared, _ = count_exceedances(original, shadow, method)
-    return adjust((1 + n_above) / (1 + n_compared), n_hypotheses or original.shape[1], index)
+    p_values = Comparison(original, shadow, method).p_values()
+    corrected = corrections(p_values, n_hypotheses or original.shape[1])
+    return pd.DataFrame(corrected.T, index, P_VALUES)
 
 
-def count_exceedances(
-    original: Floats, shadow: Floats, method: Method
-) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
-    """By group: shadow values at or above its median, values compared, and the median over the
-    largest of them."""
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
-    n, median = len(shadow), np.median(original, axis=0)
-    n_above, n_compared = (shadow >= median).sum(axis=0), np.full(len(median), n)
-    margin = np.zeros(len(median))
-    pooled = np.ptp(shadow, axis=0) > 0
-    if method != "per_group" and pooled.any():
-        mean, sd = shadow[:, pooled].mean(axis=0), shadow[:, pooled].std(axis=0, ddof=1)
-        scores, observed = (shadow[:, pooled] - mean) / sd, (median[pooled] - mean) / sd
-        if method == "leave_one_out":
-            variance = np.maximum(n - 1 - scores**2 * n / (n - 1), 1e-12) / (n - 2)
-            scores = scores * n / (n - 1) / np.sqrt(variance)
-        pool = np.sort(scores, axis=None)
-        n_above[pooled], n_compared[pooled] = len(pool) - np.searchsorted(pool, observed), len(pool)
-        margin[pooled] = observed / pool[-1]
-    return np.where(original.any(axis=0), n_above, n_compared), n_compared, margin
+class Comparison:
+    """Originals beside their shadows, each an array (iterations, groups).
+
+    Attributes
+    ----------
+    scores : array of shape (groups,)
+        The median, in standard deviations of the group's shadow; 0 where that is constant.
+    """
+
+    def __init__(self, original: Doubles, shadow: Doubles, method: Method) -> None:
+        self._shadow, self._method, self._used = shadow, method, original.any(axis=0)
+        self._median, self._sd = np.median(original, axis=0), shadow.std(axis=0, ddof=1)
+        self._varies, n = np.ptp(shadow, axis=0) > 0, len(shadow)
+        # Forest noise alone spreads z by 1. A shadow that spreads less is hardly ever used.
+        least = 1.0 if method == "tail" else 0.0
+        mean, self._sd = shadow.mean(axis=0), np.maximum(self._sd, least)
+        sd = np.where(self._sd > 0, self._sd, np.inf)
+        self.scores: Doubles = (self._median - mean) / sd
+        pool = ((shadow - mean) / sd)[:, self._varies]
+        if method in ("leave_one_out", "tail"):
+            variance = (np.square(pool).sum(axis=0) - pool**2 * n / (n - 1)) / (n - 2)
+            variance = np.maximum(variance, 1e-12 + (least / sd[self._varies]) ** 2)
+            pool = pool * n / (n - 1) / np.sqrt(variance)
+        self._pool = np.sort(pool, axis=None)
+
+    def p_values(self, errors: float = 0.0) -> Doubles:
+        """Ties count against a group. `errors` first moves each score by so many of its own."""
+        n, size = len(self._shadow), len(self._pool)
+        shift = errors * np.sqrt((1 + self.scores**2) / n)
+        own = (1 + (self._shadow >= self._median + shift * self._sd).sum(axis=0)) / (1 + n)
+        pooled = (1 + size - np.searchsorted(self._pool, self.scores + shift)) / (1 + size)
+        if self._method == "tail":
+            student = np.maximum(stdtr(n - 1, -self.scores - shift), _SMALLEST_P)
+            p_values = np.maximum(self._with_tail(self.scores + shift, pooled), student)
+        else:
+            p_values = np.where(self._varies & (self._method != "per_group"), pooled, own)
+        return np.where(self._used, p_values, 1.0)
+
+    def _with_tail(self, scores: Doubles, counted: Doubles) -> Doubles:
+        """An exponential tail whose scale is only estimated, which makes it a Pareto tail.
+
+        It falls no faster than Student's t, since a shadow's spread is estimated too.
+        """
+        size = len(self._pool)
+        n_tail = min(size // 4, max(_MIN_TAIL, isqrt(size)))
+        if not n_tail:
+            return np.zeros(len(scores))
+        start, power = self._pool[-n_tail - 1], min(n_tail, len(self._shadow) - 2)
+        scale = self._pool[-n_tail:].mean() - start + 1e-12
+        beyond = (1 + np.maximum(scores - start, 0) / (power * scale)) ** -power
+        return np.where(scores > start, (1 + n_tail) / (1 + size) * beyond, counted)
 
 
-def corrected(p_values: Floats, n_hypotheses: int, methods: tuple[str, ...]) -> Floats:
-    """(methods, groups), for `n_hypotheses` tests; those without a p-value count as 1."""
+def corrections(p_values: Doubles, n_hypotheses: int) -> Doubles:
+    """(`P_VALUES`, groups), for `n_hypotheses` tests; those without a p-value count as 1."""
     padded = np.r_[p_values, np.ones(n_hypotheses - len(p_values))]
-    return np.array([multipletests(padded, method=m)[1][: len(p_values)] for m in methods])
+    fdr = false_discovery_control(padded)[: len(p_values)]
+    return np.array([p_values, fdr, holm(padded)[: len(p_values)]])
 
 
-def adjust(p_values: Floats, n_hypotheses: int, index: Any = None) -> pd.DataFrame:
-    fdr, fwer = corrected(p_values, n_hypotheses, ("fdr_bh", "holm"))
-    return pd.DataFrame({"p_value": p_values, "p_fdr": fdr, "p_fwer": fwer}, index)
+def holm(p_values: Doubles) -> Doubles:
+    order, adjusted = np.argsort(p_values, kind="stable"), np.empty(len(p_values))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)

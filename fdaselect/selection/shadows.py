@@ -1,32 +1,41 @@
-"""The shadowVIMP test: stages of pre-selection, and then the p-values of the survivors."""
+"""The shadowVIMP test: stages from which groups leave as soon as they are decided."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..forest import Columns
-from ..runner import Runner
+from ..aliases import Columns, Doubles, Mask
 from .elimination import group_index
-from .p_values import Floats, adjust
-from .shadow_stage import FEW_GROUPS, ShadowSettings, Stage
+from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner
+from .p_values import P_VALUES, Comparison, corrections
+from .shadow_plan import FEW_GROUPS, Pilot, ShadowSettings, plan_preselection, plan_stage
+from .shadow_stage import Question, run_stage
+from .splits import Split
 
-PAPER_SETTINGS = ShadowSettings(
-    0.05, "pooled", 10_000, 1000, ((30, 0.30), (120, 0.15)), "sqrt", plain=True
-)
+Name = TypeVar("Name", bound=Hashable)
 
-_PRESELECTION = ((20, 0.30), (30, 0.15))
+# Decisions are settled at the usual levels and not at alpha, so that a new alpha needs no refit.
+_USUAL_LEVELS = (0.05, 0.01)
+_CERTAIN = 0.002  # after Bonferroni: so far below those that a second look costs no level
+_HOPELESS_ERRORS = 2.0  # a pilot is small, so it gives up only on a wide margin
+_MAX_ROUNDS = 3  # of setting certain groups aside
 
 
 @dataclass(frozen=True, eq=False)
 class ShadowTest:
-    """
-    Attributes:
-        table: By group: p_value, p_fdr, p_fwer, and the last stage that it was in.
-        history: stage, iteration, group, and the z of the original and of its shadow.
-        stages: By stage: n_groups, n_trees, n_iterations.
+    """What the test found.
+
+    Attributes
+    ----------
+    table : DataFrame
+        By group: p_value, p_fdr, p_fwer, and the stage that gave them.
+    history : DataFrame
+        stage, iteration, group, and the z of the original and of its shadow.
+    stages : DataFrame
+        By stage: n_groups, n_forests in each iteration, n_trees in each forest, n_iterations.
     """
 
     table: pd.DataFrame
@@ -35,49 +44,164 @@ class ShadowTest:
 
 
 def shadow_test(
-    runner: Runner,
-    groups: Mapping[Any, Columns],
+    runner: ForestRunner,
+    groups: Mapping[Name, Columns],
     settings: ShadowSettings,
     seed: tuple[int, ...],
     n_hypotheses: int | None = None,
 ) -> ShadowTest:
-    """Test disjoint groups. `runner.data` is the `ForestLearner`."""
-    names, members = group_index(groups), list(groups.values())
-    n_hypotheses = n_hypotheses or len(names)
-    automatic = settings.preselection is None
-    preselection = _PRESELECTION if settings.preselection is None else settings.preselection
-    if automatic and len(names) <= FEW_GROUPS:
-        preselection = ()
-    table = pd.DataFrame({"p_value": 1.0, "p_fdr": 1.0, "p_fwer": 1.0, "stage": 0}, names)
-    alive = np.arange(len(names))
-    histories, stages = [], []
-    n_stages = len(preselection) + 1
-    for number, (n_iterations, level) in enumerate(
-        [*preselection, (settings.n_iterations, 0.0)], start=1
-    ):
-        part = runner.portion((number - 1) / n_stages, number / n_stages)
-        tested = [members[g] for g in alive]
-        stage = Stage(part, tested, settings, (*seed, number), n_iterations, n_hypotheses)
-        n_above, n_compared, margin = stage.exceedances()
-        p_values = (1 + n_above) / (1 + n_compared)
-        table.iloc[alive, 0], table.iloc[alive, 3] = p_values, number
-        histories.append(_history(number, names[alive], stage.z))
-        stages.append((number, len(alive), stage.n_trees, len(stage.z[0])))
-        if number == n_stages:
-            table.iloc[alive, :3] = adjust(p_values, n_hypotheses).to_numpy()
-            break
-        # Too few survivors would make too small a pool for the p-values that Holm needs.
-        n_least = max(FEW_GROUPS // 2, len(names) // 25) if automatic else 0
+    """Test disjoint groups.
+
+    Hopeless groups leave in pre-selection. Certain ones leave too, since they take the splits that
+    weaker ones need; those are then also tested on what the certain ones leave unexplained.
+    """
+    run = _Run(groups, settings, seed, n_hypotheses or len(groups))
+    preselection = plan_preselection(settings, len(groups))
+    for k, (n_iterations, level) in enumerate(preselection):
+        part = runner.portion(k / (len(preselection) + 1), (k + 1) / (len(preselection) + 1))
+        if len(run.open):
+            run.preselect(part, n_iterations, level)
+    runner = runner.portion(len(preselection) / (len(preselection) + 1), 1)
+    for number in range(_MAX_ROUNDS, -1, -1):
+        if len(run.open):
+            run.decide(runner.portion(1 - 0.5 ** (_MAX_ROUNDS - number), 1), may_split=number > 0)
+    return run.result()
+
+
+class _Run:
+    """The state of a test between its stages. `open` holds the groups that are undecided."""
+
+    def __init__(
+        self,
+        groups: Mapping[Name, Columns],
+        settings: ShadowSettings,
+        seed: tuple[int, ...],
+        n_hypotheses: int,
+    ) -> None:
+        self._names, self._groups = group_index(groups), list(groups.values())
+        self._settings, self._seed, self._n_hypotheses = settings, seed, n_hypotheses
+        self.open = np.arange(len(groups))
+        self._p_values, self._last_stage = np.ones(len(groups)), np.zeros(len(groups), int)
+        self._certain, self._dropped = np.zeros((2, len(groups)), bool)
+        self._histories: list[pd.DataFrame] = []
+        self._stages: list[dict[str, int]] = []
+
+    def preselect(self, runner: ForestRunner, n_iterations: int, level: float) -> None:
+        method = "pooled" if self._settings.plain else self._settings.method
+        settings = replace(self._settings, n_iterations=n_iterations, method=method)
+        # Variance 1 is forest noise alone, and so asks for the whole budget.
+        found = self._stage(runner, settings, self._questions(runner.data), Pilot(1, 1.0))[0]
+        p_values = found.p_values()
+        # Too few survivors would make too small a pool.
+        n_least = max(FEW_GROUPS // 2, len(self._groups) // 25) * (settings.preselection is None)
         n_survivors = max(int((p_values <= level).sum()), n_least)
-        alive = np.sort(alive[np.lexsort((-margin, p_values))[:n_survivors]])
-        if not len(alive):
-            break
-    columns = ["stage", "n_groups", "n_trees", "n_iterations"]
-    summary = pd.DataFrame(stages, columns=columns).set_index("stage")
-    return ShadowTest(table, pd.concat(histories, ignore_index=True), summary)
+        ranked = self.open[np.lexsort((-found.scores, p_values))]
+        self._dropped[ranked[n_survivors:]] = True
+        self.open = np.sort(ranked[:n_survivors])
+
+    def decide(self, runner: ForestRunner, *, may_split: bool) -> None:
+        """Run a pilot and a stage, or stop at the first that sets certain groups aside."""
+        settings, questions, pilot = self._settings, self._questions(runner.data), None
+        may_split &= not (settings.plain or settings.n_iterations)
+        if not settings.plain:
+            found, pilot = self._stage(runner.portion(0, 0.1), settings, questions, None, may_split)
+            if may_split and self._set_aside(found):
+                return
+            if may_split and (found.p_values(_HOPELESS_ERRORS) > _USUAL_LEVELS[0]).all():
+                self.open = self.open[:0]
+                return
+            self._histories.pop()
+        found = self._stage(runner.portion(0.1, 0.5), settings, questions, pilot, may_split)[0]
+        if not (may_split and self._set_aside(found)):
+            self.open = self.open[:0]
+
+    def _is_certain(self, found: Comparison) -> Mask:
+        return found.p_values() <= _CERTAIN / self._n_hypotheses
+
+    def _set_aside(self, found: Comparison) -> bool:
+        certain = self._is_certain(found)
+        self._certain[self.open[certain]] = True
+        self.open = self.open[~certain]
+        return bool(certain.any())
+
+    def _stage(
+        self,
+        runner: ForestRunner,
+        settings: ShadowSettings,
+        questions: Sequence[Question],
+        pilot: Pilot | None,
+        may_split: bool = False,
+    ) -> tuple[Comparison, Pilot]:
+        def is_settled(z: Doubles) -> bool:
+            found = Comparison(z[0], z[1], settings.method)
+            return (may_split and bool(self._is_certain(found).any())) or self._is_decided(found)
+
+        groups, number = [self._groups[g] for g in self.open.tolist()], len(self._stages) + 1
+        outcome = runner.data.outcome
+        n_rows = int(outcome.quota(slice(None), MAX_ROWS_PER_TREE).sum())
+        sizes = list(map(len, groups))
+        plan = plan_stage(settings, n_rows, sizes, len(questions), self._n_hypotheses, pilot)
+        seed = (*self._seed, number)
+        z = run_stage(runner, groups, questions, plan, settings.plain, seed, is_settled)
+        found = Comparison(z[0], z[1], settings.method)
+        self._p_values[self.open], self._last_stage[self.open] = found.p_values(), number
+        self._histories.append(_history(number, self._names[self.open], z))
+        counts = {"n_groups": len(groups), "n_forests": len(questions), "n_trees": plan.n_trees}
+        self._stages.append({"stage": number, **counts, "n_iterations": z.shape[1]})
+        return found, Pilot(plan.n_trees, float(z[1].var(axis=0, ddof=1).mean()))
+
+    def _is_decided(self, found: Comparison) -> bool:
+        """Whether the corrections decide alike a standard error either way."""
+        verdicts = []
+        for errors in (-1, 1):
+            p_values = np.where(self._dropped, 1, self._p_values)
+            p_values[self.open] = found.p_values(errors)
+            plain, fdr, fwer = corrections(p_values, self._n_hypotheses)
+            verdicts.append(np.r_[plain, fdr, fwer] <= _USUAL_LEVELS[0])
+            verdicts[-1] = np.r_[verdicts[-1], fwer <= _USUAL_LEVELS[1]]
+        return np.array_equal(*verdicts)
+
+    def _questions(self, learner: ForestLearner) -> list[Question]:
+        design = learner.outcome.design
+        views = [False]
+        if not self._settings.plain and (design.contrast == "paired" or design.has_offsets):
+            views = [True] if design.contrast == "paired" else [False, True]
+        certain = [self._groups[g] for g in np.flatnonzero(self._certain).tolist()]
+        questions = []
+        for within in views:
+            seen = learner.within if within else learner
+            has_response = within and not seen.outcome.classes
+            questions.append(Question(within, seen.outcome.values if has_response else None))
+            if certain and len(seen.outcome.classes) <= 2:
+                seed = np.random.SeedSequence((*self._seed, 0, len(self._stages)))
+                questions.append(Question(within, _unexplained(seen, certain, seed)))
+        return questions
+
+    def result(self) -> ShadowTest:
+        corrected = corrections(np.where(self._dropped, 1, self._p_values), self._n_hypotheses)
+        table = pd.DataFrame(corrected.T, self._names, P_VALUES)
+        return ShadowTest(
+            table.assign(p_value=self._p_values, stage=self._last_stage),
+            pd.concat(self._histories, ignore_index=True),
+            pd.DataFrame(self._stages).set_index("stage"),
+        )
 
 
-def _history(number: int, names: pd.Index, z: Floats) -> pd.DataFrame:
+def _unexplained(
+    learner: ForestLearner, groups: Sequence[Columns], seed: np.random.SeedSequence
+) -> Doubles:
+    """What these groups leave unexplained out of bag; NaN for rows without a vote."""
+    outcome = learner.outcome
+    predicted = learner.assess(groups, Split.whole(len(outcome)), seed).prediction[:, -1]
+    known = ~np.isnan(predicted)
+    # A forest's predictions are shrunk towards the mean, and a straight line undoes that.
+    weights = np.sqrt(outcome.weights[known])
+    line = np.column_stack([np.ones(len(outcome)), predicted])
+    fitted = np.linalg.lstsq(line[known] * weights[:, None], outcome.values[known] * weights)
+    return np.asarray(outcome.values - line @ fitted[0])
+
+
+def _history(number: int, names: pd.Index, z: Doubles) -> pd.DataFrame:
     n_iterations = z.shape[1]
     return pd.DataFrame(
         {

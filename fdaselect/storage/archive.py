@@ -47,9 +47,18 @@ def unpack(path: Path) -> Result:
         for name in set(archive.namelist()) - {_FIELDS}:
             values[name.removesuffix(".parquet")] = _read_table(archive.read(name))
     values["notes"] = tuple(Note(**note | {"ids": tuple(note["ids"])}) for note in values["notes"])
+    _name_classes(values)
     return Result(
         **{field.name: values[field.name] for field in fields(Result) if field.name in values}
     )
+
+
+def _name_classes(values: dict[str, Any]) -> None:
+    """Before intervals named their class, a direction always referred to the last one."""
+    intervals, labels = values["interval_candidates"], values["profiles"]["outcome"].unique()
+    if "outcome_class" not in intervals:
+        has_class = values["task"] == "classification" and len(labels)
+        intervals["outcome_class"] = str(labels[-1]) if has_class else ""
 
 
 def _read_table(content: bytes) -> pd.DataFrame:

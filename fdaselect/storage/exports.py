@@ -37,6 +37,9 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
         "task": result.task,
         "n_samples": result.n_samples,
         "n_clusters": result.n_clusters,
+        "n_cases": result.n_cases,
+        "class_counts": result.class_counts,
+        "design": result.design,
         "cv_score": result.cv_score,
         "chance_score": result.chance_score,
         "alpha": result.alpha,
@@ -45,6 +48,7 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
         "answer": describe(result),
         "seed": result.settings.get("random_state"),
         "settings": result.settings,
+        "work": result.work.to_dict("records"),
         "versions": result.versions,
         "notes": [
             {"kind": n.kind, "variable": n.variable, "message": n.message, "n_ids": len(n.ids)}

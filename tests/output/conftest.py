@@ -98,6 +98,7 @@ def build_result(names=("airspeed", "tailwind", "roll"), n_found=2, steps=STEPS,
             "p_value": 0.001 if found[k] else 0.15,
             "kind": "level",
             "direction": (-1) ** k,
+            "outcome_class": "",
             "stands_in_for": "",
         }
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import fdaselect as fs
-from fdaselect.plots.wording import number, stretch
+from fdaselect.wording import number, stretch
 
 OPENINGS = {"variables": "R²", "test": "false discovery", "levels": "periods", "intervals": "Look"}
 
@@ -58,8 +58,23 @@ def test_a_step_with_no_curves_to_work_on_says_so():
     assert "Scales were not compared" in text
 
 
+def test_steps_that_disagree_are_reconciled(result):
+    assert "yet" not in answer(result)
+    untested = result.variables.assign(p_fdr=0.4, p_fwer=0.6)
+    text = answer(replace(result, variables=untested))
+    assert "yet nothing is significant" in text
+    assert "An interval, but no significance" in text
+    text = answer(replace(result, variables=result.variables.assign(selected=False), cv_score=0.0))
+    assert "yet prediction is poor" in text
+    assert "say nothing about the outcome" not in text
+
+
 def test_classes_are_named(result):
-    text = answer(replace(result, task="classification", chance_score=1 / 3))
+    named = result.interval_candidates.assign(outcome_class="high")
+    classes = {"task": "classification", "class_counts": {"low": 30, "high": 7}}
+    text = answer(replace(result, chance_score=1 / 3, interval_candidates=named, **classes))
+    assert "30 of the class low and 7 of the class high" in text
+    assert "With only 7 samples of the class high" in text
     assert "balanced accuracy is 0.82, where guessing gives 0.33" in text
     assert "makes the class high more likely" in text
 

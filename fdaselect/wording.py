@@ -7,7 +7,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from ..results import Result
+from .results import Result
 
 _TIME_UNITS = {"ms", "s", "sec", "seconds", "min", "minutes", "h", "hours", "d", "days"}
 
@@ -38,10 +38,10 @@ def stretch(result: Result, start: float, end: float) -> str:
     return f"{'' if is_time else f'for {result.time_name} '}from {first} to {last}{unit}"
 
 
-def periods(result: Result, shortest: float, longest: float) -> str:
+def periods(unit: str, shortest: float, longest: float) -> str:
     """Such as "8 to 16 s" or "over 64 s"."""
     upper = "" if math.isinf(longest) else f" to {number(longest)}"
-    return f"{'' if upper else 'over '}{number(shortest)}{upper}{_unit(result)}"
+    return f"{'' if upper else 'over '}{number(shortest)}{upper} {unit}".rstrip()
 
 
 def verdicts(table: pd.DataFrame, alpha: float) -> pd.DataFrame:

@@ -1,0 +1,20 @@
+"""The `test` step: which variables carry information."""
+
+from ..features import grouping
+from ..selection.learners import ForestRunner
+from ..selection.p_values import P_VALUES
+from ..selection.shadow_plan import ShadowSettings
+from ..selection.shadows import shadow_test
+from .step import Findings, work_of
+from .study import Study
+
+
+def find_significant(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    groups, request = study.thresholded(grouping.by_variable(study.columns)), study.request
+    settings = ShadowSettings(request.alpha, effort=request.effort)
+    test = shadow_test(runner, groups, settings, request.stream("test"))
+    return {
+        "variables": found["variables"].join(test.table[P_VALUES]),
+        "history": test.history,
+        "work": work_of("test", {"shadow test": test.stages}),
+    }

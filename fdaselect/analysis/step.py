@@ -1,0 +1,55 @@
+"""What a step of an analysis is given, and what it returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypedDict
+
+import pandas as pd
+
+from ..notes import Note
+from ..selection.learners import ForestRunner
+from .study import Study
+
+
+class Findings(TypedDict, total=False):
+    """Fields of a `Result`, but `variables` is still indexed by name."""
+
+    variables: pd.DataFrame
+    error_curve: pd.DataFrame
+    cv_score: float
+    history: pd.DataFrame
+    levels: pd.DataFrame
+    level_error_curves: pd.DataFrame
+    level_time: pd.DataFrame
+    interval_candidates: pd.DataFrame
+    time_importance: pd.DataFrame
+    time_curve: pd.DataFrame
+    profiles: pd.DataFrame
+    denoised: pd.DataFrame
+    twins: pd.DataFrame
+    notes: tuple[Note, ...]
+    work: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step's function, which gets what the earlier steps found, and its share of the progress."""
+
+    run: Callable[[Study, Findings, ForestRunner], Findings]
+    share_of_time: int
+
+
+def combined(earlier: Findings, later: Findings) -> Findings:
+    """Later fields replace earlier ones, but notes and work add up."""
+    both = earlier | later
+    both["notes"] = (*earlier.get("notes", ()), *later.get("notes", ()))
+    if "work" in earlier and "work" in later:
+        both["work"] = pd.concat([earlier["work"], later["work"]], ignore_index=True)
+    return both
+
+
+def work_of(step: str, parts: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Rows of `Result.work`, from the `stages` of tests and eliminations."""
+    stages = pd.concat(parts.values(), keys=list(parts), names=["task", "stage"]).reset_index()
+    stages.insert(0, "step", step)
+    return stages

@@ -1,0 +1,61 @@
+"""Data under the null hypothesis: for each row, the donor row whose predictors it gets."""
+
+import numpy as np
+
+from ..aliases import Rows
+from .structure import Design
+
+# A series that is turned by less than this share of its length still lies beside itself.
+_LEAST_TURN = 0.05
+
+
+def draw_donors(design: Design, rng: np.random.Generator) -> Rows:
+    """One shuffle that keeps all that the design says rows share, and breaks the rest."""
+    return _turn_series(design, rng) if design.is_series else _exchange_units(design, rng)
+
+
+def _exchange_units(design: Design, rng: np.random.Generator) -> Rows:
+    """Each unit takes the rows of one unit of its block, stretched to its own size.
+
+    Donors are of any size, since size may go with the outcome. A smaller donor gives some rows
+    twice, which makes chance associations stronger and so errs on the safe side.
+    """
+    units, sizes, n_units = design.units, design.sizes, design.n_units
+    donor_of = np.arange(n_units)
+    if design.contrast != "paired" or design.sequence is not None:
+        block_of = np.empty(n_units, np.intp)
+        block_of[units] = design.blocks
+        donor_of[np.argsort(block_of, kind="stable")] = np.lexsort((rng.random(n_units), block_of))
+    if design.rows_are_units:
+        return np.asarray(np.argsort(units)[donor_of[units]])
+    lined_up, starts, position = _line_up(units, design.sequence)
+    share = (position + rng.random(n_units)[units]) / sizes[units]
+    if design.sequence is None:
+        lined_up = np.lexsort((rng.random(len(units)), units))
+    else:
+        # Reversal breaks a common course, such as ageing, and keeps each unit's own drift.
+        share = np.where((rng.random(n_units) < 0.5)[units], 1 - share, share)
+        share = share + design.rotates * rng.random(n_units)[units]
+    donors = donor_of[units]
+    return np.asarray(lined_up[starts[donors] + (share % 1 * sizes[donors]).astype(np.intp)])
+
+
+def _turn_series(design: Design, rng: np.random.Generator) -> Rows:
+    """Each block is rotated in time as a whole, and reversed half of the time."""
+    blocks, sizes = design.blocks, np.bincount(design.blocks)
+    lined_up, starts, position = _line_up(blocks, design.sequence)
+    turns = (sizes * rng.uniform(_LEAST_TURN, 1 - _LEAST_TURN, len(sizes))).astype(np.intp)
+    directions = rng.choice([-1, 1], len(sizes))
+    turned = (directions[blocks] * position + turns[blocks]) % sizes[blocks]
+    return np.asarray(lined_up[starts[blocks] + turned])
+
+
+def _line_up(labels: Rows, sequence: Rows | None) -> tuple[Rows, Rows, Rows]:
+    """The rows by label and sequence; where each label starts; each row's place in its label."""
+    lined_up = (
+        np.argsort(labels, kind="stable") if sequence is None else np.lexsort((sequence, labels))
+    )
+    sizes = np.bincount(labels)
+    starts, position = np.cumsum(sizes) - sizes, np.empty(len(labels), np.intp)
+    position[lined_up] = np.arange(len(labels)) - starts[labels[lined_up]]
+    return lined_up, starts, position

@@ -1,0 +1,144 @@
+"""The one object that every bootstrap, fold and shuffle asks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, cast
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from ..aliases import Doubles, Floats, Rows, Values
+
+Contrast = Literal["between", "paired", "mixed"]
+
+_RIDGE = 1e-9  # a stretch of time without samples leaves its spline undetermined
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How the rows of a study are related.
+
+    Attributes
+    ----------
+    units : array of shape (rows,)
+        The independent cases, numbered from 0: single rows, sets of copies, clusters, or
+        stretches of a series. Bootstraps and folds keep them whole.
+    blocks : array of shape (rows,)
+        The exchangeability blocks, which no shuffle leaves: the clusters, if there are too few to
+        serve as units, and otherwise one block.
+    contrast : {"between", "paired", "mixed"}
+        Whether the outcome varies only between units, only within them, or both.
+    sequence : array of shape (rows,) or None
+        Each row's place among rows that resemble their neighbours. None if the rows of a unit
+        are exchangeable.
+    is_series : bool
+        Whether `sequence` runs through whole blocks, and not through single units.
+    rotates : bool
+        Whether a shuffle must rotate a unit's sequence, because reversing it would leave the
+        outcome's pattern in place.
+    nuisance : sparse array of shape (rows, columns) or None
+        What every step allows for: the blocks' levels, and smooth trends in time.
+    correlation : float
+        The outcome's intraclass correlation.
+    has_offsets : bool
+        Whether units differ so much in level that comparing rows within them shows more.
+    n_clusters : int or None
+        The clusters that the user gave.
+    n_copies : int
+        Rows that repeat another row.
+    has_order : bool
+        Whether the user gave an order in time.
+    looks_serial : bool
+        Whether neighbouring rows are alike although nothing in the design says so.
+    """
+
+    units: Rows
+    blocks: Rows
+    contrast: Contrast = "between"
+    sequence: Rows | None = None
+    is_series: bool = False
+    rotates: bool = False
+    nuisance: sparse.csr_array | None = None
+    correlation: float = 0.0
+    has_offsets: bool = False
+    n_clusters: int | None = None
+    n_copies: int = 0
+    has_order: bool = False
+    looks_serial: bool = False
+
+    @classmethod
+    def of_units(cls, units: Rows) -> Design:
+        """Independent units and nothing else."""
+        return cls(units, np.zeros(len(units), np.intp))
+
+    @property
+    def n_units(self) -> int:
+        return int(self.units.max()) + 1
+
+    @property
+    def n_blocks(self) -> int:
+        return int(self.blocks.max()) + 1
+
+    @property
+    def rows_are_units(self) -> bool:
+        return self.n_units == len(self.units)
+
+    @cached_property
+    def sizes(self) -> Rows:
+        """Rows in each unit."""
+        return np.bincount(self.units)
+
+    def take(self, rows: Rows) -> Design:
+        return replace(
+            self,
+            units=renumbered(self.units[rows]),
+            blocks=renumbered(self.blocks[rows]),
+            sequence=None if self.sequence is None else self.sequence[rows],
+            nuisance=None if self.nuisance is None else self.nuisance[rows],
+        )
+
+    def adjust(self, values: Values) -> Values:
+        """Columns (rows, columns) without what the nuisance explains."""
+        if self.nuisance is None:
+            return values
+        gram = self.nuisance.T @ self.nuisance + _RIDGE * sparse.eye_array(self.nuisance.shape[1])
+        weights = spsolve(gram.tocsc(), self.nuisance.T @ values).reshape(-1, values.shape[1])
+        return _like(values, values - self.nuisance @ weights)
+
+    def within(self, values: Values) -> Values:
+        """Columns as departures from their unit's mean."""
+        return _like(values, values - means_by(self.units, values)[self.units])
+
+    def whiten(self, values: Values) -> Values:
+        """Columns weighted so that least squares counts each unit for what it tells."""
+        if self.rows_are_units or self.is_series:
+            return values
+        means = means_by(self.units, values)
+        if self.contrast == "between":
+            return _like(values, (means / np.sqrt(self.sizes)[:, None])[self.units])
+        own = 1 - self.correlation
+        kept = np.sqrt(own / (own + self.sizes * self.correlation)) * (self.contrast == "mixed")
+        return _like(values, values - (means * (1 - kept)[:, None])[self.units])
+
+
+def _like(given: Values, computed: Floats) -> Values:
+    return cast(Values, computed.astype(given.dtype, copy=False))
+
+
+def renumbered(labels: Rows) -> Rows:
+    """From 0, in order of first appearance."""
+    return pd.factorize(labels)[0]
+
+
+def indicators(labels: Rows) -> sparse.csr_array:
+    """(rows, labels)."""
+    return sparse.csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)))
+
+
+def means_by(labels: Rows, values: Floats) -> Doubles:
+    """(labels, columns)."""
+    return np.asarray(indicators(labels).T @ values / np.bincount(labels)[:, None])

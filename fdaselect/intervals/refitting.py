@@ -1,0 +1,45 @@
+"""Letting a variable's terms make room for each other."""
+
+from collections.abc import Callable
+
+from .channels import Channels
+from .locating import locate, term_on
+from .model import Fit, Term
+
+_MAX_SWEEPS = 3
+_AT_REST = 0.995  # of the error before a sweep
+_SIMPLER_MARGIN = 1.03  # two separate terms win over nested ones unless they are this much worse
+
+
+def refit(fit: Fit, newest: Term, channels_of: Callable[[str], Channels]) -> Fit:
+    """Backfitting: the edges of every term are estimated again, given the others.
+
+    A term inside a wider one may be a gap between two effects, so that reading is tried too.
+    """
+    best = _backfit(fit, newest.variable, channels_of)
+    for term in fit.terms:
+        starts, ends = sorted((term.a, newest.a)), sorted((term.b, newest.b))
+        widths = starts[1] - starts[0], ends[1] - ends[0]
+        if term.touches(newest) and min(widths) >= term.shape.min_width:
+            channels = channels_of(term.variable)
+            sides = (term_on(channels, term.variable, term.shape, a, b) for a, b in (starts, ends))
+            parted = _backfit(fit.minus(term, newest).plus(*sides), term.variable, channels_of)
+            best = parted if parted.error < _SIMPLER_MARGIN * best.error else best
+    return best
+
+
+def _backfit(fit: Fit, variable: str, channels_of: Callable[[str], Channels]) -> Fit:
+    """The terms of one variable in turn, until they rest."""
+    for _ in range(_MAX_SWEEPS if sum(term.variable == variable for term in fit.terms) > 1 else 0):
+        before = fit.error
+        for term in fit.terms:
+            if term.variable == variable:
+                fit = relocate(fit, term, channels_of(variable))
+        if fit.error > _AT_REST * before:
+            break
+    return fit
+
+
+def relocate(fit: Fit, term: Term, channels: Channels) -> Fit:
+    others = fit.minus(term)
+    return others.plus(locate(channels, others, term, nudge=True))

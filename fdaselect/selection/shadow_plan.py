@@ -1,0 +1,130 @@
+"""How much the shadow test grows: pure functions of the sizes, in units of `tree_work`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, sqrt
+
+import numpy as np
+
+from ..aliases import MaxFeatures
+from ..forest import tree_work
+from .learners import count_tried
+from .p_values import Method
+
+FEW_GROUPS = 40
+"""Up to so many groups, pre-selection would save less than its stages cost."""
+
+_ITERATION_WORK = 600_000  # for up to `_BASE_GROUPS`: some 700 trees on 100 rows
+_BASE_GROUPS = 8
+_GROUPS_PER_TREE = 16  # about the splits of a shallow tree
+_TREE_RANGE = (240, 10_000)  # with fewer, forest noise hides weak groups; the paper grows no more
+_MIN_TREES = 50  # for a z across trees
+_SIGNAL_TO_NOISE = 10.0  # forest noise then widens the shadows by only 5%
+_N_PILOT_ITERATIONS = 8
+_LOOKS = (16, 32, 64, 120)  # iterations after which the test may stop
+_PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
+_TRIED_RANGE = (4, 400)
+
+
+@dataclass(frozen=True)
+class ShadowSettings:
+    """What the user fixed. 0 trees or iterations, and None for `preselection`, are planned."""
+
+    alpha: float = 0.05
+    method: Method = "tail"
+    n_trees: int = 0
+    n_iterations: int = 0
+    preselection: Sequence[tuple[int, float]] | None = None
+    max_features: MaxFeatures = "auto"
+    plain: bool = False  # the paper's forests: deep, of all groups, and on the outcome alone
+    effort: float = 1.0  # scales the budget of trees
+
+
+PAPER_SETTINGS = ShadowSettings(
+    0.05, "pooled", 10_000, 1000, ((30, 0.30), (120, 0.15)), "sqrt", plain=True
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One stage.
+
+    Attributes
+    ----------
+    repeats : tuple of int
+        By group, how often its columns are listed.
+    n_tried : int
+        Columns tried per split.
+    n_trees : int
+        Trees in each forest.
+    looks : tuple of int
+        The counts of iterations after which the stage may end.
+    work : float
+        The cost of one iteration.
+    """
+
+    repeats: tuple[int, ...]
+    n_tried: int
+    n_trees: int
+    looks: tuple[int, ...]
+    work: float
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """What a pilot showed: the variance of a shadow's z with so many trees."""
+
+    n_trees: int
+    variance: float
+
+
+def plan_preselection(settings: ShadowSettings, n_groups: int) -> Sequence[tuple[int, float]]:
+    """The iterations and the level of each stage before the last."""
+    if settings.preselection is not None:
+        return settings.preselection
+    return _PRESELECTION if n_groups > FEW_GROUPS else ()
+
+
+def plan_stage(
+    settings: ShadowSettings,
+    n_rows: int,
+    sizes: Sequence[int],
+    n_forests: int,
+    n_hypotheses: int,
+    pilot: Pilot | None,
+) -> Plan:
+    """Trees and iterations for groups of these `sizes`. Without a `pilot`, those of the pilot."""
+    mean_size = sum(sizes) / len(sizes)
+    # Listed only once, a scalar beside curves would hardly ever be tried.
+    repeats = tuple(1 if settings.plain else ceil(mean_size / 8 / size) for size in sizes)
+    n_columns = 2 * int(np.dot(repeats, sizes))
+    # Few for single columns, so that correlated ones each get a turn; more for large groups, in
+    # which only a few columns may matter.
+    auto = int(np.clip(sqrt(n_columns) * 0.45 * mean_size**0.42, *_TRIED_RANGE))
+    n_tried = count_tried(settings.max_features, n_columns, min(auto, n_columns // 2))
+    per_tree = tree_work(n_rows, n_tried)
+
+    # Each group must meet enough trees, and a tree meets only a few of many.
+    width = max(1, sqrt(len(sizes) / _BASE_GROUPS), len(sizes) / _GROUPS_PER_TREE)
+    affordable = np.clip(_ITERATION_WORK * width / per_tree, *_TREE_RANGE) / min(n_forests, 2)
+    n_trees = settings.n_trees or settings.effort * affordable
+    looks = _looks(settings, len(sizes), n_hypotheses)
+    if pilot is None and not settings.plain:
+        n_trees, looks = max(n_trees / 2, min(n_trees, _MIN_TREES)), (_N_PILOT_ITERATIONS,)
+    if pilot is not None and not settings.n_trees:
+        # Forest noise adds 1 to the variance of z, while the rest of it grows with the trees.
+        wanted = pilot.n_trees * _SIGNAL_TO_NOISE / max(pilot.variance - 1, 1e-9)
+        n_trees = min(n_trees, settings.effort * wanted)
+    n_trees = int(n_trees if settings.n_trees else max(n_trees, _MIN_TREES))
+    return Plan(repeats, n_tried, n_trees, looks, n_forests * n_trees * per_tree)
+
+
+def _looks(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> tuple[int, ...]:
+    if settings.n_iterations:
+        return (settings.n_iterations,)
+    if settings.method == "tail":
+        return _LOOKS
+    # A counted p-value has a floor, which must lie below Holm's strictest level.
+    per_iteration = 1 if settings.method == "per_group" else n_groups
+    least = ceil(1.25 * n_hypotheses / min(settings.alpha, 0.01) / per_iteration)
+    return (max(least, _LOOKS[0]), *(n for n in _LOOKS[1:] if n > least))
