@@ -58,6 +58,15 @@ def test_run_then_report_at_another_alpha(command, tmp_path):
     assert fs.load_result("out").alpha == 0.1
 
 
+def test_order_and_effort_reach_the_analysis(command, monkeypatch):
+    def stop(curves, y, **arguments):
+        raise fs.InputError(f"{arguments['effort']} {arguments['order'][:3].tolist()}")
+
+    monkeypatch.setattr(fs, "analyze", stop)
+    pd.read_csv("outcomes.csv").assign(n=range(40, 0, -1)).to_csv("outcomes.csv", index=False)
+    assert "2.5 [40.0, 39.0, 38.0]" in command(*RUN, "--order", "n", "--effort", "2.5")[1]
+
+
 def test_demo_says_what_was_planted(command, tmp_path):
     code, output = command("demo", "--flights", "40", "--steps", "variables")
     assert code == 0

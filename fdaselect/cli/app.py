@@ -95,6 +95,7 @@ def run(
     level_variables: Annotated[
         list[str] | None, _analysis("Variables whose levels are examined.", "A,B")
     ] = None,
+    effort: Annotated[float | None, _analysis("Multiplies the trees; 1 by default.", "X")] = None,
     seed: Seed = None,
     jobs: Jobs = None,
     scheduler: Annotated[str | None, _analysis("A dask scheduler to run on.", "ADDRESS")] = None,
@@ -109,6 +110,7 @@ def run(
         scale=scale,
         features=_features(basis, given(wavelet=wavelet, recipe=recipe)),
         level_variables=split(level_variables),
+        effort=effort,
         random_state=seed,
         n_jobs=jobs,
     )
@@ -116,7 +118,7 @@ def run(
         with display.progress("reading") as progress:
             options = reading_options(reading)
             data = fs.read_dataset(source, outcomes, target, progress=progress, **options)
-        _analyze(data, dict(data.settings), out, ids, arguments)
+        _analyze(data, dict(data.settings), out, ids, {**arguments, "order": data.order})
 
 
 @app.command()
