@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from ..aliases import Floats, Rows
-from ..curves import Curves
-from ..linear import standardised
-from ..notes import Note
-from ..outcome import Outcome
-from ..scalars import as_columns, kind_of
+from ..core.aliases import Floats, Rows
+from ..core.linear import standardised
+from ..core.notes import Note
+from ..design.outcome import Outcome
+from ..inputs.curves import Curves
+from ..inputs.scalars import as_columns, kind_of
 
 _TWIN_CORRELATION = 0.95
 _TWIN_TIMES = 64

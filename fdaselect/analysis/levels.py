@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from ..aliases import Columns
+from ..core.aliases import Columns
+from ..core.notes import Note
 from ..features import grouping
-from ..notes import Note
 from ..results import ALL_VARIABLES
+from ..results.wording import periods
 from ..selection.elimination import eliminate, group_index
 from ..selection.learners import ForestRunner
 from ..selection.p_values import P_VALUES
 from ..selection.shadow_plan import ShadowSettings
 from ..selection.shadows import ShadowTest, shadow_test
-from ..wording import periods
 from .step import Findings, work_of
 from .study import N_FOLDS, Study
 from .supports import level_time_importance

@@ -8,20 +8,20 @@ from numbers import Real
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from ..aliases import Folder, Seed
-from ..cases import Cases
-from ..checkpoint import Checkpoint
-from ..coerce import as_curves
-from ..curves import CurvesLike
+from ..core.aliases import Folder, Seed
+from ..core.errors import InputError, unknown
 from ..design import state_design
-from ..errors import InputError, unknown
-from ..estimator_input import as_seed
+from ..design.outcome import Task
+from ..execution.checkpoint import Checkpoint
+from ..execution.runner import Progress, Runner
 from ..features.cleaning import drop_unusable
 from ..features.transformers import CurveFeatures, WaveletFeatures
-from ..ids import align_to_ids
-from ..outcome import Task
+from ..inputs.coerce import as_curves
+from ..inputs.curves import CurvesLike
+from ..inputs.estimator_input import as_seed
+from ..inputs.ids import align_to_ids
+from ..preparation.cases import Cases
 from ..results import Result, check_alpha
-from ..runner import Progress, Runner
 from ..selection.elimination import Scale, check_scale
 from ..selection.learners import ForestRunner
 from .description import describe_data

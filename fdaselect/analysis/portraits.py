@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ..aliases import Mask, Rows
-from ..curves import Curves
+from ..core.aliases import Mask, Rows
+from ..design.outcome import Outcome
 from ..features.thresholding import WaveletProjection
-from ..outcome import Outcome
+from ..inputs.curves import Curves
 from .step import Findings
 from .study import Study
 

@@ -6,8 +6,8 @@ from zlib import crc32
 
 import numpy as np
 
-from ..curves import Curves
 from ..features.transformers import CurveFeatures
+from ..inputs.curves import Curves
 from ..selection.elimination import Scale
 
 

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import pandas as pd
 
-from ..notes import Note
+from ..core.notes import Note
 from ..selection.learners import ForestRunner
 from .study import Study
 

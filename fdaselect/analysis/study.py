@@ -9,23 +9,23 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ..aliases import Columns, Mask
-from ..cases import MIN_UNITS_TO_SPLIT, Cases
-from ..curves import Curves
+from ..core.aliases import Columns, Mask
 from ..design import MIN_UNITS, Sketch
+from ..design.outcome import Outcome
+from ..execution.memory import check_memory
+from ..execution.threads import count_threads
 from ..features.cleaning import fill_from_other_samples
 from ..features.columns import describe_columns, learn_columns
 from ..features.projection import Projection
 from ..forest import Coded, rank_codes
-from ..memory import check_memory
-from ..outcome import Outcome
-from ..scalars import as_numbers, kind_of
+from ..inputs.curves import Curves
+from ..inputs.scalars import as_numbers, kind_of
+from ..preparation.cases import MIN_UNITS_TO_SPLIT, Cases
+from ..preparation.table import code_frame
+from ..preparation.wild_samples import blank_wild_samples
 from ..selection.elimination import usable_columns
 from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner
 from ..selection.splits import Split, make_splits
-from ..table import code_frame
-from ..threads import count_threads
-from ..wild import blank_wild_samples
 from .request import Request
 
 Name = TypeVar("Name", bound=Hashable)

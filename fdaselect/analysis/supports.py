@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..aliases import Arrays, Columns
+from ..core.aliases import Arrays, Columns
 from ..features import grouping
 from ..features.thresholding import SMOOTH
 from ..selection.learners import ForestLearner, ForestRunner

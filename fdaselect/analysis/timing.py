@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..aliases import Codes, Doubles
-from ..errors import listed
+from ..core.aliases import Codes, Doubles
+from ..core.errors import listed
+from ..core.notes import Note
+from ..design.outcome import Outcome
+from ..execution.threads import in_threads
 from ..features.transformers import WaveletFeatures
 from ..forest import Coded, rank_codes
 from ..intervals.baseline import Baseline
 from ..intervals.search import Finding, IntervalSearch
 from ..intervals.shapes import WAVEFORM
 from ..intervals.waveform import held_out_feature
-from ..notes import Note
-from ..outcome import Outcome
 from ..selection.learners import ForestLearner, ForestRunner
 from ..selection.splits import Split
-from ..threads import in_threads
 from .step import Findings
 from .study import Study
 from .supports import time_curves
@@ -96,8 +96,8 @@ def _windows(study: Study, search: IntervalSearch, outcome: Outcome) -> pd.DataF
 
     described = in_threads(describe, sorted(study.curves.variables), study.request.n_jobs)
     tables, codes = zip(*described, strict=True)
-    importance = _importance(study, np.hstack(codes), outcome)
-    return pd.concat(tables, ignore_index=True).assign(importance=importance)
+    table: pd.DataFrame = pd.concat(tables, ignore_index=True)
+    return table.assign(importance=_importance(study, np.hstack(codes), outcome))
 
 
 def _importance(study: Study, codes: Codes, outcome: Outcome) -> Doubles:

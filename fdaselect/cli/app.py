@@ -12,7 +12,7 @@ import typer
 
 import fdaselect as fs
 
-from ..errors import InputError, options_as_flags
+from ..core.errors import InputError, options_as_flags
 from . import display
 from .flags import given, reading_flags, reading_options, split
 from .interrupts import prompt_interrupts

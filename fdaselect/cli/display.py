@@ -16,8 +16,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-from ..errors import listed
-from ..notes import gravest_first
+from ..core.errors import listed
+from ..core.notes import gravest_first
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..reading.base.options import Flag, flags
 
 _CONFIG = Flag("Columns", "FILE", "TOML file of reading options for a fleet.")

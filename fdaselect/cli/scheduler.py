@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 _PATIENCE_SECONDS = 10
 

@@ -8,8 +8,8 @@ from scipy.interpolate import BSpline
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import rankdata
 
-from ..aliases import Doubles, Rows
-from ..errors import InputError
+from ..core.aliases import Doubles, Rows
+from ..core.errors import InputError
 from .shuffles import draw_donors
 from .sketch import Sketch, intraclass_correlation, outcome_is_serial, variance_ratio
 from .structure import Design, indicators, renumbered

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..aliases import Rows
+from ..core.aliases import Rows
 from .structure import Design
 
 # A series that is turned by less than this share of its length still lies beside itself.

@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from ..aliases import Codes, Doubles, Floats, Mask, Rows
+from ..core.aliases import Codes, Doubles, Floats, Mask, Rows
 from .structure import means_by, renumbered
 
 _WIDTH = 16  # columns of a variable: curves are smooth, so more would mostly repeat these

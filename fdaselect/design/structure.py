@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from ..aliases import Doubles, Floats, Rows, Values
+from ..core.aliases import Doubles, Floats, Rows, Values
 
 Contrast = Literal["between", "paired", "mixed"]
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from ..aliases import Doubles, Floats, Mask
-from ..curves import Curve
-from ..errors import InputError, unknown
+from ..core.aliases import Doubles, Floats, Mask
+from ..core.errors import InputError, unknown
+from ..inputs.curves import Curve
 from .sampling import closed_steps
 
 Basis = Literal["fpca", "bspline"]

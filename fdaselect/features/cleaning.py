@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..aliases import Floats, Rows
-from ..curves import Curves
-from ..errors import InputError
-from ..notes import Note, NoteKind
-from ..usable import Flaw, flaw_of, is_flag, unusable_reason
+from ..core.aliases import Floats, Rows
+from ..core.errors import InputError
+from ..core.notes import Note, NoteKind
+from ..inputs.curves import Curves
+from ..inputs.usable import Flaw, flaw_of, is_flag, unusable_reason
 
 _MAX_MEDIAN_ROWS = 2000  # a filler needs no more precision than these give
 _DONOR_SHARE = 0.25  # the fullest quarter has few gaps of its own, and still varies

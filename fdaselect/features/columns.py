@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..aliases import Columns, Doubles, Mask
-from ..curves import Curve, Curves
-from ..threads import in_threads
+from ..core.aliases import Columns, Doubles, Mask
+from ..execution.threads import in_threads
+from ..inputs.curves import Curve, Curves
 from .projection import Projection
 
 _DESCRIPTION = "variable group name kind level period_min period_max start end centre"

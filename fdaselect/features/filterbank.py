@@ -10,8 +10,8 @@ import pandas as pd
 import pywt
 from numpy.typing import ArrayLike, NDArray
 
-from ..aliases import Doubles, Floats, Mask
-from ..errors import InputError, unknown
+from ..core.aliases import Doubles, Floats, Mask
+from ..core.errors import InputError, unknown
 
 Recipe = Literal["default", "paper"]
 

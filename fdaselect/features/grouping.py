@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..aliases import Columns, Doubles
+from ..core.aliases import Columns, Doubles
 from .thresholding import SMOOTH
 
 N_SUPPORT_TIMES = 50  # enough to draw a smooth curve of importance over time

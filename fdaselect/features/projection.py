@@ -5,7 +5,7 @@ from typing import Protocol
 
 import pandas as pd
 
-from ..aliases import Doubles, Floats, Mask
+from ..core.aliases import Doubles, Floats, Mask
 
 _CHUNK_VALUES = 100_000  # 800 kB, the size of a core's own cache
 

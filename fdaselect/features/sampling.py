@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..aliases import Columns, Doubles, Floats, Mask
-from ..curves import Curve
+from ..core.aliases import Columns, Doubles, Floats, Mask
+from ..inputs.curves import Curve
 
 _EVEN_WITHIN = 0.25  # of a step: times that were only rounded still lie on their grid
 _GAP_RATIO = 4  # one step this much longer than those beside it is a gap, not a change of rate

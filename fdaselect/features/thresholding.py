@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from ..aliases import Doubles, Floats, Mask
-from ..curves import Curve
+from ..core.aliases import Doubles, Floats, Mask
+from ..inputs.curves import Curve
 from .filterbank import FilterBank, Recipe
 from .projection import row_chunks
 from .sampling import Sampling

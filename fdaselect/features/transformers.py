@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..aliases import Columns, Doubles
-from ..curves import Curve, Curves, CurvesLike
-from ..errors import InputError, unknown
-from ..estimator_input import CurveInputMixin, check_count
-from ..scalars import ScalarEncoding
+from ..core.aliases import Columns, Doubles
+from ..core.errors import InputError, unknown
+from ..inputs.curves import Curve, Curves, CurvesLike
+from ..inputs.estimator_input import CurveInputMixin, check_count
+from ..inputs.scalars import ScalarEncoding
 from . import grouping
 from .bases import Basis, BasisProjection
 from .cleaning import drop_unusable, fill_gaps, median_curve, refuse_infinities

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..aliases import Codes, Doubles, Floats
+from ..core.aliases import Codes, Doubles, Floats
 from .jit import entry
 from .state import N_CODES
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..aliases import Codes, Columns, Doubles, Mask, Rows
-from ..outcome import Outcome
-from ..threads import in_threads, stop_if_cancelled
+from ..core.aliases import Codes, Columns, Doubles, Mask, Rows
+from ..design.outcome import Outcome
+from ..execution.threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
 from .splitting import MAX_UNSCREENED
 from .state import TILE, Problem, Totals, allocate_totals, allocate_workspace

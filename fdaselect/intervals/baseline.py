@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..aliases import Doubles
-from ..linear import orthonormal, spline_columns, standardised
-from ..outcome import Outcome
-from ..scalars import as_columns
+from ..core.aliases import Doubles
+from ..core.linear import orthonormal, spline_columns, standardised
+from ..design.outcome import Outcome
+from ..inputs.scalars import as_columns
 
 _CASES_PER_COLUMN = 25  # of a spline: its fit then costs a twenty-fifth of the information
 _SPLINE_RANGE = (2, 5)  # from one bend, to enough for an exponential or a step

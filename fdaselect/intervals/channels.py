@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from ..aliases import Doubles, Floats
-from ..curves import Curve
-from ..linear import orthonormal
+from ..core.aliases import Doubles, Floats
+from ..core.linear import orthonormal
+from ..inputs.curves import Curve
 from .baseline import Baseline
 from .shapes import LEVEL, SLOPE, WIGGLE_SCALES, WIGGLES, Edges, Shape, running_sums
 

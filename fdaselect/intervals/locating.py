@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp
 
-from ..aliases import Doubles, Mask
-from ..linear import standardised
+from ..core.aliases import Doubles, Mask
+from ..core.linear import standardised
 from .channels import Channels
 from .model import Fit, Term
 from .shapes import LEVEL, MARKS, SHAPES, WIGGLES, Edges, Shape, running_sums

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..aliases import Doubles
-from ..linear import orthonormal, spline_columns
+from ..core.aliases import Doubles
+from ..core.linear import orthonormal, spline_columns
 from .baseline import Baseline
 from .shapes import Shape
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..aliases import Doubles, Floats
+from ..core.aliases import Doubles, Floats
+from ..core.linear import orthonormal, standardised
 from ..design import Design, draw_donors
-from ..linear import orthonormal, standardised
-from ..threads import in_threads, stop_if_cancelled
+from ..execution.threads import in_threads, stop_if_cancelled
 from .channels import Channels
 from .model import Fit
 from .shapes import LEVEL, SHIFT, SLOPE, WIGGLES, Edges, Shape

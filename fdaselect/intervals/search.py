@@ -7,9 +7,9 @@ from math import ceil
 
 import numpy as np
 
-from ..curves import Curve
+from ..execution.threads import in_threads
+from ..inputs.curves import Curve
 from ..results import MAX_ALPHA
-from ..threads import in_threads
 from .baseline import Baseline
 from .channels import Channels
 from .grouping import Interval, group_terms

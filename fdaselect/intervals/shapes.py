@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..aliases import Doubles, Floats
+from ..core.aliases import Doubles, Floats
 
 Edges = NDArray[np.intp]
 Terms = list[tuple[Edges, Edges | Doubles | int]]  # (index into the running sums, coefficient)

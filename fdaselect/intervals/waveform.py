@@ -6,7 +6,7 @@ from math import log
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from ..aliases import Doubles
+from ..core.aliases import Doubles
 from .channels import Channels
 from .model import Fit, Term
 from .shapes import WAVEFORM

@@ -12,7 +12,7 @@ from matplotlib.colors import Normalize
 from matplotlib.patheffects import withStroke
 
 from ..results import Result
-from ..wording import periods
+from ..results.wording import periods
 from . import style
 from .windows import half_step, widened
 

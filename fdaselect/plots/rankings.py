@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from ..errors import unknown
+from ..core.errors import unknown
 from ..results import ALL_VARIABLES, Result
-from ..wording import verdicts
+from ..results.wording import verdicts
 from . import style
 
 Measure = Literal["importance", "rescaled"]

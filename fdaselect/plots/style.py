@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from ..errors import InputError, unknown
+from ..core.errors import InputError, unknown
 from ..results import Result
 
 # Okabe and Ito's palette. Colour is never the only cue, so figures also work in grey.

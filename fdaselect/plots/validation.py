@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, ScalarFormatter
 
 from ..results import Result
-from ..wording import verdicts
+from ..results.wording import verdicts
 from . import style
 
 _MAX_ON_LINEAR_AXIS = 30

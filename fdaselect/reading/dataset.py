@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..curves import Curves
+from ..inputs.curves import Curves
 from .base.options import gather
 from .formats.registry import Source
 from .gridding.plan import as_options

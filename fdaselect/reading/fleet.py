@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..errors import InputError, listed
+from ..core.errors import InputError, listed
 from .base import limits
 from .base.log import Log
 from .base.names import bare, clean, folded

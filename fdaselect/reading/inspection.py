@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..curves import Curves
-from ..notes import Note
-from ..usable import unusable_reason
+from ..core.notes import Note
+from ..inputs.curves import Curves
+from ..inputs.usable import unusable_reason
 from .alignment.align import NoCommonStretch
 from .base.aliases import Floats
 from .base.options import gather

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from ..errors import InputError, listed, option
+from ..core.errors import InputError, listed, option
 from .base.log import Log
 from .base.names import folded, natural
 from .base.recordings import Block, Recordings, Values

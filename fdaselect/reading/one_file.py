@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from ..errors import InputError, option
+from ..core.errors import InputError, option
 from .alignment.align import align, condition_of
 from .alignment.events import Events
 from .base.names import find, require

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..curves import Curve, Curves
-from ..errors import InputError, option
+from ..core.errors import InputError, option
+from ..inputs.curves import Curve, Curves
 from .alignment.align import common_window, crop
 from .base.names import find, natural, require
 from .base.options import Options

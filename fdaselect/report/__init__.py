@@ -1,6 +1,5 @@
-"""A result in words, as a page to hand on, and in a notebook."""
+"""A result as a page to hand on."""
 
-from .page import notebook_html, write_report
-from .sentences import describe
+from .page import write_report
 
-__all__ = ["describe", "notebook_html", "write_report"]
+__all__ = ["write_report"]

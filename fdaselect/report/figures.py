@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from .. import plots
 from ..plots.style import figure_size
 from ..results import ALL_VARIABLES, Result
-from .sentences import found_variables
+from ..results.sentences import found_variables
 
 _DPI = 150
 _MAX_VARIABLES_BY_OUTCOME = 6

@@ -2,39 +2,36 @@
 
 from __future__ import annotations
 
-from base64 import b64encode
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..results import Result
+from ..results.html import render
+from ..results.steps import steps_run
 from .figures import Picture, render_figures
-from .sentences import cautions, findings, sample_size
-from .steps import steps_run
-from .tables import report_tables
-
-_TEMPLATES = Environment(
-    loader=PackageLoader("fdaselect.report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters["base64"] = lambda data: b64encode(data).decode()
 
 
 def write_report(result: Result, path: str | PathLike[str], *, show_ids: bool = False) -> Path:
     """Write the report: one HTML file that holds its figures and needs no network.
 
-    Args:
-        result: What to report.
-        path: The file. An earlier one is replaced only once the new one is complete.
-        show_ids: Whether to list the samples that were dropped or filled by their ids.
+    Parameters
+    ----------
+    result : Result
+        What to report.
+    path : path
+        The file. An earlier one is replaced only once the new one is complete.
+    show_ids : bool, default=False
+        Whether to list the samples that were dropped or filled by their ids.
+
+    Returns
+    -------
+    Path
+        The file that was written.
     """
     path = Path(path)
     if path.is_dir():
@@ -52,20 +49,5 @@ def write_report(result: Result, path: str | PathLike[str], *, show_ids: bool = 
 
 
 def report_html(result: Result, pictures: Sequence[Picture], *, show_ids: bool) -> str:
-    return _fill("report.html", result, show_ids, pictures=pictures, steps=steps_run(result))
-
-
-def notebook_html(result: Result) -> str:
-    """The answer and the main tables, as a fragment that leaves the notebook's styles alone."""
-    return _fill("notebook.html", result, show_ids=False)
-
-
-def _fill(template: str, result: Result, show_ids: bool, **more: Any) -> str:
-    return _TEMPLATES.get_template(template).render(
-        result=result,
-        findings=findings(result),
-        cautions=cautions(result),
-        sample_size=sample_size(result),
-        tables=report_tables(result, show_ids=show_ids),
-        **more,
-    )
+    own, steps = PackageLoader("fdaselect.report"), steps_run(result)
+    return render("report.html", result, own, show_ids=show_ids, pictures=pictures, steps=steps)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..aliases import Arrays, Doubles, Mask, Rows
-from ..outcome import Outcome
+from ..core.aliases import Arrays, Doubles, Mask, Rows
+from ..design.outcome import Outcome
 from .splits import Split
 
 _BETTER_THAN_NOTHING = 2.0  # standard errors of the gain over the empty set

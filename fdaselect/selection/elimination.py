@@ -7,9 +7,9 @@ from typing import Literal, TypeVar
 import numpy as np
 import pandas as pd
 
-from ..aliases import Arrays, Columns, Doubles, Mask
-from ..errors import unknown
-from ..runner import Runner
+from ..core.aliases import Arrays, Columns, Doubles, Mask
+from ..core.errors import unknown
+from ..execution.runner import Runner
 from .choosing import Validation
 from .learners import Learner
 from .splits import Split

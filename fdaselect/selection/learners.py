@@ -11,11 +11,11 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from ..aliases import Columns, Floats, MaxFeatures
-from ..errors import InputError
+from ..core.aliases import Columns, Floats, MaxFeatures
+from ..core.errors import InputError
+from ..design.outcome import Outcome
+from ..execution.runner import Runner
 from ..forest import Coded, ForestMeasures, grow_forest, rank_codes, tree_work
-from ..outcome import Outcome
-from ..runner import Runner
 from .splits import Split
 
 MAX_ROWS_PER_TREE = 8000

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from ..aliases import Columns, Doubles, Floats, Rows
+from ..core.aliases import Columns, Doubles, Floats, Rows
+from ..design.outcome import Outcome
 from ..forest import ForestMeasures
-from ..outcome import Outcome
 from .splits import Split, make_splits
 
 _N_PERMUTATIONS = 5  # in each fold, as in scikit-learn's permutation importance

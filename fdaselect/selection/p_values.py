@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtr
 from scipy.stats import false_discovery_control
 
-from ..aliases import Doubles
-from ..errors import InputError, unknown
+from ..core.aliases import Doubles
+from ..core.errors import InputError, unknown
 
 Method = Literal["pooled", "per_group", "leave_one_out", "tail"]
 

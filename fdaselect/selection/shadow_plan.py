@@ -6,7 +6,7 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from ..aliases import MaxFeatures
+from ..core.aliases import MaxFeatures
 from ..forest import tree_work
 from .learners import count_tried
 from .p_values import Method

@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from ..aliases import Arrays, Columns, Doubles
+from ..core.aliases import Arrays, Columns, Doubles
 from ..design import draw_donors
 from ..forest import grow_forest
 from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner, side_by_side

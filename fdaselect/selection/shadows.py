@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ..aliases import Columns, Doubles, Mask
+from ..core.aliases import Columns, Doubles, Mask
 from .elimination import group_index
 from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner
 from .p_values import P_VALUES, Comparison, corrections

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..aliases import Rows
-from ..outcome import Outcome
+from ..core.aliases import Rows
+from ..design.outcome import Outcome
 
 _MAX_HELD_OUT = 3000  # rows give a fold's error to a few percent
 

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ..aliases import Doubles, Mask
-from ..curves import Curves
-from ..errors import unknown
+from ..core.aliases import Doubles, Mask
+from ..core.errors import unknown
 from ..features.filterbank import FilterBank
+from ..inputs.curves import Curves
 from .simulation import Simulation
 
 _N_TIMES = 256

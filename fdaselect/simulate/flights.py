@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from ..aliases import Doubles
-from ..curves import Curve, Curves
-from ..errors import InputError
-from ..notes import Note
+from ..core.aliases import Doubles
+from ..core.errors import InputError
+from ..core.notes import Note
+from ..inputs.curves import Curve, Curves
 from .simulation import Simulation
 
 _TIMES = np.arange(-127.0, 1.0)

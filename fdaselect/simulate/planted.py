@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from ..aliases import Doubles
-from ..curves import Curves
-from ..errors import unknown
+from ..core.aliases import Doubles
+from ..core.errors import unknown
+from ..inputs.curves import Curves
 from .simulation import Simulation
 
 Effect = Literal["level", "slope", "burst", "none"]

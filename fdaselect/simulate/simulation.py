@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..curves import Curves
+from ..inputs.curves import Curves
 
 
 @dataclass(frozen=True, eq=False)

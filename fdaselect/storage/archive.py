@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet
 
-from ..notes import Note
+from ..core.notes import Note
 from ..results import Result
 
 _FIELDS = "fields.json"

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ..report.sentences import describe
-from ..report.steps import steps_run
 from ..results import Result
+from ..results.sentences import describe
+from ..results.steps import steps_run
 from .archive import strict_json
 
 FORMAT_VERSION = 1

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-from ..aliases import Folder
-from ..errors import InputError, listed
+from ..core.aliases import Folder
+from ..core.errors import InputError, listed
 from ..report.figures import render_figures
 from ..report.page import report_html
 from ..results import Result

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 _LOCK = ".fdaselect-lock"
 

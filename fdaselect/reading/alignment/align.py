@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base.aliases import Floats
 from ..base.options import Options
 from ..base.recordings import Recordings

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base.aliases import Floats, Indices
 from ..base.names import find
 from ..base.recordings import Recordings

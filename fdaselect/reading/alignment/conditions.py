@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base.aliases import Floats, Mask
 from ..base.names import find, folded
 from ..base.recordings import Recordings, Values

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ...aliases import Floats, Mask
+from ...core.aliases import Floats, Mask
 
 __all__ = ["Floats", "Indices", "Mask", "TimeKind"]
 

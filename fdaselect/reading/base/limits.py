@@ -3,7 +3,7 @@
 Each lies far above any recording met so far, and near what a large workstation can hold.
 """
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 
 TEXT_BYTES = 4_000_000_000
 WORKBOOK_BYTES = 2_000_000_000  # unzipped

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...notes import Note, NoteKind, gravest_first
+from ...core.notes import Note, NoteKind, gravest_first
 
 _NAMES_SHOWN = 40  # about five lines of a terminal; `Note.variables` has them all
 

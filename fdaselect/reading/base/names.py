@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
-from ...errors import unknown
+from ...core.errors import unknown
 
 UNNAMED = "Unnamed: "
 """How the name of a column without a name begins, here as in pandas."""

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import pydantic
 
-from ...errors import InputError, option, unknown
+from ...core.errors import InputError, option, unknown
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from ...angles import crosses_seam, turn_of
+from ...inputs.angles import crosses_seam, turn_of
 from .aliases import Floats, Indices
 from .names import bare
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...curves import Curves
-from ...errors import InputError
+from ...core.errors import InputError
+from ...inputs.curves import Curves
 from ..base import limits
 from ..base.names import ID, TIME, called, find, require
 from ..base.recordings import Recordings, same_times

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from python_calamine import CalamineWorkbook
 
-from ...errors import InputError, listed, option
+from ...core.errors import InputError, listed, option
 from ..base import limits
 from ..base.log import Log
 from ..base.names import TIME, bare, called, require

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ..base import limits
 from ..base.names import UNNAMED, clean
 from ..tables.cell_table import CellTable, Column, as_text, column_of, table_of

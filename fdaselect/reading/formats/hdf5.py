@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ..base import limits
 from ..base.recordings import Recordings, same_times
 from ..tables.cell_table import as_text

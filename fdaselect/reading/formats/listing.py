@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ..base.names import clean, natural
 from .containers import File, file_at, paths_in
 from .registry import FORMATS, READERS, files_at, unarchived

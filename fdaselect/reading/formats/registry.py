@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base.recordings import Recordings
 from ..tables.cell_table import CellTable, NoRows
 from ..tables.header import Wanted

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from statistics import mode
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base import limits
 from ..tables.header import Wanted
 

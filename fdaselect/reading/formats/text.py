@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base import limits
 from ..base.log import Log
 from ..tables.cell_table import CellTable, Column, end_to_end

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...angles import to_one_branch, unwrapped
-from ...curves import Curve
-from ...errors import InputError, option
+from ...core.errors import InputError, option
+from ...inputs.angles import to_one_branch, unwrapped
+from ...inputs.curves import Curve
 from ..base import limits
 from ..base.aliases import Floats
 from ..base.options import Options

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import option
+from ...core.errors import option
 from ..base import limits
 from ..base.aliases import Floats, Indices
 from ..base.options import Options

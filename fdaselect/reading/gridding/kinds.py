@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...angles import turn_of
+from ...inputs.angles import turn_of
 from ..base.traits import MAX_STATES, Traits, is_direction
 
 Kind = Literal["continuous", "discrete", "angle"]

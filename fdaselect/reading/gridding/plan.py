@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base.aliases import Floats
 from ..base.names import find, label_key
 from ..base.options import Options

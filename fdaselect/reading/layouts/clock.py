@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, listed, option
+from ...core.errors import InputError, listed, option
 from ..base.aliases import Floats, Indices
 from ..base.names import DATE, TIME, UTC_OFFSET, called, find
 from ..base.options import Options

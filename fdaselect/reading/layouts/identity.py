@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, listed, option
+from ...core.errors import InputError, listed, option
 from ..base.aliases import Floats, Indices
 from ..base.names import DATE, ID, PARAMETER, UNNAMED, called, find, natural
 from ..base.options import Options

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, listed, option
+from ...core.errors import InputError, listed, option
 from ..base.aliases import Floats
 from ..base.names import ID, TIME, UNNAMED, called, find
 from ..base.options import Options

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base.aliases import Floats, Mask
 from ..base.names import DATE, called
 from ..base.recordings import Block, Recordings

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, listed, option
+from ...core.errors import InputError, listed, option
 from ..base import names
 from ..base.aliases import Indices
 from ..base.names import called

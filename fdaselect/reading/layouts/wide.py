@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...errors import InputError, listed, option
+from ...core.errors import InputError, listed, option
 from ..base.aliases import Floats
 from ..base.names import PARAMETER, UNNAMED, called, find
 from ..base.options import Options

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ...errors import InputError, listed, option
+from ...core.errors import InputError, listed, option
 from ..base.log import Log
 from ..base.names import find, folded, label_key
 from ..base.options import Options

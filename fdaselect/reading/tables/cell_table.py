@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base import limits
 from ..base.aliases import Floats, Indices
 from ..base.log import Log

@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 import numpy as np
 import pyarrow.compute as pc
 
-from ...errors import InputError, option
+from ...core.errors import InputError, option
 from ..base import limits
 from ..base.log import Log
 from ..base.names import ID, PARAMETER, TIME, UTC_OFFSET, bare, called, clean

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ..base.log import Log
 from ..base.names import bare, folded
 from ..base.units import is_unit, unit_key

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...errors import InputError, listed, option
+from ...core.errors import InputError, listed, option
 from ..base.aliases import Floats, Mask, TimeKind
 from ..base.names import bare
 from ..base.options import Options

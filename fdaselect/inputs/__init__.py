@@ -1,0 +1,1 @@
+"""`Curves`, and the checks of what scripts hand over in memory."""

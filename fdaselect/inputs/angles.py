@@ -1,0 +1,88 @@
+"""Angles without jumps, on one branch for all samples."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.aliases import Floats, Rows
+
+_DEGREES = re.compile(r"(deg(rees?|rés?)?|grad|[°º])( ?(t|m|true|mag))?", re.IGNORECASE)
+_RADIANS = re.compile(r"rad(ians?)?", re.IGNORECASE)
+# The rest are in turns.
+_RANGE = (-0.503, 1.003)  # -180° to 180° or 0° to 360°, and a degree of rounding
+_MAX_USUAL_STEP = 0.125  # half of what values drawn at random round the circle give
+_STEPS_ACROSS = 4  # a fast stretch crosses the seam more often, so its steps are larger than usual
+_RESOLUTION = 0.01  # a coarse recording mostly stands still, and then moves by this much
+
+
+class Branch(NamedTuple):
+    """An angle's full turn, and the value within half a turn of which it lies near time zero."""
+
+    turn: float
+    centre: float
+
+
+def turn_of(unit: str) -> float | None:
+    """360 for degrees, 2π for radians, and None for any other unit."""
+    if _DEGREES.fullmatch(unit.strip()):
+        return 360.0
+    return 2 * np.pi if _RADIANS.fullmatch(unit.strip()) else None
+
+
+def crosses_seam(known: Floats, samples: Rows, turn: float) -> bool:
+    """Whether the values jump by about a turn, in what are ordinary steps on a circle.
+
+    `known` holds each sample's values in order of time, and `samples` says whose each is.
+    """
+    steps = np.abs(np.diff(known)[samples[1:] == samples[:-1]]) / turn
+    jumps = steps[steps > 0.5]
+    if not len(jumps) or known.min() / turn < _RANGE[0] or known.max() / turn > _RANGE[1]:
+        return False
+    usual, across = np.median(np.minimum(steps, np.abs(1 - steps))), abs(1 - np.median(jumps))
+    return bool(usual < _MAX_USUAL_STEP and across < _STEPS_ACROSS * usual + _RESOLUTION)
+
+
+def unwrapped(known: Floats, samples: Rows, turn: float) -> Floats:
+    """Each sample's angles without jumps, from the value it starts with."""
+    turns = np.cumsum(np.round(np.diff(known, prepend=known[:1]) / turn), dtype=float)
+    starts = np.flatnonzero(np.diff(samples, prepend=-1))
+    turns -= np.repeat(turns[starts], np.diff(starts, append=len(known)))
+    return np.asarray(known - turn * turns, known.dtype)
+
+
+def to_one_branch(curves: Floats, times: Floats, turn: float, centre: float | None) -> float:
+    """Add whole turns, in place, so that near time zero all lie within half a turn of a centre.
+
+    The centre, which is returned, lies opposite the direction that the samples avoid most:
+    359° and 1° must not end up a turn apart.
+    """
+    anchors = np.full(len(curves), np.nan)
+    for column in np.argsort(np.abs(times), kind="stable"):
+        open_rows = np.flatnonzero(np.isnan(anchors))
+        anchors[open_rows] = curves[open_rows, column]
+    if centre is None:
+        circle = np.sort(anchors[~np.isnan(anchors)] % turn)
+        if not len(circle):
+            return turn / 2
+        gaps = np.diff(circle, append=circle[0] + turn)
+        centre = round(float(circle[gaps.argmax()] + gaps.max() / 2 + turn / 2) % turn, 2)
+    curves -= (turn * np.round((anchors - centre) / turn))[:, None].astype(curves.dtype)
+    return centre
+
+
+def wraps(values: Floats, unit: str) -> bool:
+    """Whether curves (samples, times) in this unit are angles that jump."""
+    if (turn := turn_of(unit)) is None:
+        return False
+    known = np.isfinite(values)
+    return crosses_seam(values[known], np.nonzero(known)[0], turn)
+
+
+def without_jumps(
+    values: Floats, times: Floats, turn: float, centre: float | None = None
+) -> tuple[Floats, Branch]:
+    """A copy of curves (samples, times), unwrapped and on one branch."""
+    values, known = values.copy(), np.isfinite(values)
+    values[known] = unwrapped(values[known], np.nonzero(known)[0], turn)
+    return values, Branch(turn, to_one_branch(values, times, turn, centre))

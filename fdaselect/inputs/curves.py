@@ -1,0 +1,274 @@
+"""Aligned curves: what the readers give and every analysis takes."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ..core.aliases import Doubles, Floats
+from ..core.errors import InputError, listed, unknown
+from ..core.notes import Note
+from .angles import Branch, turn_of, without_jumps, wraps
+from .arrays import Axes, as_floats
+from .parts import Part, Times, as_part, in_one_order, split_variables
+
+if TYPE_CHECKING:
+    from skfda.representation import FData
+
+Variable: TypeAlias = "Curve | ArrayLike | pd.Series | pd.DataFrame | FData"
+CurvesLike: TypeAlias = "Curves | Mapping[str, Variable] | ArrayLike | pd.DataFrame | FData"
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One variable in all samples, on a time grid of its own.
+
+    Attributes
+    ----------
+    values : ndarray of shape (samples, times)
+        NaN marks a missing value.
+    times : ndarray of shape (times,)
+        Increasing, in the user's units. They need not be evenly spaced.
+    unit : str
+        The unit of the values, for labels.
+    """
+
+    values: Floats
+    times: Doubles
+    unit: str = ""
+
+    @property
+    def step(self) -> float:
+        """The usual distance between two times."""
+        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1.0
+
+
+class Curves:
+    """Variables recorded on the same samples, each at its own rate, with scalars beside them.
+
+    Parameters
+    ----------
+    data : array, DataFrame, scikit-fda object or mapping
+        An array (samples, times, variables); an array or DataFrame (samples, times) for one
+        variable; or a mapping from names to curves of one variable, `Curve`s and scalars
+        (samples,). Scalars may be numbers, dates or text. Masked values are missing. Series,
+        DataFrames and scikit-fda objects in a mapping are matched by id.
+    times : array or mapping of arrays, optional
+        One grid for all variables, or a grid per name. By default the data's own; failing that,
+        the longest variable has the times 0, 1, 2, ... and the others cover the same stretch.
+    names : sequence of str, optional
+        The variables of an array. By default x0, x1, ...
+    axes : sequence of str, optional
+        The order of an array's axes, such as `("samples", "variables", "times")` for data from
+        aeon, sktime or MNE. Without it, an array that looks like theirs is refused.
+    ids : iterable, optional
+        A name for each sample. By default the index of the first curve that has one.
+    units : mapping of str, optional
+        The unit of each variable. One in degrees or radians that wraps round is an angle.
+    angles : iterable of str, optional
+        Exactly which variables are angles, in place of that rule; in degrees unless the unit is
+        radians. Angles are unwrapped. A `Curve` is left as it is unless it is named here.
+    time_name : str, optional
+        What the axis measures. By default the data's own word, or "time".
+    time_unit : str, default=""
+        The unit of the axis.
+    bundles : mapping of sequences of str, optional
+        Variables that are selected together, such as `{"N1": ["N1_1", "N1_2"]}`.
+    notes : iterable of Note, optional
+        What was done to the data on the way here.
+
+    Attributes
+    ----------
+    variables : dict of Curve
+        The curves, by name.
+    scalars : DataFrame of shape (samples, scalars)
+    ids : ndarray of str, of shape (samples,)
+        "0", "1", ... if the data has none.
+    bundles : dict of tuples of str
+    notes : tuple of Note
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> curves = Curves({"speed": np.ones((3, 8)), "runway": ["09", "27", "09"]})
+    >>> curves.names, len(curves[:2])
+    (['speed', 'runway'], 2)
+    >>> Curves(np.ones((60, 2, 101)), axes=("samples", "variables", "times"))
+    Curves(60 samples of 'x0', 'x1')
+    """
+
+    def __init__(
+        self,
+        data: Mapping[str, Variable] | ArrayLike | pd.DataFrame | FData,
+        times: Times = None,
+        *,
+        names: Sequence[str] | None = None,
+        axes: Axes | None = None,
+        ids: Iterable[object] | None = None,
+        units: Mapping[str, str] | None = None,
+        angles: Iterable[str] | None = None,
+        time_name: str | None = None,
+        time_unit: str = "",
+        bundles: Mapping[str, Sequence[str]] | None = None,
+        notes: Iterable[Note] = (),
+    ) -> None:
+        units, own_units = units or {}, {}
+        if isinstance(data, Mapping):
+            parts = {str(name): _as_part(str(name), each, times) for name, each in data.items()}
+            own_units = {str(name): c.unit for name, c in data.items() if isinstance(c, Curve)}
+        else:
+            parts = split_variables(data, times, names, axes)
+        parts, self.ids, self.id_source = in_one_order(parts, ids)
+        self.variables = _on_grids(parts, {**units, **own_units})
+        scalars = {name: part.values for name, part in parts.items() if not part.is_curve}
+        self.scalars = pd.DataFrame(scalars, index=pd.RangeIndex(len(self.ids)))
+        own_time_names = (part.time_name for part in parts.values() if part.time_name)
+        self.time_name, self.time_unit = time_name or next(own_time_names, "time"), time_unit
+        self.bundles = {name: tuple(members) for name, members in (bundles or {}).items()}
+        _check_bundles(self.bundles, self.names)
+        self.notes = tuple(notes)
+        self.branches: dict[str, Branch] = {}
+        if angles is None:
+            unread = [(name, c) for name, c in self.variables.items() if name not in own_units]
+            angles = [name for name, curve in unread if wraps(curve.values, curve.unit)]
+        self._unwrap([angles] if isinstance(angles, str) else angles)
+
+    def _unwrap(self, angles: Iterable[str]) -> None:
+        for name in angles:
+            if name not in self.variables:
+                raise unknown("angle", name, self.variables)
+            curve = self.variables[name]
+            turn = turn_of(curve.unit) or 360.0
+            values, self.branches[name] = without_jumps(curve.values, curve.times, turn)
+            self.variables[name] = replace(curve, values=values)
+        if names := list(self.branches):
+            message = f"These angles were unwrapped, so that none jumps: {', '.join(names)}."
+            self.notes += (Note("changed", message, names[0] if len(names) == 1 else ""),)
+
+    @property
+    def names(self) -> list[str]:
+        """The curves' names, then the scalars'."""
+        return [*self.variables, *self.scalars.columns]
+
+    @property
+    def shape(self) -> tuple[int]:
+        """(samples,), which lets scikit-learn split curves by row."""
+        return (len(self),)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: ArrayLike | slice | tuple[object, ...]) -> Curves:
+        """The given samples: positions, a slice or a mask."""
+        at: Any = rows[0] if isinstance(rows, tuple) else rows
+        at = at if isinstance(at, slice) else np.atleast_1d(at)
+        curves = {name: replace(c, values=c.values[at]) for name, c in self.variables.items()}
+        scalars = {name: self.scalars[name].iloc[at] for name in self.scalars.columns}
+        return self.with_data({**curves, **scalars}, ids=self.ids[at])
+
+    def select(self, names: Iterable[str]) -> Curves:
+        """The given variables, scalars and bundles."""
+        return self.with_data({name: self.part(name) for name in self.members_of(names)})
+
+    def members_of(self, names: Iterable[str]) -> list[str]:
+        """The names, with each bundle replaced by its variables and scalars."""
+        return [member for name in names for member in self.bundles.get(name, [name])]
+
+    def group_of(self, name: str) -> str:
+        """The name under which a variable or scalar is selected: its bundle's, or its own."""
+        if name not in self.bundles:
+            self.part(name)
+        return next((bundle for bundle, each in self.bundles.items() if name in each), name)
+
+    def part(self, name: str) -> Any:
+        """A variable's `Curve`, or a scalar's Series."""
+        if name in self.variables:
+            return self.variables[name]
+        if name not in self.scalars:
+            raise unknown("variable", name, [*self.names, *self.bundles])
+        return self.scalars[name]
+
+    def values_of(self, name: str) -> NDArray[Any]:
+        """A variable's values (samples, times), or a scalar's (samples,)."""
+        part = self.part(name)
+        return np.asarray(part.values if isinstance(part, Curve) else part.to_numpy())
+
+    def with_data(
+        self,
+        data: Mapping[str, Variable],
+        *,
+        ids: Iterable[object] | None = None,
+        notes: Iterable[Note] = (),
+    ) -> Curves:
+        """Other data, row for row, with this axis, these bundles, and these notes and `notes`."""
+        bundles = {name: [m for m in each if m in data] for name, each in self.bundles.items()}
+        curves = Curves(
+            {
+                name: each.reset_index(drop=True) if isinstance(each, pd.Series) else each
+                for name, each in data.items()
+            },
+            ids=self.ids if ids is None else ids,
+            time_name=self.time_name,
+            time_unit=self.time_unit,
+            bundles={name: members for name, members in bundles.items() if members},
+            notes=(*self.notes, *notes),
+        )
+        curves.id_source = self.id_source
+        curves.branches = {name: each for name, each in self.branches.items() if name in data}
+        return curves
+
+    def on_branches(self, branches: Mapping[str, Branch]) -> Curves:
+        """With the angles as in other curves' `branches`, so that 1° is not 361° in one of them."""
+        data = {name: self.part(name) for name in self.names}
+        for name in self.variables.keys() & branches.keys():
+            values, _ = without_jumps(data[name].values, data[name].times, *branches[name])
+            data[name] = replace(data[name], values=values)
+        curves = self.with_data(data)
+        curves.branches |= {name: each for name, each in branches.items() if name in data}
+        return curves
+
+    def __repr__(self) -> str:
+        return f"Curves({len(self)} samples of {listed(self.names)})"
+
+
+def _as_part(name: str, given: Variable, times: Times) -> Part:
+    if isinstance(given, Curve):
+        if np.ndim(given.values) != 2:
+            raise InputError(f"The values of the Curve {name!r} need the shape (samples, times).")
+        return Part(as_floats(given.values, repr(name)), np.asarray(given.times, float))
+    return as_part(name, given, times)
+
+
+def _on_grids(parts: Mapping[str, Part], units: Mapping[str, str]) -> dict[str, Curve]:
+    arrays = {name: np.asarray(part.values) for name, part in parts.items() if part.is_curve}
+    longest = max((values.shape[1] for values in arrays.values()), default=0)
+    curves = {}
+    for name, values in arrays.items():
+        times, length = parts[name].times, values.shape[1]
+        times = np.arange(length) * (longest / max(length, 1)) if times is None else times
+        if times.shape != (length,) or not length:
+            raise InputError(
+                f"{name!r} has shape {values.shape} and {times.size} times. "
+                "Its axes must be in the order (samples, times)."
+            )
+        if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
+            raise InputError(f"The times of {name!r} must be finite and increasing.")
+        curves[name] = Curve(values, times, units.get(name, ""))
+    return curves
+
+
+def _check_bundles(bundles: Mapping[str, Sequence[str]], names: Sequence[str]) -> None:
+    members = Counter(member for each in bundles.values() for member in each)
+    for member, count in members.items():
+        if member not in names:
+            raise unknown("bundled variable", member, names)
+        if count > 1:
+            raise InputError(f"{member!r} is in more than one bundle; keep it in one.")
+    if taken := [name for name in bundles if name in names and name not in bundles[name]]:
+        raise InputError(f"Rename the bundle {listed(taken)}: a variable has that name.")

@@ -1,0 +1,83 @@
+"""scikit-fda's objects as values on a grid."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core.aliases import Doubles, Floats
+from ..core.errors import InputError
+
+if TYPE_CHECKING:
+    from skfda.representation import FData
+
+_MIN_BASIS_POINTS = 256
+_MAX_BASIS_VALUES = 200_000_000  # terms times points: 1.6 GB
+_BASIS_TOLERANCE = 0.05  # the error of straight lines between points; about 10 points to a cycle
+_MAX_IRREGULAR_POINTS = 1024  # as fine as the budget of wavelet columns can use
+
+
+def is_fdata(data: object) -> bool:
+    """Told by the class, because importing scikit-fda takes seconds."""
+    return any(kind.__module__.startswith("skfda.") for kind in type(data).__mro__)
+
+
+def variable_names(data: FData) -> list[str]:
+    return [name or f"x{k}" for k, name in enumerate(data.coordinate_names)]
+
+
+def on_grid(data: FData, times: ArrayLike | None = None) -> tuple[Floats, Doubles]:
+    """Values (samples, times, variables) and times. `times` serves objects that have no grid."""
+    if data.dim_domain != 1:
+        raise InputError(f"Curves have one axis; this {type(data).__name__} has {data.dim_domain}.")
+    if hasattr(data, "data_matrix"):
+        return data.data_matrix, np.asarray(data.grid_points[0], float)
+    is_irregular = hasattr(data, "start_indices")
+    if times is None:
+        times = _typical_grid(data) if is_irregular else _resolving_grid(data)
+    times = np.asarray(times, float)
+    return (_interpolated(data, times) if is_irregular else data(times)), times
+
+
+def _resolving_grid(data: FData) -> Doubles:
+    """An even grid that follows every function of the basis, whatever the coefficients."""
+    n_points, (start, end) = _MIN_BASIS_POINTS, map(float, data.domain_range[0])
+    while 2 * n_points * data.n_basis * data.dim_codomain <= _MAX_BASIS_VALUES:
+        if n_points >= data.n_basis / data.dim_codomain:
+            terms = data.basis(np.linspace(start, end, 2 * n_points - 1))
+            error = terms[:, 1::2] - (terms[:, :-1:2] + terms[:, 2::2]) / 2
+            size = np.linalg.norm(terms[:, ::2], axis=(1, 2))
+            if (np.linalg.norm(error, axis=(1, 2)) < _BASIS_TOLERANCE * size).all():
+                return np.linspace(start, end, n_points)
+        n_points *= 2
+    raise InputError(
+        f"This basis of {data.n_basis} functions needs a grid of over {n_points // 2} points. "
+        "Choose the grid yourself with `to_grid`."
+    )
+
+
+def _typical_grid(data: FData) -> Doubles:
+    """The points that samples share, or else an even grid as dense as a typical sample."""
+    times = np.unique(data.points).astype(float)
+    typical = int(np.median(np.diff(data.start_indices, append=len(data.points))))
+    if len(times) <= 2 * typical:
+        return times
+    return np.linspace(times[0], times[-1], min(max(typical, 2), _MAX_IRREGULAR_POINTS))
+
+
+def _interpolated(data: FData, times: Doubles) -> Doubles:
+    """Nothing is extrapolated."""
+    points = np.split(data.points[:, 0], data.start_indices[1:])
+    values = np.split(data.values, data.start_indices[1:])
+    grid = np.full(
+        (len(points), len(times), data.dim_codomain), np.nan, np.result_type(data.values, float)
+    )
+    for row, (at, measured) in enumerate(zip(points, values, strict=True)):
+        for k in range(data.dim_codomain):
+            known = np.argsort(at)
+            known = known[~np.isnan(measured[known, k])]
+            if len(known):
+                grid[row, :, k] = np.interp(times, at[known], measured[known, k], np.nan, np.nan)
+    return grid

@@ -1,0 +1,62 @@
+"""Wild samples in curves and scalars, such as a dropout written as -9999."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ..core.aliases import Mask
+from ..core.linear import standardised
+from ..core.notes import Note
+from ..design.outcome import Outcome
+from ..features.cleaning import median_curve
+from ..inputs.curves import Curve, Curves
+from ..inputs.scalars import as_numbers, kind_of
+from .gaps import last_ordinary
+
+_GAP = 4.0  # times the largest ordinary departure; a lesser spike hardly moves a stretch's mean
+_MAX_SHARE = 0.1  # of the samples; more are a feature of the data
+_RELATED = 0.01
+_N_DRAWS = 2000
+_CAP = 10.0  # times the usual size of the extremes that are kept
+
+
+def blank_wild_samples(curves: Curves, outcome: Outcome, rng: np.random.Generator) -> Curves:
+    """Make wild values missing, unless the samples that have them stand out in their outcome."""
+    data, blanked = {name: curves.part(name) for name in curves.names}, {}
+    for name in sorted(curves.names):
+        part = data[name]
+        if not isinstance(part, Curve) and kind_of(part) != "number":
+            continue
+        values = part.values if isinstance(part, Curve) else as_numbers(part)[:, None]
+        usual = median_curve(values).astype(values.dtype)
+        departures = np.abs(values - usual)
+        peaks = np.nan_to_num(np.fmax.reduce(departures, axis=1)).astype(float)
+        ordinary = last_ordinary(peaks, _GAP, _MAX_SHARE)
+        if not (wild := peaks > ordinary).any():
+            continue
+        kept = _stand_out(outcome, wild, rng)
+        limit = _CAP * np.quantile(peaks[wild], 0.5, method="lower") if kept else 2 * ordinary
+        if (peaks > limit).any():
+            values, blanked[name] = np.where(departures > limit, np.nan, values), peaks > limit
+            data[name] = replace(part, values=values) if isinstance(part, Curve) else values[:, 0]
+    if not blanked:
+        return curves
+    rows = np.any(list(blanked.values()), axis=0)
+    where = ", ".join(f"{name} in {each.sum()}" for name, each in blanked.items())
+    message = (
+        f"Wild values, far beyond all others and with no sign that they go with the outcome, were "
+        f"read as missing: {where} of {len(curves)} samples."
+    )
+    variable = next(iter(blanked)) if len(blanked) == 1 else ""
+    return curves.with_data(data, notes=[Note("caution", message, variable, (*curves.ids[rows],))])
+
+
+def _stand_out(outcome: Outcome, rows: Mask, rng: np.random.Generator) -> bool:
+    """Whether the outcomes of these rows are more alike or more extreme than random rows'."""
+    ranks = standardised(rankdata(outcome.targets, axis=0))
+    scores = standardised(np.hstack([ranks, ranks**3]))
+    n = int(rows.sum())
+    drawn = np.array([scores[rng.integers(len(rows), size=n)].sum(axis=0) for _ in range(_N_DRAWS)])
+    observed = np.abs(scores[rows].sum(axis=0)).max()
+    return bool((np.abs(drawn).max(axis=1) >= observed - 1e-9).mean() <= _RELATED)

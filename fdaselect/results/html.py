@@ -1,0 +1,31 @@
+"""Filling an HTML template with a result's sentences and tables, all escaped."""
+
+from base64 import b64encode
+
+from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from .record import Record
+from .sentences import cautions, findings, sample_size
+from .tables import report_tables
+
+
+def render(
+    template: str, result: Record, *loaders: BaseLoader, show_ids: bool, **more: object
+) -> str:
+    """`loaders` find templates besides those of this package."""
+    templates = Environment(
+        loader=ChoiceLoader([*loaders, PackageLoader("fdaselect.results")]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["base64"] = lambda data: b64encode(data).decode()
+    return templates.get_template(template).render(
+        result=result,
+        findings=findings(result),
+        cautions=cautions(result),
+        sample_size=sample_size(result),
+        tables=report_tables(result, show_ids=show_ids),
+        **more,
+    )

@@ -1,0 +1,112 @@
+"""The answer of an analysis, as a frozen value."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import pandas as pd
+
+from ..core.errors import InputError
+from ..core.notes import Note
+
+ALL_VARIABLES = "(all)"
+"""The `variable` of the rows that describe levels across variables."""
+
+MAX_ALPHA = 0.2
+"""The search for intervals ends at this p-value, so no result can be cut above it."""
+
+_MEASURES = "rank importance rescaled selected frequency"
+_P_VALUES = "p_value p_fdr p_fwer"
+
+
+def _empty(columns: str) -> Callable[[], pd.DataFrame]:
+    return lambda: pd.DataFrame(columns=columns.split())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Record:
+    """The fields of a `Result`, which describes them. Sentences and tables are made from these."""
+
+    target: str
+    task: str
+    n_samples: int
+    n_clusters: int | None = None
+    n_cases: int | None = None
+    class_counts: Mapping[str, int] = field(default_factory=dict)
+    design: str = ""
+    alpha: float = 0.05
+    cv_score: float | None = None
+    chance_score: float = 0.0
+    time_name: str = "time"
+    time_unit: str = ""
+    units: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    versions: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    variables: pd.DataFrame = field(default_factory=_empty(f"variable {_MEASURES}"))
+    error_curve: pd.DataFrame = field(default_factory=_empty("n_groups error se"))
+    history: pd.DataFrame = field(default_factory=_empty("stage iteration group original shadow"))
+    levels: pd.DataFrame = field(
+        default_factory=_empty(
+            "variable level band period_min period_max frequency_min frequency_max "
+            f"{_MEASURES} {_P_VALUES}"
+        )
+    )
+    level_error_curves: pd.DataFrame = field(default_factory=_empty("variable n_groups error se"))
+    level_time: pd.DataFrame = field(
+        default_factory=_empty("variable level period_min period_max start end importance")
+    )
+    interval_candidates: pd.DataFrame = field(
+        default_factory=_empty(
+            "variable start end importance p_value kind direction outcome_class stands_in_for"
+        )
+    )
+    time_importance: pd.DataFrame = field(default_factory=_empty("variable start end importance"))
+    time_curve: pd.DataFrame = field(default_factory=_empty("variable time importance lower upper"))
+    profiles: pd.DataFrame = field(
+        default_factory=_empty("variable outcome time lower median upper")
+    )
+    denoised: pd.DataFrame = field(default_factory=_empty("variable time raw thresholded"))
+    twins: pd.DataFrame = field(default_factory=_empty("first second correlation"))
+    work: pd.DataFrame = field(
+        default_factory=_empty("step task stage n_groups n_forests n_trees n_iterations")
+    )
+
+    def __post_init__(self) -> None:
+        check_alpha(self.alpha)
+
+    @property
+    def intervals(self) -> pd.DataFrame:
+        """The detected intervals: the candidates whose family-wise p-value passes `alpha`."""
+        candidates = self.interval_candidates
+        return candidates[candidates["p_value"] <= self.alpha].reset_index(drop=True)
+
+    @property
+    def selected(self) -> list[str]:
+        """A smallest set of variables that predicts as well as any."""
+        return self._variables_where("selected", lambda column: column.astype(bool))
+
+    @property
+    def significant(self) -> list[str]:
+        """The variables that carry information, at a false discovery rate of `alpha`."""
+        return self._variables_where("p_fdr", lambda column: column <= self.alpha)
+
+    def at_alpha(self, alpha: float) -> Self:
+        """The same result cut at another level. Nothing is refitted."""
+        return replace(self, alpha=alpha)
+
+    def __repr__(self) -> str:
+        answers = f"selected={self.selected}, significant={self.significant}"
+        return f"Result(target={self.target!r}, {answers})"
+
+    def _variables_where(self, column: str, passes: Callable[[pd.Series], pd.Series]) -> list[str]:
+        if column not in self.variables:
+            return []
+        return list(self.variables.loc[passes(self.variables[column]), "variable"])
+
+
+def check_alpha(alpha: float) -> None:
+    if not 0 < alpha <= MAX_ALPHA:
+        raise InputError(f"alpha must be above 0 and at most {MAX_ALPHA}, not {alpha}.")
