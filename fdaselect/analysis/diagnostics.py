@@ -107,5 +107,4 @@ def _cluster_markers(curves: Curves, outcome: Outcome) -> list[Note]:
         "mostly identifies the cluster. An effect found there may belong to anything else that "
         "differs between clusters."
     )
-    variable = markers[0] if len(markers) == 1 else ""
-    return [Note("caution", f"{', '.join(markers)}: {reason}", variable)]
+    return [Note("caution", f"{', '.join(markers)}: {reason}", variables=tuple(markers))]

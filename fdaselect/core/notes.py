@@ -36,6 +36,8 @@ class Note:
     def __post_init__(self) -> None:
         variables = tuple(self.variables or filter(None, [self.variable]))
         object.__setattr__(self, "variables", variables)
+        if len(variables) == 1:
+            object.__setattr__(self, "variable", variables[0])
 
 
 def gravest_first(notes: Iterable[Note]) -> list[Note]:

@@ -54,7 +54,7 @@ def drop_unusable(curves: Curves) -> Curves:
 
 
 def _note(kind: NoteKind, message: str, names: Sequence[str], ids: Sequence[str] = ()) -> Note:
-    return Note(kind, message, names[0] if len(names) == 1 else "", tuple(ids))
+    return Note(kind, message, ids=tuple(ids), variables=tuple(names))
 
 
 def median_curve(values: Floats) -> Floats:

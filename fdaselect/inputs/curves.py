@@ -149,7 +149,7 @@ class Curves:
             self.variables[name] = replace(curve, values=values)
         if names := list(self.branches):
             message = f"These angles were unwrapped, so that none jumps: {', '.join(names)}."
-            self.notes += (Note("changed", message, names[0] if len(names) == 1 else ""),)
+            self.notes += (Note("changed", message, variables=tuple(names)),)
 
     @property
     def names(self) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.aliases import Codes, Doubles, Rows
-from ..core.errors import InputError
+from ..core.errors import InputError, option
 from ..core.notes import Note
 from ..design import Sketch, canonical_order, discover_design
 from ..design.outcome import Outcome, Task, check_clusters, check_order, check_outcome
@@ -20,8 +20,8 @@ MIN_UNITS_TO_SPLIT = 5  # one for each validation fold
 
 _SERIAL = (
     "Neighbouring samples, as they were stored, resemble each other in the outcome and in the "
-    "curves, as in a series in time. Drift or overlap can then invent findings. Give their order "
-    "(a date or a sequence number) and analyse again."
+    "curves, as in a series in time. Drift or overlap can then invent findings. Give their order, "
+    "a date or a sequence number, with {} and analyse again."
 )
 
 
@@ -89,5 +89,8 @@ class Cases:
                 "the outcome is the same throughout each, so that each counts as one case. Add "
                 "data, or use a finer cluster if its members are independent."
             )
-        notes = (*self.notes, *[Note("caution", _SERIAL)] * design.looks_serial)
+        notes = (
+            *self.notes,
+            *[Note("caution", _SERIAL.format(option("order")))] * design.looks_serial,
+        )
         return replace(self, outcome=replace(self.outcome, design=design), notes=notes)

@@ -48,8 +48,8 @@ def blank_wild_samples(curves: Curves, outcome: Outcome, rng: np.random.Generato
         f"Wild values, far beyond all others and with no sign that they go with the outcome, were "
         f"read as missing: {where} of {len(curves)} samples."
     )
-    variable = next(iter(blanked)) if len(blanked) == 1 else ""
-    return curves.with_data(data, notes=[Note("caution", message, variable, (*curves.ids[rows],))])
+    note = Note("caution", message, ids=tuple(curves.ids[rows]), variables=tuple(blanked))
+    return curves.with_data(data, notes=[note])
 
 
 def _stand_out(outcome: Outcome, rows: Mask, rng: np.random.Generator) -> bool:

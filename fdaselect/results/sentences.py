@@ -50,7 +50,7 @@ def cautions(result: Record) -> list[str]:
     """Those on variables in the answer come first, then general ones, then the rest."""
     found = found_variables(result)
     notes = [note for note in result.notes if note.kind == "caution"]
-    notes.sort(key=lambda note: (note.variable not in found, note.variable != ""))
+    notes.sort(key=lambda note: (found.isdisjoint(note.variables), bool(note.variables)))
     return [note.message for note in notes]
 
 

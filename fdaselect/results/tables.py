@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..core.notes import gravest_first
 from .record import Record
 from .sentences import effect
 from .wording import number, stretch, verdicts
@@ -56,8 +57,13 @@ def report_tables(result: Record, *, show_ids: bool) -> dict[str, TextTable]:
     ]
     notes = pd.DataFrame(
         [
-            (note.kind, note.variable, note.message, ", ".join(note.ids) if show_ids else "")
-            for note in result.notes
+            (
+                note.kind,
+                ", ".join(note.variables),
+                note.message,
+                ", ".join(note.ids) if show_ids else "",
+            )
+            for note in gravest_first(result.notes)
             if note.kind != "caution" or (show_ids and note.ids)
         ],
         columns=["what", "variable", "details", "samples"],

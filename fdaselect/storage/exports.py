@@ -51,7 +51,13 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
         "work": result.work.to_dict("records"),
         "versions": result.versions,
         "notes": [
-            {"kind": n.kind, "variable": n.variable, "message": n.message, "n_ids": len(n.ids)}
+            {
+                "kind": n.kind,
+                "variable": n.variable,
+                "variables": n.variables,
+                "message": n.message,
+                "n_ids": len(n.ids),
+            }
             for n in result.notes
         ],
         "files": sorted(files),
