@@ -27,6 +27,11 @@ class Findings(TypedDict, total=False):
     profiles: pd.DataFrame
     denoised: pd.DataFrame
     twins: pd.DataFrame
+    regions: pd.DataFrame
+    scalar_effects: pd.DataFrame
+    dependence: pd.DataFrame
+    rule: pd.DataFrame
+    horizon: pd.DataFrame
     notes: tuple[Note, ...]
     work: pd.DataFrame
 

@@ -18,6 +18,7 @@ MAX_ALPHA = 0.2
 """The search for intervals ends at this p-value, so no result can be cut above it."""
 
 _MEASURES = "rank importance rescaled selected frequency"
+_EFFECT = "effect effect_low effect_high"
 _P_VALUES = "p_value p_fdr p_fwer"
 
 
@@ -70,6 +71,22 @@ class Record:
     )
     denoised: pd.DataFrame = field(default_factory=_empty("variable time raw thresholded"))
     twins: pd.DataFrame = field(default_factory=_empty("first second correlation"))
+    positive: str = ""
+    regions: pd.DataFrame = field(
+        default_factory=_empty("variable start end p_value direction outcome_class")
+    )
+    scalar_effects: pd.DataFrame = field(
+        default_factory=_empty("variable category reference outcome_class " + _EFFECT)
+    )
+    dependence: pd.DataFrame = field(
+        default_factory=_empty("variable start end value outcome lower upper")
+    )
+    rule: pd.DataFrame = field(
+        default_factory=_empty(
+            "variable start end kind direction limit hits n_events false_alarms n_others"
+        )
+    )
+    horizon: pd.DataFrame = field(default_factory=_empty("time score se"))
     work: pd.DataFrame = field(
         default_factory=_empty("step task stage n_groups n_forests n_trees n_iterations")
     )
@@ -92,6 +109,11 @@ class Record:
     def significant(self) -> list[str]:
         """The variables that carry information, at a false discovery rate of `alpha`."""
         return self._variables_where("p_fdr", lambda column: column <= self.alpha)
+
+    @property
+    def drivers(self) -> list[str]:
+        """The variables that add to all the others, at a family-wise error rate of `alpha`."""
+        return self._variables_where("p_driver", lambda column: column <= self.alpha)
 
     def at_alpha(self, alpha: float) -> Self:
         """The same result cut at another level. Nothing is refitted."""
