@@ -45,6 +45,7 @@ class Record:
     units: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
     versions: Mapping[str, str] = field(default_factory=dict)
+    reading_plan: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
     variables: pd.DataFrame = field(default_factory=_empty(f"variable {_MEASURES}"))
     error_curve: pd.DataFrame = field(default_factory=_empty("n_groups error se"))

@@ -37,6 +37,9 @@ class Result(Record):
         The arguments of the analysis, with the seed, as JSON values.
     versions : dict
         The versions of fdaselect and of the libraries that affect its numbers.
+    reading_plan : dict
+        How the training files were read, as JSON values, so that new ones are read alike. Empty
+        if the curves did not come from files.
     notes : tuple of Note
         What was dropped, filled or changed, and what calls for caution.
     variables : DataFrame
