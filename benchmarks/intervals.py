@@ -21,8 +21,11 @@ def overlap(found, truth):
 
 
 def detected_overlap(result, data_truth, times):
-    """Intersection over union, over all variables together."""
-    rows = list(result.intervals[["variable", "start", "end"]].itertuples(index=False))
+    """Intersection over union, over all variables together. Other variables' stand-ins aside."""
+    found = result.intervals
+    is_planted = found["variable"].isin([name for name, *_ in data_truth])
+    found = found[is_planted | (found["stands_in_for"] == "")]
+    rows = list(found[["variable", "start", "end"]].itertuples(index=False))
     names = sorted({row[0] for row in [*rows, *data_truth]})
     masks = (
         np.array([covered(times, [row[1:] for row in table if row[0] == name]) for name in names])
@@ -114,7 +117,7 @@ def landing_trial(seed):
 
 
 def in_landings():
-    for name, values in repeat("planted_landings", landing_trial, 10).items():
+    for name, values in repeat("planted_landings", landing_trial, 30).items():
         show(name, percent(values))
 
 

@@ -34,12 +34,8 @@ def _backfit(fit: Fit, variable: str, channels_of: Callable[[str], Channels]) ->
         before = fit.error
         for term in fit.terms:
             if term.variable == variable:
-                fit = relocate(fit, term, channels_of(variable))
+                others = fit.minus(term)
+                fit = others.plus(locate(channels_of(variable), others, term, nudge=True))
         if fit.error > _AT_REST * before:
             break
     return fit
-
-
-def relocate(fit: Fit, term: Term, channels: Channels) -> Fit:
-    others = fit.minus(term)
-    return others.plus(locate(channels, others, term, nudge=True))

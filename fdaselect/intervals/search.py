@@ -15,7 +15,7 @@ from .channels import Channels
 from .grouping import Interval, group_terms
 from .locating import locate, term_on
 from .model import Fit, Term
-from .refitting import refit, relocate
+from .refitting import refit
 from .scanning import Dictionary, Hit, Scan, Scanner
 from .waveform import join_fragments
 
@@ -24,7 +24,7 @@ _MAX_TERMS = 20
 _CASES_PER_TERM = 10
 _MIN_SHARE = 0.02  # of what the curves explain: less is the model's own misfit, on large data
 _STAND_IN_SHARE = 0.7
-_N_RIVALS = 3  # the coarse grid cannot choose between variables that are this close
+_N_RIVALS = 4  # the coarse grid cannot choose between variables that are this close
 _SHUFFLE_RANGE = (199, 999)
 _SCAN_PRODUCTS = 1e10  # a fraction of a second
 
@@ -76,15 +76,25 @@ class IntervalSearch:
     def _select(self, scan: Callable[[Fit], Scan]) -> Fit:
         """Add the best stretch for as long as one passes."""
         fit, n_cases = self._empty, self._empty.baseline.n_cases
+        rivals: list[list[Term]] = []
         for _ in range(int(np.clip(n_cases // _CASES_PER_TERM, 1, _MAX_TERMS))):
             hits = scan(fit).hits(_LEVEL)[:_N_RIVALS]
-            close = [hit for hit in hits if hit.gain >= _STAND_IN_SHARE * hits[0].gain]
-            term = max((self._refine(fit, hit) for hit in close), key=fit.gain, default=None)
+            close = [self._refine(fit, h) for h in hits if h.gain >= _STAND_IN_SHARE * hits[0].gain]
+            term = max(close, key=fit.gain, default=None)
             if term is None or fit.gain(term) <= self._least_gain(fit):
                 break
             fit = refit(fit.plus(term), term, self.channels)
+            rivals.append(close)
+        # A term was placed, and its variable chosen, before the later ones took their noise away.
         for term in fit.terms if len(fit.terms) > 1 else ():
-            fit = relocate(fit, term, self.channels(term.variable))
+            others = fit.minus(term)
+            contests = (close for close in rivals if any(map(term.touches, close)))
+            starts = {rival.variable: rival for close in contests for rival in close}
+            placed = (
+                locate(self.channels(name), others, start, nudge=True)
+                for name, start in (starts | {term.variable: term}).items()
+            )
+            fit = others.plus(max(placed, key=others.gain))
         for name in sorted({term.variable for term in fit.terms}):
             fit = join_fragments(self.channels(name), fit, name, self._least_gain(fit))
         return fit

@@ -40,7 +40,8 @@ def shadow_p_values(
         "leave_one_out" pools too, but standardises each value by the other iterations only, as
         the original is; that keeps the level with few iterations. "tail" also continues that
         pool with a fitted tail, so that p-values have no floor at one over its size; it takes the
-        importances to be z scores, whose spread is at least 1.
+        importances to be z scores, whose spread is at least 1, and lets groups share what they
+        show of that spread.
     n_hypotheses : int, optional
         The number of groups before any pre-selection.
 
@@ -87,28 +88,33 @@ class Comparison:
 
     def __init__(self, original: Doubles, shadow: Doubles, method: Method) -> None:
         self._shadow, self._method, self._used = shadow, method, original.any(axis=0)
-        self._median, self._sd = np.median(original, axis=0), shadow.std(axis=0, ddof=1)
+        self._median, self._mean = np.median(original, axis=0), shadow.mean(axis=0)
         self._varies, n = np.ptp(shadow, axis=0) > 0, len(shadow)
-        # Forest noise alone spreads z by 1. A shadow that spreads less is hardly ever used.
-        least = 1.0 if method == "tail" else 0.0
-        mean, self._sd = shadow.mean(axis=0), np.maximum(self._sd, least)
-        sd = np.where(self._sd > 0, self._sd, np.inf)
-        self.scores: Doubles = (self._median - mean) / sd
-        pool = ((shadow - mean) / sd)[:, self._varies]
+        departures, own = shadow - self._mean, shadow.var(axis=0, ddof=1)
+        others = np.maximum((n - 1) * own - departures**2 * n / (n - 1), 1e-12 * own) / (n - 2)
+        self._freedom = n - 2.0
+        if method == "tail":
+            # Forest noise alone gives z a variance of 1. A shadow with less is hardly ever used.
+            own, others = np.maximum(own, 1), np.maximum(others, 1)
+            weight, pull = _shrinkage(departures, own)
+            own, others = own * pull, own * pull * (others / own) ** weight
+            self._freedom /= max(weight**2, 1 / len(own))
+        self._sd = np.sqrt(own)
+        self.scores: Doubles = (self._median - self._mean) / np.where(own > 0, self._sd, np.inf)
         if method in ("leave_one_out", "tail"):
-            variance = (np.square(pool).sum(axis=0) - pool**2 * n / (n - 1)) / (n - 2)
-            variance = np.maximum(variance, 1e-12 + (least / sd[self._varies]) ** 2)
-            pool = pool * n / (n - 1) / np.sqrt(variance)
+            pool = departures[:, self._varies] * n / (n - 1) / np.sqrt(others[:, self._varies])
+        else:
+            pool = departures[:, self._varies] / self._sd[self._varies]
         self._pool = np.sort(pool, axis=None)
 
     def p_values(self, errors: float = 0.0) -> Doubles:
         """Ties count against a group. `errors` first moves each score by so many of its own."""
         n, size = len(self._shadow), len(self._pool)
-        shift = errors * np.sqrt((1 + self.scores**2) / n)
+        shift = errors * np.sqrt(1 / n + self.scores**2 / (self._freedom + 2))
         own = (1 + (self._shadow >= self._median + shift * self._sd).sum(axis=0)) / (1 + n)
         pooled = (1 + size - np.searchsorted(self._pool, self.scores + shift)) / (1 + size)
         if self._method == "tail":
-            student = np.maximum(stdtr(n - 1, -self.scores - shift), _SMALLEST_P)
+            student = np.maximum(stdtr(self._freedom, -self.scores - shift), _SMALLEST_P)
             p_values = np.maximum(self._with_tail(self.scores + shift, pooled), student)
         else:
             p_values = np.where(self._varies & (self._method != "per_group"), pooled, own)
@@ -123,10 +129,24 @@ class Comparison:
         n_tail = min(size // 4, max(_MIN_TAIL, isqrt(size)))
         if not n_tail:
             return np.zeros(len(scores))
-        start, power = self._pool[-n_tail - 1], min(n_tail, len(self._shadow) - 2)
+        start, power = self._pool[-n_tail - 1], min(n_tail, self._freedom)
         scale = self._pool[-n_tail:].mean() - start + 1e-12
         beyond = (1 + np.maximum(scores - start, 0) / (power * scale)) ** -power
         return np.where(scores > start, (1 + n_tail) / (1 + size) * beyond, counted)
+
+
+def _shrinkage(departures: Doubles, variances: Doubles) -> tuple[float, Doubles]:
+    """James-Stein shrinkage of log variances, as far as they differ by chance alone.
+
+    Returns the weight that a group's own estimate keeps, and a factor for each. No group falls by
+    more than its standard error, so that one whose shadow truly spreads more keeps that.
+    """
+    kurtosis = np.mean((departures**2 / variances) ** 2)
+    noise, logs = max(kurtosis - 1, 2) / (len(departures) - 1), np.log(variances)
+    spread = np.square(logs - logs.mean()).sum() + 1e-12
+    share = float(np.clip((len(logs) - 3) * noise / spread, 0, 1))
+    moves = np.maximum(share * (logs.mean() - logs), -np.sqrt(noise))
+    return 1 - share, np.exp(moves)
 
 
 def corrections(p_values: Doubles, n_hypotheses: int) -> Doubles:

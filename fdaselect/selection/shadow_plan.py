@@ -14,14 +14,15 @@ from .p_values import Method
 FEW_GROUPS = 40
 """Up to so many groups, pre-selection would save less than its stages cost."""
 
-_ITERATION_WORK = 600_000  # for up to `_BASE_GROUPS`: some 700 trees on 100 rows
-_BASE_GROUPS = 8
+_ITERATION_WORK = 600_000  # for a few groups: some 700 trees on 100 rows
 _GROUPS_PER_TREE = 16  # about the splits of a shallow tree
+_MAX_WIDTH = 16  # times the work for a few groups, which keeps a wide table to about a minute
 _TREE_RANGE = (240, 10_000)  # with fewer, forest noise hides weak groups; the paper grows no more
 _MIN_TREES = 50  # for a z across trees
 _SIGNAL_TO_NOISE = 10.0  # forest noise then widens the shadows by only 5%
 _N_PILOT_ITERATIONS = 8
 _LOOKS = (16, 32, 64, 120)  # iterations after which the test may stop
+_ENOUGH_VALUES = 2500  # in the pool; beyond that, work is better spent on trees
 _PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
 _TRIED_RANGE = (4, 400)
 
@@ -104,8 +105,8 @@ def plan_stage(
     n_tried = count_tried(settings.max_features, n_columns, min(auto, n_columns // 2))
     per_tree = tree_work(n_rows, n_tried)
 
-    # Each group must meet enough trees, and a tree meets only a few of many.
-    width = max(1, sqrt(len(sizes) / _BASE_GROUPS), len(sizes) / _GROUPS_PER_TREE)
+    # A tree meets only a few of many groups, and each must then pass a stricter correction.
+    width = np.clip((len(sizes) / _GROUPS_PER_TREE) ** 2, 1, _MAX_WIDTH)
     affordable = np.clip(_ITERATION_WORK * width / per_tree, *_TREE_RANGE) / min(n_forests, 2)
     n_trees = settings.n_trees or settings.effort * affordable
     looks = _looks(settings, len(sizes), n_hypotheses)
@@ -123,7 +124,8 @@ def _looks(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> tuple[
     if settings.n_iterations:
         return (settings.n_iterations,)
     if settings.method == "tail":
-        return _LOOKS
+        n_looks = 1 + sum(n * n_groups < _ENOUGH_VALUES for n in _LOOKS[:-1])
+        return _LOOKS[: max(n_looks, 2)]
     # A counted p-value has a floor, which must lie below Holm's strictest level.
     per_iteration = 1 if settings.method == "per_group" else n_groups
     least = ceil(1.25 * n_hypotheses / min(settings.alpha, 0.01) / per_iteration)

@@ -20,6 +20,7 @@ Name = TypeVar("Name", bound=Hashable)
 # Decisions are settled at the usual levels and not at alpha, so that a new alpha needs no refit.
 _USUAL_LEVELS = (0.05, 0.01)
 _CERTAIN = 0.002  # after Bonferroni: so far below those that a second look costs no level
+_STRONG_SCORE = 4.0  # such a group's effect is noise to the others
 _HOPELESS_ERRORS = 2.0  # a pilot is small, so it gives up only on a wide margin
 _MAX_ROUNDS = 3  # of setting certain groups aside
 
@@ -53,7 +54,7 @@ def shadow_test(
     """Test disjoint groups.
 
     Hopeless groups leave in pre-selection. Certain ones leave too, since they take the splits that
-    weaker ones need; those are then also tested on what the certain ones leave unexplained.
+    weaker ones need. Groups are also tested on what the strong ones leave unexplained.
     """
     run = _Run(groups, settings, seed, n_hypotheses or len(groups))
     preselection = plan_preselection(settings, len(groups))
@@ -82,15 +83,18 @@ class _Run:
         self._settings, self._seed, self._n_hypotheses = settings, seed, n_hypotheses
         self.open = np.arange(len(groups))
         self._p_values, self._last_stage = np.ones(len(groups)), np.zeros(len(groups), int)
-        self._certain, self._dropped = np.zeros((2, len(groups)), bool)
+        self._strong, self._dropped = np.zeros((2, len(groups)), bool)
         self._histories: list[pd.DataFrame] = []
         self._stages: list[dict[str, int]] = []
 
     def preselect(self, runner: ForestRunner, n_iterations: int, level: float) -> None:
         method = "pooled" if self._settings.plain else self._settings.method
         settings = replace(self._settings, n_iterations=n_iterations, method=method)
+        if not (settings.plain or self._stages):
+            self._stage(runner.portion(0, 0), settings, None)
+            self._histories.pop()
         # Variance 1 is forest noise alone, and so asks for the whole budget.
-        found = self._stage(runner, settings, self._questions(runner.data), Pilot(1, 1.0))[0]
+        found = self._stage(runner, settings, Pilot(1, 1.0))[0]
         p_values = found.p_values()
         # Too few survivors would make too small a pool.
         n_least = max(FEW_GROUPS // 2, len(self._groups) // 25) * (settings.preselection is None)
@@ -101,17 +105,17 @@ class _Run:
 
     def decide(self, runner: ForestRunner, *, may_split: bool) -> None:
         """Run a pilot and a stage, or stop at the first that sets certain groups aside."""
-        settings, questions, pilot = self._settings, self._questions(runner.data), None
+        settings, pilot = self._settings, None
         may_split &= not (settings.plain or settings.n_iterations)
         if not settings.plain:
-            found, pilot = self._stage(runner.portion(0, 0.1), settings, questions, None, may_split)
+            found, pilot = self._stage(runner.portion(0, 0.1), settings, None, may_split)
             if may_split and self._set_aside(found):
                 return
             if may_split and (found.p_values(_HOPELESS_ERRORS) > _USUAL_LEVELS[0]).all():
                 self.open = self.open[:0]
                 return
             self._histories.pop()
-        found = self._stage(runner.portion(0.1, 0.5), settings, questions, pilot, may_split)[0]
+        found = self._stage(runner.portion(0.1, 0.5), settings, pilot, may_split)[0]
         if not (may_split and self._set_aside(found)):
             self.open = self.open[:0]
 
@@ -120,7 +124,6 @@ class _Run:
 
     def _set_aside(self, found: Comparison) -> bool:
         certain = self._is_certain(found)
-        self._certain[self.open[certain]] = True
         self.open = self.open[~certain]
         return bool(certain.any())
 
@@ -128,7 +131,6 @@ class _Run:
         self,
         runner: ForestRunner,
         settings: ShadowSettings,
-        questions: Sequence[Question],
         pilot: Pilot | None,
         may_split: bool = False,
     ) -> tuple[Comparison, Pilot]:
@@ -137,7 +139,7 @@ class _Run:
             return (may_split and bool(self._is_certain(found).any())) or self._is_decided(found)
 
         groups, number = [self._groups[g] for g in self.open.tolist()], len(self._stages) + 1
-        outcome = runner.data.outcome
+        outcome, questions = runner.data.outcome, self._questions(runner.data)
         n_rows = int(outcome.quota(slice(None), MAX_ROWS_PER_TREE).sum())
         sizes = list(map(len, groups))
         plan = plan_stage(settings, n_rows, sizes, len(questions), self._n_hypotheses, pilot)
@@ -145,6 +147,9 @@ class _Run:
         z = run_stage(runner, groups, questions, plan, settings.plain, seed, is_settled)
         found = Comparison(z[0], z[1], settings.method)
         self._p_values[self.open], self._last_stage[self.open] = found.p_values(), number
+        if not (settings.plain or self._strong.any()):
+            # Only the first: a later one must not explain away the groups that resemble it.
+            self._strong[self.open] = found.scores >= _STRONG_SCORE
         self._histories.append(_history(number, self._names[self.open], z))
         counts = {"n_groups": len(groups), "n_forests": len(questions), "n_trees": plan.n_trees}
         self._stages.append({"stage": number, **counts, "n_iterations": z.shape[1]})
@@ -166,15 +171,15 @@ class _Run:
         views = [False]
         if not self._settings.plain and (design.contrast == "paired" or design.has_offsets):
             views = [True] if design.contrast == "paired" else [False, True]
-        certain = [self._groups[g] for g in np.flatnonzero(self._certain).tolist()]
+        strong = [self._groups[g] for g in np.flatnonzero(self._strong).tolist()]
         questions = []
         for within in views:
             seen = learner.within if within else learner
             has_response = within and not seen.outcome.classes
             questions.append(Question(within, seen.outcome.values if has_response else None))
-            if certain and len(seen.outcome.classes) <= 2:
-                seed = np.random.SeedSequence((*self._seed, 0, len(self._stages)))
-                questions.append(Question(within, _unexplained(seen, certain, seed)))
+            if strong and not self._strong.all() and len(seen.outcome.classes) <= 2:
+                seed = np.random.SeedSequence((*self._seed, 0))
+                questions.append(Question(within, _unexplained(seen, strong, seed)))
         return questions
 
     def result(self) -> ShadowTest:
