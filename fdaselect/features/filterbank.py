@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pywt
 from numpy.typing import ArrayLike, NDArray
+from scipy.fft import dct
 
 from ..core.aliases import Doubles, Floats, Mask
 from ..core.errors import InputError, unknown
@@ -16,6 +17,8 @@ from ..core.errors import InputError, unknown
 Recipe = Literal["default", "paper"]
 
 _ENERGY_WIDTHS = (4, 16)  # coefficients: a short burst of any phase, and a longer stretch
+_PACKET_SIZE = 8  # coefficients at least: the energy of fewer depends on the phase
+_MAX_PACKETS = 16  # to an octave, which is finer than a semitone
 _ROUND_OFF = 1e-11  # of a curve's size: above what the db filters leave on a flat curve
 
 
@@ -24,8 +27,8 @@ class FilterBank:
     """Turns curves of `length` samples into every column that a recipe may use.
 
     The paper's columns are the details of each level and the last approximation. The default
-    recipe adds the approximations of every level, the local and total energy of the details, and
-    the curve's mean.
+    recipe adds the approximations of every level, the local and total energy of the details, the
+    energy of each level's packets, and the curve's mean.
     """
 
     length: int
@@ -84,6 +87,7 @@ class FilterBank:
                 blocks.append(
                     np.sqrt((energy[:, last + 1] - energy[:, first]) / (last + 1 - first))
                 )
+                blocks.append(_packet_energies(details))
             if self.recipe == "default" or level == self.depth:
                 blocks.append(smooth)
         if self.recipe == "default":
@@ -106,6 +110,7 @@ class FilterBank:
     def table(self) -> pd.DataFrame:
         """By column: kind, depth, position, spacing, and first, last and centre sample.
 
+        A packet has the frequencies from `low` to `high`, as shares of its level's highest.
         A support with first > last wraps from the end of the curve to its start.
         """
         wavelet, n = pywt.Wavelet(self.wavelet), self.length
@@ -117,7 +122,7 @@ class FilterBank:
             named = dict(zip(("first", "last", "centre"), support, strict=True))
             position = np.arange(np.size(support[0]))
             parts.append({"kind": kind, "depth": depth, "position": position, "spacing": spacing})
-            parts[-1] |= named
+            parts[-1] |= named | {"low": 0.5, "high": 1.0}
 
         for depth, lead in enumerate(self._leads, start=1):
             parents, turns = self._parents(len(first) + lead, wavelet.dec_len)
@@ -137,6 +142,10 @@ class FilterBank:
                     [last[w].max() for w in windows],
                     [detail_centre[w].mean() for w in windows],
                 )
+                if count := _count_packets(len(first)):
+                    ones, edges = np.ones(count), np.linspace(1, 0.5, count + 1)
+                    add("packet", depth, float(n), 0 * ones, (n - 1) * ones, (n - 1) / 2 * ones)
+                    parts[-1] |= {"low": edges[1:], "high": edges[:-1]}
             if self.recipe == "default" or depth == self.depth:
                 add("approximation", depth, 2.0**depth, first, last, centre)
         if self.recipe == "default":
@@ -158,6 +167,25 @@ class FilterBank:
             return np.minimum(index, length - 1), turns
         index = (2 * outputs + 1 - np.arange(n_taps)) % (2 * length)
         return np.minimum(index, 2 * length - 1 - index), np.zeros_like(index)
+
+
+def _count_packets(length: int) -> int:
+    """A power of two, or 0 where a level is too short to be split."""
+    count: int = min(2 ** (length // _PACKET_SIZE).bit_length() // 2, _MAX_PACKETS)
+    return count if count > 1 else 0
+
+
+def _packet_energies(details: Doubles) -> Doubles:
+    """The root mean square of a level's packets, highest frequency first.
+
+    The level is split by ideal filters, through the cosine transform. Splitting it further with
+    the wavelet's own short filters would show one tone in several packets.
+    """
+    if not (count := _count_packets(details.shape[1])):
+        return details[:, :0]
+    edges = np.rint(np.linspace(0, details.shape[1], count + 1)).astype(int)
+    power = np.square(dct(details, norm="ortho", axis=1))
+    return np.asarray(np.sqrt(np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges)))
 
 
 def _energy_windows(length: int) -> NDArray[np.intp]:

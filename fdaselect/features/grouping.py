@@ -27,7 +27,9 @@ def by_level(table: pd.DataFrame, names: Sequence[str] | None = None) -> dict[st
         inside &= table["group"].isin(names) | table["variable"].isin(names)
     if not inside.any():
         return {}
-    period, level = table["period_min"].where(inside), table["level"]
+    level = table["level"]
+    # A packet is part of its level's octave.
+    period = table["period_min"].where(inside).groupby([table["variable"], level]).transform("min")
     finest = (period / 2.0 ** level.str.extract(r"d(\d+)")[0].astype(float)).min()
     octave = np.round(np.log2(period / finest))
     groups = {

@@ -1,6 +1,6 @@
 """What turns one variable's curves into columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 import pandas as pd
@@ -21,8 +21,9 @@ class Projection(Protocol):
 
     table: pd.DataFrame
 
-    def project(self, values: Floats) -> Doubles:
-        """(samples, columns)."""
+    @property
+    def project(self) -> Callable[[Floats], Doubles]:
+        """From curves to (samples, columns)."""
 
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         """The columns, and for each subset of the samples (a row of `subsets`) those it keeps."""

@@ -1,21 +1,25 @@
 """One variable's wavelet columns: at its own rate, within a budget, and jointly thresholded."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Doubles, Floats, Mask
+from ..core.aliases import Columns, Doubles, Floats, Mask
 from ..inputs.curves import Curve
 from .filterbank import FilterBank, Recipe
 from .projection import row_chunks
 from .sampling import Sampling
+from .summaries import Summary, choose_summaries, summarise
 
 SMOOTH = "smooth"
 
 _MAD_TO_SD = 1.4826  # for normal noise
 _MAX_NOISE_VALUES = 50_000  # a median of so many is within about 1% of that of all
 _END_COLUMNS = 4  # half the taps of db4, the default: the coefficients that reach the very end
+_SUMMARY_SHARE = 0.2  # of the columns: more would cost the shadow test time and power
 _ROUND_OFF = 1e-11  # of a column's size: a smaller spread is the transform's own rounding
 
 _shared_bank = lru_cache(maxsize=32)(FilterBank)
@@ -30,48 +34,95 @@ def joint_threshold(finest_details: Doubles, n_curves: int, length: int) -> floa
     )
 
 
-class WaveletProjection:
-    """See `Projection`."""
+@dataclass(frozen=True, eq=False)
+class WaveletMap:
+    """From curves to the `chosen` columns of their filter bank, followed by their summaries."""
 
-    def __init__(self, curve: Curve, wavelet: str, recipe: Recipe, budget: int) -> None:
+    sampling: Sampling
+    wavelet: str
+    recipe: Recipe
+    chosen: Columns
+    summaries: tuple[Summary, ...]
+
+    @property
+    def bank(self) -> FilterBank:
+        return _shared_bank(len(self.sampling.places), self.wavelet, self.recipe)
+
+    def chunks(self, points: Floats) -> Iterator[tuple[slice, Doubles, Doubles]]:
+        """A few rows at a time: which, all columns of the bank, and this map's columns."""
+        for rows in row_chunks(points):
+            every = self.bank.transform(points[rows])
+            summaries = summarise(self.summaries, points[rows])
+            yield rows, every, np.hstack([every[:, self.chosen], *summaries])
+
+    def __call__(self, values: Floats) -> Doubles:
+        return np.vstack([columns for *_, columns in self.chunks(self.sampling.take(values))])
+
+
+class WaveletProjection:
+    """See `Projection`. `spare` columns beyond the budget may go to further summaries."""
+
+    def __init__(
+        self, curve: Curve, wavelet: str, recipe: Recipe, budget: int, spare: int = 0
+    ) -> None:
         self.sampling = Sampling.of(curve, at_own_rate=recipe == "default")
         self.bank = _shared_bank(len(self.sampling.places), wavelet, recipe)
         columns = self.bank.table
         first, last = self.sampling.covered(columns["first"].to_numpy(), columns["last"].to_numpy())
         # A column between two recorded samples, as in a band that was cut out, measures nothing.
-        recorded = np.flatnonzero((first <= last) | (columns["first"] > columns["last"]))
-        allowed = _within_budget(columns.iloc[recorded], budget if recipe == "default" else None)
-        self._chosen = recorded[allowed]
+        chosen = np.flatnonzero((first <= last) | (columns["first"] > columns["last"]))
+        summaries: tuple[Summary, ...] = ()
+        if recipe == "default":
+            share = int(_SUMMARY_SHARE * min(budget, len(chosen)))
+            chosen = chosen[_within_budget(columns.iloc[chosen], budget - share)]
+            room = min(share, budget - len(chosen)) + spare
+            summaries = choose_summaries(self.sampling.take(curve.values), room)
+        self.project = WaveletMap(self.sampling, wavelet, recipe, chosen, summaries)
         self._exempt = (columns["spacing"] == np.inf).to_numpy() | (
-            (columns["kind"] == "approximation").to_numpy() & (recipe == "default")
+            columns["kind"].isin(["approximation", "packet"]).to_numpy() & (recipe == "default")
         )
         self.passed = np.ones(len(columns), bool)
-        self.table = self._describe(columns.iloc[self._chosen]).assign(
-            start=curve.times[first[self._chosen]], end=curve.times[last[self._chosen]]
+        self.table = self._describe(columns.iloc[chosen]).assign(
+            start=curve.times[first[chosen]], end=curve.times[last[chosen]]
+        )
+        if summaries:
+            self.table = pd.concat([self.table, self._describe_summaries()], ignore_index=True)
+
+    def _describe_summaries(self) -> pd.DataFrame:
+        """They mix all bands, so they belong to no level."""
+        rows = (row for each in self.project.summaries for row in each.describe(self.bank.length))
+        kind, name, first, last = map(np.array, zip(*rows, strict=True))
+        start, end = self.sampling.covered(first, last)
+        return pd.DataFrame(
+            {
+                "name": name,
+                "kind": kind,
+                "level": "",
+                "period_min": 2 * self.sampling.step,
+                "period_max": np.inf,
+                "centre": self.sampling.time_of((first + last) / 2),
+                "start": self.sampling.recorded[np.minimum(start, end)],
+                "end": self.sampling.recorded[np.maximum(start, end)],
+            }
         )
 
     def _describe(self, columns: pd.DataFrame) -> pd.DataFrame:
         kind, depth = columns["kind"].to_numpy(str), columns["depth"].to_numpy()
-        in_band = np.isin(kind, ["detail", "energy"])
+        in_band = np.isin(kind, ["detail", "energy", "packet"])
         # Finer approximations mix several bands, so they belong to no level.
         level = np.where(depth == self.bank.depth, SMOOTH, "")
         names = [f"{k[0]}{j}_{i}" for k, j, i in zip(kind, depth, columns["position"], strict=True)]
-        step = self.sampling.step
+        octave = self.sampling.step * 2.0**depth
         return pd.DataFrame(
             {
                 "name": np.where(kind == "mean", "mean", names),
                 "kind": kind,
                 "level": np.where(in_band, [f"d{j}" for j in depth], level),
-                "period_min": step * 2.0 ** np.where(in_band, depth, depth + 1),
-                "period_max": np.where(in_band, step * 2.0 ** (depth + 1), np.inf),
+                "period_min": octave / np.where(in_band, columns["high"], 0.5),
+                "period_max": np.where(in_band, octave / columns["low"], np.inf),
                 "centre": self.sampling.time_of(columns["centre"].to_numpy()),
             }
         )
-
-    def project(self, values: Floats) -> Doubles:
-        values = self.sampling.take(values)
-        chunks = [self.bank.transform(values[rows])[:, self._chosen] for rows in row_chunks(values)]
-        return np.vstack(chunks)
 
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         """Also sets `passed`, from the first subset."""
@@ -79,12 +130,11 @@ class WaveletProjection:
         n_finest = int(
             ((self.bank.table["kind"] == "detail") & (self.bank.table["depth"] == 1)).sum()
         )
-        columns = np.empty((len(values), len(self._chosen)))
+        columns = np.empty((len(values), len(self.table)))
         squares = np.zeros((len(subsets), len(self.bank.table)))
-        for rows in row_chunks(values):
-            chunk = self.bank.transform(values[rows])
+        for rows, chunk, own in self.project.chunks(values):
             squares += subsets[:, rows].astype(float) @ (chunk * chunk)
-            columns[rows] = chunk[:, self._chosen]
+            columns[rows] = own
         every = 1 + len(values) * n_finest // _MAX_NOISE_VALUES
         finest = self.bank.transform(values[::every])[:, :n_finest]
         thresholds = [
@@ -99,7 +149,8 @@ class WaveletProjection:
         self.passed = passed[0]
         spread = np.ptp(columns, axis=0)
         varies = spread > _ROUND_OFF * np.abs(columns).max(axis=0)
-        kept = (passed | self._exempt)[:, self._chosen] & varies
+        kept = np.tile(varies, (len(subsets), 1))
+        kept[:, : len(self.project.chosen)] &= (passed | self._exempt)[:, self.project.chosen]
         # A variable is never emptied: where nothing passes, everything that varies stays.
         kept[~kept.any(axis=1)] = varies
         return columns, kept
@@ -109,16 +160,16 @@ class WaveletProjection:
         return self.sampling.restore(self.bank.denoise(self.sampling.take(values), self.passed))
 
 
-def _within_budget(columns: pd.DataFrame, budget: int | None) -> Mask:
+def _within_budget(columns: pd.DataFrame, budget: int) -> Mask:
     """Whole bands, the coarsest first, while they fit; and the ends of every band.
 
     The ends stay because recordings are usually aligned on an event at one of them.
     """
-    if budget is None or len(columns) <= budget:
+    if len(columns) <= budget:
         return np.ones(len(columns), bool)
     bands = columns.groupby(["spacing", "kind", "depth"])
     from_end = np.minimum(bands.cumcount(), bands.cumcount(ascending=False))
-    is_end = (from_end < _END_COLUMNS) & (columns["kind"] != "energy") | (
+    is_end = (from_end < _END_COLUMNS) & ~columns["kind"].isin(["energy", "packet"]) | (
         columns["spacing"] == np.inf
     )
     chosen: Mask = np.array(is_end)

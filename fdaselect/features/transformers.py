@@ -131,8 +131,8 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         ----------
         by : {"variable", "level", "time"}, default="variable"
             "variable": a group per variable, scalar or bundle. "level": a group per level, "d1"
-            (finest) to "smooth"; approximations finer than "smooth" are in no group. "time": the
-            columns whose support meets a time; these groups overlap.
+            (finest) to "smooth"; summaries, and approximations finer than "smooth", are in no
+            group. "time": the columns whose support meets a time; these groups overlap.
         variable : str, optional
             For "level" and "time", the one variable to group. By default levels run across
             variables, and time groups are named `(variable, time)`.
@@ -177,8 +177,10 @@ class WaveletFeatures(CurveFeatures):
     wavelet : str, default="db4"
         An orthogonal wavelet of PyWavelets.
     recipe : {"default", "paper"}, default="default"
-        "default" mirrors the ends of a curve, and adds the approximations of every level and the
-        local energy of the details. "paper" is the periodic transform to full depth.
+        "default" mirrors the ends of a curve, and adds the approximations of every level, the
+        energy of the details by stretch and by narrow band, and summaries of stretches: peaks,
+        troughs, ranges, time above limits, and shapes wherever they occur.
+        "paper" is the periodic transform to full depth.
     max_coefficients : int or "auto", default="auto"
         The default recipe's budget of columns per variable; the finest bands are the first to
         go. "auto" gives from 2,048 on small data to 256 on the largest.

@@ -146,3 +146,44 @@ def test_new_curves_must_match_those_seen_in_fit(rng):
 def test_swapped_axes_are_named(rng):
     with pytest.raises(fs.InputError, match=r"order \(samples, times, variables\)"):
         fs.Curves(rng.normal(size=(20, 2, 16)), names=["a", "b"])
+
+
+def test_summaries_match_a_plain_computation_over_their_support(rng):
+    values = smooth_curves(rng, 30, 200)
+    features = fs.WaveletFeatures().fit(values)
+    X, table = features.transform(values), features.table_
+    assert not table["name"].duplicated().any()
+    plain = {
+        "peak": lambda part, name: part.max(axis=1),
+        "trough": lambda part, name: part.min(axis=1),
+        "range": lambda part, name: np.ptp(part, axis=1),
+        "time above": lambda part, name: (part > float(name.split("_")[1])).mean(axis=1),
+    }
+    for kind, compute in plain.items():
+        rows = table[table["kind"] == kind]
+        assert len(rows) >= 10
+        for row in rows.itertuples():
+            part = values[:, int(row.start) : int(row.end) + 1]
+            np.testing.assert_allclose(X[:, row.Index], compute(part, row.name))
+
+
+def test_a_shape_gives_the_same_columns_wherever_it_occurs(rng):
+    features = fs.WaveletFeatures().fit(smooth_curves(rng, 30, 256))
+    bumps = np.zeros((2, 256))
+    bumps[0, 100:108] = bumps[1, 141:149] = 1
+    shapes = features.transform(bumps)[:, features.table_["kind"] == "shape"]
+    assert np.abs(shapes).max() == 2
+    np.testing.assert_allclose(shapes[0], shapes[1])
+
+
+@pytest.mark.parametrize("tone", [330, 700, 1350, 1900])
+def test_a_tone_is_strongest_in_the_packet_that_holds_its_frequency(rng, tone):
+    times = np.arange(512) / 4000
+    values = np.sin(2 * np.pi * (tone * times + rng.random((20, 1))))
+    curves = fs.Curves({"x": values + 0.1 * rng.normal(size=values.shape)}, times)
+    features = fs.WaveletFeatures().fit(curves)
+    is_packet = features.table_["kind"] == "packet"
+    strongest = features.transform(curves).mean(axis=0)[is_packet].argmax()
+    band = features.table_[is_packet].iloc[strongest]
+    assert 1 / band["period_max"] <= tone <= 1 / band["period_min"] <= 1.07 * tone
+    assert band.name in features.feature_groups("level")[band["level"]]

@@ -1,0 +1,178 @@
+"""Summaries of stretches of a curve: its extremes, its time beyond limits, and its shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from ..core.aliases import Columns, Doubles, Floats
+
+Described: TypeAlias = tuple[str, str, int, int]
+"""A column's kind and name, and its first and last sample."""
+
+_MIN_STRETCH = 4  # samples: the extreme of fewer says no more than their mean
+_MAX_LIMIT_VALUES = 50_000  # place a limit to a fraction of a percent
+_OUTER_SHARES = (0.05, 0.25, 0.75, 0.95)  # of all values lie below the first limits
+_INNER_SHARES = (0.01, 0.12, 0.5, 0.88, 0.99)
+_INNER_QUANTILES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95)
+_ROUND_OFF = 1e-11  # of a curve's size: what sums and differences leave on a flat one
+
+
+def _edges(length: int, n_parts: int) -> Columns:
+    return np.arange(n_parts + 1) * length // n_parts
+
+
+@dataclass(frozen=True, eq=False)
+class Extremes:
+    """Peak, trough and range of each run of `n_parts` equal parts that half as many do not give."""
+
+    n_parts: int
+
+    def _runs(self) -> list[tuple[int, int]]:
+        return [(a, b) for a, b in combinations(range(self.n_parts + 1), 2) if a % 2 or b % 2]
+
+    def describe(self, length: int) -> list[Described]:
+        edges = _edges(length, self.n_parts).tolist()
+        return [
+            (kind, f"{kind}_{edges[a]}_{edges[b] - 1}", edges[a], edges[b] - 1)
+            for kind in ("peak", "trough", "range")
+            for a, b in self._runs()
+        ]
+
+    def compute(self, values: Doubles) -> Doubles:
+        starts, found = _edges(values.shape[1], self.n_parts)[:-1], []
+        for extreme in (np.maximum, np.minimum):
+            parts = extreme.reduceat(values, starts, axis=1).T.copy()
+            onward = [extreme.accumulate(parts[a:]) for a in range(self.n_parts)]
+            found.append(np.array([onward[a][b - a - 1] for a, b in self._runs()]))
+        return np.vstack([*found, found[0] - found[1]]).T
+
+
+@dataclass(frozen=True, eq=False)
+class TimeBeyond:
+    """The share of each of `n_parts` equal parts that is spent above each limit."""
+
+    n_parts: int
+    limits: Doubles
+
+    def describe(self, length: int) -> list[Described]:
+        edges = _edges(length, self.n_parts).tolist()
+        return [
+            ("time above", f"above_{limit!r}_{a}_{b - 1}", a, b - 1)
+            for limit in self.limits.tolist()
+            for a, b in pairwise(edges)
+        ]
+
+    def compute(self, values: Doubles) -> Doubles:
+        edges = _edges(values.shape[1], self.n_parts)
+        above = values[:, None, :] > self.limits[:, None]
+        counts = np.add.reduceat(above, edges[:-1], axis=2, dtype=np.int32)
+        return np.asarray((counts / np.diff(edges)).reshape(len(values), -1))
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """How strongly a shape occurs in each of `n_parts` parts, wherever that is.
+
+    The undecimated Haar details of `width` samples answer to a step; their difference (`order` 2)
+    to a bump, and the next (3) to a swing. Quantiles of that answer forget the position.
+    """
+
+    width: int
+    order: int
+    n_parts: int
+    quantiles: tuple[float, ...]
+
+    @property
+    def span(self) -> int:
+        return self.width * (self.order + 1)
+
+    def describe(self, length: int) -> list[Described]:
+        size = (length - self.span + 1) // self.n_parts
+        shape = f"{('step', 'bump', 'swing')[self.order - 1]}{self.span}"
+        stretches = [(k * size, (k + 1) * size + self.span - 2) for k in range(self.n_parts)]
+        return [
+            ("shape", f"{shape}_q{100 * quantile:.0f}_{a}_{b}", a, b)
+            for a, b in stretches
+            for quantile in self.quantiles
+        ]
+
+    def compute(self, sums: Doubles) -> Doubles:
+        """From the curves' running sums."""
+        for _ in range(self.order + 1):
+            sums = sums[:, self.width :] - sums[:, : -self.width]
+        size = sums.shape[1] // self.n_parts
+        parts = sums[:, : size * self.n_parts].reshape(len(sums), self.n_parts, size)
+        if self.quantiles == (0, 1):
+            found = np.stack([parts.min(axis=2), parts.max(axis=2)], axis=2)
+        else:
+            parts.sort(axis=2)
+            found = parts[:, :, np.rint(np.array(self.quantiles) * (size - 1)).astype(int)]
+        return np.asarray(found.reshape(len(sums), -1) / self.width)
+
+
+Summary: TypeAlias = Extremes | TimeBeyond | Shapes
+
+
+def summarise(summaries: tuple[Summary, ...], values: Floats) -> list[Doubles]:
+    """Each summary's columns."""
+    if not summaries:
+        return []
+    exact = np.asarray(values, np.float64)
+    sums = np.zeros((len(exact), exact.shape[1] + 1))
+    np.cumsum(exact - exact[:, :1], axis=1, out=sums[:, 1:])
+    floor = _ROUND_OFF * np.abs(exact).max(axis=1, keepdims=True)
+    blocks = [each.compute(sums if isinstance(each, Shapes) else exact) for each in summaries]
+    return [
+        np.where(np.abs(block) > floor, block, 0) if isinstance(each, Shapes) else block
+        for each, block in zip(summaries, blocks, strict=True)
+    ]
+
+
+def choose_summaries(values: Floats, budget: int) -> tuple[Summary, ...]:
+    """The most useful summaries of these curves that fit in `budget` columns."""
+    chosen = []
+    for summary in _by_usefulness(values):
+        if 0 < (size := len(summary.describe(values.shape[1]))) <= budget:
+            chosen.append(summary)
+            budget -= size
+    return tuple(chosen)
+
+
+def _by_usefulness(values: Floats) -> Iterator[Summary]:
+    length = values.shape[1]
+    ordered = np.sort(values[:: 1 + values.size // _MAX_LIMIT_VALUES], axis=None)
+    outer = _limits(ordered, _OUTER_SHARES)
+    inner = np.setdiff1d(_limits(ordered, _INNER_SHARES), outer)
+    both = np.union1d(outer, inner)
+
+    def shapes(order: int, n_parts: int, quantiles: tuple[float, ...]) -> list[Shapes]:
+        widths = (2**level for level in range(length.bit_length()))
+        every = (Shapes(width, order, n_parts, quantiles) for width in widths)
+        return [each for each in every if 2 * each.span <= length]
+
+    ranked: list[Summary] = [Extremes(1), TimeBeyond(1, outer), Extremes(2), Extremes(4)]
+    ranked += [*shapes(2, 1, (0, 1)), TimeBeyond(2, outer), *shapes(1, 1, (0, 1)), Extremes(8)]
+    ranked += [TimeBeyond(1, inner), TimeBeyond(8, both)]
+    for order in (1, 2, 3):
+        ranked += shapes(order, 1, _INNER_QUANTILES)
+    ranked.append(Extremes(16))
+    for n_parts in (2, 4):
+        for order in (1, 2, 3):
+            ranked += shapes(order, n_parts, _INNER_QUANTILES)
+    for summary in ranked:
+        free = length - (summary.span if isinstance(summary, Shapes) else 0)
+        if free >= _MIN_STRETCH * summary.n_parts:
+            yield summary
+
+
+def _limits(ordered: Floats, shares: tuple[float, ...]) -> Doubles:
+    """Halfway between two recorded values, so that rounding moves no value across."""
+    distinct = np.unique(ordered).astype(float)
+    places = np.searchsorted(distinct, ordered[(np.array(shares) * len(ordered)).astype(int)])
+    places = np.unique(np.minimum(places, len(distinct) - 2))
+    return np.asarray((distinct[places] + distinct[places + 1]) / 2)
