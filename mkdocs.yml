@@ -29,6 +29,7 @@ nav:
       - tutorial-research.md
   - Manual:
       - input-formats.md
+      - fleet-file.md
       - command-line.md
       - reading-results.md
       - long-runs.md

@@ -17,6 +17,7 @@ from . import display
 from .flags import given, reading_flags, reading_options, split
 from .interrupts import prompt_interrupts
 from .scheduler import workers_at
+from .tables import check_table_path, write_table
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -34,7 +35,6 @@ Jobs = Annotated[int | None, _analysis("Cores to use; all by default.", "N")]
 Steps = Annotated[list[str] | None, _analysis("Of variables,test,levels,intervals.", "A,B")]
 Ids = Annotated[bool, typer.Option("--ids", help="Show flight ids in the report.")]
 _OUTCOMES = typer.Option(metavar="FILE", help="Table with one row per flight.")
-_TARGET = typer.Option(metavar="COLUMN", help="Its column to predict.")
 _OUT = typer.Option(metavar="DIR", help="Folder for the results.")
 
 
@@ -80,9 +80,8 @@ def _program(
 @_with_reading_flags
 def run(
     source: Source,
-    outcomes: Annotated[Path, _OUTCOMES],
-    target: Annotated[str, _TARGET],
     out: Annotated[Path, _OUT],
+    outcomes: Annotated[Path | None, _OUTCOMES] = None,
     ids: Ids = False,
     steps: Steps = None,
     keep: Annotated[list[str] | None, _analysis("Variables that must stay.", "A,B")] = None,
@@ -117,7 +116,7 @@ def run(
     with _claimed(out), workers_at(scheduler):
         with display.progress("reading") as progress:
             options = reading_options(reading)
-            data = fs.read_dataset(source, outcomes, target, progress=progress, **options)
+            data = fs.read_dataset(source, outcomes, progress=progress, **options)
         _analyze(data, dict(data.settings), out, ids, {**arguments, "order": data.order})
 
 
@@ -143,15 +142,22 @@ def demo(
 def inspect_source(
     source: Source,
     outcomes: Annotated[Path | None, _OUTCOMES] = None,
-    target: Annotated[str | None, _TARGET] = None,
     ids: Annotated[bool, typer.Option("--ids", help="List the flights of each note.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CSV file for the measures.")
+    ] = None,
     **reading: Any,
 ) -> None:
     """List what is read, and what a run would leave out, without fitting anything."""
     options = reading_options(reading)
+    if out:
+        check_table_path(out, [source, outcomes])
     with display.progress("reading") as progress:
-        inspection = fs.inspect_curves(source, outcomes, target, progress=progress, **options)
+        inspection = fs.inspect_curves(source, outcomes, progress=progress, **options)
     display.inspection(inspection, ids)
+    if out:
+        write_table(inspection.measures.reset_index(), out)
+        display.say(f"\nMeasures: {out}")
 
 
 @app.command()
@@ -195,7 +201,9 @@ def _analyze(
     with display.progress("starting") as progress:
         arguments |= {"groups": data.groups, "progress": progress, "checkpoint": checkpoint}
         result = fs.analyze(data.curves, data.y, **arguments)
-    _save_and_show(replace(result, settings={**result.settings, "input": origin}), out, ids)
+    settings = {**result.settings, "input": origin}
+    result = replace(result, settings=settings, reading_plan=data.curves.reading_plan or {})
+    _save_and_show(result, out, ids)
     fs.clear_checkpoint(checkpoint)
 
 

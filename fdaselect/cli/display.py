@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _VARIABLES_SHOWN = 15  # With the notes, about what one screen holds.
 _NOTES_SHOWN = 20
+_LABELS_SHOWN = 4
 _LOG_EVERY_SECONDS = 30
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -100,8 +101,7 @@ def result(result: Result, answer: Sequence[str]) -> None:
     _table(result.variables.head(_VARIABLES_SHOWN), formats)
     if (more := len(result.variables) - _VARIABLES_SHOWN) > 0:
         say(f"{more} more in variables.csv.\n")
-    notes = gravest_first(result.notes)
-    _notes(notes[:_NOTES_SHOWN], show_ids=False)
+    notes(gravest_first(result.notes)[:_NOTES_SHOWN], show_ids=False)
     if (more := len(result.notes) - _NOTES_SHOWN) > 0:
         say(f"{more} more notes in the report.")
 
@@ -118,11 +118,32 @@ def inspection(inspection: Inspection, show_ids: bool) -> None:
     _table(table.rename(columns=headings), formats | {"dropout?": "g"})
     for reason, names in table[table["left_out"] != ""].groupby("left_out")["parameter"]:
         say(f"A run would leave out, because {reason}: {', '.join(names)}")
-    _notes(gravest_first(curves.notes), show_ids)
+    _measures(inspection.measures)
+    notes(curves.notes, show_ids)
 
 
-def _notes(notes: Sequence[Note], show_ids: bool) -> None:
-    for note in notes:
+def _measures(measures: pd.DataFrame) -> None:
+    import pandas as pd
+
+    if "log" in measures:
+        say(f"\n{len(measures):,} events in {measures['log'].nunique():,} logs.")
+    rows = []
+    for name, column in measures.drop(columns=["log", "event_time"], errors="ignore").items():
+        row: dict[str, object] = {"measure": name, "missing": column.isna().mean()}
+        values = column.dropna().infer_objects()
+        if values.dtype.kind == "f":
+            row |= {"least": values.min(), "median": values.median(), "most": values.max()}
+        else:
+            counts = values.value_counts().head(_LABELS_SHOWN)
+            row["commonest"] = ", ".join(f"{label}: {count:,}" for label, count in counts.items())
+        rows.append(row)
+    if rows:
+        sizes = dict.fromkeys(["least", "median", "most"], ".4g")
+        _table(pd.DataFrame(rows), {"measure": "", **sizes, "commonest": "", "missing": ".1%"})
+
+
+def notes(remarks: Sequence[Note], show_ids: bool) -> None:
+    for note in gravest_first(remarks):
         ids = f" {listed(note.ids, len(note.ids))}" if show_ids and note.ids else ""
         say(f"{note.kind}: {note.message}{ids}")
 

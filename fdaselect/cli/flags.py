@@ -10,7 +10,7 @@ import typer
 from ..core.errors import InputError
 from ..reading.base.options import Flag, flags
 
-_CONFIG = Flag("Columns", "FILE", "TOML file of reading options for a fleet.")
+_CONFIG = Flag("Columns", "FILE", "The fleet file: any of these options, as TOML.")
 _TYPES = {"text": str, "number": float, "whole": int, "range": tuple[float, float]}
 
 

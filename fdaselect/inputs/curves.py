@@ -92,6 +92,9 @@ class Curves:
         "0", "1", ... if the data has none.
     bundles : dict of tuples of str
     notes : tuple of Note
+    reading_plan : dict or None
+        If a reader gave the curves: how it read them, as JSON values. Pass it as `plan` to read
+        other flights alike.
 
     Examples
     --------
@@ -133,6 +136,7 @@ class Curves:
         self.bundles = {name: tuple(members) for name, members in (bundles or {}).items()}
         _check_bundles(self.bundles, self.names)
         self.notes = tuple(notes)
+        self.reading_plan: dict[str, object] | None = None
         self.branches: dict[str, Branch] = {}
         if angles is None:
             unread = [(name, c) for name, c in self.variables.items() if name not in own_units]
@@ -219,7 +223,7 @@ class Curves:
             bundles={name: members for name, members in bundles.items() if members},
             notes=(*self.notes, *notes),
         )
-        curves.id_source = self.id_source
+        curves.id_source, curves.reading_plan = self.id_source, self.reading_plan
         curves.branches = {name: each for name, each in self.branches.items() if name in data}
         return curves
 

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..core.errors import InputError, option
 from ..inputs.curves import Curves
-from .base.options import gather
 from .formats.registry import Source
-from .gridding.plan import as_options
 from .one_file import Progress
 from .pipeline import read
+from .plan import options_and_plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,19 +26,21 @@ class Dataset:
     Attributes
     ----------
     curves : Curves
-        The predictors, scalars included, with notes on what was done to them.
+        The predictors, scalars included, with notes on what was done to them and the
+        `reading_plan` that reads other flights alike.
     y : Series of shape (samples,)
-        The target, named after its column.
+        The target, named after its column or measure, and indexed by the ids.
     groups : ndarray of shape (samples,), or None
-        The cluster of each flight, if a cluster column was named.
+        The cluster of each sample: as named or else, if logs have several samples, its log.
     settings : mapping
         What repeats the reading, as JSON values: the names of the files, without their
         folders, and the options.
     order : ndarray of shape (samples,), or None
         The date (datetime64) or the sequence number of each flight, if an order column was named.
-    decisions : mapping
-        What the reader decided, as options: the window, each parameter's kind, the numbers of
-        text labels and the centres of angles. Pass them on to read other flights alike.
+    adjust_for : tuple of str
+        The predictors that the option of this name stands for, to pass on to `analyze`.
+    positive : label or None
+        The option of this name, likewise.
     """
 
     curves: Curves
@@ -46,7 +48,8 @@ class Dataset:
     groups: NDArray[np.object_] | None
     settings: Mapping[str, object]
     order: NDArray[np.float64 | np.datetime64] | None = None
-    decisions: Mapping[str, object] = field(default_factory=dict)
+    adjust_for: tuple[str, ...] = ()
+    positive: bool | int | float | str | None = None
 
 
 def read_curves(
@@ -56,6 +59,7 @@ def read_curves(
     time: str | None = None,
     window: tuple[float, float] | None = None,
     config: str | os.PathLike[str] | None = None,
+    plan: Mapping[str, object] | None = None,
     progress: Progress | None = None,
     **options: object,
 ) -> Curves:
@@ -79,7 +83,10 @@ def read_curves(
         The first and the last time, both included. Nothing outside it is used. By default, the
         stretch that nine in ten flights cover.
     config : path, optional
-        A TOML file of options. Those given here override it.
+        A fleet file: these options, as TOML. Those given here override it.
+    plan : mapping, optional
+        The `reading_plan` of other curves, or of a result. The flights are then read exactly as
+        those were, be it one or many.
     progress : callable, optional
         Called with "reading" and the share of a folder's files that are read.
     **options
@@ -103,37 +110,39 @@ def read_curves(
     >>> read_curves(pd.DataFrame(rows), align="end").variables["IAS"].times
     array([-2., -1.,  0.])
     """
-    settings = gather(config, id=id, time=time, window=window, **options)
-    return read(source, None, None, settings, progress).curves
+    settings, planned = options_and_plan(config, plan, id=id, time=time, window=window, **options)
+    return read(source, None, settings, planned, progress, for_analysis=False).curves
 
 
 def read_dataset(
     source: Source,
-    outcomes: Source | pd.Series,
-    target: str,
+    outcomes: Source | pd.Series | None = None,
+    target: str | None = None,
     *,
     cluster: str | None = None,
     order: str | None = None,
     scalars: Sequence[str] = (),
     exclude: Sequence[str] = (),
     config: str | os.PathLike[str] | None = None,
+    plan: Mapping[str, object] | None = None,
     progress: Progress | None = None,
     **options: object,
 ) -> Dataset:
-    """Read curves as `read_curves` does, and match them by id with a table of outcomes.
+    """Read curves as `read_curves` does, with a target from a table or from the recordings.
 
     Flights without an outcome are left out, with a note. The target and the cluster are never
-    predictors, even if the curves have columns of their names.
+    predictors, even if the curves have columns of their names; nor are the samples from which a
+    target is measured. With a `plan`, flights without an outcome stay, and their `y` is NaN.
 
     Parameters
     ----------
     source : path or DataFrame
         The curves, as for `read_curves`.
-    outcomes : path, DataFrame or Series
+    outcomes : path, DataFrame or Series, optional
         A CSV, Parquet or Excel table with one row per flight. It may be `source` itself. The
         index of a DataFrame or a Series can hold the ids.
-    target : str
-        The column of `outcomes` to predict.
+    target : str, optional
+        The column of `outcomes`, or the measure, to predict. By default that of `config`.
     cluster : str, optional
         Its column that says which flights belong together, such as the aircraft.
     order : str, optional
@@ -142,11 +151,11 @@ def read_dataset(
         Its columns that are predictors.
     exclude : sequence of str
         Parameters to leave out.
-    config, progress
+    config, plan, progress
         As for `read_curves`.
     **options
         As for `read_curves`, and `event`: the column of `outcomes` that holds each flight's
-        time zero.
+        time zero. A measure or a subfolder can stand wherever a column of `outcomes` can.
 
     Returns
     -------
@@ -167,16 +176,24 @@ def read_dataset(
     [800.0, 950.0]
     """
     lists = {"scalars": scalars, "exclude": exclude}
-    given = {name: names for name, names in lists.items() if len(names)}
-    settings = gather(config, cluster=cluster, order=order, **given, **options)
-    reading = read(source, outcomes, target, settings, progress)
-    assert reading.outcomes is not None and reading.outcomes.target
-    y = reading.outcomes.column(reading.outcomes.target, reading.recordings.ids)
-    record = {"curves": _name_of(source), "outcomes": _name_of(outcomes), "target": y.name}
-    record |= settings.model_dump(mode="json", exclude_defaults=True)
-    sequence = reading.outcomes.sequence(reading.recordings.ids)
-    decisions = as_options((each.plan for each in reading.parameters), reading.window)
-    return Dataset(reading.curves, y, reading.groups, record, sequence, decisions)
+    given: dict[str, object] = {name: names for name, names in lists.items() if len(names)}
+    given |= {"target": target, "cluster": cluster, "order": order}
+    settings, planned = options_and_plan(config, plan, **given, **options)
+    if not (settings.target or planned):
+        raise InputError(f"Name the column or the measure to predict with {option('target')}.")
+    reading = read(source, outcomes, settings, planned, progress, for_analysis=not planned)
+    curves, roles = reading.curves, reading.roles
+    y = (
+        pd.Series(np.full(len(curves), np.nan), name=settings.target)
+        if roles.y is None
+        else roles.y
+    )
+    y = y.set_axis(pd.Index(curves.ids, name="id"))
+    record: dict[str, object] = {"curves": _name_of(source)}
+    record |= {} if outcomes is None else {"outcomes": _name_of(outcomes)}
+    record |= settings.as_json() | {"target": y.name}
+    adjust_for = tuple(roles.adjust_for)
+    return Dataset(curves, y, roles.groups, record, roles.order, adjust_for, settings.positive)
 
 
 def _name_of(source: Source | pd.Series) -> str:

@@ -20,7 +20,7 @@ from .base.names import bare, clean, folded
 from .base.recordings import Recordings
 from .base.units import seconds_in
 from .formats.containers import File
-from .formats.listing import Listing, file_ids, list_files
+from .formats.listing import Listing, file_ids, list_files, subfolders_of
 from .formats.registry import READERS, Source, explaining_damage, naming
 from .formats.text import read_text, text_of
 from .layouts.identity import IdsInColumn, Origin
@@ -38,29 +38,38 @@ _NEXT_PIECE = 60.0  # seconds from the end of one file to the start of another o
 def read_fleet(source: Source, request: Request) -> Recordings:
     """The flights, aligned and cut to the window."""
     if isinstance(source, pd.DataFrame):
-        recordings = _read_single(source, "0", request)
-    elif (listing := list_files(Path(source), request.outcomes_path)).is_folder:
-        try:
-            recordings = _read_folder(listing, request, joined=False)
-        except IdsInColumn:
-            recordings = _read_folder(listing, request, joined=True)
+        recordings = _read_single(source, Origin("0", "file", request.outcome_ids), request)
     else:
-        recordings = _read_single(listing.files[0], clean(listing.files[0].name.stem), request)
+        recordings = _read_path(Path(source), request)
     check_names(recordings, request)
     return recordings
 
 
-def _read_single(source: File | pd.DataFrame, name: str, request: Request) -> Recordings:
+def _read_path(source: Path, request: Request) -> Recordings:
+    listing = list_files(source, request.outcomes_path)
+    folders = subfolders_of(source, listing.files, len(request.options.subfolders))
+    if not (listing.is_folder or (request.plan and request.plan.file_per_flight)):
+        origin = Origin(clean(listing.files[0].name.stem), "file", request.outcome_ids, folders[0])
+        return _read_single(listing.files[0], origin, request)
+    try:
+        return _read_folder(listing, folders, request, joined=False)
+    except IdsInColumn:
+        return _read_folder(listing, folders, request, joined=True)
+
+
+def _read_single(source: File | pd.DataFrame, origin: Origin, request: Request) -> Recordings:
     with naming(source):
-        return cut(read_file(source, Origin(name, "file", request.outcome_ids), request), request)
+        return cut(read_file(source, origin, request), request)
 
 
-def _read_folder(listing: Listing, request: Request, joined: bool) -> Recordings:
+def _read_folder(
+    listing: Listing, folders: list[tuple[str, ...]], request: Request, joined: bool
+) -> Recordings:
     """Each file is cut as soon as it is read, unless flights are `joined` from several files."""
     files, names = listing.files, file_ids(listing.files)
 
     def attempt(k: int) -> Recordings | InputError:
-        origin = Origin(names[k], "piece" if joined else "folder", request.outcome_ids)
+        origin = Origin(names[k], "piece" if joined else "folder", request.outcome_ids, folders[k])
         try:
             with naming(files[k]):
                 part = read_file(files[k], origin, request)
@@ -83,7 +92,8 @@ def _read_folder(listing: Listing, request: Request, joined: bool) -> Recordings
                 continue
             parts[k] = part
             if part.id_name and not joined:
-                if not taken.isdisjoint(own := [*part.ids, *part.left_out]):
+                own = [*(part.sample(each).log for each in part.ids), *part.left_out]
+                if not taken.isdisjoint(own):
                     raise IdsInColumn
                 taken.update(own)
             n_values += sum(len(block.times) * len(block.columns) for block in part.blocks)

@@ -14,12 +14,12 @@ from ..inputs.curves import Curves
 from ..inputs.usable import unusable_reason
 from .alignment.align import NoCommonStretch
 from .base.aliases import Floats
-from .base.options import gather
+from .base.names import find
 from .formats.registry import Source
 from .gridding.assemble import Parameter
-from .gridding.plan import as_options
 from .one_file import Progress
 from .pipeline import read
+from .plan import options_and_plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +40,8 @@ class Inspection:
         The columns are `parameter`, `kind`, `unit`, `step`, `rate` (samples per unit of time),
         `points`, the shares `filled` and `missing`, a suspected `dropout_code`, and why it
         would be `left_out`, or "".
-    decisions : mapping
-        As in `Dataset`.
+    measures : DataFrame of shape (samples, columns)
+        By id: the `log` and the `event_time` of each event, the subfolders, and the measures.
     """
 
     curves: Curves
@@ -49,7 +49,7 @@ class Inspection:
     id: str | None
     window: tuple[float, float]
     parameters: pd.DataFrame
-    decisions: Mapping[str, object]
+    measures: pd.DataFrame
 
 
 def inspect_curves(
@@ -58,6 +58,7 @@ def inspect_curves(
     target: str | None = None,
     *,
     config: str | os.PathLike[str] | None = None,
+    plan: Mapping[str, object] | None = None,
     progress: Progress | None = None,
     **options: object,
 ) -> Inspection:
@@ -72,8 +73,8 @@ def inspect_curves(
     outcomes : path or DataFrame, optional
         A table with one row per flight, as for `read_dataset`.
     target : str, optional
-        Its column to predict.
-    config, progress, **options
+        Its column, or the measure, to predict.
+    config, plan, progress, **options
         As for `read_dataset`.
 
     Returns
@@ -88,17 +89,20 @@ def inspect_curves(
     >>> inspect_curves(pd.DataFrame(rows)).parameters["left_out"].tolist()
     ['', 'it is constant']
     """
-    settings = gather(config, **options)
+    settings, planned = options_and_plan(config, plan, target=target, **options)
+    # A fleet file may name columns of outcomes that are not at hand.
+    is_whole = not planned and (
+        outcomes is not None or bool(find(settings.target, settings.measure))
+    )
     cautions = []
     try:
-        reading = read(source, outcomes, target, settings, progress)
+        reading = read(source, outcomes, settings, planned, progress, for_analysis=is_whole)
     except NoCommonStretch as error:
         if settings.align or settings.event or settings.axis:
             raise
         cautions = [Note("caution", f"{error} Here they are aligned on their start.")]
-        reading = read(
-            source, outcomes, target, settings.model_copy(update={"align": "start"}), progress
-        )
+        settings = settings.model_copy(update={"align": "start"})
+        reading = read(source, outcomes, settings, planned, progress, for_analysis=is_whole)
     curves = reading.curves
     rows = [_curve_row(parameter) for parameter in reading.parameters]
     rows += [_scalar_row(str(name), values) for name, values in curves.scalars.items()]
@@ -109,14 +113,15 @@ def inspect_curves(
         reading.recordings.id_name,
         reading.window,
         pd.DataFrame(rows, columns=columns.split()).fillna({"unit": ""}),
-        as_options((each.plan for each in reading.parameters), reading.window),
+        reading.facts.measures(),
     )
 
 
 def _curve_row(parameter: Parameter) -> dict[str, object]:
     plan, curve = parameter.plan, parameter.curve
     if curve is None:
-        return {"parameter": plan.name, "kind": "text", "left_out": plan.left_out}
+        kind = plan.kind if plan.withheld else "text"
+        return {"parameter": plan.name, "kind": kind, "left_out": plan.left_out}
     step = np.diff(curve.times).mean() if plan.grid and len(curve.times) > 1 else np.nan
     return {
         "parameter": plan.name,

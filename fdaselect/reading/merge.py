@@ -11,10 +11,10 @@ from pandas.api.types import union_categoricals
 
 from ..core.errors import InputError, listed, option
 from .base.log import Log
-from .base.names import folded, natural
+from .base.names import natural
 from .base.recordings import Block, Recordings, Values
 from .base.traits import Traits
-from .base.units import unit_key, without_unit
+from .base.units import name_key, unit_key, without_unit
 from .layouts.sequence import sort_rows
 from .tables.cell_table import categorical, note_text
 from .tables.cells import narrowed
@@ -26,6 +26,7 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
     positions = {flight: k for k, flight in enumerate(ids)}
     model = next((part for part in parts if part.ids), parts[0])
     whole = replace(model, ids=ids, blocks=[], units={}, log=log, clocks={}, reasons={})
+    whole.samples, whole.folders, whole.reach = {}, {}, {}
     whole.left_out = [flight for part in parts for flight in part.left_out]
     whole.layout = f"folder of {len(parts):,} files"
     whole.extent = (min(p.extent[0] for p in parts), max(p.extent[1] for p in parts))
@@ -40,16 +41,20 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
     keys: dict[str, set[Hashable]] = defaultdict(set)
     for part in parts:
         whole.reasons |= part.reasons
+        whole.samples |= part.samples
+        whole.folders |= part.folders
+        whole.reach |= {n: max(each, whole.reach.get(n, 0.0)) for n, each in part.reach.items()}
         for flight, settings in part.clocks.items():
             whole.clocks.setdefault(flight, []).extend(settings)
         for name, traits in part.traits.items():
             whole.traits[spelled[name]].add(traits)
+        for name in [*part.parameters, *part.operands]:
+            if unit := part.units.get(name):
+                units[spelled[name]].setdefault(unit_key(unit), unit)
         for block in part.blocks:
             block.flights = np.array([positions[i] for i in part.ids], np.int32)[block.flights]
             for name in block.columns:
                 keys[spelled[name]].add(block.key)
-                if unit := part.units.get(name):
-                    units[spelled[name]].setdefault(unit_key(unit), unit)
             block.columns = {spelled[name]: values for name, values in block.columns.items()}
     for name, found in units.items():
         whole.units[name] = next(iter(found.values()))
@@ -99,7 +104,7 @@ def _usual_spellings(headers: Sequence[Sequence[str]]) -> dict[str, str]:
 
     Names that share a file, such as p and P, or IAS [kt] and IAS [m/s], stay apart.
     """
-    keys = {name: folded(without_unit(name)) for name in dict.fromkeys(chain(*headers))}
+    keys = {name: name_key(name) for name in dict.fromkeys(chain(*headers))}
     counts = (Counter(map(keys.__getitem__, header)) for header in headers)
     shared = {key for each in counts for key, count in each.items() if count > 1}
     first: dict[str, str] = {}

@@ -1,27 +1,37 @@
-"""One file's way to recordings that are aligned and cut to the window."""
+"""One file's way to samples that are aligned and cut to the window."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..core.errors import InputError, option
-from .alignment.align import align, condition_of
+from ..core.errors import InputError, option, unknown
+from .alignment.align import crop, find_zeros, onto_axis
 from .alignment.events import Events
-from .base.names import find, require
+from .alignment.samples import Zeros, to_samples
+from .base.names import find, matching, require
 from .base.options import Options
-from .base.recordings import Recordings
+from .base.recordings import Recordings, Sample
 from .base.traits import traits_of
+from .expressions.formulas import Formulas
+from .expressions.measures import Measurer
+from .expressions.signals import Signals, refuse_taken_names
 from .formats.containers import File
 from .formats.listing import partitions_of
 from .formats.registry import open_source
 from .gridding.dropouts import blank_codes
+from .gridding.kinds import Kind
+from .gridding.plan import settled_kind
 from .layouts.identity import Origin, OutcomeIds
 from .layouts.long import read_layout
+from .plan import ReadingPlan
+from .synonyms import join_aliases
 from .tables.cell_table import CellTable
 from .tables.header import Wanted
 
@@ -38,7 +48,9 @@ class Request:
     """
 
     options: Options
+    formulas: Formulas
     barred: dict[str, str]
+    plan: ReadingPlan | None = None
     progress: Progress | None = None
     outcomes_path: Path | None = None
     outcome_ids: OutcomeIds = field(default_factory=OutcomeIds)
@@ -53,41 +65,119 @@ def read_file(source: File | pd.DataFrame, origin: Origin, request: Request) -> 
     if isinstance(opened, CellTable):
         for name, value in partitions_of(source).items() if isinstance(source, File) else ():
             opened.columns.setdefault(name, pa.repeat(pa.scalar(value, pa.string()), opened.n_rows))
+        if request.plan and options.id and not find(options.id, opened.columns):
+            options = options.model_copy(update={"id": None})  # One new flight needs no id.
         opened = read_layout(opened, origin, options)
     elif opened.ids == [""]:
         opened.ids = [origin.name]
     if options.time_unit and opened.time_kind == "number" and ":" not in options.time_unit:
         opened.time_unit = options.time_unit
+    opened.folders = dict.fromkeys(opened.ids, origin.folders) if origin.folders else {}
+    join_aliases(opened, options.aliases)
     parameters = opened.parameters
-    opened.seen |= dict.fromkeys(parameters)
     opened.units |= {find(n, parameters) or n: unit for n, unit in options.units.items()}
+    if request.plan:
+        request.plan.adopt(opened)
+        parameters = opened.parameters
+    opened.seen |= dict.fromkeys(parameters)
+    opened.operands = sorted(filter(None, request.formulas.operands(parameters)))
+    refuse_taken_names(request.formulas.derived, parameters)
     blank_codes(opened, options.missing)
-    needed = condition.parameter if (condition := condition_of(options)) else None
-    _keep_wanted(opened, request, {find(name, parameters) for name in (needed, options.axis)})
+    _keep_wanted(opened, request, needed_too=True)
     return opened
 
 
 def cut(recordings: Recordings, request: Request) -> Recordings:
-    """Note what the whole flights show, then align them and keep the window."""
+    """Derive and measure on the whole flights, then make their samples and keep the window."""
+    options, formulas = request.options, request.formulas
     recordings.recorded = recordings.span()
     recordings.traits = {}
     for block in recordings.blocks:
         recordings.traits |= traits_of(block.columns, block.flights, recordings.units)
-    align(recordings, request.events, request.options)
-    _keep_wanted(recordings, request, set())
+
+    @cache
+    def kind_of(name: str) -> Kind:
+        planned = request.plan.by_name.get(name) if request.plan else None
+        return planned.kind if planned else settled_kind(name, recordings, options)
+
+    def signals() -> Signals:
+        return Signals(recordings, kind_of, options.max_gap)
+
+    _derive(signals, formulas)
+    zeros = find_zeros(recordings, request.events, formulas.trigger, signals, options)
+    if formulas.measures or zeros.numbers is not None:
+        recordings.samples = zeros.samples(recordings)
+        _measure(signals(), zeros, formulas)
+    if event := find(options.event, formulas.measures):
+        _move_to(event, zeros, recordings)
+
+    stretch = None if options.axis or options.align == "stretch" else options.window
+    # A value that was interpolated towards a later sample would bring that into the window.
+    derive_again = stretch is not None and any(recordings.reach.values())
+    if stretch and derive_again:
+        stretch = stretch[0] - max(recordings.reach.values()), stretch[1]
+    to_samples(recordings, zeros, list(recordings.samples), stretch)
+    if stretch and derive_again:
+        crop(recordings, stretch)
+        _derive(signals, formulas)
+    onto_axis(recordings, options, ends_at_zero=bool(options.event or formulas.trigger))
+    _keep_wanted(recordings, request, needed_too=False)
     return recordings
 
 
-def _keep_wanted(recordings: Recordings, request: Request, spared: set[str | None]) -> None:
+def _derive(signals: Callable[[], Signals], formulas: Formulas) -> None:
+    for name, node in formulas.derived.items():
+        fresh = signals()
+        if name in fresh.parameters:
+            del fresh.parameters.pop(name).columns[name]
+        fresh.derive(name, node)
+
+
+def _measure(signals: Signals, zeros: Zeros, formulas: Formulas) -> None:
+    recordings, measurer = signals.recordings, None
+    spans = np.transpose(recordings.spans())
+    places = zip(zeros.flights.tolist(), zeros.times.tolist(), strict=True)
+    for (name, sample), (flight, zero) in zip(recordings.samples.items(), places, strict=True):
+        if measurer is None or measurer.flight != flight:
+            measurer = Measurer(signals, formulas, flight, spans[flight])
+        for measure in measurer.take(sample, zero):
+            message = "A stretch runs past an end of the recording, and was measured up to there"
+            recordings.log.add("caution", message, measure, ids=[name])
+
+
+def _move_to(event: str, zeros: Zeros, recordings: Recordings) -> None:
+    """Put time zero at a measure."""
+    samples: dict[str, Sample] = recordings.samples
+    offsets = [sample.measures[event] for sample in samples.values()]
+    if any(isinstance(each, str) for each in offsets):
+        raise InputError(f"{option('event')} needs a time, but {event!r} holds text.")
+    zeros.times = zeros.times + np.array(offsets, float)
+    for (name, sample), offset in zip(list(samples.items()), map(float, offsets), strict=True):
+        sample.move(offset)
+        if np.isnan(offset):
+            del samples[name]
+            recordings.note_left_out([name] if sample.number else [], f"without {event!r}")
+    zeros.drop_unknown()
+    zeros.lacking = f"{zeros.lacking}, or without {event!r}".removeprefix(", or ")
+
+
+def _keep_wanted(recordings: Recordings, request: Request, needed_too: bool) -> None:
+    """Drop the parameters that give no curve; with `needed_too`, not those that others need."""
     parameters, options = recordings.parameters, request.options
     unwanted: dict[str | None, str] = {}
     if options.only:
-        others = parameters.keys() - {find(name, parameters) for name in options.only}
+        others = parameters.keys() - matching(options.only, parameters)
         unwanted |= {name: "" for name in parameters if name in others}
-    unwanted |= {find(n, parameters): f"it is in {option('exclude')}" for n in options.exclude}
+    excluded = matching(options.exclude, parameters)
+    unwanted |= dict.fromkeys(excluded, f"it is in {option('exclude')}")
     unwanted |= {find(name, parameters): why for name, why in request.barred.items()}
+    if request.plan:
+        others = parameters.keys() - request.plan.by_name.keys()
+        unwanted = {name: "the reading plan has none" for name in parameters if name in others}
+    for name in [find(options.axis, parameters), *recordings.operands] if needed_too else ():
+        unwanted.pop(name, None)
     for name, why in unwanted.items():
-        if name and name not in spared:
+        if name:
             del parameters[name].columns[name]
             if why:
                 recordings.log.add("dropped", f"A column is not used as a curve if {why}", name)
@@ -97,11 +187,17 @@ def _keep_wanted(recordings: Recordings, request: Request, spared: set[str | Non
 
 def check_names(recordings: Recordings, request: Request) -> None:
     """A parameter that an option names must be in at least one file."""
-    options = request.options
-    condition = condition_of(options)
+    options, seen = request.options, recordings.seen
+    if request.plan:
+        _check_planned(recordings, request.plan, request.formulas)
+        return
+    request.formulas.check_names(seen)
+    others = [*options.scalars, *request.barred, *request.formulas.measures]
+    for key in ("only", "exclude", "reuse"):
+        for pattern in getattr(options, key):
+            if not matching([pattern], seen) and (key == "only" or not matching([pattern], others)):
+                raise unknown(f"parameter in {option(key)}:", pattern, seen)
     named = {
-        "only": options.only,
-        "exclude": [n for n in options.exclude if not find(n, [*options.scalars, *request.barred])],
         "angles": options.angles,
         "angle_centres": list(options.angle_centres),
         "discrete": [n for n in options.discrete if not find(n, request.barred)],
@@ -109,11 +205,22 @@ def check_names(recordings: Recordings, request: Request) -> None:
         "codes": list(options.codes),
         "missing": [n for n in options.missing if not find(n, ["*", *request.barred])],
         "units": list(options.units),
+        "aliases": list(options.aliases),
         "axis": [options.axis] if options.axis else [],
-        "align": [condition.parameter] if condition else [],
     }
     for key, names in named.items():
         for name in names:
-            require(f"parameter in {option(key)}:", name, recordings.seen)
+            require(f"parameter in {option(key)}:", name, seen)
     if not recordings.parameters:
         raise InputError("No parameter is left besides the id and the time. Check the options.")
+
+
+def _check_planned(recordings: Recordings, plan: ReadingPlan, formulas: Formulas) -> None:
+    """New flights may lack some parameters, but not all, nor what their alignment needs."""
+    if not recordings.ids:
+        formulas.check_names({**recordings.seen, **dict.fromkeys(plan.by_name)})
+    if not recordings.parameters:
+        raise InputError(
+            "These flights have none of the parameters of the reading plan. If they are named "
+            f"otherwise, give {option('aliases')}."
+        )

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..core.errors import InputError, option
 from ..inputs.curves import Curve, Curves
@@ -16,12 +15,17 @@ from .alignment.align import common_window, crop
 from .base.names import find, natural, require
 from .base.options import Options
 from .base.recordings import Recordings
+from .expressions.formulas import Formulas
 from .fleet import read_fleet
 from .formats.registry import Source
 from .gridding.assemble import Parameter, assemble
 from .layouts.identity import OutcomeIds
 from .one_file import Progress, Request
+from .outcomes.facts import Facts, no_source
 from .outcomes.table import Outcomes
+from .plan import ReadingPlan
+from .roles import Roles, assign_roles, scalar_plan
+from .withholding import withheld_stretches
 
 
 @dataclass(frozen=True)
@@ -29,92 +33,127 @@ class Reading:
     curves: Curves
     parameters: list[Parameter]
     recordings: Recordings
-    outcomes: Outcomes | None
+    facts: Facts
+    roles: Roles
     window: tuple[float, float]
-    groups: NDArray[np.object_] | None
 
 
 def read(
     source: Source,
     outcomes_source: Source | pd.Series | None,
-    target: str | None,
     options: Options,
+    plan: ReadingPlan | None,
     progress: Progress | None,
+    *,
+    for_analysis: bool,
 ) -> Reading:
-    if isinstance(outcomes_source, pd.Series):
-        outcomes_source = outcomes_source.to_frame(target)
-    for each in [source] if outcomes_source is None else [source, outcomes_source]:
+    """`for_analysis`, every column that has a role must exist, and every sample have a target."""
+    formulas = Formulas(options)
+    outcomes = _open_outcomes(source, outcomes_source, formulas, options, plan)
+    if for_analysis and options.target and not (outcomes or formulas.measures):
+        raise no_source("target", options.target)
+    request = _request(outcomes_source, outcomes, formulas, options, plan, progress)
+    recordings = read_fleet(source, request)
+    if outcomes:
+        _match(recordings, outcomes, _same_table(source, outcomes_source))
+    facts = Facts(recordings, outcomes, formulas, options)
+    if formulas.where and recordings.ids:
+        facts.keep_where(formulas.where, keep_unknown=plan is not None)
+    if for_analysis and options.target:
+        _drop_blank_targets(facts, facts.require("target", options.target))
+    window = _settle_window(recordings, options)
+
+    if plan:
+        parameters = list(assemble(recordings, window, options, planned=plan.parameters))
+        order = {each.name: k for k, each in enumerate(plan.parameters)}
+    else:
+        withheld = withheld_stretches(recordings, facts.find(options.target), formulas, options)
+        parameters = list(assemble(recordings, window, options, withheld=withheld))
+        # An analysis must not depend on how the files happen to be sorted.
+        names = sorted(recordings.seen, key=natural) if for_analysis else recordings.seen
+        order = {name: k for k, name in enumerate(names)}
+    parameters.sort(key=lambda parameter: order[parameter.plan.name])
+    variables = {each.plan.name: each.curve for each in parameters if each.curve}
+    _require_curves(variables, parameters)
+    roles = assign_roles(facts, variables, options, plan, for_analysis)
+    if outcomes:
+        recordings.log.extend(outcomes.table.log)
+    data: dict[str, Curve | pd.Series] = {**variables, **roles.scalars}
+    plan = plan or _plan(recordings, parameters, roles, window, formulas, options)
+    curves = Curves(
+        data,
+        ids=recordings.ids,
+        time_name=plan.time_name,
+        time_unit=plan.time_unit,
+        bundles=_bundles(options, list(data), None if request.plan else [*recordings.seen, *data]),
+        notes=recordings.log.notes(),
+    )
+    curves.reading_plan = plan.as_json()
+    return Reading(curves, parameters, recordings, facts, roles, window)
+
+
+def _open_outcomes(
+    source: Source,
+    outcomes: Source | pd.Series | None,
+    formulas: Formulas,
+    options: Options,
+    plan: ReadingPlan | None,
+) -> Outcomes | None:
+    if isinstance(outcomes, pd.Series):
+        outcomes = outcomes.to_frame(options.target)
+    for each in [source] if outcomes is None else [source, outcomes]:
         if not isinstance(each, str | os.PathLike | pd.DataFrame):
             raise InputError(
                 f"Expected a path or a DataFrame, not {type(each).__name__}. "
                 "Arrays that are aligned already go straight to `Curves` or `analyze`."
             )
-    if outcomes_source is None and options.event:
-        raise InputError(
-            f"{option('event')} names a column of the outcomes. Give those too (read_dataset)."
-        )
-    outcomes = None if outcomes_source is None else Outcomes(outcomes_source, target, options)
-    recordings = read_fleet(source, _request(outcomes_source, outcomes, target, options, progress))
-    if outcomes:
-        _match(recordings, outcomes, _same_table(source, outcomes_source))
-    window = _settle_window(recordings, options)
-    order = {name: k for k, name in enumerate(recordings.seen)}
-    parameters = sorted(assemble(recordings, window, options), key=lambda p: order[p.plan.name])
-    if outcomes:  # An analysis must not depend on how the files happen to be sorted.
-        parameters.sort(key=lambda parameter: natural(parameter.plan.name))
-
-    variables = {each.plan.name: each.curve for each in parameters if each.curve}
-    data: dict[str, Curve | pd.Series] = {**variables}
-    if not any(len(curve.times) > 1 for curve in variables.values()):
-        raise InputError(
-            f"No parameter has numbers at two times of a flight. Check {option('id')}, "
-            f"{option('time')} and {option('window')}."
-        )
-    groups = None
-    if outcomes:
-        data |= {name: outcomes.column(name, recordings.ids) for name in outcomes.scalars}
-        groups = outcomes.groups(recordings.ids)
-        recordings.log.extend(outcomes.table.log)
-    curves = Curves(
-        data,
-        ids=recordings.ids,
-        time_name=recordings.time_name,
-        time_unit=recordings.time_unit,
-        bundles=_bundles(options, list(data), [*recordings.seen, *data]),
-        notes=recordings.log.notes(),
-    )
-    return Reading(curves, parameters, recordings, outcomes, window, groups)
+    if options.event and not find(options.event, formulas.measures):
+        if options.align:
+            raise InputError(
+                f"{option('event')} and {option('align')} both set time zero. Give one of them."
+            )
+        if outcomes is None:
+            raise InputError(
+                f"{option('event')} names a column of the outcomes. Give those too (read_dataset)."
+            )
+    return None if outcomes is None else Outcomes(outcomes, options, formulas, plan)
 
 
 def _request(
-    source: Source | None,
+    source: Source | pd.Series | None,
     outcomes: Outcomes | None,
-    target: str | None,
+    formulas: Formulas,
     options: Options,
+    plan: ReadingPlan | None,
     progress: Progress | None,
 ) -> Request:
-    scalars = options.scalars if outcomes else ()
-    roles: dict[str | None, str] = dict.fromkeys(scalars, "it is taken from the outcomes")
+    scalars = [*options.scalars, *options.adjust_for]
+    roles: dict[str | None, str] = {
+        name: "it is taken from the outcomes"
+        for name in scalars
+        if outcomes and find(name, outcomes.used)
+    }
+    roles |= {name: "a measure has its name" for name in scalars if find(name, formulas.measures)}
     roles |= {
         outcomes.id_name if outcomes else None: "it is the id",
         options.event: "it is the event time",
         options.order: "it is the order",
         options.cluster: "it is the cluster",
-        target: "it is the target",
+        options.target: "it is the target",
     }
     barred = {name: why for name, why in roles.items() if name}
     if outcomes is None:
-        return Request(options, barred, progress=progress)
-    events = outcomes.events if options.event else None
-    path = None if source is None or isinstance(source, pd.DataFrame) else Path(source)
+        return Request(options, formulas, barred, plan, progress)
+    events = outcomes.events if outcomes.event else None
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
     ids = OutcomeIds(outcomes.id_name, outcomes.has_any)
-    return Request(options, barred, progress, path, ids, events)
+    return Request(options, formulas, barred, plan, progress, path, ids, events)
 
 
-def _same_table(first: Source, second: Source | None) -> bool:
-    if isinstance(first, pd.DataFrame) or isinstance(second, pd.DataFrame) or second is None:
-        return first is second
-    return Path(first).samefile(second)
+def _same_table(first: Source, second: Source | pd.Series | None) -> bool:
+    if isinstance(first, str | os.PathLike) and isinstance(second, str | os.PathLike):
+        return Path(first).samefile(second)
+    return first is second
 
 
 def _match(recordings: Recordings, outcomes: Outcomes, same_table: bool) -> None:
@@ -157,10 +196,55 @@ def _settle_window(recordings: Recordings, options: Options) -> tuple[float, flo
     return window
 
 
-def _bundles(options: Options, kept: list[str], known: list[str]) -> dict[str, list[str]]:
-    """The bundles, without the members that were left out."""
+def _drop_blank_targets(facts: Facts, target: str) -> None:
+    blank = facts.column(target).isna().to_numpy()
+    if len(blank) and blank.all():
+        raise InputError(f"The target {target!r} is blank for every flight.")
+    facts.recordings.leave_out(blank, f"with a blank {target!r}")
+
+
+def _require_curves(variables: dict[str, Curve], parameters: list[Parameter]) -> None:
+    if any(len(curve.times) > 1 for curve in variables.values()):
+        return
+    if any(each.plan.withheld for each in parameters):
+        raise InputError(
+            "The target is measured from all the parameters, throughout the window, so none is "
+            f"left to predict it. Choose an earlier {option('window')}."
+        )
+    raise InputError(
+        f"No parameter has numbers at two times of a flight. Check {option('id')}, "
+        f"{option('time')} and {option('window')}."
+    )
+
+
+def _plan(
+    recordings: Recordings,
+    parameters: list[Parameter],
+    roles: Roles,
+    window: tuple[float, float],
+    formulas: Formulas,
+    options: Options,
+) -> ReadingPlan:
+    operands = sorted(filter(None, formulas.operands(recordings.seen)))
+    return ReadingPlan(
+        options=options.as_json(),
+        window=window,
+        time_name=recordings.time_name,
+        time_unit=recordings.time_unit,
+        file_per_flight=recordings.id_name is None and recordings.layout.startswith("folder"),
+        parameters=tuple(each.plan for each in parameters if each.curve),
+        operands={name: recordings.units.get(name, "") for name in operands},
+        scalars={name: scalar_plan(values) for name, values in roles.scalars.items()},
+        target=options.target if roles.y is None else str(roles.y.name),
+        outcome=None if roles.y is None else scalar_plan(roles.y),
+    )
+
+
+def _bundles(options: Options, kept: list[str], known: list[str] | None) -> dict[str, list[str]]:
+    """The bundles, without the members that were left out. Each must be `known`, if given."""
     bundles = {}
     for bundle, members in options.bundles.items():
-        names = [require("bundled parameter", name, dict.fromkeys(known)) for name in members]
-        bundles[bundle] = [name for name in names if find(name, kept)]
+        if known:
+            members = tuple(require("bundled parameter", n, dict.fromkeys(known)) for n in members)
+        bundles[bundle] = [name for member in members if (name := find(member, kept))]
     return {bundle: members for bundle, members in bundles.items() if members}

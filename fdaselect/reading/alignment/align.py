@@ -1,18 +1,20 @@
 """Give each flight its time zero, and cut it to the window."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...core.errors import InputError, option
-from ..base.aliases import Floats
 from ..base.options import Options
 from ..base.recordings import Recordings
 from ..base.units import seconds_in
+from ..expressions.formulas import Trigger
+from ..expressions.signals import Signals
 from .axis import change_axis
-from .conditions import Condition
+from .conditions import moments_of
 from .events import Events, event_times
+from .samples import Zeros
 
-ENDS = ("start", "end", "stretch")
-_BOUNCE_SECONDS = 10.0  # longer than any bounce, and shorter than a touch-and-go
 _STRAY = 100  # A sample is a stray if it lies this many times the rest of its flight away.
 _COVERAGE = 0.9  # of the flights reach the default window: one short flight must not shorten all
 _NIGHT_SECONDS = 4 * 3600.0  # No flight pauses this long,
@@ -24,30 +26,59 @@ class NoCommonStretch(InputError):
     """The flights do not overlap in time."""
 
 
-def condition_of(options: Options) -> Condition | None:
-    return Condition.parse(options.align) if options.align not in (None, *ENDS) else None
-
-
-def align(recordings: Recordings, events: Events | None, options: Options) -> None:
-    """Shift the times, and drop every sample outside the window before it can be used."""
-    if (
-        recordings.id_name
-        and not events
-        and (options.align or not options.window or recordings.time_kind == "date")
-    ):
-        _refuse_two_days(recordings)
+def find_zeros(
+    recordings: Recordings,
+    events: Events | None,
+    trigger: Trigger | None,
+    signals: Callable[[], Signals],
+    options: Options,
+) -> Zeros:
     if events:
-        _shift(recordings, event_times(recordings, events(recordings.ids)), "without an event time")
-    elif condition := condition_of(options):
-        usual = _BOUNCE_SECONDS / seconds_in(recordings.time_unit)
-        moments = condition.moments(recordings, usual if options.bounce is None else options.bounce)
-        _shift(recordings, moments, f"that never come to meet {options.align!r}")
-    elif options.align or (recordings.time_kind != "number" and not options.axis):
-        _align_on_ends(recordings, options.align)
+        columns, is_several = events(recordings.ids)
+        moments = np.transpose([event_times(recordings, each) for each in columns])
+        if is_several:
+            return Zeros.several(list(moments), "without an event time")
+        return Zeros.one_each(moments[:, 0], "without an event time")
+    takes_all = trigger and trigger.which == "every"
+    is_moved = options.align or not options.window or recordings.time_kind == "date"
+    if recordings.id_name and is_moved and not takes_all:
+        _refuse_two_days(recordings)
+    if trigger:
+        return _at_condition(trigger, signals(), options)
+    if not (options.align or (recordings.time_kind != "number" and not options.axis)):
+        return Zeros.one_each(np.zeros(len(recordings.ids)))
+    _drop_strays(recordings)
+    if options.align is None:
+        recordings.log.add("changed", "Times were counted in seconds from each flight's start")
+    return Zeros.one_each(recordings.spans()[options.align == "end"], "without a time")
+
+
+def _at_condition(trigger: Trigger, signals: Signals, options: Options) -> Zeros:
+    recordings, lacking = signals.recordings, f"that never come to meet {trigger.text!r}"
+    moments = moments_of(trigger, signals, options.bounce)
+    if trigger.which == "every":
+        return Zeros.several(moments, lacking)
+    others = np.array([max(len(each) - 1, 0) for each in moments], int)
+    recordings.log.add(
+        "dropped",
+        f"Only the {trigger.which} event of each flight was taken; "
+        f"{option('align', f'every {trigger.text}')} takes the others too",
+        count=others.sum(),
+        of="other event",
+        ids=recordings.named(others > 0),
+    )
+    place = 0 if trigger.which == "first" else -1
+    return Zeros.one_each(np.array([m[place] if len(m) else np.nan for m in moments]), lacking)
+
+
+def onto_axis(recordings: Recordings, options: Options, ends_at_zero: bool) -> None:
+    """Give aligned samples their final axis, and drop all that lies outside the window."""
+    if options.align == "stretch":
+        _stretch(recordings)
     if options.axis:
-        ends_at_zero = bool(events or condition_of(options))
         change_axis(recordings, options.axis, options.window, ends_at_zero)
-    recordings.extent = recordings.span()
+    if options.axis or options.align == "stretch":
+        recordings.extent = recordings.span()
     if options.window:
         crop(recordings, options.window)
 
@@ -84,19 +115,13 @@ def common_window(recordings: Recordings) -> tuple[float, float]:
     return start, end
 
 
-def _align_on_ends(recordings: Recordings, how: str | None) -> None:
-    _drop_strays(recordings)
+def _stretch(recordings: Recordings) -> None:
     first, last = recordings.spans()
-    if how is None:
-        recordings.log.add("changed", "Times were counted in seconds from each flight's start")
-    if how == "stretch":
-        recordings.log.add("changed", "Each flight was stretched to run from 0 to 1")
-        for block in recordings.blocks:
-            durations = np.where(last > first, last - first, 1.0)[block.flights]
-            block.times = (block.times - first[block.flights]) / durations
-        recordings.time_name, recordings.time_unit = "share of the flight", ""
-    else:
-        _shift(recordings, last if how == "end" else first, "without a time")
+    recordings.log.add("changed", "Each flight was stretched to run from 0 to 1")
+    for block in recordings.blocks:
+        durations = np.where(last > first, last - first, 1.0)[block.flights]
+        block.times = (block.times - first[block.flights]) / durations
+    recordings.time_name, recordings.time_unit = "share of the flight", ""
 
 
 def _drop_strays(recordings: Recordings) -> None:
@@ -131,11 +156,3 @@ def _refuse_two_days(recordings: Recordings) -> None:
                     f"{steps[row] / second / 3600:,.0f} hours, as for one flight number on two "
                     f"days. Give each flight its own id, or choose one with {option('event')}."
                 )
-
-
-def _shift(recordings: Recordings, zeros: Floats, lacking: str) -> None:
-    for block in recordings.blocks:
-        # Subtracting large times leaves noise in the last digits, which would blur the window.
-        digits = 15 - int(np.ceil(np.log10(np.abs(block.times).max(initial=1))))
-        block.times = np.round(block.times - zeros[block.flights], digits)
-    recordings.leave_out(np.isnan(zeros), lacking)

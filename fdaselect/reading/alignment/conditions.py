@@ -1,77 +1,34 @@
-"""The moment at which a parameter comes to meet a condition, such as `WOW < 0.5`."""
+"""The moments at which a condition, such as `WOW < 0.5`, comes to hold."""
 
 from __future__ import annotations
 
-import operator
-import re
-from dataclasses import dataclass
-
 import numpy as np
-import pandas as pd
 
-from ...core.errors import InputError, option
 from ..base.aliases import Floats, Mask
-from ..base.names import find, folded
-from ..base.recordings import Recordings, Values
-from ..tables.cells import to_number
+from ..base.units import seconds_in
+from ..expressions.formulas import Trigger
+from ..expressions.signals import Signals
 
-_TESTS = {
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "<": operator.lt,
-    ">": operator.gt,
-    "=": operator.eq,
-}
-_CONDITION = re.compile(rf"((first|last)[: ] *)?(.+?) *({'|'.join(_TESTS)}) *([^<>=]+)")
-_TRUTH = {"false": 0.0, "true": 1.0}
+_BOUNCE_SECONDS = 10.0  # longer than any bounce, and shorter than a touch-and-go
 
 
-@dataclass(frozen=True)
-class Condition:
-    parameter: str
-    test: str
-    value: str
-    first: bool
-
-    @classmethod
-    def parse(cls, text: str) -> Condition:
-        match = _CONDITION.fullmatch(text.strip())
-        if not match:
-            raise InputError(
-                f"{option('align')} takes start, end, stretch or a condition like 'RALT<50', not "
-                f"{text!r}."
-            )
-        return cls(match[3], match[4], match[5], first=match[2] == "first")
-
-    def moments(self, recordings: Recordings, bounce: float) -> Floats:
-        """When each flight comes to meet the condition; NaN if it never does."""
-        moments = np.full(len(recordings.ids), np.nan)
-        name = find(self.parameter, recordings.parameters)
-        if name is None:
-            return moments
-        block = recordings.parameters[name]
-        known, met = ~pd.isna(block.columns[name]), self._met_by(block.columns[name])
-        for flight, rows in enumerate(block.by_flight(len(recordings.ids))):
-            found = _crossings(block.times[rows][known[rows]], met[rows][known[rows]], bounce)
-            if len(found):
-                moments[flight] = found[0 if self.first else -1]
-        return moments
-
-    def _met_by(self, values: Values) -> Mask:
-        if isinstance(values, pd.Categorical):
-            if _TESTS[self.test] is not operator.eq:
-                raise InputError(
-                    f"{self.parameter!r} holds text. Compare it with = in {option('align')}."
-                )
-            same = [label for label in values.categories if folded(label) == folded(self.value)]
-            return np.asarray(values.isin(same))
-        number = _TRUTH.get(folded(self.value), to_number(self.value))
-        if number is None:
-            raise InputError(
-                f"{self.parameter!r} holds numbers. Compare it with one in {option('align')}."
-            )
-        return np.asarray(_TESTS[self.test](values, number))
+def moments_of(trigger: Trigger, signals: Signals, bounce: float | None) -> list[Floats]:
+    """All the events of each flight."""
+    recordings = signals.recordings
+    if bounce is None:  # Where the condition must be rearmed, that tells a bounce from an event.
+        bounce = 0.0 if trigger.rearm else _BOUNCE_SECONDS / seconds_in(recordings.time_unit)
+    if not trigger.can_hold(signals.parameters):
+        return [np.empty(0)] * len(recordings.ids)
+    condition, moments = trigger.condition(signals.parameters), []
+    for flight in range(len(recordings.ids)):
+        times, met = signals.holds(condition, flight)
+        found = _crossings(times, met != 0, bounce)
+        if trigger.rearm:
+            times, met = signals.holds(trigger.rearm, flight)
+            armed_so_far = np.searchsorted(times[met != 0], found)
+            found = found[np.diff(armed_so_far, prepend=0) > 0]
+        moments.append(found)
+    return moments
 
 
 def _crossings(times: Floats, met: Mask, bounce: float) -> Floats:

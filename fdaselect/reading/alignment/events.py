@@ -9,8 +9,8 @@ from ..base.recordings import ClockSetting, Recordings
 from ..base.units import DAY, seconds_in
 from ..tables.times import Times, from_hhmmss, from_spreadsheet_days
 
-Events = Callable[[Sequence[str]], Times]
-"""The event time of each of these flights."""
+Events = Callable[[Sequence[str]], tuple[list[Times], bool]]
+"""The first, second, ... event time of these flights, and whether any flight at all has several."""
 
 
 def event_times(recordings: Recordings, events: Times) -> Floats:

@@ -1,5 +1,6 @@
 """Names of columns and units, however they are spelled."""
 
+import fnmatch
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
@@ -63,6 +64,19 @@ def find(name: str | None, names: Collection[str]) -> str | None:
     matches = [each for each in names if folded(each) == folded(name)]
     matches = matches or [each for each in names if bare(each) == folded(name).replace("_", " ")]
     return matches[0] if len(matches) == 1 else None
+
+
+def matching(patterns: Iterable[str], names: Collection[str]) -> list[str]:
+    """The names that any pattern stands for. `*` is any text, and `?` any character."""
+    found = []
+    for pattern in patterns:
+        if name := find(pattern, names):
+            found.append(name)
+        elif "*" in pattern or "?" in pattern:
+            wild = folded(pattern).replace("[", "[[]")
+            spellings = {n: (folded(n), BRACKETS.sub("", folded(n))) for n in names}
+            found += [n for n, each in spellings.items() if fnmatch.filter(each, wild)]
+    return found
 
 
 def require(what: str, name: str, names: Collection[str]) -> str:

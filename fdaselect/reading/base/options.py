@@ -1,14 +1,16 @@
 """The reading options. Each field is a keyword, a key of the TOML file and a flag."""
 
+import json
 import os
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 import pydantic
 
-from ...core.errors import InputError, option, unknown
+from ...core.errors import InputError, listed, option, unknown
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,10 @@ _Length = Annotated[pydantic.FiniteFloat, pydantic.Field(ge=0)]
 _Step = Annotated[pydantic.FiniteFloat, pydantic.Field(gt=0)]
 _Window = tuple[pydantic.FiniteFloat, pydantic.FiniteFloat]
 _COLUMNS, _OUTCOMES, _ALIGN = "Columns", "Outcomes", "Alignment"
-_KINDS, _FORMAT = "Parameters", "File format"
+_KINDS, _FORMULAS, _FORMAT = "Parameters", "Expressions", "File format"
 
 
-class Options(pydantic.BaseModel, frozen=True, extra="forbid"):
+class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan="strings"):
     """Every reading option; docs/input-formats.md describes them."""
 
     id: Annotated[_Name, Flag(_COLUMNS, "COLUMN", "Column that names the flight.")] = None
@@ -55,9 +57,25 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid"):
         _Name, Flag(_COLUMNS, "COLUMN", "With one row per value: the column of parameter names.")
     ] = None
     value: Annotated[_Name, Flag(_COLUMNS, "COLUMN", "And the column of values.")] = None
-    only: Annotated[_Names, Flag(_COLUMNS, "A,B", "Parameters to read.", "list")] = ()
+    only: Annotated[
+        _Names, Flag(_COLUMNS, "A,B", "Parameters to read; * is any text.", "list")
+    ] = ()
     exclude: Annotated[_Names, Flag(_COLUMNS, "A,B", "Parameters to omit.", "list")] = ()
+    aliases: Annotated[
+        dict[str, _Names],
+        Flag(_COLUMNS, "NAME=A,B", "Other names of one parameter.", "lists", "--alias"),
+    ] = {}
+    subfolders: Annotated[
+        _Names, Flag(_COLUMNS, "A,B", "What each level of subfolders stands for.", "list")
+    ] = ()
 
+    target: Annotated[_Name, Flag(_OUTCOMES, "NAME", "Column or measure to predict.")] = None
+    positive: Annotated[
+        bool | int | float | str | None, Flag(_OUTCOMES, "LABEL", "The class that is the event.")
+    ] = None
+    adjust_for: Annotated[
+        _Names, Flag(_OUTCOMES, "A,B", "Known causes, which findings must go beyond.", "list")
+    ] = ()
     cluster: Annotated[
         _Name, Flag(_OUTCOMES, "COLUMN", "Column that groups flights, such as the aircraft.")
     ] = None
@@ -74,10 +92,13 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid"):
         _Window | None, Flag(_ALIGN, "START END", "Times to use, both included.", "range")
     ] = None
     event: Annotated[
-        _Name, Flag(_ALIGN, "COLUMN", "Column of the outcomes with each flight's time zero.")
+        _Name, Flag(_ALIGN, "COLUMN", "Column of the outcomes, or measure, that is time zero.")
     ] = None
     align: Annotated[
-        _Name, Flag(_ALIGN, "HOW", "start, end, stretch, or a condition such as 'RALT<50'.")
+        _Name, Flag(_ALIGN, "HOW", "start, end, stretch, 'RALT<50', or 'every RALT<50'.")
+    ] = None
+    rearm: Annotated[
+        _Name, Flag(_ALIGN, "CONDITION", "What must have held since the event before.")
     ] = None
     bounce: Annotated[
         _Length | None, Flag(_ALIGN, "TIME", "A state no longer than this is a bounce.", "number")
@@ -91,6 +112,18 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid"):
     max_gap: Annotated[
         _Length | None, Flag(_ALIGN, "TIME", "Longest time between samples to bridge.", "number")
     ] = None
+
+    derive: Annotated[
+        dict[str, str], Flag(_FORMULAS, "NAME=FORMULA", "A parameter made of others.", "entries")
+    ] = {}
+    measure: Annotated[
+        dict[str, str], Flag(_FORMULAS, "NAME=FORMULA", "One value for each sample.", "entries")
+    ] = {}
+    where: Annotated[_Name, Flag(_FORMULAS, "CONDITION", "The samples to keep.")] = None
+    reuse: Annotated[
+        _Names,
+        Flag(_FORMULAS, "A,B", "Do not withhold these, though they give the target.", "list"),
+    ] = ()
 
     missing: Annotated[
         dict[str, _Codes],
@@ -136,6 +169,11 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid"):
     ] = None
     sheet: Annotated[_Name, Flag(_FORMAT, "NAME", "Sheet of the curves.")] = None
 
+    def as_json(self) -> dict[str, object]:
+        """The options that differ from their defaults."""
+        settings: dict[str, object] = json.loads(self.model_dump_json(exclude_defaults=True))
+        return settings
+
 
 def flags() -> dict[str, Flag]:
     return {
@@ -144,10 +182,12 @@ def flags() -> dict[str, Flag]:
     }
 
 
-def gather(config: str | os.PathLike[str] | None, /, **given: object) -> Options:
-    """The options of the file `config`, overridden by those given."""
-    settings = {} if config is None else _read_toml(Path(config))
-    for name, value in given.items():
+def gather(
+    config: str | os.PathLike[str] | None, base: Mapping[str, object], /, **given: object
+) -> Options:
+    """The options `base`, overridden by those of the file `config`, and then by those given."""
+    settings = dict(base)
+    for name, value in [*(_read_toml(Path(config)) if config else {}).items(), *given.items()]:
         if name not in Options.model_fields:
             raise unknown("reading option", name, Options.model_fields)
         if isinstance(value, dict) and isinstance(entries := settings.get(name), dict):
@@ -166,10 +206,12 @@ def gather(config: str | os.PathLike[str] | None, /, **given: object) -> Options
         raise InputError(
             f"{option('window')} takes its start and then a later end, not {options.window}."
         )
-    if options.event and options.align:
-        raise InputError(
-            f"{option('event')} and {option('align')} both set time zero. Give one of them."
-        )
+    for key, entries in (("derive", options.derive), ("measure", options.measure)):
+        if misplaced := entries.keys() & {"align", "rearm", "where", "target", "event", "cluster"}:
+            raise InputError(
+                f"{listed(misplaced)} is an option, but stands in {option(key)}. In a fleet "
+                "file, put it above the first [table]."
+            )
     return options
 
 

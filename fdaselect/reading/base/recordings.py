@@ -14,6 +14,8 @@ from .log import Log
 from .traits import Traits
 
 Values = Floats | pd.Categorical
+Stretches = dict[str, tuple[float, float]]
+"""A first and a last time, by parameter."""
 
 
 @dataclass
@@ -75,6 +77,30 @@ class ClockSetting(NamedTuple):
 
 
 @dataclass
+class Sample:
+    """Where a sample comes from, and what was measured around it.
+
+    Attributes:
+        log: The id of its flight.
+        number: Its place among the events of that flight, from 1; 0 if it is the flight itself.
+        moment: Its time zero in the flight.
+        read: By measure, the recorded samples that it was taken from.
+    """
+
+    log: str
+    number: int = 0
+    moment: float = 0.0
+    measures: dict[str, float | str] = field(default_factory=dict)
+    read: dict[str, Stretches] = field(default_factory=dict)
+
+    def move(self, offset: float) -> None:
+        """Put time zero this much later."""
+        self.moment += offset
+        for name, read in self.read.items():
+            self.read[name] = {key: (a - offset, b - offset) for key, (a, b) in read.items()}
+
+
+@dataclass
 class Recordings:
     """The flights of one file, or of many.
 
@@ -93,6 +119,10 @@ class Recordings:
         in_hhmmss: Whether the times were written as numbers such as 103059.
         turns_at_midnight: Whether numbers were seen to start again each day.
         traits: What the whole recordings show of each parameter's kind.
+        samples: By id, the samples that have measures or are one of several in a flight.
+        folders: By flight, the names of the subfolders that it was found in.
+        operands: The parameters that expressions have used, whether or not they become curves.
+        reach: By derived parameter, how far in time from a value its operands may lie.
     """
 
     ids: list[str]
@@ -116,10 +146,22 @@ class Recordings:
     turns_at_midnight: bool = False
     traits: dict[str, Traits] = field(default_factory=dict)
     reasons: dict[str, None] = field(default_factory=dict)
+    samples: dict[str, Sample] = field(default_factory=dict)
+    folders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    operands: list[str] = field(default_factory=list)
+    reach: dict[str, float] = field(default_factory=dict)
 
     @property
     def parameters(self) -> dict[str, Block]:
         return {name: block for block in self.blocks for name in block.columns}
+
+    def sample(self, name: str) -> Sample:
+        return self.samples.get(name) or Sample(name)
+
+    def rename(self, parameter: str, name: str) -> None:
+        block = self.parameters[parameter]
+        block.columns = {name if n == parameter else n: v for n, v in block.columns.items()}
+        self.units[name] = self.units.pop(parameter, "")
 
     def named(self, flights: Indices | Mask) -> list[str]:
         """The ids of the flights at these positions, or under this mask, each once."""
@@ -154,11 +196,26 @@ class Recordings:
             block.sort()
 
     def leave_out(self, flights: Mask, why: str) -> None:
-        ids = self.named(flights)
+        self.note_left_out(self.named(flights), why)
+        self.take(np.flatnonzero(~flights))
+
+    def note_left_out(self, ids: list[str], why: str) -> None:
         self.left_out += ids
         self.reasons |= {why: None} if ids else {}
         self.log.add("dropped", f"Flights {why} were left out", ids=ids)
-        self.take(np.flatnonzero(~flights))
+
+
+def since(times: Floats, zero: Floats | float) -> Floats:
+    """Subtracting large times leaves noise in the last digits, which would blur a window."""
+    digits = 15 - int(np.ceil(np.log10(np.abs(times).max(initial=1))))
+    return np.round(times - zero, digits)
+
+
+def widen(stretches: Stretches, more: Stretches) -> None:
+    """Make each of the stretches cover that of `more` as well."""
+    for name, (start, end) in more.items():
+        first, last = stretches.get(name, (start, end))
+        stretches[name] = min(first, start), max(last, end)
 
 
 def same_times(

@@ -65,6 +65,12 @@ def without_unit(name: str) -> str:
     return BRACKETS.sub("", name) if unit_in(name) else name
 
 
+@lru_cache(maxsize=1 << 14)
+def name_key(name: str) -> str:
+    """What is the same for `IAS`, `ias` and `IAS [kt]`."""
+    return folded(without_unit(name))
+
+
 def time_unit_in(name: str) -> str:
     """The unit of a time column such as "time_ms", or ""."""
     *start, last = bare(name).split(" ")

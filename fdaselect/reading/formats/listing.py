@@ -54,11 +54,33 @@ def list_files(source: Path, spared: Path | None = None) -> Listing:
 def file_ids(files: list[File]) -> list[str]:
     """Each file's name; where that is not its own, with its folder, or the folder alone."""
     counts = Counter(file.name.stem for file in files)
-    root = PurePosixPath(posixpath.commonpath([file.name.parent for file in files]))
+    root = _shared_root(files)
     paths = [file.name.relative_to(root) if root.parts else file.name for file in files]
     if len(counts) == 1 and len({path.parent for path in paths} - {PurePosixPath()}) == len(files):
         return [clean(str(path.parent)) for path in paths]
     return [clean(p.stem if counts[p.stem] == 1 else str(p.with_suffix(""))) for p in paths]
+
+
+def subfolders_of(source: Path, files: list[File], n_levels: int) -> list[tuple[str, ...]]:
+    """For each file, the first levels of folders below the source.
+
+    If it lies less deep, the folders above make up the number, so that a file or a subfolder
+    gives the same names on its own as among the others.
+    """
+    if not n_levels:
+        return [()] * len(files)
+    above = ("",) * n_levels + (source if source.is_dir() else source.parent).resolve().parts
+    shared = 0 if source.is_dir() else len(_shared_root(files).parts)
+    names = []
+    for file in files:
+        parts = (*above, *file.name.parent.parts)
+        start = min(len(above) + shared, len(parts) - n_levels)
+        names.append(tuple(map(clean, parts[start : start + n_levels])))
+    return names
+
+
+def _shared_root(files: list[File]) -> PurePosixPath:
+    return PurePosixPath(posixpath.commonpath([file.name.parent for file in files]))
 
 
 def partitions_of(file: File) -> dict[str, str | None]:

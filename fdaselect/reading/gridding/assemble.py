@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,14 +12,14 @@ from ...core.errors import InputError, option
 from ...inputs.angles import to_one_branch, unwrapped
 from ...inputs.curves import Curve
 from ..base import limits
-from ..base.aliases import Floats
+from ..base.aliases import Floats, Mask
 from ..base.options import Options
-from ..base.recordings import Block, Recordings
+from ..base.recordings import Block, Recordings, Stretches
 from ..base.traits import MAX_STATES
-from ..tables.cells import narrowed
+from ..tables.cells import as_written, narrowed
 from .dropouts import suspected_code
 from .grid import Grid, choose_grid
-from .plan import Plan, numbered, plan_of
+from .plan import Plan, followed, numbered, plan_of
 from .resample import Clock, Places, Resampled, locate, resample
 
 
@@ -34,16 +34,65 @@ class Parameter:
 
 
 def assemble(
-    recordings: Recordings, window: tuple[float, float], options: Options
+    recordings: Recordings,
+    window: tuple[float, float],
+    options: Options,
+    *,
+    planned: Sequence[Plan] = (),
+    withheld: Stretches | None = None,
 ) -> Iterator[Parameter]:
-    """The parameters. Each column is released once it is on its grid."""
+    """The parameters, as `planned` if that is given. Each column is released once it is done."""
+    given = {plan.name: plan for plan in planned}
+    lacking = [plan for plan in planned if plan.name not in recordings.parameters]
     assemblers = [_Assembler(recordings, block, window, options) for block in recordings.blocks]
-    plans = [[each.plan(name) for name in each.block.columns] for each in assemblers]
-    n_points = sum(len(plan.grid.times) for each in plans for plan in each if plan.grid)
+    plans = [
+        [
+            each.follow(given[name]) if given else each.plan(name, (withheld or {}).get(name))
+            for name in each.block.columns
+        ]
+        for each in assemblers
+    ]
+    n_points = sum(len(plan.grid.times) for each in [*plans, lacking] for plan in each if plan.grid)
     limits.check_values(n_points * len(recordings.ids))
     while assemblers:
         assembler = assemblers.pop(0)
         yield from map(assembler.parameter, plans.pop(0))
+    yield from (_without_values(plan, recordings, window) for plan in lacking)
+
+
+def _without_values(plan: Plan, recordings: Recordings, window: tuple[float, float]) -> Parameter:
+    if plan.grid:
+        message = "A parameter of the reading plan has no value, and was left missing"
+        recordings.log.add("caution", message, plan.name, ids=recordings.ids)
+    times = np.array(plan.grid.times if plan.grid else window, float)
+    values = np.full(
+        (len(recordings.ids), len(times)), np.nan, "f8" if plan.single is False else "f4"
+    )
+    return Parameter(plan, Curve(values, times, plan.unit))
+
+
+def _end_to_withhold(
+    stretch: tuple[float, float] | None, window: tuple[float, float]
+) -> tuple[float, float] | None:
+    """A curve has no hole, so the shorter of the two sides goes with the stretch."""
+    if stretch is None or stretch[0] > window[1] or stretch[1] < window[0]:
+        return None
+    if stretch[0] - window[0] >= window[1] - stretch[1]:
+        return float(max(stretch[0], window[0])), window[1]
+    return window[0], float(min(stretch[1], window[1]))
+
+
+def _within(times: Floats, stretch: tuple[float, float]) -> Mask:
+    rounding = 1e-9 * max(map(abs, stretch))
+    return (times >= stretch[0] - rounding) & (times <= stretch[1] + rounding)
+
+
+def _in_precision(values: Floats, single: bool | None) -> Floats:
+    if single is None:
+        return narrowed(values)
+    if single:
+        return values.astype(np.float32, copy=False)
+    return as_written(values) if values.dtype == np.float32 else values
 
 
 class _Assembler:
@@ -69,34 +118,57 @@ class _Assembler:
             ids=recordings.named(block.flights[1:][repeats]),
         )
 
-    def plan(self, name: str) -> Plan:
-        column = self.block.columns[name]
-        plan = plan_of(name, column, self.recordings, self.options)
-        known = ~pd.isna(column)
-        if plan.left_out or not known.any():
-            return plan
-        if known.all():
+    def plan(self, name: str, read_by_target: tuple[float, float] | None) -> Plan:
+        plan = plan_of(name, self.block.columns[name], self.recordings, self.options)
+        plan.withheld = None if plan.left_out else _end_to_withhold(read_by_target, self.window)
+        self._withhold(plan)
+        known = ~pd.isna(self.block.columns[name])
+        if known.all() and not plan.left_out:
             self.full_grid = plan.grid = self.full_grid or self._grid(self.clock)
-        else:
+        elif known.any() and not plan.left_out:
             known = known if self.distinct is None else np.logical_or.reduceat(known, self.distinct)
             plan.grid = self._grid(self.clock.where(known))
+        if plan.withheld:
+            self._shorten(plan, plan.withheld)
         return plan
+
+    def follow(self, plan: Plan) -> Plan:
+        self._withhold(plan)
+        return followed(plan, self.block.columns[plan.name], self.recordings)
+
+    def _withhold(self, plan: Plan) -> None:
+        if plan.withheld:
+            column = self.block.columns[plan.name] = self.block.columns[plan.name].copy()
+            column[_within(self.block.times, plan.withheld)] = np.nan
+
+    def _shorten(self, plan: Plan, withheld: tuple[float, float]) -> None:
+        times = plan.grid.times[~_within(plan.grid.times, withheld)] if plan.grid else np.empty(0)
+        if plan.grid and len(times) > 1:
+            plan.grid, extent = Grid(times, plan.grid.step), "from {:g} to {:g}".format(*withheld)
+        else:
+            plan.left_out, extent = "the target was measured from it", "wholly"
+        message = (
+            "The samples from which the target was measured, and all that is derived from them, "
+            "were withheld from its predictors"
+        )
+        self.log.add("dropped", message, plan.name, detail=extent)
 
     def parameter(self, plan: Plan) -> Parameter:
         name, grid, column = plan.name, plan.grid, self.block.columns.pop(plan.name)
         if plan.left_out:
-            self.log.add("dropped", f"A column is left out if {plan.left_out}", name)
+            if not plan.withheld:
+                self.log.add("dropped", f"A column is left out if {plan.left_out}", name)
             return Parameter(plan)
-        if isinstance(column, pd.Categorical):
+        if isinstance(column, pd.Categorical) and plan.labels:
             column, detail = numbered(column, plan.labels), ", ".join(plan.labels[:MAX_STATES])
             self.log.add(
                 "changed", "Text was numbered 0, 1, ... in this order", name, detail=detail
             )
+        if grid is None or isinstance(column, pd.Categorical) or np.isnan(column).all():
+            return _without_values(plan, self.recordings, self.window)
         self._refuse_infinity(name, column)
-        values = narrowed(column)
-        if grid is None:
-            nothing = np.full((self.n_flights, 2), np.nan, values.dtype)
-            return Parameter(plan, Curve(nothing, np.array(self.window, float), plan.unit))
+        values = _in_precision(column, plan.single)
+        plan.single = values.dtype == np.float32
 
         is_known, hold = ~np.isnan(values), plan.kind == "discrete"
         rows = slice(None) if is_known.all() else is_known

@@ -1,8 +1,11 @@
 """The even times on which a parameter is given, at its own rate."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
+import pydantic
 
 from ...core.errors import option
 from ..base import limits
@@ -15,6 +18,29 @@ _FLIGHTS_LOOKED_AT = 50  # enough for a median; more would only take time
 class Grid(NamedTuple):
     times: Floats
     step: float
+
+    def as_json(self) -> dict[str, object]:
+        """Its ends and its step, unless those do not give the very same times."""
+        ends = float(self.times[0]), float(self.times[-1])
+        if self.step > 0 and np.array_equal(_even_grid(ends[0], self.step, ends).times, self.times):
+            return {"first": ends[0], "last": ends[1], "step": self.step}
+        return {"times": self.times.tolist(), "step": self.step}
+
+    @classmethod
+    def of(cls, saved: object) -> Grid:
+        if isinstance(saved, Grid):
+            return saved
+        fields = _Saved.model_validate(saved)
+        if fields.times:
+            return cls(np.array(fields.times, float), fields.step)
+        return _even_grid(fields.first, fields.step, (fields.first, fields.last))
+
+
+class _Saved(pydantic.BaseModel, extra="forbid", allow_inf_nan=False, defer_build=True):
+    step: pydantic.PositiveFloat
+    first: float = 0.0
+    last: float = 0.0
+    times: tuple[float, ...] = ()
 
 
 def choose_grid(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, TypeVar
 
 import numpy as np
 import pandas as pd
+import pydantic
 
 from ...core.errors import InputError, option
 from ..base.aliases import Floats
@@ -20,6 +21,9 @@ from .grid import Grid
 from .kinds import Kind, full_turn, kind_of
 
 _T = TypeVar("_T")
+_SavedGrid = Annotated[
+    Grid, pydantic.PlainValidator(Grid.of), pydantic.PlainSerializer(Grid.as_json)
+]
 
 
 @dataclass
@@ -32,6 +36,8 @@ class Plan:
         turn: For an angle, a full turn in its unit.
         centre: For an angle, what its values lie around at the time nearest to zero.
         grid: Its times; None if it has no value in the window.
+        withheld: The end of the window, or its start, from which the target was measured.
+        single: Whether its values are kept in single precision; None until they are seen.
     """
 
     name: str
@@ -41,29 +47,44 @@ class Plan:
     labels: tuple[str, ...] = ()
     turn: float = 360.0
     centre: float | None = None
-    grid: Grid | None = None
+    grid: _SavedGrid | None = None
+    withheld: tuple[float, float] | None = None
+    single: bool | None = None
+
+
+def settled_kind(name: str, recordings: Recordings, options: Options) -> Kind:
+    """The kind that was declared, or else that which the whole recordings show."""
+    traits, unit = recordings.traits[name], recordings.units.get(name, "")
+    block = recordings.parameters.get(name)
+    if block and isinstance(block.columns[name], pd.Categorical):
+        return "discrete"
+    return _declared_kind(name, recordings, options) or kind_of(traits, name, unit)
+
+
+def _declared_kind(name: str, recordings: Recordings, options: Options) -> Kind | None:
+    declared: dict[str, Kind] = dict.fromkeys(options.continuous, "continuous")
+    declared |= dict.fromkeys([*options.discrete, *options.codes], "discrete")
+    declared |= dict.fromkeys([*options.angles, *options.angle_centres], "angle")
+    return _entry(declared, name, recordings)
+
+
+def _entry(entries: Mapping[str, _T], name: str, recordings: Recordings) -> _T | None:
+    return next((v for key, v in entries.items() if find(key, recordings.seen) == name), None)
 
 
 def plan_of(name: str, column: Values, recordings: Recordings, options: Options) -> Plan:
     """All but the grid, and a centre that was not given: those depend on the window."""
-
-    def entry(entries: Mapping[str, _T]) -> _T | None:
-        return next((v for key, v in entries.items() if find(key, recordings.seen) == name), None)
-
-    declared: dict[str, Kind] = dict.fromkeys(options.continuous, "continuous")
-    declared |= dict.fromkeys([*options.discrete, *options.codes], "discrete")
-    declared |= dict.fromkeys([*options.angles, *options.angle_centres], "angle")
-    traits, unit, kind = recordings.traits[name], recordings.units.get(name, ""), entry(declared)
-    known = entry(options.codes) or ()
+    traits, unit = recordings.traits[name], recordings.units.get(name, "")
+    kind = _declared_kind(name, recordings, options)
+    known = _entry(options.codes, name, recordings) or ()
     if not isinstance(column, pd.Categorical):
         if known and not np.isnan(column).all():
             raise InputError(f"{name!r} holds numbers, but {option('codes')} is for text.")
         kind = kind or kind_of(traits, name, unit)
-        centre = entry(options.angle_centres)
+        centre = _entry(options.angle_centres, name, recordings)
         return Plan(name, unit, kind, labels=known, turn=full_turn(traits, unit), centre=centre)
 
-    keys = set(map(label_key, known))
-    new = [label for label in one_spelling(column).categories if label_key(label) not in keys]
+    new = _new_labels(column, known)
     plan = Plan(name, unit, "discrete", labels=(*known, *new))
     if not (traits.changes or known):
         plan.left_out = "it is text that never changes within a flight, as a scalar would be"
@@ -75,19 +96,27 @@ def plan_of(name: str, column: Values, recordings: Recordings, options: Options)
     return plan
 
 
+def followed(plan: Plan, column: Values, recordings: Recordings) -> Plan:
+    """The plan of other flights, for this column."""
+    is_text = isinstance(column, pd.Categorical)
+    if plan.grid is None:
+        return replace(plan)
+    if is_text != bool(plan.labels) and not pd.isna(column).all():
+        now, then = ("text", "numbers") if is_text else ("numbers", "text")
+        raise InputError(f"{plan.name!r} holds {now} here, and {then} in the reading plan.")
+    new = _new_labels(column, plan.labels) if isinstance(column, pd.Categorical) else []
+    if new:
+        message = "Labels that the reading plan does not know got the next numbers"
+        recordings.log.add("caution", message, plan.name, detail=", ".join(new[:MAX_STATES]))
+    return replace(plan, labels=(*plan.labels, *new))
+
+
+def _new_labels(column: pd.Categorical, known: Sequence[str]) -> list[str]:
+    keys = set(map(label_key, known))
+    return [label for label in one_spelling(column).categories if label_key(label) not in keys]
+
+
 def numbered(column: pd.Categorical, labels: Sequence[str]) -> Floats:
     numbers = {label_key(label): k for k, label in enumerate(labels)}
     codes = [numbers[label_key(label)] for label in column.categories]
     return np.take(np.array([*codes, np.nan], np.float32), column.codes)
-
-
-def as_options(plans: Iterable[Plan], window: tuple[float, float]) -> dict[str, object]:
-    """The options with which other flights get the same window, kinds, codes and centres."""
-    plans = [plan for plan in plans if plan.grid]
-    return {
-        "window": window,
-        "continuous": [plan.name for plan in plans if plan.kind == "continuous"],
-        "discrete": [plan.name for plan in plans if plan.kind == "discrete"],
-        "codes": {plan.name: list(plan.labels) for plan in plans if plan.labels},
-        "angle_centres": {plan.name: plan.centre for plan in plans if plan.kind == "angle"},
-    }

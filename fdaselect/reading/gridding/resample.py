@@ -67,7 +67,7 @@ def locate(clock: Clock, grid: Grid) -> Places:
     rows = np.searchsorted(keys, targets + _SAME_TIME, side="right") - 1
     off = np.flatnonzero(np.abs(keys[rows] - targets) > _SAME_TIME)
     left, right = rows[off], (rows[off] + 1) % len(keys)
-    close = (right > left) & (left >= 0) & (keys[right] - keys[left] <= _NO_GAP)
+    close = (right > left) & (left >= 0) & (keys[right] - keys[left] <= _NO_GAP + _SAME_TIME)
     before, after = clock.times[left[close]], clock.times[right[close]]
     weights = (grid.times[off[close] % len(points)] - before) / (after - before)
     between = np.zeros(len(rows), bool)

@@ -40,11 +40,13 @@ class Origin:
     Attributes:
         name: The id, if the table is one flight.
         role: A file on its own, a flight in a folder, or a piece of a table spread over a folder.
+        folders: The names of the subfolders that it lies in.
     """
 
     name: str
     role: Literal["file", "folder", "piece"]
     outcomes: OutcomeIds
+    folders: tuple[str, ...] = ()
 
 
 def id_column(table: CellTable, time: str | None, origin: Origin, options: Options) -> str | None:

@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.errors import InputError, listed, option
+from ...core.errors import InputError, listed, option, unknown
 from ..base.aliases import Floats, Indices
 from ..base.names import ID, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import Recordings
+from ..expressions.formulas import Formulas
 from ..formats.containers import File
 from ..formats.registry import Source, files_at, naming, open_source
+from ..plan import ReadingPlan
 from ..tables.cell_table import CellTable
 from ..tables.cells import marks_of
 from ..tables.header import Wanted
@@ -25,12 +27,24 @@ from .values import read_values, tidy
 
 
 class Outcomes:
-    """The columns that the options name, by distinct id."""
+    """The columns that the options name, by distinct id or, with several events, by event.
 
-    def __init__(self, source: Source, target: str | None, options: Options) -> None:
-        self.options = options
+    Attributes:
+        target, cluster, event, order: The column with that role, unless a measure has it.
+        used: The columns that have any role.
+        rows: By id, its row; or one for each of its events, in order of time.
+    """
+
+    def __init__(
+        self, source: Source, options: Options, formulas: Formulas, plan: ReadingPlan | None
+    ) -> None:
+        self.options, self.formulas, self.plan = options, formulas, plan
         self.rivals: list[str] = []
-        roles = [target, options.cluster, options.event, options.order, *options.scalars]
+        self.by_sample = False
+        roles = [options.target, options.cluster, options.event, options.order, *options.scalars]
+        roles = [
+            name for name in roles if not find(name, [*formulas.measures, *options.subfolders])
+        ]
         names = [name for name in (*roles, options.outcomes_id or options.id) if name]
         own = {"sheet": options.outcomes_sheet, "separator": None, "header_row": None, "names": ()}
         file = source if isinstance(source, pd.DataFrame) else _one_file(Path(source))
@@ -39,25 +53,23 @@ class Outcomes:
             if not isinstance(table, CellTable):
                 raise InputError("The outcomes must be a table with one row per flight.")
             self.table = table
-            self.target = target and table.require("target column", target)
-            self.cluster = options.cluster and table.require("cluster column", options.cluster)
-            self.event = options.event and table.require("event column", options.event)
-            self.order = options.order and table.require("order column", options.order)
-            scalars = [table.require("scalar column", name) for name in options.scalars]
-            if clash := {self.target, self.cluster} & set(scalars):
-                raise InputError(
-                    f"The target and the cluster are never predictors: take {listed(clash)} "
-                    f"out of {option('scalars')}."
-                )
-            if self.target and self.target == self.cluster:
-                raise InputError(f"{self.target!r} cannot be both the target and the cluster.")
-            self.scalars = [name for name in scalars if not find(name, options.exclude)]
-            self.take_ids(self._id_column())
-            used = filter(None, (self.target, *self.scalars))
-            self.values = {name: read_values(table, name, options) for name in used}
+            self.target = self._column("target", options.target)
+            self.cluster = self._column("cluster", options.cluster)
+            self.event = self._column("event", options.event)
+            self.order = self._column("order", options.order)
+            filters = formulas.where.names() if formulas.where else []
+            others = [*options.adjust_for, *(name.word for name in filters)]
+            scalars = [self._column("scalar", name) for name in options.scalars]
+            scalars += [self._column("", name) for name in others]
+            self.scalars = list(dict.fromkeys(filter(None, scalars)))
+            roles = [self.target, self.cluster, self.event, self.order, *self.scalars]
+            self.used = list(dict.fromkeys(filter(None, roles)))
             self._times = {
                 name: self._read_times(name) for name in (self.event, self.order) if name
             }
+            self.take_ids(self._id_column())
+            valued = filter(None, (self.target, *self.scalars))
+            self.values = {name: self._read_values(name) for name in valued}
 
     def take_ids(self, name: str | None) -> None:
         self.id_name = name
@@ -67,73 +79,103 @@ class Outcomes:
     def has_any(self, ids: Sequence[str]) -> bool:
         return bool((self.index.positions(ids) >= 0).any())
 
-    def events(self, ids: Sequence[str]) -> Times:
-        """The event time of each of these flights, NaN if it has none."""
-        times, positions = self._times[str(self.event)], self.index.positions(ids)
+    def events(self, ids: Sequence[str]) -> tuple[list[Times], bool]:
+        """The first, second, ... event of these flights, and whether any flight has several."""
+        times, rows = self._times[str(self.event)], self._rows_at(self.index.positions(ids))
 
-        def of_flights(values: Floats) -> Floats:
-            return np.where(positions < 0, np.nan, values[self.rows[positions]])
+        def at(rows: Indices) -> Times:
+            zones = None if times.zones is None else _taken(times.zones, rows)
+            return times._replace(values=_taken(times.values, rows), zones=zones)
 
-        zones = None if times.zones is None else of_flights(times.zones)
-        return times._replace(values=of_flights(times.values), zones=zones)
+        n_events = max(1, int((rows >= 0).any(axis=0).sum()))
+        return [at(each) for each in rows.T[:n_events]], self.rows.shape[1] > 1
 
     def match(self, recordings: Recordings) -> None:
         """Leave out the flights that have no outcome, and say which outcomes have no flight."""
-        log, ids = recordings.log, [*recordings.ids, *recordings.left_out]
+        log, numbered = recordings.log, [i for i, s in recordings.samples.items() if s.number]
+        self.by_sample = self.has_any(numbered)
+        keys = self._keys(recordings, recordings.ids)
+        ids = list(dict.fromkeys([*keys, *self._keys(recordings, recordings.left_out)]))
         found = self.index.positions(ids)
         matched = np.count_nonzero(found >= 0)
         self._check_guess(recordings, ids, int(matched))
-        if 2 * matched < min(len(ids), len(self.ids)) or not matched:
+        if (2 * matched < min(len(ids), len(self.ids)) and not self.plan) or not matched:
             raise InputError(
                 f"The ids do not match: {matched} of the curves' ids ({listed(ids, 3)}) are "
                 f"among those of the outcomes ({listed(self.ids, 3)}). Write them alike, or name "
                 f"the id columns with {option('id')} and {option('outcomes_id')}."
             )
-        positions = found[: len(recordings.ids)]
-        respelled = [
-            i for i, k in zip(recordings.ids, positions, strict=True) if k >= 0 and i != self.ids[k]
-        ]
+        self.positions = dict(zip(ids, found.tolist(), strict=True))
+        respelled = [i for i in keys if self.positions[i] >= 0 and i != self.ids[self.positions[i]]]
         message = "Ids were matched despite their letter case, leading zeros or file extension"
         log.add("changed", message, ids=respelled)
+        lacking = self.rows_of(recordings) < 0
+        if self.plan:  # New flights can be scored before their outcomes are known.
+            log.add("missing", "Flights have no row in the outcomes", ids=recordings.named(lacking))
+            return
         unused = np.setdiff1d(np.arange(len(self.ids)), found)
         log.add(
             "dropped", "Outcomes without curves were left out", ids=[self.ids[k] for k in unused]
         )
-        recordings.leave_out(positions < 0, "without a row in the outcomes")
-        if self.target:
-            blank = self.column(self.target, recordings.ids).isna().to_numpy()
-            if len(blank) and blank.all():
-                raise InputError(f"The target {self.target!r} is blank for every flight.")
-            recordings.leave_out(blank, f"with a blank {self.target!r}")
+        recordings.leave_out(lacking, "without a row in the outcomes")
 
-    def column(self, name: str, ids: Sequence[str]) -> pd.Series:
-        rows = self.rows[self.index.positions(ids)]
-        return self.values[name].iloc[rows].reset_index(drop=True).rename(name).infer_objects()
+    def rows_of(self, recordings: Recordings) -> Indices:
+        """The row of each sample, once they are matched, or -1."""
+        positions = [self.positions[key] for key in self._keys(recordings, recordings.ids)]
+        rows = self._rows_at(np.array(positions, int))
+        if rows.shape[1] == 1:
+            return rows[:, 0]
+        numbers = np.array([recordings.sample(each).number for each in recordings.ids], int)
+        return np.asarray(rows[np.arange(len(rows)), numbers - 1])
 
-    def groups(self, ids: Sequence[str]) -> NDArray[np.object_] | None:
-        if not self.cluster:
-            return None
-        labels = self.table.labels(self.cluster)[self.rows[self.index.positions(ids)]]
-        if labels.isna().any():
-            raise InputError(
-                f"{self.cluster!r} is blank for {listed(np.array(ids)[labels.isna()])}. "
-                "Give every flight a cluster; one that stands alone can have its own."
-            )
-        return np.asarray(tidy(labels, self.cluster, self.table.log), dtype=object)
+    def column(self, name: str, rows: Indices) -> pd.Series:
+        values = self.values[name] if name in self.values else self._read_values(name)
+        return values.reindex(rows).reset_index(drop=True)
 
-    def sequence(self, ids: Sequence[str]) -> NDArray[np.float64 | np.datetime64] | None:
-        """The date or the sequence number of each of these flights."""
-        if not self.order:
-            return None
-        times = self._times[self.order]
+    def clusters(self, rows: Indices) -> NDArray[np.object_]:
+        labels = self.table.labels(str(self.cluster))[rows]
+        return np.asarray(tidy(labels, str(self.cluster), self.table.log), dtype=object)
+
+    def moments(self, rows: Indices) -> NDArray[np.float64 | np.datetime64]:
+        """The dates or the sequence numbers in these rows."""
+        times = self._times[str(self.order)]
         moments = times.values - (0 if times.zones is None else np.nan_to_num(times.zones))
-        values = np.asarray(moments[self.rows[self.index.positions(ids)]], float)
-        if (blank := np.isnan(values)).any():
-            raise InputError(
-                f"{self.order!r} holds no date or number for {listed(np.array(ids)[blank])}. "
-                "Give every flight its place in the order."
-            )
+        values = np.asarray(moments[rows], float)
         return np.round(values * 1e6).astype("datetime64[us]") if times.kind == "date" else values
+
+    def _keys(self, recordings: Recordings, ids: list[str]) -> list[str]:
+        """What the outcomes call these samples: by their own ids, or by those of their flights."""
+        if self.by_sample or not recordings.samples:
+            return ids
+        return [recordings.sample(each).log for each in ids]
+
+    def _rows_at(self, positions: Indices) -> Indices:
+        return np.vstack([self.rows, np.full(self.rows.shape[1], -1)])[positions]
+
+    def _column(self, role: str, name: str | None) -> str | None:
+        """None for what is not taken from this table. One without a `role` need not be there."""
+        table, measures = self.table, self.formulas.measures
+        if name is None:
+            return None
+        is_here = find(name, [*table.columns, *table.unusable])
+        if find(name, measures):
+            if is_here:
+                message = "A measure was used in place of the column of the outcomes with its name"
+                table.log.add("changed", message, name)
+            return None
+        is_optional = not role or find(name, self.options.subfolders)
+        if not is_here and (is_optional or (self.plan and role != "event")):
+            return None
+        if not is_here:
+            raise unknown(f"{role} column", name, [*table.columns, *table.unusable, *measures])
+        return table.require(role, name)
+
+    def _read_values(self, name: str) -> pd.Series:
+        planned = None
+        if self.plan:
+            scalar = self.plan.scalars.get(find(name, self.plan.scalars) or "")
+            planned = self.plan.outcome if name == self.target else scalar
+        return read_values(self.table, name, self.options, planned.kind if planned else "")
 
     def _read_times(self, name: str) -> Times:
         times = read_times(self.table, name, self.options)
@@ -174,6 +216,8 @@ class Outcomes:
         leading = [name for name in list(table.columns) if name in columns and name not in unnamed]
         texts = [name for name in columns if table.numbers(name).mostly_text]
         guess = next(filter(could_be_ids, [*leading[:1], *texts, *unnamed]), None)
+        if guess is None and self.event:  # A log with several events has several rows.
+            guess = next((name for name in leading[:1] if name not in self.used), None)
         self.rivals = [name for name in columns if name != guess and could_be_ids(name)]
         return guess
 
@@ -191,30 +235,51 @@ class Outcomes:
                 )
 
     def _distinct_ids(self) -> tuple[list[str], Indices]:
-        """Each id with its first row. Without an id column, rows are counted from 0."""
+        """The ids, and their rows (ids, events). Without an id column, rows are counted from 0."""
         table = self.table
         if self.id_name is None:
             rows = np.arange(table.n_rows)
-            return [str(row) for row in rows], rows
+            return [str(row) for row in rows], rows[:, None]
         labels = table.labels(self.id_name)
-        codes, first = np.unique(labels.codes, return_index=True)
-        first_of_row = first[np.searchsorted(codes, labels.codes)]
-        for name in filter(
-            None, (self.target, self.cluster, self.event, self.order, *self.scalars)
-        ):
+        keys = pd.DataFrame({"id": labels.codes, "event": 0.0})
+        if self.event:
+            times = self._times[self.event]
+            keys["event"] = times.values - (
+                0 if times.zones is None else np.nan_to_num(times.zones)
+            )
+        events = keys.groupby(["id", "event"], dropna=False).ngroup().to_numpy()
+        first = np.unique(events, return_index=True)[1]
+        for name in self.used:
             cells = table.labels(name).codes
             if name == self.target:
                 lost = int(np.count_nonzero((labels.codes < 0) & (cells >= 0)))
                 table.log.add(
                     "dropped", "Outcomes without an id were left out", count=lost, of="row"
                 )
-            if (differ := (cells != cells[first_of_row]) & (labels.codes >= 0)).any():
+            differ = (cells != cells[first[events]]) & (labels.codes >= 0)
+            if differ.any() and name != self.event:
                 raise InputError(
                     f"The id {labels[differ][0]!r} has several rows that differ in {name!r}. "
-                    "Keep one row per flight, or name the right column with "
-                    f"{option('outcomes_id')}."
+                    "Keep one row per flight, name the right column with "
+                    f"{option('outcomes_id')}, or give each row its time with {option('event')}."
                 )
-        return list(labels.categories[codes[codes >= 0]]), first[codes >= 0]
+        first = first[labels.codes[first] >= 0]
+        codes, starts, flights = np.unique(
+            labels.codes[first], return_index=True, return_inverse=True
+        )
+        places = np.arange(len(first)) - starts[flights]
+        rows = np.full((len(codes), places.max(initial=0) + 1), -1)
+        rows[flights, places] = first
+        if places.any():
+            blank = int(keys["event"].iloc[first].isna().sum())
+            table.log.add(
+                "dropped", "Outcomes without an event time were left out", count=blank, of="row"
+            )
+        return list(labels.categories[codes]), rows
+
+
+def _taken(values: Floats, rows: Indices) -> Floats:
+    return np.where(rows < 0, np.nan, values[rows])
 
 
 def _one_file(path: Path) -> File:

@@ -1,6 +1,7 @@
 """The one rule for whether a target or a scalar is a number or a class."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -26,15 +27,18 @@ _YES_NO |= dict.fromkeys(["no", "n", "false", "f", "0", "non", "nein"], "no")
 _TRUTH = {"false": False, "true": True}
 
 
-def read_values(table: CellTable, name: str, options: Options) -> pd.Series:
-    """Numbers, or labels if the column is text, holds codes such as 27L, or is declared so."""
+def read_values(table: CellTable, name: str, options: Options, kind: str = "") -> pd.Series:
+    """Numbers, or labels if the column is text, holds codes such as 27L, or is declared so.
+
+    `kind` is "number" or "category" where a reading plan has settled that.
+    """
     numbers, labels = table.numbers(name), table.labels(name)
     # "None" may be a class, and so may "-" beside "+".
     blanks = BLANKS - {"None", "none", "NONE"} - ({"-"} if "+" in labels.categories else set())
     labels = labels.remove_categories([each for each in labels.categories if each in blanks])
     is_boolean = pa.types.is_boolean(table.columns[name].type)
-    is_declared = any(find(each, [name]) for each in options.discrete)
-    is_number = any(find(each, [name]) for each in options.continuous)
+    is_declared = kind == "category" or any(find(each, [name]) for each in options.discrete)
+    is_number = kind == "number" or any(find(each, [name]) for each in options.continuous)
     if is_declared or is_boolean or (not is_number and _are_labels(numbers, labels)):
         labels = tidy(labels, name, table.log, answers=True)
         if set(map(folded, labels.categories)) == _TRUTH.keys():
@@ -55,6 +59,22 @@ def read_values(table: CellTable, name: str, options: Options) -> pd.Series:
         row = np.isinf(values).argmax() + 1
         raise InputError(f"{name!r} is infinite in row {row} of the values. Mend or empty it.")
     return pd.Series(values)
+
+
+def respelled(values: pd.Series, labels: Sequence[bool | str]) -> pd.Series:
+    """Each label in its spelling among `labels`, if it is one of them."""
+
+    def keys(label: object) -> tuple[str, str]:
+        key = label_key(str(label))
+        return key, _YES_NO.get(key) or (str(int(key)) if key.isdecimal() else key)
+
+    if not labels:
+        return values
+    spellings = {key: label for k in (1, 0) for label in labels for key in [keys(label)[k]]}
+    found = {v: next((spellings[k] for k in keys(v) if k in spellings), v) for v in values.dropna()}
+    return pd.Series(
+        [found.get(v, np.nan) for v in values], dtype=object, name=values.name
+    ).infer_objects()
 
 
 def tidy(labels: pd.Categorical, name: str, log: Log, answers: bool = False) -> pd.Categorical:

@@ -169,15 +169,15 @@ def test_the_kind_depends_neither_on_the_window_nor_on_one_cell(window):
     }
     inspection = fs.inspect_curves(pd.DataFrame({"t": T, **columns}), window=window)
     assert inspection.parameters["kind"].tolist() == ["angle", "continuous", "discrete", "discrete"]
-    assert inspection.decisions["codes"] == {"gear": ["down", "up"]}
+    assert inspection.curves.reading_plan["parameters"][3]["labels"] == ["down", "up"]
 
 
 def test_a_later_batch_gets_the_codes_of_the_first(read_flights, note_on):
     first = pd.DataFrame({"t": T[:6], "gear": ["UP", "UP", "TRANSIT", "DOWN", "DOWN", "DOWN"]})
-    decisions = fs.inspect_curves(first).decisions
+    plan = fs.read_curves(first).reading_plan
 
     def later(*labels):
-        return read_flights({"B": {"t": T[:6], "gear": np.repeat(labels, 3)}}, **decisions)
+        return read_flights({"B": {"t": T[:6], "gear": np.repeat(labels, 3)}}, plan=plan)
 
     assert fs.read_curves(first).variables["gear"].values.tolist() == [[2, 2, 1, 0, 0, 0]]
     assert later("UP", "transit").variables["gear"].values.tolist() == [[2, 2, 2, 1, 1, 1]]

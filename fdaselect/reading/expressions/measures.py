@@ -1,0 +1,151 @@
+"""One value for each sample, taken from its whole flight around time zero."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..base.aliases import Floats
+from ..base.names import find
+from ..base.recordings import Sample, Stretches, since, widen
+from ..base.units import name_key
+from .arithmetic import Value, evaluate, holds_text, numbers
+from .formulas import Formulas
+from .signals import Signal, Signals
+from .syntax import Node
+
+_MOST_MISSING = 0.1  # of a stretch may lie in long gaps: more could hide a peak, or bias a sum
+_STATISTICS: dict[str, Callable[[Floats], np.floating]] = {
+    "max": np.max,
+    "min": np.min,
+    "mean": np.mean,
+}
+
+
+class Measurer:
+    """Takes the measures of the samples in one flight."""
+
+    def __init__(self, signals: Signals, formulas: Formulas, flight: int, span: Floats) -> None:
+        self.signals, self.formulas, self.flight, self.span = signals, formulas, flight, span
+        self._curves: dict[Node, tuple[Signal, list[str]]] = {}
+
+    def take(self, sample: Sample, zero: float) -> list[str]:
+        """Fill in the sample. Gives the measures whose stretch runs past an end of the flight."""
+        self.sample, self.zero, cut_short = sample, zero, []
+        for name, node in self.formulas.measures.items():
+            self.read: Stretches = {}
+            self.is_cut_short = False
+            value = evaluate(node, self)
+            sample.measures[name] = value if isinstance(value, str) else float(np.asarray(value))
+            sample.read[name] = self.read
+            cut_short += [name] if self.is_cut_short else []
+        return cut_short
+
+    def value(self, name: Node) -> Value | None:
+        if (found := find(name.word, self.sample.measures)) is None:
+            return None
+        widen(self.read, self.sample.read[found])
+        return self.sample.measures[found]
+
+    def call(self, call: Node) -> Value:
+        signal, sources = self._curve(call.arguments[0])
+        bounds = [float(numbers(each, self)) for each in call.arguments[1:]] or [-np.inf, np.inf]
+        if not len(signal.times) or np.isnan(bounds).any():
+            return np.nan
+        near = self._near(signal, bounds[0], bounds[-1])
+        if call.word == "at":
+            value, reach = _at(near, bounds[0])
+            used = bounds[0] - reach, bounds[0] + reach
+        else:
+            value, used = self._over(call, near, *bounds)
+        if used[0] <= used[1]:
+            stretch = used[0] - signal.reach, used[1] + signal.reach
+            widen(self.read, dict.fromkeys(sources, stretch))
+        return value
+
+    def _curve(self, node: Node) -> tuple[Signal, list[str]]:
+        if node in self._curves:
+            return self._curves[node]
+        parameters = self.signals.parameters
+        others = [each for each in node.names() if not find(each.word, parameters)]
+        constants = {each.word: v for each in others if (v := self.value(each)) is not None}
+        sources = list(map(name_key, self.formulas.sources(node, parameters)))
+        curve = self.signals.of(node, self.flight, constants), sources
+        if not constants:
+            self._curves[node] = curve
+        return curve
+
+    def _near(self, signal: Signal, start: float, end: float) -> Signal:
+        """The stretch and two samples on either side, with times from zero."""
+        first, last = np.searchsorted(signal.times, [self.zero + start, self.zero + end])
+        rows = slice(max(first - 2, 0), max(first, last) + 3)
+        times = since(signal.times[rows], self.zero)
+        near = replace(signal, times=times, values=signal.values[rows])
+        vars(near)["step"] = signal.step
+        return near
+
+    def _over(
+        self, call: Node, near: Signal, start: float, end: float
+    ) -> tuple[float, tuple[float, float]]:
+        if isinstance(near.values, pd.Categorical):
+            raise holds_text(call.arguments[0])
+        if start > end and not any(each.names() for each in call.arguments[1:]):
+            raise call.place.fault(f"The stretch ends, at {end:g}, before its start, {start:g}.")
+        first, last = since(self.span, self.zero)
+        self.is_cut_short |= -np.inf < start < first - near.step or last + near.step < end < np.inf
+        start, end = max(start, first), min(end, last)
+        if start > end or _unrecorded(near, start, end) > _MOST_MISSING * (end - start):
+            return np.nan, (np.inf, -np.inf)
+        return _summary(call.word, near, near.values.astype(float), start, end)
+
+
+def _at(signal: Signal, time: float) -> tuple[float | str, float]:
+    values, reach = signal.at(np.array([time]))
+    (value,) = np.asarray(values).tolist()
+    return value, reach
+
+
+def _unrecorded(signal: Signal, start: float, end: float) -> float:
+    """The time within the stretch that lies in long gaps."""
+    edges = np.concatenate([[-np.inf], signal.times, [np.inf]])
+    lengths = np.diff(edges.clip(start, end))
+    is_long = np.diff(edges) > signal.longest_gap
+    is_long[[0, -1]] = lengths[[0, -1]] > signal.step
+    return float(lengths[is_long].sum())
+
+
+def _summary(
+    function: str, signal: Signal, values: Floats, start: float, end: float
+) -> tuple[float, tuple[float, float]]:
+    """The value, and the times of the first and the last sample that it depends on."""
+    times = signal.times
+    if function in ("integral", "duration"):
+        before = max(int(np.searchsorted(times, start, side="right")) - 1, 0)
+        after = min(int(np.searchsorted(times, end)), len(times) - 1)
+        used = times[before], times[after]
+        if function == "duration" or signal.hold:
+            lasting = np.diff(np.append(times, end).clip(start, end))
+            return float(lasting @ (values != 0 if function == "duration" else values)), used
+        points = np.concatenate([[start], times[(times > start) & (times < end)], [end]])
+        heights = np.concatenate([[0], values[(times > start) & (times < end)], [0]])
+        heights[[0, -1]] = np.interp([start, end], times, values)
+        return float(np.trapezoid(heights, points)), used
+    inside = (times >= start) & (times <= end)
+    times, values = times[inside], values[inside]
+    if not len(times):
+        return np.nan, (np.inf, -np.inf)
+    used = times[0], times[-1]
+    if function in ("time_of", "last_time_of"):
+        if not len(met := times[values != 0]):
+            return np.nan, used
+        if function == "time_of":
+            return float(met[0]), (times[0], met[0])
+        return float(met[-1]), (met[-1], times[-1])
+    if function == "mean" and signal.turn:
+        mean = float(np.unwrap(values, period=signal.turn).mean())
+        lowest = -signal.turn / 2 if values.min() < 0 else 0.0
+        return (mean - lowest) % signal.turn + lowest, used
+    return float(_STATISTICS[function](values)), used

@@ -1,0 +1,104 @@
+"""The target, the scalars, the clusters and the order of the samples that were read."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..core.errors import InputError, listed, option, unknown
+from .base.names import find, matching
+from .base.options import Options
+from .outcomes.facts import Facts
+from .outcomes.values import respelled
+from .plan import ReadingPlan, ScalarPlan
+from .withholding import echoes
+
+
+@dataclass
+class Roles:
+    y: pd.Series | None = None
+    scalars: dict[str, pd.Series] = field(default_factory=dict)
+    adjust_for: list[str] = field(default_factory=list)
+    groups: NDArray[np.object_] | None = None
+    order: NDArray[np.float64 | np.datetime64] | None = None
+
+
+def assign_roles(
+    facts: Facts,
+    curves: Collection[str],
+    options: Options,
+    plan: ReadingPlan | None,
+    for_analysis: bool,
+) -> Roles:
+    """Unless it is `for_analysis`, a role may stay open for want of the outcomes."""
+
+    def column(what: str, name: str | None) -> str | None:
+        return facts.require(what, name) if name and for_analysis else facts.find(name)
+
+    target, order = column("target", options.target), column("order", options.order)
+    cluster = column("cluster", options.cluster)
+    if target and target == cluster:
+        raise InputError(f"{target!r} cannot be both the target and the cluster.")
+    roles = Roles(facts.column(target) if target else None)
+    if plan:
+        roles.scalars = {name: _planned(facts, name, each) for name, each in plan.scalars.items()}
+        if roles.y is not None and plan.outcome:
+            roles.y = respelled(roles.y, plan.outcome.labels)
+        if facts.outcomes and (facts.outcomes.rows_of(facts.recordings) < 0).any():
+            cluster = order = None
+    else:
+        named = [column("scalar", name) for name in options.scalars]
+        names = list(dict.fromkeys(filter(None, [*named, *map(facts.find, options.adjust_for)])))
+        if clash := {target, cluster} & set(names):
+            raise InputError(
+                f"The target and the cluster are never predictors: take {listed(clash)} "
+                f"out of {option('scalars')} and {option('adjust_for')}."
+            )
+        for name in (echoed := echoes(facts.recordings, target, names, options)):
+            message = "Measures of the samples from which the target was measured were withheld"
+            facts.recordings.log.add("dropped", message, name)
+        unwanted = {*echoed, *matching(options.exclude, names)}
+        roles.scalars = {name: facts.column(name) for name in names if name not in unwanted}
+    predictors = [*curves, *roles.scalars, *options.bundles]
+    for name in options.adjust_for:
+        if found := find(name, predictors):
+            roles.adjust_for.append(found)
+        elif for_analysis:
+            raise _cannot_adjust(name, predictors, facts)
+    roles.groups = facts.groups(cluster)
+    roles.order = facts.sequence(order) if order else None
+    return roles
+
+
+def scalar_plan(values: pd.Series) -> ScalarPlan:
+    labels = [each for each in values.dropna().unique().tolist() if isinstance(each, bool | str)]
+    return ScalarPlan(kind="category" if labels else "number", labels=tuple(sorted(labels)))
+
+
+def _planned(facts: Facts, name: str, plan: ScalarPlan) -> pd.Series:
+    recordings, found = facts.recordings, facts.find(name)
+    values = facts.column(found) if found else pd.Series(np.full(len(recordings.ids), np.nan))
+    values = respelled(values, plan.labels).rename(name)
+    message = "A scalar of the reading plan has no value, and was left missing"
+    recordings.log.add("caution", message, name, ids=recordings.named(values.isna().to_numpy()))
+    if plan.labels:
+        new = (values.notna() & ~values.isin(plan.labels)).to_numpy()
+        message = "A scalar has a label that the reading plan does not know"
+        recordings.log.add("caution", message, name, ids=recordings.named(new))
+    return values
+
+
+def _cannot_adjust(name: str, predictors: list[str], facts: Facts) -> InputError:
+    if facts.find(name) or find(name, facts.recordings.seen):
+        return InputError(
+            f"{name!r} in {option('adjust_for')} is no predictor: it was left out, or it comes "
+            "from the samples from which the target was measured. Measure it over an earlier "
+            f"stretch or, if you mean to use those samples, give {option('reuse', name)}."
+        )
+    others = facts.outcomes.table.columns if facts.outcomes else ()
+    known = [*predictors, *facts.formulas.measures, *others, *facts.levels]
+    return unknown(f"name in {option('adjust_for')}:", name, dict.fromkeys(known))
