@@ -1,7 +1,7 @@
 """Small simulated studies of the designs that people have, each with and without a true effect.
 
-Each has three curves. With an effect, `cause` carries the outcome on a known stretch; `a` and `b`
-never do. The tests run a few seeds of the same designs.
+Each has four curves. With an effect, `cause` carries the outcome on a known stretch; `a` and `b`
+never do, and `echo` is `cause` with noise of its own. The tests run a few seeds of the same designs.
 """
 
 from dataclasses import dataclass, field
@@ -268,16 +268,29 @@ DESIGNS = {
 
 def simulate(design, seed, effect):
     """Each design has random numbers of its own, so that the rows of a table are independent."""
-    return DESIGNS[design](np.random.default_rng([seed, int(effect), *design.encode()]), effect)
+    rng = np.random.default_rng([seed, int(effect), *design.encode()])
+    study = DESIGNS[design](rng, effect)
+    cause = study.data["cause"]
+    copy_of = np.unique(cause, axis=0, return_inverse=True)[1]
+    study.data["echo"] = cause + smooth_curves(rng, *cause.shape, 2)[copy_of]
+    return study
 
 
 def judge(study, result, effect):
-    """What a result got right and wrong. An interval is false unless it meets a true stretch."""
+    """What a result got right and wrong. An interval must meet a true stretch, or be named
+    as a stand-in for one.
+    """
     verdict = {}
     if "p_fwer" in result.variables:
         passed = set(result.variables.query("p_fwer <= 0.05")["variable"]) - set(study.related)
-        verdict["test_false"] = bool(passed - ({"cause"} if effect else set()))
+        verdict["test_false"] = bool(passed - ({"cause", "echo"} if effect else set()))
         verdict["test_found"] = "cause" in passed
+    if "p_driver" in result.variables:
+        scalars = {name for name in study.related if study.data[name].ndim == 1}
+        verdict["driver_false"] = bool(
+            set(result.drivers) - scalars - ({"cause"} if effect else set())
+        )
+        verdict["driver_found"] = "cause" in result.drivers
     if "intervals" in result.settings["steps"]:
         overlaps = [
             max(
@@ -287,6 +300,7 @@ def judge(study, result, effect):
             )
             * (effect and row.variable == "cause")
             for row in result.intervals.itertuples()
+            if not (effect and row.variable == "echo" and row.stands_in_for == "cause")
         ]
         verdict["interval_false"] = bool(min(overlaps, default=1) <= 0)
         verdict["overlap"] = max([0.0, *overlaps])

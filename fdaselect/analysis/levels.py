@@ -14,6 +14,7 @@ from ..selection.learners import ForestRunner
 from ..selection.p_values import P_VALUES
 from ..selection.shadow_plan import ShadowSettings
 from ..selection.shadows import ShadowTest, shadow_test
+from .adjusting import beyond_known
 from .step import Findings, work_of
 from .study import N_FOLDS, Study
 from .supports import level_time_importance
@@ -26,9 +27,14 @@ Levels = Mapping[str, Columns]
 
 def compare_levels(study: Study, found: Findings, runner: ForestRunner) -> Findings:
     """Eliminate and test the levels of each leading variable, and of all variables together."""
-    levels = {name: grouping.by_level(study.columns, [name]) for name in found["variables"].index}
+    study = beyond_known(study)
+    runner, table = (
+        runner.on(study.learner),
+        found["variables"].drop(list(study.request.adjust_for)),
+    )
+    levels = {name: grouping.by_level(study.columns, [name]) for name in table.index}
     levels = {name: groups for name, groups in sorted(levels.items()) if groups}
-    leading = leading_variables(study, found["variables"])
+    leading = leading_variables(study, table)
     if not (families := {name: levels[name] for name in leading if name in levels}):
         message = "Levels were skipped: only wavelet features of curves have any."
         return {"notes": (Note("dropped", message),)}
@@ -37,7 +43,7 @@ def compare_levels(study: Study, found: Findings, runner: ForestRunner) -> Findi
     n_levels = sum(map(len, levels.values()))
     tests = {"shadow test": _test(study, runner.portion(0.05, 0.4), families, n_levels)}
     if len(levels) > 1:
-        across = {ALL_VARIABLES: grouping.by_level(study.columns)}
+        across = {ALL_VARIABLES: grouping.by_level(study.columns, list(levels))}
         tests["shadow test across variables"] = _test(study, runner.portion(0.4, 0.6), across)
         families |= across
     p_values = pd.concat([test.table for test in tests.values()])[P_VALUES]

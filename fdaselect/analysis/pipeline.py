@@ -1,6 +1,6 @@
 """`analyze`: checking the request, and running its steps in turn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from importlib.metadata import version
 from itertools import accumulate, pairwise
 from numbers import Real
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from ..core.aliases import Folder, Seed
-from ..core.errors import InputError, unknown
+from ..core.errors import InputError, listed, option, unknown
 from ..design import state_design
 from ..design.outcome import Task
 from ..execution.checkpoint import Checkpoint
@@ -24,7 +24,10 @@ from ..preparation.cases import Cases
 from ..results import Result, check_alpha
 from ..selection.elimination import Scale, check_scale
 from ..selection.learners import ForestRunner
+from .adjusting import as_shown
 from .description import describe_data
+from .drivers import find_drivers
+from .events import positive_class
 from .levels import compare_levels
 from .request import Request, as_groups, as_names
 from .significance import find_significant
@@ -36,6 +39,7 @@ from .variables import rank_variables, select_variables
 _PIPELINE = {
     "variables": Step(select_variables, 25),
     "test": Step(find_significant, 20),
+    "drivers": Step(find_drivers, 15),
     "levels": Step(compare_levels, 35),
     "intervals": Step(find_intervals, 15),
 }
@@ -53,6 +57,8 @@ def analyze(
     steps: Iterable[str] = STEPS,
     groups: ArrayLike | None = None,
     order: ArrayLike | None = None,
+    adjust_for: Iterable[str] = (),
+    positive: Hashable = None,
     keep: Iterable[str] = (),
     features: CurveFeatures | None = None,
     task: Task = "auto",
@@ -77,14 +83,20 @@ def analyze(
         A number or a class for each sample. A Series whose index holds the curves' ids is matched
         by id, and so are `groups` and `order`.
     steps : iterable of str, optional
-        Any of "variables" (elimination), "test" (p-values), "levels" and "intervals". By default
-        all of them.
+        Any of "variables" (elimination), "test" (p-values), "drivers" (what each variable adds
+        to the others), "levels", "intervals" and "horizon". By default all but "horizon".
     groups : array of shape (samples,), optional
         Each sample's cluster, such as its aircraft or subject. Give it whenever samples are
         related. Two to seven clusters are analysed within clusters.
     order : array of shape (samples,), optional
         Each sample's date or sequence number. Give it whenever samples follow each other in time,
         so that drift, seasons and overlapping windows invent nothing.
+    adjust_for : iterable of str, optional
+        Scalars or curves that are known to matter. They stay in every model, and every step then
+        asks what the other variables say beyond them.
+    positive : label, optional
+        The event class, to which odds ratios and the proposed rule refer. By default the rarest,
+        or the last if that is at most half as common again.
     keep : iterable of str, optional
         Variables that elimination never drops.
     features : WaveletFeatures or BasisFeatures, optional
@@ -134,7 +146,9 @@ def analyze(
     given = as_curves(curves)
     request = Request(
         _check_steps(steps),
-        as_groups(given, keep),
+        as_groups(given, [*as_names(keep), *as_names(adjust_for)]),
+        as_groups(given, adjust_for),
+        positive,
         features or WaveletFeatures(),
         alpha,
         check_scale(scale),
@@ -145,6 +159,11 @@ def analyze(
         n_jobs,
     )
     usable = drop_unusable(given)
+    if unusable := [n for n in given.members_of(request.adjust_for) if n not in usable.names]:
+        raise InputError(
+            f"{option('adjust_for')} cannot allow for {listed(unusable)}: it is constant, or "
+            "mostly missing. Fill it in, or leave it out."
+        )
     # Our own threads fill the cores, and sums must not depend on how many BLAS would use.
     with threadpool_limits(1):
         if progress:
@@ -157,9 +176,10 @@ def analyze(
             task,
         )
         study = prepare(usable, cases, request)
+        event = positive_class(study.outcome, positive)
         store = None if checkpoint is None else Checkpoint(checkpoint, study.learner)
         found = _run_steps(study, Runner(study.learner, n_jobs, store, progress))
-    return _result(study, found, str(getattr(y, "name", None) or "y"))
+    return _result(study, found, str(getattr(y, "name", None) or "y"), event)
 
 
 def _check_steps(steps: Iterable[str]) -> Sequence[str]:
@@ -177,12 +197,12 @@ def _run_steps(study: Study, runner: ForestRunner) -> Findings:
     for name, (start, end) in zip(names, pairwise(edges), strict=True):
         part = runner.portion(start / edges[-1], end / edges[-1], name)
         found = combined(found, _PIPELINE[name].run(study, found, part))
-    found = combined(describe_data(study, found), found)
+    found = combined(describe_data(as_shown(study), found), found)
     part.report(1)
     return found
 
 
-def _result(study: Study, found: Findings, target: str) -> Result:
+def _result(study: Study, found: Findings, target: str, event: int | None) -> Result:
     request, curves, outcome = study.request, study.curves, study.outcome
     found["variables"] = found["variables"].rename_axis("variable").reset_index()
     return Result(
@@ -192,6 +212,7 @@ def _result(study: Study, found: Findings, target: str) -> Result:
         n_clusters=outcome.design.n_clusters,
         n_cases=outcome.design.n_units,
         class_counts=dict(zip(map(str, outcome.classes), outcome.counts().tolist(), strict=False)),
+        positive="" if event is None else str(outcome.classes[event]),
         design=state_design(outcome.design),
         alpha=request.alpha,
         chance_score=1 / len(outcome.classes) if outcome.classes else 0.0,
@@ -202,6 +223,7 @@ def _result(study: Study, found: Findings, target: str) -> Result:
             "steps": request.steps,
             "task": outcome.task,
             "keep": request.keep,
+            "adjust_for": request.adjust_for,
             "features": {"type": type(request.features).__name__, **request.features.get_params()},
             "alpha": request.alpha,
             "scale": request.scale,

@@ -1,6 +1,6 @@
 """What the user asked of an analysis, checked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -17,6 +17,8 @@ class Request:
 
     steps: Sequence[str]
     keep: Sequence[str]
+    adjust_for: Sequence[str]
+    positive: Hashable
     features: CurveFeatures
     alpha: float
     scale: Scale

@@ -5,14 +5,20 @@ from ..selection.learners import ForestRunner
 from ..selection.p_values import P_VALUES
 from ..selection.shadow_plan import ShadowSettings
 from ..selection.shadows import shadow_test
+from .adjusting import beyond_known
 from .step import Findings, work_of
 from .study import Study
 
 
 def find_significant(study: Study, found: Findings, runner: ForestRunner) -> Findings:
-    groups, request = study.thresholded(grouping.by_variable(study.columns)), study.request
+    request, study = study.request, beyond_known(study)
+    groups = study.thresholded(grouping.by_variable(study.columns))
+    if not (
+        groups := {name: each for name, each in groups.items() if name not in request.adjust_for}
+    ):
+        return {}
     settings = ShadowSettings(request.alpha, effort=request.effort)
-    test = shadow_test(runner, groups, settings, request.stream("test"))
+    test = shadow_test(runner.on(study.learner), groups, settings, request.stream("test"))
     return {
         "variables": found["variables"].join(test.table[P_VALUES]),
         "history": test.history,

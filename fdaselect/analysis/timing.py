@@ -1,6 +1,6 @@
 """The `intervals` step: when the variables matter."""
 
-from collections.abc import Sequence
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -8,102 +8,144 @@ import pandas as pd
 from ..core.aliases import Codes, Doubles
 from ..core.errors import listed
 from ..core.notes import Note
-from ..design.outcome import Outcome
 from ..execution.threads import in_threads
 from ..features.transformers import WaveletFeatures
 from ..forest import Coded, rank_codes
-from ..intervals.baseline import Baseline
-from ..intervals.search import Finding, IntervalSearch
+from ..intervals.regions import find_regions
+from ..intervals.search import Finding
 from ..intervals.shapes import WAVEFORM
 from ..intervals.waveform import held_out_feature
 from ..selection.learners import ForestLearner, ForestRunner
 from ..selection.splits import Split
+from .adjusting import adjusted_names, beyond_known
+from .events import positive_class, propose_rule
+from .sizes import Sizes
 from .step import Findings
+from .stretches import StretchModel, stretch_model
 from .study import Study
 from .supports import time_curves
 from .variables import leading_variables
 
-_MAX_SEARCH_ROWS = 6000  # place an edge to within a cell for all but the weakest effects
 _N_WINDOWS = 32  # as many as a map can show
 
 
 def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findings:
-    if not study.curves.variables:
-        return {}
-    request = study.request
-    curves, outcome, _ = study.sample(_MAX_SEARCH_ROWS, "rows of the search")
-    baseline = Baseline(outcome, curves.scalars)
-    search = IntervalSearch(curves.variables, baseline, runner.n_jobs)
-    intervals = search.run(request.alpha, request.rng("search"), runner.portion(0, 0.7).report)
-    findings: Findings = {"time_importance": _windows(study, search, outcome)}
-    if intervals:
-        findings["interval_candidates"] = _table(study, search, outcome, intervals)
-    if baseline.left_out:
+    request, model = study.request, stretch_model(study)
+    runner.report(0.5)
+    positive = positive_class(model.outcome, request.positive)
+    sizes, findings = Sizes(model, positive, request.rng("sizes")), Findings()
+    if model.search.cells:
+        findings["time_importance"] = _windows(study, model)
+        findings["regions"] = _regions(model, positive, request.alpha)
+    if model.found.findings:
+        findings["interval_candidates"] = _table(study, model, sizes, positive)
+    if len(effects := sizes.of_scalars()):
+        findings["scalar_effects"] = effects
+    if sizes.dependence:
+        findings["dependence"] = pd.concat(sizes.dependence, ignore_index=True)
+    free = sorted({*model.search.cells, *model.numbers} - set(adjusted_names(study)))
+    if positive is not None and any(each.p_value <= request.alpha for each in model.found.findings):
+        findings["rule"] = propose_rule(model, free, positive, request.rng("rule"))
+    if model.left_out:
         message = (
-            f"The intervals do not allow for {listed(baseline.left_out, 30)}: with these, the "
-            f"scalars would need more than half of the {baseline.n_cases} independent cases. An "
+            f"The intervals do not allow for {listed(model.left_out, 30)}: with these, the scalars "
+            f"would need more than half of the {model.known.n_cases} independent cases. An "
             "interval may only echo one of them. Merge categories, or give fewer scalars."
         )
-        findings["notes"] = (Note("caution", message),)
-    names = study.curves_of(leading_variables(study, found["variables"]))
-    if names and isinstance(request.features, WaveletFeatures):
-        findings["time_curve"] = time_curves(study, runner.portion(0.8, 1), names)
+        findings["notes"] = (Note("caution", message, variables=tuple(model.left_out)),)
+    leading = study.curves_of(leading_variables(study, found["variables"]))
+    if (names := [n for n in leading if n in free]) and isinstance(
+        request.features, WaveletFeatures
+    ):
+        beyond = beyond_known(study)
+        findings["time_curve"] = time_curves(
+            beyond, runner.on(beyond.learner).portion(0.8, 1), names
+        )
     return findings
 
 
-def _table(
-    study: Study, search: IntervalSearch, outcome: Outcome, found: Sequence[Finding]
-) -> pd.DataFrame:
-    rows, blocks = [], []
+def _named(model: StretchModel, positive: int | None, output: int) -> tuple[int | None, int]:
+    """The class that an output speaks of, and -1 if that is the other one of two."""
+    n_classes = len(model.outcome.classes)
+    return (
+        (positive, 1 if positive else -1) if n_classes == 2 else (output if n_classes else None, 1)
+    )
+
+
+def _label(model: StretchModel, outcome_class: int | None) -> str:
+    return "" if outcome_class is None else str(model.outcome.classes[outcome_class])
+
+
+def _regions(model: StretchModel, positive: int | None, alpha: float) -> pd.DataFrame:
+    rows, search = [], model.search
+    for region in find_regions(search.cells, model.known, search.scanner.shuffles, alpha):
+        outcome_class, sign = _named(model, positive, region.output)
+        start, end = search.span(region.variable, region.a, region.b)
+        direction, label = sign * region.direction, _label(model, outcome_class)
+        rows.append((region.variable, start, end, region.p_value, direction, label))
+    columns = ["variable", "start", "end", "p_value", "direction", "outcome_class"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _table(study: Study, model: StretchModel, sizes: Sizes, positive: int | None) -> pd.DataFrame:
+    found, blocks = model.found.findings, []
     for finding in found:
         interval, term = finding.interval, finding.interval.main
-        channels = search.channels(term.variable)
+        channels = model.search.channels(term.variable)
         feature = held_out_feature(channels, finding.others, term)
         blocks.append(np.column_stack([feature, channels.summaries(interval.a, interval.b)[:, 0]]))
-        slopes = finding.others.slopes(term.feature)
-        output = int(np.abs(slopes).argmax())
-        has_sign = term.shape is not WAVEFORM and finding.others.is_straight(term)
-        labels = outcome.classes[-len(slopes) :] if has_sign else ()
-        rows.append(
-            {
-                "variable": term.variable,
-                "start": channels.starts[interval.a],
-                "end": channels.ends[interval.b - 1],
-                "importance": 0.0,
-                "p_value": finding.p_value,
-                "kind": term.shape.kind,
-                "direction": int(np.sign(slopes[output])) * has_sign,
-                "outcome_class": str(labels[output]) if labels else "",
-                "stands_in_for": finding.stands_in_for,
-            }
-        )
-    codes = rank_codes(np.hstack(blocks)).reshape(len(outcome), len(blocks), -1)
-    table = pd.DataFrame(rows)
-    table["importance"] = _importance(study, codes, outcome)
+    table = pd.DataFrame([_row(model, finding, sizes, positive) for finding in found])
+    codes = rank_codes(np.hstack(blocks)).reshape(len(model.rows), len(found), -1)
+    table["importance"] = _importance(study, model, codes)
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 
-def _windows(study: Study, search: IntervalSearch, outcome: Outcome) -> pd.DataFrame:
+def _row(
+    model: StretchModel, finding: Finding, sizes: Sizes, positive: int | None
+) -> dict[str, object]:
+    term, others = finding.interval.main, finding.others
+    start, end = model.search.span(*finding.interval.stretch)
+    slopes = others.slopes(term.feature)
+    output = int(np.abs(slopes).argmax())
+    has_sign = term.shape is not WAVEFORM and not finding.with_variable and others.is_straight(term)
+    outcome_class, sign = _named(model, positive, output)
+    return {
+        "variable": term.variable,
+        "start": start,
+        "end": end,
+        "importance": 0.0,
+        "p_value": finding.p_value,
+        "kind": term.shape.kind,
+        "direction": sign * int(np.sign(slopes[output])) * has_sign,
+        "stands_in_for": finding.stands_in_for,
+        **asdict(sizes.of_interval(finding, start, end, outcome_class, has_sign)),
+        "outcome_class": _label(model, outcome_class),
+        "with_variable": finding.with_variable,
+    }
+
+
+def _windows(study: Study, model: StretchModel) -> pd.DataFrame:
     """Importance of disjoint windows, each described by its own level, slope and oscillation."""
 
     def describe(name: str) -> tuple[pd.DataFrame, Codes]:
-        channels = search.channels(name)
+        channels = model.search.channels(name)
         edges = np.unique(np.linspace(0, channels.n_cells, _N_WINDOWS + 1).round().astype(np.intp))
         summaries = channels.summaries(edges[:-1], edges[1:])
         bounds = {"start": channels.starts[edges[:-1]], "end": channels.ends[edges[1:] - 1]}
         codes = rank_codes(summaries.reshape(len(summaries), -1)).reshape(summaries.shape)
         return pd.DataFrame({"variable": name, **bounds}), codes
 
-    described = in_threads(describe, sorted(study.curves.variables), study.request.n_jobs)
+    described = in_threads(describe, model.search.cells, study.request.n_jobs)
     tables, codes = zip(*described, strict=True)
     table: pd.DataFrame = pd.concat(tables, ignore_index=True)
-    return table.assign(importance=_importance(study, np.hstack(codes), outcome))
+    return table.assign(importance=_importance(study, model, np.hstack(codes)))
 
 
-def _importance(study: Study, codes: Codes, outcome: Outcome) -> Doubles:
+def _importance(study: Study, model: StretchModel, codes: Codes) -> Doubles:
     """Of each group, from codes (rows, groups, columns)."""
     groups = np.arange(codes[0].size).reshape(codes[0].shape)
     coded = Coded(codes.reshape(len(codes), -1), np.zeros(groups.size, bool))
-    learner = ForestLearner(coded, outcome.adjusted(), effort=study.request.effort)
+    outcome = beyond_known(study).outcome.take(model.rows)
+    learner = ForestLearner(coded, outcome, effort=study.request.effort).adjusted()
     seed = np.random.SeedSequence(study.request.stream("importance of stretches"))
     return learner.assess(list(groups), Split.whole(len(outcome)), seed).importance

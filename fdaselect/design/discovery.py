@@ -114,7 +114,7 @@ def _sequence(
 def _retained(design: Design, targets: Doubles) -> float:
     """The correlation, within units, of the outcome with its shuffled self."""
     pattern, rng = design.within(targets), np.random.default_rng(0)
-    shuffled = np.mean([pattern[draw_donors(design, rng)] for _ in range(20)], axis=0)
+    shuffled = np.mean([pattern[draw_donors(design, rng, within=True)] for _ in range(20)], axis=0)
     return float((pattern * shuffled).sum() / np.square(pattern).sum())
 
 

@@ -7,25 +7,52 @@ from .structure import Design
 
 # A series that is turned by less than this share of its length still lies beside itself.
 _LEAST_TURN = 0.05
+_SIMILAR_SET = 5  # units of neighbouring sizes; in fewer, too many would be their own donors
 
 
-def draw_donors(design: Design, rng: np.random.Generator) -> Rows:
-    """One shuffle that keeps all that the design says rows share, and breaks the rest."""
-    return _turn_series(design, rng) if design.is_series else _exchange_units(design, rng)
+def draw_donors(design: Design, rng: np.random.Generator, *, within: bool = False) -> Rows:
+    """One shuffle that keeps all that the design says rows share, and breaks the rest.
 
-
-def _exchange_units(design: Design, rng: np.random.Generator) -> Rows:
-    """Each unit takes the rows of one unit of its block, stretched to its own size.
-
-    Donors are of any size, since size may go with the outcome. A smaller donor gives some rows
-    twice, which makes chance associations stronger and so errs on the safe side.
+    With `within`, the shuffle is for a comparison within units.
     """
+    if design.is_series:
+        return _turn_series(design, rng)
+    within = within or design.contrast == "paired"
+    return _exchange_units(
+        design, _similar_units(design, rng) if within else _any_units(design, rng), rng
+    )
+
+
+def _any_units(design: Design, rng: np.random.Generator) -> Rows:
+    """A donor for each unit from its block, of any size, since size may go with the outcome.
+
+    A smaller donor gives some rows twice, which errs on the safe side.
+    """
+    block_of, donor_of = np.empty((2, design.n_units), np.intp)
+    block_of[design.units] = design.blocks
+    donor_of[np.argsort(block_of, kind="stable")] = np.lexsort(
+        (rng.random(len(block_of)), block_of)
+    )
+    return np.asarray(donor_of)
+
+
+def _similar_units(design: Design, rng: np.random.Generator) -> Rows:
+    """Donors of about the same size, since a smaller one has fewer differences within it.
+
+    Where rows are exchangeable, each unit is its own donor, and the test is exact.
+    """
+    donor_of = np.arange(design.n_units)
+    if design.sequence is not None:
+        by_size = np.lexsort((rng.random(design.n_units), design.sizes))
+        by_size = by_size[design.sizes[by_size] > 1]
+        sets = (np.arange(len(by_size)) + rng.integers(_SIMILAR_SET)) // _SIMILAR_SET
+        donor_of[by_size] = by_size[np.lexsort((rng.random(len(sets)), sets))]
+    return donor_of
+
+
+def _exchange_units(design: Design, donor_of: Rows, rng: np.random.Generator) -> Rows:
+    """Each unit takes the rows of its donor, stretched to its own size."""
     units, sizes, n_units = design.units, design.sizes, design.n_units
-    donor_of = np.arange(n_units)
-    if design.contrast != "paired" or design.sequence is not None:
-        block_of = np.empty(n_units, np.intp)
-        block_of[units] = design.blocks
-        donor_of[np.argsort(block_of, kind="stable")] = np.lexsort((rng.random(n_units), block_of))
     if design.rows_are_units:
         return np.asarray(np.argsort(units)[donor_of[units]])
     lined_up, starts, position = _line_up(units, design.sequence)

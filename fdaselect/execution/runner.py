@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 import joblib
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from distributed import Client, Future
 
 Data = TypeVar("Data", covariant=True)
+Other = TypeVar("Other")
 Task = TypeVar("Task")
 Progress = Callable[[str, float], None]
 
@@ -37,6 +38,13 @@ class Runner(Generic[Data]):
         """A runner for the work between two fractions of this one's."""
         span = (self._overall(start), self._overall(end))
         return replace(self, span=span, step=step or self.step)
+
+    def on(self, data: Other) -> Runner[Other]:
+        """A runner for the same work and span, on other data."""
+        if data is self.data:
+            return cast(Runner[Other], self)
+        store = self.checkpoint and Checkpoint(self.checkpoint.folder, data)
+        return Runner(data, self.n_jobs, store, self.progress, self.step, self.span)
 
     def _overall(self, fraction: float) -> float:
         return self.span[0] + fraction * (self.span[1] - self.span[0])

@@ -1,5 +1,9 @@
-"""What is known before any curve is looked at: the design's trends and the scalars."""
+"""What a fit starts from: the outcome, the design's trends, and columns that are taken as known."""
 
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -7,6 +11,7 @@ import pandas as pd
 
 from ..core.aliases import Doubles
 from ..core.linear import orthonormal, spline_columns, standardised
+from ..design import Design
 from ..design.outcome import Outcome
 from ..inputs.scalars import as_columns
 
@@ -14,48 +19,47 @@ _CASES_PER_COLUMN = 25  # of a spline: its fit then costs a twenty-fifth of the 
 _SPLINE_RANGE = (2, 5)  # from one bend, to enough for an exponential or a step
 
 
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Columns (rows, columns) that come from the named variables."""
+
+    names: tuple[str, ...]
+    columns: Doubles
+
+
+@dataclass(frozen=True, eq=False)
 class Baseline:
-    """The outcome, and the columns that every fit of it holds.
+    """The outcome, and the columns that every fit of it holds."""
 
-    Attributes
-    ----------
-    targets : array of shape (rows, outputs)
-        Standardised: the outcome, the second of two classes, or each of more.
-    n_cases : int
-        Independent pieces of information in them.
-    columns : array of shape (rows, columns)
-        A constant, the design's nuisance, and the scalars: numbers as splines, text as indicators.
-    left_out : list of str
-        Scalars that would take the columns past half of the cases, the least related first to go.
-    """
+    outcome: Outcome
+    blocks: tuple[Block, ...] = ()
 
-    def __init__(self, outcome: Outcome, scalars: pd.DataFrame) -> None:
-        self.design = design = outcome.design
-        self.targets: Doubles = standardised(outcome.targets[:, len(outcome.classes) == 2 :])
-        n_rows = len(outcome)
+    @property
+    def design(self) -> Design:
+        return self.outcome.design
+
+    @cached_property
+    def targets(self) -> Doubles:
+        """Standardised columns: the outcome, the second of two classes, or each of more."""
+        return standardised(self.outcome.targets[:, len(self.outcome.classes) == 2 :])
+
+    @property
+    def n_cases(self) -> int:
+        """Independent pieces of information in the outcome."""
+        n_rows, design = len(self.outcome), self.design
         by_contrast = {"between": design.n_units, "paired": n_rows - design.n_units}
-        self.n_cases = n_rows if design.is_series else by_contrast.get(design.contrast, n_rows)
-        self.n_spline_columns = int(np.clip(self.n_cases // _CASES_PER_COLUMN, *_SPLINE_RANGE))
-        known = [np.ones((n_rows, 1))]
-        known += [] if design.nuisance is None else [design.nuisance.toarray()]
-        room = self.n_cases // 2 - sum(each.shape[1] for each in known)
-        plain = {name: as_columns(scalars[name]) for name in sorted(scalars.columns)}
-        self.left_out: list[str] = []
-        for name in sorted(plain, key=lambda name: -self._relevance(plain[name])):
-            if plain[name].shape[1] <= room:
-                room -= plain[name].shape[1]
-            else:
-                self.left_out.append(name)
-                del plain[name]
-        n_numbers = sum(each.shape[1] == 1 for each in plain.values())
-        n_bends = min(self.n_spline_columns, 1 + max(room, 0) // max(n_numbers, 1))
-        for each in plain.values():
-            known.append(spline_columns(each[:, 0], n_bends) if each.shape[1] == 1 else each)
-        self.columns = np.hstack(known)
+        return n_rows if design.is_series else by_contrast.get(design.contrast, n_rows)
 
-    def _relevance(self, columns: Doubles) -> float:
-        """The outcome's explained sum of squares, per column."""
-        return float(np.square(standardised(columns).T @ self.targets).sum() / columns.shape[1])
+    @property
+    def n_spline_columns(self) -> int:
+        return int(np.clip(self.n_cases // _CASES_PER_COLUMN, *_SPLINE_RANGE))
+
+    @cached_property
+    def columns(self) -> Doubles:
+        """A constant, the design's nuisance, and the blocks."""
+        nuisance = [] if self.design.nuisance is None else [self.design.nuisance.toarray()]
+        constant = np.ones((len(self.outcome), 1))
+        return np.hstack([constant, *nuisance, *(block.columns for block in self.blocks)])
 
     @cached_property
     def basis(self) -> Doubles:
@@ -65,4 +69,35 @@ class Baseline:
     @cached_property
     def plain_basis(self) -> Doubles:
         """The same without whitening."""
-        return orthonormal(self.columns)
+        return self.basis if self.design.rows_are_units else orthonormal(self.columns)
+
+    def plus(self, blocks: Iterable[Block]) -> Baseline:
+        return replace(self, blocks=(*self.blocks, *blocks))
+
+    def without(self, names: Collection[str]) -> Baseline:
+        return replace(self, blocks=tuple(b for b in self.blocks if set(names).isdisjoint(b.names)))
+
+    def with_scalars(self, scalars: pd.DataFrame) -> tuple[Baseline, list[str]]:
+        """With numbers as splines and text as indicators, in at most half of the cases.
+
+        Also returns those that do not fit in, which are the least related to the outcome.
+        """
+        room = self.n_cases // 2 - self.columns.shape[1]
+        plain, left_out = {name: as_columns(scalars[name]) for name in sorted(scalars.columns)}, []
+        for name in sorted(plain, key=lambda name: -self._relevance(plain[name])):
+            if plain[name].shape[1] <= room:
+                room -= plain[name].shape[1]
+            else:
+                left_out.append(name)
+                del plain[name]
+        n_numbers = sum(each.shape[1] == 1 for each in plain.values())
+        n_bends = min(self.n_spline_columns, 1 + max(room, 0) // max(n_numbers, 1))
+        blocks = (
+            Block((name,), spline_columns(each[:, 0], n_bends) if each.shape[1] == 1 else each)
+            for name, each in plain.items()
+        )
+        return self.plus(blocks), left_out
+
+    def _relevance(self, columns: Doubles) -> float:
+        """The outcome's explained sum of squares, per column."""
+        return float(np.square(standardised(columns).T @ self.targets).sum() / columns.shape[1])

@@ -9,7 +9,18 @@ from ..core.aliases import Doubles, Floats
 from ..core.linear import orthonormal
 from ..inputs.curves import Curve
 from .baseline import Baseline
-from .shapes import LEVEL, SLOPE, WIGGLE_SCALES, WIGGLES, Edges, Shape, running_sums
+from .shapes import (
+    EXTREMES,
+    LEVEL,
+    PEAK,
+    SLOPE,
+    TROUGH,
+    WIGGLE_SCALES,
+    WIGGLES,
+    Edges,
+    Shape,
+    running_sums,
+)
 
 MAX_CELLS = 512
 """Locating weighs every pair of edges, so its cost grows with the square of this."""
@@ -28,7 +39,7 @@ class Channels:
     """
 
     def __init__(self, curve: Curve, baseline: Baseline) -> None:
-        self._design = design = baseline.design
+        self._design = baseline.design
         values = curve.values - curve.values.mean(dtype=float)
         values = (values / (np.abs(values).max() or 1)).astype(np.float32)
         length = values.shape[1]
@@ -41,21 +52,34 @@ class Channels:
             if size > 1:
                 sizes = np.diff(firsts, append=length).astype(np.float32)
                 samples = np.add.reduceat(samples, firsts, axis=1) / sizes
-            centred = design.adjust(samples - samples.mean(axis=0, dtype=float).astype(np.float32))
-            if design.contrast == "paired":
-                centred = design.within(centred)
-            # What the design explains in full leaves round-off, which must not pass for a signal.
-            return np.asarray(centred * (np.abs(centred).max(axis=0) > 1e-6))
+            return self._adjusted(samples)
 
+        self._highs, self._lows = (
+            np.ascontiguousarray((each.reduceat(values, firsts, axis=1) if size > 1 else values).T)
+            for each in (np.maximum, np.minimum)
+        )
         self.data = {"values": cells(values)}
         self.data["whitened"] = self.data["values"] @ _precision(self.data["values"], baseline)
         for shape, scale in zip(WIGGLES, WIGGLE_SCALES, strict=True):
             # On long curves the coarser scales follow the cells, and the finest stays as it is.
             self.data[shape.channel] = cells(_wiggle(values, scale * size if scale > 1 else 1))
 
+    def _adjusted(self, columns: Floats) -> Floats:
+        centred = columns - columns.mean(axis=0, dtype=float).astype(np.float32)
+        centred = self._design.adjust(centred)
+        if self._design.contrast == "paired":
+            centred = self._design.within(centred)
+        # What the design explains in full leaves round-off, which must not pass for a signal.
+        return np.asarray(centred * (np.abs(centred).max(axis=0) > 1e-6))
+
     def features(self, shape: Shape, a: Edges | int, b: Edges | int) -> Floats:
         """(rows, stretches)."""
-        weights = shape.apply(self._identity_sums, np.atleast_1d(a), np.atleast_1d(b))
+        a, b = np.atleast_1d(a), np.atleast_1d(b)
+        if shape in EXTREMES:
+            peaks = 0 if shape is TROUGH else _over(np.maximum, self._highs, a, b)
+            troughs = 0 if shape is PEAK else _over(np.minimum, self._lows, a, b)
+            return self._adjusted(np.asarray(troughs if shape is TROUGH else peaks - troughs).T)
+        weights = shape.apply(self._identity_sums, a, b)
         return np.asarray(self.data[shape.channel] @ weights.T.astype(np.float32))
 
     def summaries(self, a: Edges | int, b: Edges | int) -> Floats:
@@ -80,6 +104,17 @@ class Channels:
     @cached_property
     def grams(self) -> dict[str, Doubles]:
         return {name: each.T @ each for name, each in self.weighted.items()}
+
+
+def _over(extreme: np.ufunc, cells: Floats, a: Edges, b: Edges) -> Floats:
+    """(stretches, rows), from cells (cells, rows). Two runs of 2^k cells cover any stretch."""
+    found, first = np.empty((len(a), cells.shape[1]), cells.dtype), a.min()
+    runs, a, b, width = cells[first : b.max()], a - first, b - first, 1
+    while width <= (b - a).max():
+        now = (width <= b - a) & (b - a < 2 * width)
+        found[now] = extreme(runs[a[now]], runs[b[now] - width])
+        runs, width = extreme(runs[:-width], runs[width:]), 2 * width
+    return found
 
 
 def _wiggle(values: Floats, scale: int) -> Floats:

@@ -32,6 +32,10 @@ class Interval:
     def main(self) -> Term:
         return self.terms[0]
 
+    @property
+    def stretch(self) -> tuple[str, int, int]:
+        return self.main.variable, self.a, self.b
+
     def touches(self, term: Term) -> bool:
         return replace(self.main, a=self.a, b=self.b).touches(term)
 

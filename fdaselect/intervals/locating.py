@@ -8,17 +8,15 @@ from scipy.special import logsumexp
 from ..core.aliases import Doubles, Mask
 from ..core.linear import standardised
 from .channels import Channels
+from .extremes import locate_extreme
 from .model import Fit, Term
-from .shapes import LEVEL, MARKS, SHAPES, WIGGLES, Edges, Shape, running_sums
+from .shapes import EXTREMES, LEVEL, MARKS, SHAPES, WIGGLES, Edges, Shape, running_sums
 
 _MIN_NEW_SHARE = 1e-4  # of a feature's variance; less is rounding, not news
 _NEARLY_AS_GOOD = 0.9  # of the best stretch's explained share
 _MIN_MATCH = 0.7  # of the association around a mark; its shape is wrong if it fits less
+_NOTHING_LEFT = 0.02  # of the error; what remains then says nothing about the shape
 _LEAST_MARGIN = 4  # cells that an edge of even the narrowest term may move
-
-
-def term_on(channels: Channels, variable: str, shape: Shape, a: int, b: int) -> Term:
-    return Term(variable, shape, a, b, channels.features(shape, a, b)[:, 0].astype(float))
 
 
 def locate(channels: Channels, fit: Fit, start: Term, *, nudge: bool = False) -> Term:
@@ -37,7 +35,22 @@ def locate(channels: Channels, fit: Fit, start: Term, *, nudge: bool = False) ->
         targets.append(fit.unexplained(fit.residual * standardised(start.feature)[:, None]))
     found = [_Stretches(channels, fit, each, start, a[near], b[near]).best() for each in targets]
     best = max(found, key=fit.gain)
+    best = _or_extreme(channels, fit, best, start) if channels.n_cells > 2 else best
     return best if fit.gain(best) >= _NEARLY_AS_GOOD**2 * fit.gain(start) else start
+
+
+def _or_extreme(channels: Channels, fit: Fit, term: Term, start: Term) -> Term:
+    """A peak, trough or range in place of `term`, if that is likelier by more than its prior."""
+    error = fit.plus(term).error
+    if term.shape in WIGGLES or error < _NOTHING_LEFT * fit.error:
+        return term
+    starts = [Term.on(channels, term.variable, shape, term.a, term.b) for shape in EXTREMES]
+    extreme = max([*starts, *[start] * (start.shape in EXTREMES)], key=fit.gain)
+    if start.shape not in EXTREMES and fit.plus(extreme).error >= error:
+        return term
+    extreme = locate_extreme(channels, fit, extreme, extreme.shape)
+    log_ratio = fit.n_free / 2 * np.log(error / (fit.plus(extreme).error + 1e-300))
+    return extreme if log_ratio + np.log(extreme.shape.prior) > 0 else term
 
 
 class _Stretches:
@@ -84,7 +97,7 @@ class _Stretches:
             return mark
         if is_mark and (mark := self._mark(dict.fromkeys(SHAPES, self._b > self._a))):
             return replace(likeliest, a=mark.a, b=mark.b)
-        a, b = _median_edges(log_weights[shape], self._a, self._b, at)
+        a, b = median_edges(log_weights[shape], self._a, self._b)
         for finer in WIGGLES if shape in WIGGLES else ():
             profile = standardised(self._channels.weighted[finer.channel]).T @ self._target
             at = int(self._match(finer, profile - np.median(profile)).argmax())
@@ -95,7 +108,7 @@ class _Stretches:
 
     def _term(self, shape: Shape, at: int) -> Term:
         a, b = int(self._a[at]), int(self._b[at])
-        return term_on(self._channels, self._start.variable, shape, a, b)
+        return Term.on(self._channels, self._start.variable, shape, a, b)
 
     def _separates(self, term: Term) -> bool:
         """Whether a gap parts the classes. No outcome that follows from the curve leaves one."""
@@ -130,8 +143,9 @@ class _Stretches:
         return products / shape.squared_norms(self._channels.identity_gram, self._a, self._b)
 
 
-def _median_edges(log_weights: Doubles, a: Edges, b: Edges, best: int) -> tuple[int, int]:
+def median_edges(log_weights: Doubles, a: Edges, b: Edges) -> tuple[int, int]:
     """The median start and end among the stretches that meet the likeliest."""
+    best = log_weights.argmax()
     weights = np.exp(log_weights - log_weights[best]) * ((a < b[best]) & (b > a[best]))
     first, last = (
         int(np.searchsorted(np.cumsum(np.bincount(edge, weights)), weights.sum() / 2))

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..core.aliases import Doubles
 from ..core.linear import orthonormal, spline_columns
-from .baseline import Baseline
+from .baseline import Baseline, Block
+from .channels import Channels
 from .shapes import Shape
 
 _LINE_SHARE = 0.3  # of a term's gain; a U-shaped effect leaves less to a straight line
@@ -25,6 +26,10 @@ class Term:
     a: int
     b: int
     feature: Doubles
+
+    @classmethod
+    def on(cls, channels: Channels, variable: str, shape: Shape, a: int, b: int) -> Term:
+        return cls(variable, shape, a, b, channels.features(shape, a, b)[:, 0].astype(float))
 
     def touches(self, other: Term) -> bool:
         return self.variable == other.variable and self.a <= other.b and other.a <= self.b
@@ -61,6 +66,15 @@ class Fit:
 
     def plus(self, *terms: Term) -> Fit:
         return Fit(self.baseline, (*self.terms, *terms))
+
+    def beside(self, *blocks: Block) -> Fit:
+        return Fit(self.baseline.plus(blocks), self.terms)
+
+    def as_baseline(self) -> Baseline:
+        """With a block for each term."""
+        n_columns = self.baseline.n_spline_columns
+        blocks = (Block((t.variable,), spline_columns(t.feature, n_columns)) for t in self.terms)
+        return self.baseline.plus(blocks)
 
     def minus(self, *terms: Term) -> Fit:
         return Fit(self.baseline, (term for term in self.terms if term not in terms))

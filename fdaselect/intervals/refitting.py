@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .channels import Channels
-from .locating import locate, term_on
+from .locating import locate
 from .model import Fit, Term
 
 _MAX_SWEEPS = 3
@@ -22,7 +22,7 @@ def refit(fit: Fit, newest: Term, channels_of: Callable[[str], Channels]) -> Fit
         widths = starts[1] - starts[0], ends[1] - ends[0]
         if term.touches(newest) and min(widths) >= term.shape.min_width:
             channels = channels_of(term.variable)
-            sides = (term_on(channels, term.variable, term.shape, a, b) for a, b in (starts, ends))
+            sides = (Term.on(channels, term.variable, term.shape, a, b) for a, b in (starts, ends))
             parted = _backfit(fit.minus(term, newest).plus(*sides), term.variable, channels_of)
             best = parted if parted.error < _SIMPLER_MARGIN * best.error else best
     return best

@@ -1,32 +1,40 @@
 """Forward selection of stretches by a max-T test, and then a test of each given the others."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil
 
 import numpy as np
 
+from ..core.aliases import Doubles
 from ..execution.threads import in_threads
 from ..inputs.curves import Curve
 from ..results import MAX_ALPHA
 from .baseline import Baseline
 from .channels import Channels
+from .dictionary import Dictionary, StretchDictionary
 from .grouping import Interval, group_terms
-from .locating import locate, term_on
+from .locating import locate
 from .model import Fit, Term
+from .pairs import Pair, PairSearch, coarse_levels
 from .refitting import refit
-from .scanning import Dictionary, Hit, Scan, Scanner
+from .scanning import Hit, Scan, Scanner
+from .shuffling import Shuffles
 from .waveform import join_fragments
 
-_LEVEL = 0.05  # at which a stretch enters the model; weaker ones are only listed
+LEVEL = 0.05
+"""At which a stretch enters the model. Weaker ones are only listed."""
+
 _MAX_TERMS = 20
+_MAX_PAIRS = 3
 _CASES_PER_TERM = 10
 _MIN_SHARE = 0.02  # of what the curves explain: less is the model's own misfit, on large data
 _STAND_IN_SHARE = 0.7
 _N_RIVALS = 4  # the coarse grid cannot choose between variables that are this close
 _SHUFFLE_RANGE = (199, 999)
-_SCAN_PRODUCTS = 1e10  # a fraction of a second
+_SCAN_PRODUCTS = 5e9  # a fraction of a second
+_CACHED_VALUES = 10_000_000  # of curves, each of which takes some 70 bytes as channels
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,51 +45,100 @@ class Finding:
     others: Fit
     p_value: float
     stands_in_for: str = ""
+    with_variable: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The final model, whose baseline holds the products of the `pairs`, and what it shows."""
+
+    fit: Fit
+    findings: list[Finding]
+    pairs: list[Pair]
 
 
 class IntervalSearch:
-    """Finds the stretches of complete curves that add to a baseline."""
+    """Finds the stretches of complete curves that add to a baseline.
 
-    def __init__(self, curves: Mapping[str, Curve], baseline: Baseline, n_jobs: int | None) -> None:
-        self._names, self._n_jobs, self._empty = sorted(curves), n_jobs, Fit(baseline)
-        self.channels = lru_cache(maxsize=6)(lambda name: Channels(curves[name], baseline))
+    Attributes
+    ----------
+    cells : dict of Dictionary
+        Each curve's single cells.
+    """
 
-    def run(
-        self, alpha: float, rng: np.random.Generator, report: Callable[[float], None]
-    ) -> list[Finding]:
-        scanner = self._scanner(alpha, rng)
-        scans: dict[frozenset[Term], Scan] = {}
+    def __init__(
+        self,
+        curves: Mapping[str, Curve],
+        baseline: Baseline,
+        alpha: float,
+        rng: np.random.Generator,
+        n_jobs: int | None = None,
+    ) -> None:
+        n_cached = _CACHED_VALUES // max((each.values.size for each in curves.values()), default=1)
+        self.channels = lru_cache(max(n_cached, 3))(lambda name: Channels(curves[name], baseline))
+        self._rng, self._levels, dictionaries = rng, list[Term](), {}
+        self._times: dict[str, tuple[Doubles, Doubles]] = {}
+        self.cells: dict[str, Dictionary] = {}
 
-        def scan(fit: Fit) -> Scan:
-            if (key := frozenset(fit.terms)) not in scans:
-                report(1 - 0.85 ** len(scans))
-                scans[key] = scanner.scan(fit)
-            return scans[key]
+        def describe(name: str) -> tuple[str, StretchDictionary, Dictionary, list[Term]]:
+            channels = self.channels(name)
+            self._times[name] = channels.starts, channels.ends
+            cells = Dictionary.of_columns(channels.data["values"])
+            return (
+                name,
+                StretchDictionary.of_channels(channels),
+                cells,
+                coarse_levels(channels, name),
+            )
 
-        fit, found = self._prune(self._select(scan), scan)
-        for finding in list(found):
-            found += self._stand_ins(finding, fit, scan(finding.others), found)
-        for hit in scan(fit).hits(MAX_ALPHA):
-            if hit.p_value > _LEVEL and _is_apart(term := self._refine(fit, hit), found):
-                found.append(Finding(Interval.of(term), fit, hit.p_value))
-        return found
-
-    def _scanner(self, alpha: float, rng: np.random.Generator) -> Scanner:
-        built = in_threads(lambda name: Dictionary(self.channels(name)), self._names, self._n_jobs)
-        dictionaries, baseline = dict(zip(self._names, built, strict=True)), self._empty.baseline
+        for name, stretches, cells, levels in in_threads(describe, sorted(curves), n_jobs):
+            dictionaries[name], self.cells[name] = stretches, cells
+            self._levels += levels
         size = sum(each.features.size for each in dictionaries.values()) * baseline.targets.shape[1]
-        n_shuffles = max(int(np.clip(_SCAN_PRODUCTS / size, *_SHUFFLE_RANGE)), ceil(2 / alpha) - 1)
-        return Scanner(dictionaries, baseline.design, n_shuffles, rng, self._n_jobs)
+        n_shuffles = int(np.clip(_SCAN_PRODUCTS / max(size, 1), *_SHUFFLE_RANGE))
+        shuffles = Shuffles(baseline.design, max(n_shuffles, ceil(2 / alpha) - 1), rng)
+        self.scanner = Scanner(dictionaries, shuffles, n_jobs)
 
-    def _select(self, scan: Callable[[Fit], Scan]) -> Fit:
+    def span(self, variable: str, a: int, b: int) -> tuple[float, float]:
+        """The first and last time of the cells [a, b)."""
+        starts, ends = self._times[variable]
+        return float(starts[a]), float(ends[b - 1])
+
+    def run(self, baseline: Baseline, numbers: Mapping[str, Doubles]) -> Found:
+        """`numbers` may be one side of a pair. Once a pair is found, the search starts again."""
+        if not self.cells:
+            return Found(Fit(baseline), [], [])
+        pair_search, pairs, empty = PairSearch(self._levels, numbers), list[Pair](), Fit(baseline)
+        while True:
+            start = baseline.plus(pair.block for pair in pairs)
+            fit, found = self._prune(self._select(Fit(start), empty), empty)
+            pair = len(pairs) < _MAX_PAIRS and pair_search.find(
+                fit, self.channels, LEVEL, self._rng
+            )
+            if not pair or fit.error - fit.beside(pair.block).error < _least_gain(fit, empty):
+                break
+            pairs.append(pair)
+        for pair in pairs:
+            for side, partner in (pair.sides, pair.sides[::-1]):
+                if side.variable in self.cells and _is_apart(side, found):
+                    found.append(
+                        Finding(Interval.of(side), fit, pair.p_value, "", partner.variable)
+                    )
+        for finding in [each for each in found if not each.with_variable]:
+            found += self._stand_ins(finding, fit, found)
+        for hit in self.scanner.scan(fit).hits(MAX_ALPHA):
+            if hit.p_value > LEVEL and _is_apart(term := self.refine(fit, hit), found):
+                found.append(Finding(Interval.of(term), fit, hit.p_value))
+        return Found(fit, found, pairs)
+
+    def _select(self, fit: Fit, empty: Fit) -> Fit:
         """Add the best stretch for as long as one passes."""
-        fit, n_cases = self._empty, self._empty.baseline.n_cases
         rivals: list[list[Term]] = []
-        for _ in range(int(np.clip(n_cases // _CASES_PER_TERM, 1, _MAX_TERMS))):
-            hits = scan(fit).hits(_LEVEL)[:_N_RIVALS]
-            close = [self._refine(fit, h) for h in hits if h.gain >= _STAND_IN_SHARE * hits[0].gain]
+        for _ in range(int(np.clip(fit.baseline.n_cases // _CASES_PER_TERM, 1, _MAX_TERMS))):
+            hits = self.scanner.scan(fit).hits(LEVEL)[:_N_RIVALS]
+            close = [self.refine(fit, h) for h in hits if h.gain >= _STAND_IN_SHARE * hits[0].gain]
             term = max(close, key=fit.gain, default=None)
-            if term is None or fit.gain(term) <= self._least_gain(fit):
+            if term is None or fit.gain(term) <= _least_gain(fit, empty):
                 break
             fit = refit(fit.plus(term), term, self.channels)
             rivals.append(close)
@@ -96,43 +153,46 @@ class IntervalSearch:
             )
             fit = others.plus(max(placed, key=others.gain))
         for name in sorted({term.variable for term in fit.terms}):
-            fit = join_fragments(self.channels(name), fit, name, self._least_gain(fit))
+            fit = join_fragments(self.channels(name), fit, name, _least_gain(fit, empty))
         return fit
 
-    def _prune(self, fit: Fit, scan: Callable[[Fit], Scan]) -> tuple[Fit, list[Finding]]:
+    def _prune(self, fit: Fit, empty: Fit) -> tuple[Fit, list[Finding]]:
         """Test each interval given all the others, and drop the worst for as long as one fails."""
         while True:
             found = []
             for interval in group_terms(fit, self.channels):
                 others = fit.minus(*interval.terms)
-                p_value = scan(others).p_value(interval.main.variable, interval.a, interval.b)
+                p_value = self._scan_for(interval, others).p_value(*interval.stretch)
                 found.append(Finding(interval, others, p_value))
-            least = fit.error + self._least_gain(fit) / 2
-            failing = [each for each in found if each.p_value > _LEVEL or each.others.error < least]
+            least = fit.error + _least_gain(fit, empty) / 2
+            failing = [each for each in found if each.p_value > LEVEL or each.others.error < least]
             if not failing:
                 return fit, found
             fit = min((each.others for each in failing), key=lambda others: others.error)
 
-    def _least_gain(self, fit: Fit) -> float:
-        return _MIN_SHARE * (self._empty.error - fit.error) + 1e-9 * len(fit.residual)
+    def _scan_for(self, interval: Interval, others: Fit) -> Scan:
+        return self.scanner.scan(others, interval.stretch)
 
-    def _refine(self, fit: Fit, hit: Hit) -> Term:
+    def refine(self, fit: Fit, hit: Hit) -> Term:
         channels = self.channels(hit.variable)
-        term = locate(channels, fit, term_on(channels, hit.variable, hit.shape, hit.a, hit.b))
+        term = locate(channels, fit, Term.on(channels, hit.variable, hit.shape, hit.a, hit.b))
         # The direction of a U-shaped effect comes from the start, so a better start helps.
         return term if fit.is_straight(term) else locate(channels, fit, term)
 
-    def _stand_ins(
-        self, finding: Finding, fit: Fit, scan: Scan, found: list[Finding]
-    ) -> Iterator[Finding]:
+    def _stand_ins(self, finding: Finding, fit: Fit, found: list[Finding]) -> Iterator[Finding]:
         """Stretches of other variables that could take the place of this one."""
-        others, name, hits = finding.others, finding.interval.main.variable, scan.hits(_LEVEL)
+        others, name = finding.others, finding.interval.main.variable
+        hits = self._scan_for(finding.interval, others).hits(LEVEL)
         for hit in hits:
             if hit.variable != name and hit.gain >= _STAND_IN_SHARE * hits[0].gain:
-                term = self._refine(others, hit)
+                term = self.refine(others, hit)
                 enough = others.gain(term) >= _STAND_IN_SHARE * (others.error - fit.error)
                 if enough and _is_apart(term, found):
                     yield Finding(Interval.of(term), others, hit.p_value, name)
+
+
+def _least_gain(fit: Fit, empty: Fit) -> float:
+    return _MIN_SHARE * (empty.error - fit.error) + 1e-9 * len(fit.residual)
 
 
 def _is_apart(term: Term, found: list[Finding]) -> bool:

@@ -23,6 +23,18 @@ def running_sums(values: Floats) -> Doubles:
     return np.concatenate([once, zero, np.cumsum(once, axis=0)])
 
 
+def dyadic_grid(n: int, finest: int) -> tuple[Edges, Edges]:
+    """Half-overlapping stretches [a, b) of n cells, in doubling widths."""
+    widths = {min(finest << k, n) for k in range(n.bit_length() + 1)}
+    stretches = [
+        (a, a + width)
+        for width in sorted(widths)
+        for a in [*range(0, n - width, max(width // 2, 1)), n - width]
+    ]
+    a, b = np.array(stretches).T
+    return a, b
+
+
 def _box(a: Edges, b: Edges, n: int) -> Terms:
     return [(b, 1), (a, -1)]
 
@@ -54,7 +66,7 @@ class Shape:
     channel: str
     terms: Callable[[Edges, Edges, int], Terms]
     min_width: int
-    prior: float
+    prior: float  # a shape that is rarer in real studies, or harder to read, must fit better
     lasts: bool = False  # whether its weights go on to the end of the curve
 
     def apply(self, sums: Doubles, a: Edges, b: Edges) -> Doubles:
@@ -86,5 +98,8 @@ MARKS = (
 WIGGLE_SCALES = (1, 2, 4)
 WIGGLES = tuple(Shape("oscillation", f"wiggle{s}", _box, 2, 0.3) for s in WIGGLE_SCALES)
 SHAPES = (LEVEL, SLOPE, CHANGE, *MARKS, *WIGGLES)
+# These are no weighted sums: the box only marks the stretch, and `Channels` takes the extremes.
+EXTREMES = tuple(Shape(kind, "extremes", _box, 2, 0.1) for kind in ("peak", "trough", "range"))
+PEAK, TROUGH, RANGE = EXTREMES
 # Not searched for: its weights are fitted, and the box only marks its stretch.
 WAVEFORM = Shape("waveform", "values", _box, 2, 0.0)

@@ -76,9 +76,8 @@ def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
     z = np.empty((len(task.questions), 2, len(task.numbers), len(task.groups) // 2))
     for i, number in enumerate(task.numbers):
         shuffle, *seeds = np.random.SeedSequence(task.seed, spawn_key=(number,)).spawn(1 + len(z))
-        donors = draw_donors(learner.outcome.design, np.random.default_rng(shuffle))
         for k, (question, seed) in enumerate(zip(task.questions, seeds, strict=True)):
-            response = question.response
+            response, rng = question.response, np.random.default_rng(shuffle)
             forest = grow_forest(
                 learner.within.coded if question.within else learner.coded,
                 learner.outcome,
@@ -89,7 +88,7 @@ def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
                 seed=seed,
                 training=None if response is None else np.flatnonzero(~np.isnan(response)),
                 response=response,
-                donors=donors,
+                donors=draw_donors(learner.outcome.design, rng, within=question.within),
                 shallow=not task.plain,
                 max_rows=None if task.plain else MAX_ROWS_PER_TREE,
             )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.aliases import Columns, Doubles, Mask
+from ..design.outcome import Outcome
 from .elimination import group_index
 from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner
 from .p_values import P_VALUES, Comparison, corrections
@@ -175,8 +176,7 @@ class _Run:
         questions = []
         for within in views:
             seen = learner.within if within else learner
-            has_response = within and not seen.outcome.classes
-            questions.append(Question(within, seen.outcome.values if has_response else None))
+            questions.append(Question(within, _response(seen.outcome, within)))
             if strong and not self._strong.all() and len(seen.outcome.classes) <= 2:
                 seed = np.random.SeedSequence((*self._seed, 0))
                 questions.append(Question(within, _unexplained(seen, strong, seed)))
@@ -190,6 +190,16 @@ class _Run:
             pd.concat(self._histories, ignore_index=True),
             pd.DataFrame(self._stages).set_index("stage"),
         )
+
+
+def _response(outcome: Outcome, within: bool) -> Doubles | None:
+    """Two classes are fitted as numbers, so they too can be freed of what the design removes."""
+    if len(outcome.classes) > 2 or not (within or outcome.design.nuisance is not None):
+        return None
+    column = outcome.values[:, None]
+    if outcome.classes:
+        column = outcome.design.adjust(column)
+    return (outcome.design.within(column) if within else column)[:, 0]
 
 
 def _unexplained(

@@ -55,6 +55,7 @@ def test_the_stored_order_changes_nothing(rng, name):
 
 def test_four_aircraft_are_analysed_within_aircraft():
     study = grid.simulate("four_aircraft", 2, True)
+    del study.data["echo"]
     study.data["age"] = np.array([3.0, 9, 4, 20])[study.options["groups"]]
     result = run(study, ["variables", "test", "intervals"])
     assert result.selected == result.significant == list(result.intervals["variable"]) == ["cause"]

@@ -1,0 +1,87 @@
+"""Allowing for what is known: the variables in `adjust_for`, as columns and as a study."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from ..core.aliases import Doubles
+from ..core.errors import InputError, listed, option
+from ..core.linear import orthonormal
+from ..inputs.curves import Curve
+from ..intervals.baseline import Baseline, Block
+from ..intervals.search import IntervalSearch
+from .sharing import once_per_study
+from .study import Study
+
+_MAX_COMPONENTS = 40  # hold a curve to about a fortieth of its length
+_CASES_PER_COMPONENT = 5
+_UNEXPLAINED = 1e-3  # of a curve's variance may stay outside its components
+
+
+def adjusted_names(study: Study) -> list[str]:
+    """The usable variables and scalars that the analysis allows for."""
+    return study.curves.members_of(study.request.adjust_for)
+
+
+@once_per_study
+def known_blocks(study: Study) -> tuple[Block, ...]:
+    """Scalars as splines or indicators; curves as principal components and their own intervals."""
+    names, request = adjusted_names(study), study.request
+    scalars = study.curves.scalars[[name for name in names if name in study.curves.scalars]]
+    baseline, left_out = Baseline(study.outcome).with_scalars(scalars)
+    if left_out:
+        raise InputError(
+            f"{option('adjust_for')} cannot allow for {listed(left_out)}: that would take more "
+            f"than half of the {baseline.n_cases} independent cases. Merge categories, or name fewer."
+        )
+    if not (curves := {name: study.curves.variables[name] for name in study.curves_of(names)}):
+        return baseline.blocks
+    search = IntervalSearch(curves, baseline, request.alpha, request.rng("known curves"))
+    model = search.run(baseline, {}).fit.as_baseline()
+    n_each = int(
+        np.clip(baseline.n_cases // _CASES_PER_COMPONENT // len(curves), 1, _MAX_COMPONENTS)
+    )
+    return model.plus(Block((n,), _components(curve, n_each)) for n, curve in curves.items()).blocks
+
+
+def _components(curve: Curve, n_most: int) -> Doubles:
+    centred = curve.values - curve.values.mean(axis=0, dtype=float)
+    scores, sizes, _ = randomized_svd(centred, min(n_most, *centred.shape), random_state=0)
+    left = 1 - np.cumsum(sizes**2) / np.square(centred).sum()
+    return np.asarray(scores[:, : 1 + (left > _UNEXPLAINED).sum()] * np.sqrt(len(centred)))
+
+
+def beyond_known(study: Study) -> Study:
+    """The study with the known variables among the nuisance of its design."""
+    return _adjusted(study) if study.request.adjust_for else study
+
+
+@once_per_study
+def _adjusted(study: Study) -> Study:
+    columns = orthonormal(Baseline(study.outcome, known_blocks(study)).columns)
+    design = replace(study.outcome.design, nuisance=sparse.csr_array(columns))
+    outcome = replace(study.outcome, design=design)
+    learner = replace(study.learner, outcome=outcome).adjusted()
+    return replace(
+        study, outcome=outcome, recorded=replace(study.recorded, design=design), learner=learner
+    )
+
+
+def as_shown(study: Study) -> Study:
+    """For plots: curves and a numeric outcome as if the known variables were the same for all."""
+    if not (names := adjusted_names(study)):
+        return study
+    adjust, curves, recorded = (
+        beyond_known(study).outcome.design.adjust,
+        study.curves,
+        study.recorded,
+    )
+    data = {name: curves.part(name) for name in curves.names}
+    for name, curve in curves.variables.items():
+        if name not in names:
+            data[name] = replace(curve, values=adjust(curve.values) + curve.values.mean(axis=0))
+    if not recorded.classes:
+        recorded = replace(recorded, values=adjust(recorded.targets)[:, 0] + recorded.values.mean())
+    return replace(study, curves=curves.with_data(data), recorded=recorded)

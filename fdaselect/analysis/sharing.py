@@ -1,0 +1,23 @@
+"""Work that several steps need, done once."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from .study import Study
+
+Value = TypeVar("Value")
+
+
+def once_per_study(compute: Callable[[Study], Value]) -> Callable[[Study], Value]:
+    """Keep the value for as long as the study lives. It must not refer to that study."""
+    values: WeakKeyDictionary[Study, Value] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def shared(study: Study) -> Value:
+        if study not in values:
+            values[study] = compute(study)
+        return values[study]
+
+    return shared

@@ -1,0 +1,1 @@
+"""What drives the outcome and by how much, in the user's units."""

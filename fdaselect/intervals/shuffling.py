@@ -1,0 +1,87 @@
+"""A fit's residual under each shuffle of the design."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ..core.aliases import Floats
+from ..core.linear import orthonormal
+from ..design import Design, draw_donors
+from .dictionary import Dictionary
+from .model import Fit
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Of a dictionary: by feature its gain and its score, and by shuffle the largest score."""
+
+    gains: Floats
+    observed: Floats
+    maxima: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffled:
+    """A fit for a scan. The first of the `residuals` (rows, outputs, shuffles) is its own."""
+
+    basis: Floats
+    residuals: Floats
+    rescale: bool
+
+    def gains(self, dictionary: Dictionary) -> Floats:
+        return dictionary.gains(self.basis, np.ascontiguousarray(self.residuals[:, :, 0]))
+
+    def scores(self, dictionary: Dictionary, *, pooled: bool = False) -> Scores:
+        """Each is about 1 by chance, whatever the fit. `pooled` features count as one."""
+        gains, scores = dictionary.scores(self.basis, self.residuals, self.rescale)
+        if not self.rescale:
+            n_free = len(self.basis) - self.basis.shape[1]
+            scores *= n_free / (np.square(self.residuals[:, :, 0]).sum() + 1e-30)
+        if pooled:
+            gains, scores = gains.sum(keepdims=True), scores.mean(axis=0, keepdims=True)
+        # A shuffle that repeats the data must tie with it, whatever the rounding.
+        return Scores(gains, scores[:, 0].copy(), scores.max(axis=0) * (1 + 1e-4))
+
+
+class Shuffles:
+    """The data as it is, and then so many shuffles of the curves."""
+
+    def __init__(self, design: Design, n_shuffles: int, rng: np.random.Generator) -> None:
+        self._design, rows = design, np.arange(len(design.units))
+        self._hand_overs = []
+        for within in (False, True) if design.contrast == "mixed" else (False,):
+            drawn = (draw_donors(design, rng, within=within) for _ in range(n_shuffles))
+            donors = np.array([rows, *drawn])
+            places = (donors * len(donors) + np.arange(len(donors))[:, None]).ravel()
+            entries = np.ones(donors.size, np.float32), (places, np.tile(rows, len(donors)))
+            self._hand_overs.append(sparse.csr_array(entries, shape=(donors.size, len(rows))))
+
+    def moved(self, fit: Fit) -> Floats:
+        """(rows, outputs, shuffles): each residual handed to its row's donor.
+
+        That does what shuffling every feature would. The parts between and within units each
+        take the donors that suit them.
+        """
+        residual = fit.whiten(fit.residual).astype(np.float32)
+        if self._design.contrast == "mixed":
+            within = self._design.within(residual)
+            moved = self._hand_overs[0] @ (residual - within) + self._hand_overs[1] @ within
+        else:
+            moved = self._hand_overs[0] @ residual
+        moved = moved.reshape(len(residual), -1, residual.shape[1]).transpose(0, 2, 1)
+        return np.ascontiguousarray(moved - moved.mean(axis=0))
+
+    def of(self, fit: Fit) -> Shuffled:
+        """Each shuffled residual is as free of the fit, and as large, as it came."""
+        known, moved = fit.baseline.plain_basis, self.moved(fit)
+        basis = np.hstack([known, orthonormal(fit.term_columns, known)]).astype(np.float32)
+        before, flat = np.einsum("ijk,ijk->k", moved, moved), moved.reshape(len(moved), -1)
+        flat -= basis @ (basis.T @ flat)
+        moved *= np.sqrt(before / (np.einsum("ijk,ijk->k", moved, moved) + 1e-30))
+        return Shuffled(basis, moved, not self._design.rows_are_units)
+
+
+def share_above(maxima: Floats, scores: Floats) -> Floats:
+    """The max-T p-value of each score: the share of the shuffles' `maxima` that reach it."""
+    return np.asarray((len(maxima) - np.searchsorted(np.sort(maxima), scores)) / len(maxima))
