@@ -1,6 +1,7 @@
 """Time the readers.
 
 python benchmarks/readers.py folder    a folder of CSV files, beside pandas.read_csv
+python benchmarks/readers.py logs      whole logs to samples, beside pandas.read_csv, and peak memory
 python benchmarks/readers.py layouts   each layout, small and large
 python benchmarks/readers.py parquet   time and peak memory for one very long table
 python benchmarks/readers.py limits    time and peak memory of each refusal
@@ -75,6 +76,22 @@ def folder(scratch, n_flights):
         )
 
 
+def write_logs(folder, n_logs):
+    """One hour at 1 Hz of 30 parameters, with a landing every ten minutes."""
+    folder.mkdir()
+    for k in range(n_logs):
+        frame = long_table(1, 3600, 27, seed=k).drop(columns="flight")
+        circuit = (frame["time"] + 7 * k) % 600
+        frame["height"] = np.interp(circuit, [0, 30, 150, 450, 599], [0, 0, 1000, 1000, 0]).round()
+        frame["ground"], frame["air"] = (frame["P0"] / 7).round(2), (frame["P1"] / 7).round(2)
+        pyarrow.csv.write_csv(pa.Table.from_pandas(frame), folder / f"L{k}.csv")
+
+
+def logs(scratch, n_flights):
+    write_logs(scratch / "logs", n_flights or 2000)
+    subprocess.run([sys.executable, "-c", _LOGS, scratch / "logs"], check=True)
+
+
 def layouts(scratch, n_flights):
     show("flights of 10 parameters x 160 rows", "layout", "read_curves s", "inspect s")
     for size in (20, n_flights or 1000):
@@ -144,6 +161,30 @@ else:
     sys.exit(f"{path.name} was not refused")
 """
 
+_LOGS = """
+import pathlib, re, sys, time, pandas as pd, fdaselect as fs
+fleet = dict(
+    align="every height < 8 and ground > 30", rearm="height > 200", window=(-120, -5),
+    derive={"tailwind": "ground - air"}, where="peak < 1000", target="distance",
+    measure={"peak": "max(P2, -1, 3)", "speed": "at(ground, 0)",
+             "steep": "duration(P3 < 500, -60, 0)", "t50": "time_of(height < 50, -60, 0)",
+             "distance": "integral(ground, t50, 0) * 0.5144"},
+)
+files = sorted(pathlib.Path(sys.argv[1]).iterdir())
+fs.read_dataset(files[0], **fleet), pd.read_csv(files[0])  # imports are not timed, on either side
+def clocks(): return time.perf_counter(), time.process_time()
+start = clocks()
+for path in files:
+    pd.read_csv(path)
+middle = clocks()
+data = fs.read_dataset(sys.argv[1], **fleet)
+(theirs, ours), cpu = ((b - a, c - b) for a, b, c in zip(start, middle, clocks()))
+peak = re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]
+print(f"{len(files)} logs of 30 parameters x 3,600 rows, {len(data.y)} samples: read_dataset "
+      f"{ours:.1f} s, pandas.read_csv {theirs:.1f} s, ratio {ours / theirs:.2f} (in CPU time "
+      f"{cpu[1] / cpu[0]:.2f}), peak memory {int(peak) / 1e6:.2f} GB")
+"""
+
 _MEASURE = """
 import resource, sys, time, fdaselect as fs
 start = time.perf_counter()
@@ -158,7 +199,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    cases = {"folder": folder, "layouts": layouts, "parquet": parquet, "limits": limits}
+    cases = {
+        "folder": folder,
+        "logs": logs,
+        "layouts": layouts,
+        "parquet": parquet,
+        "limits": limits,
+    }
     parser.add_argument("case", choices=cases, nargs="?", default="folder")
     parser.add_argument("--flights", type=int, help="another number of flights")
     arguments = parser.parse_args()

@@ -61,6 +61,11 @@ def find(name: str | None, names: Collection[str]) -> str | None:
     """The one of `names` that `name` stands for, if there is one."""
     if name is None or name in names:
         return name
+    return _find_loosely(name, tuple(names))
+
+
+@lru_cache(maxsize=1 << 8)  # The files of a fleet are alike.
+def _find_loosely(name: str, names: tuple[str, ...]) -> str | None:
     matches = [each for each in names if folded(each) == folded(name)]
     matches = matches or [each for each in names if bare(each) == folded(name).replace("_", " ")]
     return matches[0] if len(matches) == 1 else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -207,8 +208,12 @@ class Recordings:
 
 def since(times: Floats, zero: Floats | float) -> Floats:
     """Subtracting large times leaves noise in the last digits, which would blur a window."""
-    digits = 15 - int(np.ceil(np.log10(np.abs(times).max(initial=1))))
-    return np.round(times - zero, digits)
+    return (times - zero).round(digits_of(times))
+
+
+def digits_of(times: Floats) -> int:
+    """The decimals that these times can hold."""
+    return 15 - math.ceil(math.log10(np.abs(times).max(initial=1)))
 
 
 def widen(stretches: Stretches, more: Stretches) -> None:

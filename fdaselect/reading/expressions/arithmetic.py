@@ -5,6 +5,7 @@ A condition is 1 where it holds, 0 where it does not, and NaN where that is unkn
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Protocol, TypeAlias
 
@@ -48,7 +49,7 @@ CONDITIONS = frozenset([*_TESTS, *EQUALITIES, "and", "or", "not"])
 
 UNARY: dict[str, Callable[[Numbers], Numbers]] = {
     "+": np.positive,
-    "-": np.negative,
+    "-": operator.neg,
     "not": lambda a: 1 - _truth(a),
     "abs": np.abs,
     "sqrt": np.sqrt,
@@ -94,10 +95,11 @@ def evaluate(node: Node, scope: Scope) -> Value:
     if node.word not in UNARY and node.word not in BINARY:
         return scope.call(node)
     operands = [numbers(each, scope) for each in node.arguments]
-    if len(operands) == 1 and node.word in "+-":  # -inf is a bound
-        return UNARY[node.word](*operands)
+    function: Callable[..., Numbers] = (UNARY if len(operands) == 1 else BINARY)[node.word]
+    if node.word in _TESTS or function is operator.neg:  # -inf is a bound
+        return function(*operands)
     with np.errstate(all="ignore"):
-        result = UNARY[node.word](*operands) if len(operands) == 1 else BINARY[node.word](*operands)
+        result = function(*operands)
     return np.where(np.isinf(result), np.nan, result)
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ..base.aliases import Floats
 from ..base.names import find
-from ..base.recordings import Sample, Stretches, since, widen
+from ..base.recordings import Sample, Stretches, digits_of, widen
 from ..base.units import name_key
 from .arithmetic import Value, evaluate, holds_text, numbers
 from .formulas import Formulas
@@ -30,11 +30,13 @@ class Measurer:
 
     def __init__(self, signals: Signals, formulas: Formulas, flight: int, span: Floats) -> None:
         self.signals, self.formulas, self.flight, self.span = signals, formulas, flight, span
+        self.digits = digits_of(np.nan_to_num(span))
         self._curves: dict[Node, tuple[Signal, list[str]]] = {}
 
     def take(self, sample: Sample, zero: float) -> list[str]:
         """Fill in the sample. Gives the measures whose stretch runs past an end of the flight."""
         self.sample, self.zero, cut_short = sample, zero, []
+        self.ends = (self.span - zero).round(self.digits).tolist()
         for name, node in self.formulas.measures.items():
             self.read: Stretches = {}
             self.is_cut_short = False
@@ -53,9 +55,9 @@ class Measurer:
     def call(self, call: Node) -> Value:
         signal, sources = self._curve(call.arguments[0])
         bounds = [float(numbers(each, self)) for each in call.arguments[1:]] or [-np.inf, np.inf]
-        if not len(signal.times) or np.isnan(bounds).any():
+        if not len(signal.times) or any(map(math.isnan, bounds)):
             return np.nan
-        near = self._near(signal, bounds[0], bounds[-1])
+        near = signal.around(self.zero, bounds[0], bounds[-1], self.digits)
         if call.word == "at":
             value, reach = _at(near, bounds[0])
             used = bounds[0] - reach, bounds[0] + reach
@@ -78,15 +80,6 @@ class Measurer:
             self._curves[node] = curve
         return curve
 
-    def _near(self, signal: Signal, start: float, end: float) -> Signal:
-        """The stretch and two samples on either side, with times from zero."""
-        first, last = np.searchsorted(signal.times, [self.zero + start, self.zero + end])
-        rows = slice(max(first - 2, 0), max(first, last) + 3)
-        times = since(signal.times[rows], self.zero)
-        near = replace(signal, times=times, values=signal.values[rows])
-        vars(near)["step"] = signal.step
-        return near
-
     def _over(
         self, call: Node, near: Signal, start: float, end: float
     ) -> tuple[float, tuple[float, float]]:
@@ -94,7 +87,7 @@ class Measurer:
             raise holds_text(call.arguments[0])
         if start > end and not any(each.names() for each in call.arguments[1:]):
             raise call.place.fault(f"The stretch ends, at {end:g}, before its start, {start:g}.")
-        first, last = since(self.span, self.zero)
+        first, last = self.ends
         self.is_cut_short |= -np.inf < start < first - near.step or last + near.step < end < np.inf
         start, end = max(start, first), min(end, last)
         if start > end or _unrecorded(near, start, end) > _MOST_MISSING * (end - start):
@@ -103,13 +96,22 @@ class Measurer:
 
 
 def _at(signal: Signal, time: float) -> tuple[float | str, float]:
-    values, reach = signal.at(np.array([time]))
+    row = int(signal.times.searchsorted(time, side="right")) - 1
+    if row >= 0 and signal.times[row] == time:
+        values, reach = signal.values[row : row + 1], 0.0
+    else:
+        values, reach = signal.at(np.array([time]))
     (value,) = np.asarray(values).tolist()
     return value, reach
 
 
 def _unrecorded(signal: Signal, start: float, end: float) -> float:
     """The time within the stretch that lies in long gaps."""
+    if (
+        signal.steps[1] <= signal.longest_gap
+        and signal.times[0] <= start <= end <= signal.times[-1]
+    ):
+        return 0.0
     edges = np.concatenate([[-np.inf], signal.times, [np.inf]])
     lengths = np.diff(edges.clip(start, end))
     is_long = np.diff(edges) > signal.longest_gap
@@ -122,19 +124,21 @@ def _summary(
 ) -> tuple[float, tuple[float, float]]:
     """The value, and the times of the first and the last sample that it depends on."""
     times = signal.times
+    first, after = times.searchsorted((start, end), "left").tolist()
+    before, last = times.searchsorted((start, end), "right").tolist()
     if function in ("integral", "duration"):
-        before = max(int(np.searchsorted(times, start, side="right")) - 1, 0)
-        after = min(int(np.searchsorted(times, end)), len(times) - 1)
-        used = times[before], times[after]
+        rows = slice(max(before - 1, 0), after + 1)
+        times, values = times[rows], values[rows]
+        used = times[0], times[-1]
         if function == "duration" or signal.hold:
-            lasting = np.diff(np.append(times, end).clip(start, end))
-            return float(lasting @ (values != 0 if function == "duration" else values)), used
-        points = np.concatenate([[start], times[(times > start) & (times < end)], [end]])
-        heights = np.concatenate([[0], values[(times > start) & (times < end)], [0]])
-        heights[[0, -1]] = np.interp([start, end], times, values)
-        return float(np.trapezoid(heights, points)), used
-    inside = (times >= start) & (times <= end)
-    times, values = times[inside], values[inside]
+            edges = np.maximum(np.minimum(np.concatenate([times, [end]]), end), start)
+            heights = values != 0 if function == "duration" else values
+            return float((edges[1:] - edges[:-1]) @ heights), used
+        edges = np.maximum(np.minimum(np.concatenate([[start], times, [end]]), end), start)
+        heights = np.where(edges[1:-1] == times, values, np.interp(edges[1:-1], times, values))
+        heights = np.concatenate([heights[:1], heights, heights[-1:]])
+        return float((edges[1:] - edges[:-1]) @ (heights[1:] + heights[:-1])) / 2, used
+    times, values = times[first:last], values[first:last]
     if not len(times):
         return np.nan, (np.inf, -np.inf)
     used = times[0], times[-1]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, option
-from ..base.aliases import Floats
+from ..base.aliases import Floats, Mask
 from ..base.names import find
 from ..base.recordings import Block, Recordings, Values
 from ..base.traits import traits_of
@@ -41,10 +41,17 @@ class Signal:
     reach: float = 0.0
 
     @cached_property
-    def step(self) -> float:
-        steps = np.diff(self.times)
+    def steps(self) -> tuple[float, float]:
+        """The usual and the longest time from one sample to the next."""
+        steps = self.times[1:] - self.times[:-1]
+        if (longest := float(steps.max(initial=0))) == steps.min(initial=longest):
+            return longest, longest
         steps = steps[steps > 0]
-        return float(np.partition(steps, len(steps) // 2)[len(steps) // 2]) if len(steps) else 0.0
+        return float(np.partition(steps, len(steps) // 2)[len(steps) // 2]), longest
+
+    @property
+    def step(self) -> float:
+        return self.steps[0]
 
     @property
     def longest_gap(self) -> float:
@@ -52,6 +59,15 @@ class Signal:
         if self.max_gap is None:
             return self.step * (MAX_MISSING_SAMPLES + 1.01)
         return max(self.max_gap * 1.001, _SLOWER * self.step)
+
+    def around(self, zero: float, start: float, end: float, digits: int) -> Signal:
+        """A stretch and two samples on either side, with times from `zero`."""
+        first, last = self.times.searchsorted((zero + start, zero + end)).tolist()
+        rows = slice(max(first - 2, 0), max(first, last) + 3)
+        times = (self.times[rows] - zero).round(digits)
+        part = Signal(times, self.values[rows], self.hold, self.turn, self.max_gap, self.reach)
+        vars(part)["steps"] = self.steps  # A few samples would show them less well.
+        return part
 
     def at(self, times: Floats) -> tuple[Values, float]:
         """The values at other times, and the farthest that a sample used lies from its time."""
@@ -97,10 +113,12 @@ class Signals:
         if node not in self._leaders:
             self._refuse_radians(node)
             names = [name for each in node.names() if (name := find(each.word, self.parameters))]
-            blanks = {name: pd.isna(self.parameters[name].columns[name]) for name in names}
-            counts = {name: len(each) - np.count_nonzero(each) for name, each in blanks.items()}
-            self._leaders[node] = max(counts, key=counts.__getitem__, default=None)
+            self._leaders[node] = max(names, key=self._n_values, default=None)
         return self._leaders[node]
+
+    def _n_values(self, name: str) -> int:
+        blank = _blank(self.parameters[name].columns[name])
+        return len(blank) - int(np.count_nonzero(blank))
 
     def recorded(self, name: str, flight: int) -> Signal:
         block = self.parameters[name]
@@ -161,8 +179,12 @@ def refuse_taken_names(derived: Mapping[str, Node], parameters: Mapping[str, Blo
             raise InputError(f"{name!r} is recorded. Give it another name in {option('derive')}.")
 
 
+def _blank(values: Values) -> Mask:
+    return np.asarray(np.isnan(values) if isinstance(values, np.ndarray) else values.isna())
+
+
 def _known(times: Floats, values: Values) -> tuple[Floats, Values]:
-    blank = np.asarray(values.isna() if isinstance(values, pd.Categorical) else np.isnan(values))
+    blank = _blank(values)
     return (times[~blank], values[~blank]) if blank.any() else (times, values)
 
 
@@ -183,7 +205,7 @@ class _Along:
             raise holds_text(node)
         if isinstance(value, pd.Categorical):
             return value
-        return np.broadcast_to(value, self.times.shape)
+        return np.full(self.times.shape, value) if np.ndim(value) == 0 else np.asarray(value)
 
     def value(self, name: Node) -> Value | None:
         signals = self.signals

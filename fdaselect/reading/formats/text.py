@@ -66,7 +66,9 @@ def read_text(file: File, wanted: Wanted) -> CellTable:
 def text_of(file: File, encoding: str | None) -> str:
     """The file's lines, each ended by a line feed."""
     data = file.read()
-    if encoding is None:
+    if encoding is None and data.isascii() and b"\0" not in data:
+        encoding = "ascii"  # The call below would cost a tenth of the time of a small file.
+    elif encoding is None:
         written = data.rstrip(b"\0")  # Recorders pad their last block.
         found = chardet.detect(written, max_bytes=len(data), include_encodings=_ENCODINGS)
         if (encoding := found["encoding"]) is None:
