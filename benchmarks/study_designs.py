@@ -1,7 +1,8 @@
 """Small simulated studies of the designs that people have, each with and without a true effect.
 
 Each has four curves. With an effect, `cause` carries the outcome on a known stretch; `a` and `b`
-never do, and `echo` is `cause` with noise of its own. The tests run a few seeds of the same designs.
+never do, and `echo` is `cause` with noise of its own.
+The tests run a few seeds of the same designs.
 """
 
 from dataclasses import dataclass, field

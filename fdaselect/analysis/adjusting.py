@@ -34,7 +34,7 @@ def known_blocks(study: Study) -> tuple[Block, ...]:
     if left_out:
         raise InputError(
             f"{option('adjust_for')} cannot allow for {listed(left_out)}: that would take more "
-            f"than half of the {baseline.n_cases} independent cases. Merge categories, or name fewer."
+            f"than half of the {baseline.n_cases} independent cases. Name fewer, or coarser ones."
         )
     if not (curves := {name: study.curves.variables[name] for name in study.curves_of(names)}):
         return baseline.blocks

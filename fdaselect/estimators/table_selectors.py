@@ -246,7 +246,7 @@ class ShadowVIMP(_GroupSelector):
         z of each group (`original`) and of its `shadow`, by `stage` and `iteration`.
     stages_ : DataFrame
         By stage, the groups, the iterations, the forests in each iteration and the trees in each
-        forest. A stage without a history was a pilot.
+        forest. The default recipe's first stage is a pilot.
     design_ : str
         The study design that was assumed, in plain words.
     notes_ : tuple of Note

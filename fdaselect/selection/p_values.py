@@ -84,6 +84,8 @@ class Comparison:
     ----------
     scores : array of shape (groups,)
         The median, in standard deviations of the group's shadow; 0 where that is constant.
+    variance : float
+        The shadows' mean variance.
     """
 
     def __init__(self, original: Doubles, shadow: Doubles, method: Method) -> None:
@@ -92,7 +94,7 @@ class Comparison:
         self._varies, n = np.ptp(shadow, axis=0) > 0, len(shadow)
         departures, own = shadow - self._mean, shadow.var(axis=0, ddof=1)
         others = np.maximum((n - 1) * own - departures**2 * n / (n - 1), 1e-12 * own) / (n - 2)
-        self._freedom = n - 2.0
+        self.variance, self._freedom = float(own.mean()), n - 2.0
         if method == "tail":
             # Forest noise alone gives z a variance of 1. A shadow with less is hardly ever used.
             own, others = np.maximum(own, 1), np.maximum(others, 1)

@@ -22,7 +22,7 @@ _MIN_TREES = 50  # for a z across trees
 _SIGNAL_TO_NOISE = 10.0  # forest noise then widens the shadows by only 5%
 _N_PILOT_ITERATIONS = 8
 _LOOKS = (16, 32, 64, 120)  # iterations after which the test may stop
-_ENOUGH_VALUES = 2500  # in the pool; beyond that, work is better spent on trees
+_ENOUGH_VALUES = 180  # in the pool; beyond that, work is better spent on trees
 _PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
 _TRIED_RANGE = (4, 400)
 
@@ -48,7 +48,7 @@ PAPER_SETTINGS = ShadowSettings(
 
 @dataclass(frozen=True)
 class Plan:
-    """One stage.
+    """One forest in each iteration of a stage.
 
     Attributes
     ----------
@@ -57,11 +57,11 @@ class Plan:
     n_tried : int
         Columns tried per split.
     n_trees : int
-        Trees in each forest.
+        Its trees.
     looks : tuple of int
         The counts of iterations after which the stage may end.
     work : float
-        The cost of one iteration.
+        The cost of the forest.
     """
 
     repeats: tuple[int, ...]
@@ -117,15 +117,14 @@ def plan_stage(
         wanted = pilot.n_trees * _SIGNAL_TO_NOISE / max(pilot.variance - 1, 1e-9)
         n_trees = min(n_trees, settings.effort * wanted)
     n_trees = int(n_trees if settings.n_trees else max(n_trees, _MIN_TREES))
-    return Plan(repeats, n_tried, n_trees, looks, n_forests * n_trees * per_tree)
+    return Plan(repeats, n_tried, n_trees, looks, n_trees * per_tree)
 
 
 def _looks(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> tuple[int, ...]:
     if settings.n_iterations:
         return (settings.n_iterations,)
     if settings.method == "tail":
-        n_looks = 1 + sum(n * n_groups < _ENOUGH_VALUES for n in _LOOKS[:-1])
-        return _LOOKS[: max(n_looks, 2)]
+        return _LOOKS if _LOOKS[-2] * n_groups < _ENOUGH_VALUES else _LOOKS[:-1]
     # A counted p-value has a floor, which must lie below Holm's strictest level.
     per_iteration = 1 if settings.method == "per_group" else n_groups
     least = ceil(1.25 * n_hypotheses / min(settings.alpha, 0.01) / per_iteration)

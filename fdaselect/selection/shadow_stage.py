@@ -21,22 +21,31 @@ class Question:
 
     Attributes
     ----------
+    members : array of int
+        The groups in it, as positions among those of the stage.
     within : bool
         Whether it reads the columns as departures from their cluster's mean.
     response : array of shape (rows,) or None
         Fitted in place of the outcome. Rows where it is NaN are not used.
     """
 
+    members: Columns
     within: bool = False
     response: Doubles | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class _Iterations:
+class _PlannedForest:
+    question: Question
+    plan: Plan
     columns: Columns
     groups: Sequence[Columns]
-    questions: Sequence[Question]
-    plan: Plan
+
+
+@dataclass(frozen=True, eq=False)
+class _Iterations:
+    forests: Sequence[_PlannedForest]
+    n_groups: int
     plain: bool
     seed: tuple[int, ...]
     numbers: range = range(0)
@@ -45,46 +54,51 @@ class _Iterations:
 def run_stage(
     runner: ForestRunner,
     groups: Sequence[Columns],
-    questions: Sequence[Question],
-    plan: Plan,
+    forests: Sequence[tuple[Question, Plan]],
     plain: bool,
     seed: tuple[int, ...],
     is_settled: Callable[[Doubles], bool],
 ) -> Doubles:
     """z as (original or shadow, iterations, groups), up to the first look that settles it."""
-    listed = [np.tile(columns, n) for columns, n in zip(groups, plan.repeats, strict=True)]
-    shadows = [columns + runner.data.coded.codes.shape[1] for columns in listed]
-    task = _Iterations(*side_by_side([*listed, *shadows]), questions, plan, plain, seed)
-    z, size = np.empty((len(questions), 2, 0, len(groups))), ceil(_TASK_WORK / plan.work)
-    for look in plan.looks:
+    planned = []
+    for question, plan in forests:
+        pairs = zip(question.members.tolist(), plan.repeats, strict=True)
+        listed = [np.tile(groups[g], n) for g, n in pairs]
+        shadows = [columns + runner.data.coded.codes.shape[1] for columns in listed]
+        planned.append(_PlannedForest(question, plan, *side_by_side([*listed, *shadows])))
+    task, looks = _Iterations(planned, len(groups), plain, seed), planned[0].plan.looks
+    z = np.empty((len(planned), 2, 0, len(groups)))
+    size = ceil(_TASK_WORK / sum(each.plan.work for each in planned))
+    for look in looks:
         numbers = range(z.shape[2], look)
         tasks = [replace(task, numbers=numbers[i : i + size]) for i in range(0, len(numbers), size)]
-        part = runner.portion(numbers.start / plan.looks[-1], look / plan.looks[-1])
+        part = runner.portion(numbers.start / looks[-1], look / looks[-1])
         z = np.concatenate([z, *(each["z"] for each in part.map(_iterate, tasks))], axis=2)
-        if look == plan.looks[-1] or is_settled(_largest(z)):
+        if look == looks[-1] or is_settled(_largest(z)):
             break
     return _largest(z)
 
 
 def _largest(z: Doubles) -> Doubles:
-    """Over the forests, for a group and its shadow alike, once their shadows spread alike."""
-    spread = np.sqrt(np.maximum(z[:, 1].var(axis=1).mean(axis=1), 1))
-    return np.asarray((z * (spread.min() / spread)[:, None, None, None]).max(axis=0))
+    """Over a group's forests, for it and its shadow alike, once their shadows spread alike."""
+    spread = np.sqrt(np.maximum(np.nanmean(z[:, 1].var(axis=1), axis=1), 1))
+    return np.asarray(np.nanmax(z * (spread.min() / spread)[:, None, None, None], axis=0))
 
 
 def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
-    z = np.empty((len(task.questions), 2, len(task.numbers), len(task.groups) // 2))
+    z = np.full((len(task.forests), 2, len(task.numbers), task.n_groups), np.nan)
     for i, number in enumerate(task.numbers):
         shuffle, *seeds = np.random.SeedSequence(task.seed, spawn_key=(number,)).spawn(1 + len(z))
-        for k, (question, seed) in enumerate(zip(task.questions, seeds, strict=True)):
-            response, rng = question.response, np.random.default_rng(shuffle)
-            forest = grow_forest(
+        for k, (forest, seed) in enumerate(zip(task.forests, seeds, strict=True)):
+            question, rng = forest.question, np.random.default_rng(shuffle)
+            response = question.response
+            measures = grow_forest(
                 learner.within.coded if question.within else learner.coded,
                 learner.outcome,
-                task.columns,
-                task.groups,
-                n_trees=task.plan.n_trees,
-                n_tried=task.plan.n_tried,
+                forest.columns,
+                forest.groups,
+                n_trees=forest.plan.n_trees,
+                n_tried=forest.plan.n_tried,
                 seed=seed,
                 training=None if response is None else np.flatnonzero(~np.isnan(response)),
                 response=response,
@@ -92,5 +106,5 @@ def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
                 shallow=not task.plain,
                 max_rows=None if task.plain else MAX_ROWS_PER_TREE,
             )
-            z[k, :, i] = forest.z.reshape(2, -1)
+            z[k, :, i][:, question.members] = measures.z.reshape(2, -1)
     return {"z": z}

@@ -1,4 +1,4 @@
-"""The shadowVIMP test: stages from which groups leave as soon as they are decided."""
+"""The shadowVIMP test: a pilot, any pre-selection, and a stage that ends once it is settled."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Columns, Doubles, Mask
+from ..core.aliases import Columns, Doubles
 from ..design.outcome import Outcome
 from .elimination import group_index
 from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner
@@ -23,7 +23,6 @@ _USUAL_LEVELS = (0.05, 0.01)
 _CERTAIN = 0.002  # after Bonferroni: so far below those that a second look costs no level
 _STRONG_SCORE = 4.0  # such a group's effect is noise to the others
 _HOPELESS_ERRORS = 2.0  # a pilot is small, so it gives up only on a wide margin
-_MAX_ROUNDS = 3  # of setting certain groups aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,19 +53,20 @@ def shadow_test(
 ) -> ShadowTest:
     """Test disjoint groups.
 
-    Hopeless groups leave in pre-selection. Certain ones leave too, since they take the splits that
-    weaker ones need. Groups are also tested on what the strong ones leave unexplained.
+    A pilot ends the test for groups that are certain, and for all if the others are hopeless.
+    Strong groups take the splits that weak ones need, and their effects act as noise, so the weak
+    ones also get forests of their own: on the outcome, and on what the strong ones leave of it.
     """
     run = _Run(groups, settings, seed, n_hypotheses or len(groups))
-    preselection = plan_preselection(settings, len(groups))
-    for k, (n_iterations, level) in enumerate(preselection):
-        part = runner.portion(k / (len(preselection) + 1), (k + 1) / (len(preselection) + 1))
+    stages = [*plan_preselection(settings, len(groups)), (settings.n_iterations, 0.0)]
+    if not settings.plain:
+        run.pilot(runner.portion(0, 0.1), may_end=not settings.n_iterations)
+    for k, (n_iterations, level) in enumerate(stages):
+        part = runner.portion(0.1, 1).portion(k / len(stages), (k + 1) / len(stages))
         if len(run.open):
-            run.preselect(part, n_iterations, level)
-    runner = runner.portion(len(preselection) / (len(preselection) + 1), 1)
-    for number in range(_MAX_ROUNDS, -1, -1):
-        if len(run.open):
-            run.decide(runner.portion(1 - 0.5 ** (_MAX_ROUNDS - number), 1), may_split=number > 0)
+            found = run.stage(part, n_iterations, is_last=not level)
+            if level:
+                run.preselect(found, level)
     return run.result()
 
 
@@ -85,76 +85,60 @@ class _Run:
         self.open = np.arange(len(groups))
         self._p_values, self._last_stage = np.ones(len(groups)), np.zeros(len(groups), int)
         self._strong, self._dropped = np.zeros((2, len(groups)), bool)
+        self._pilot: Pilot | None = None
+        self._residuals: dict[bool, Doubles] = {}
         self._histories: list[pd.DataFrame] = []
         self._stages: list[dict[str, int]] = []
 
-    def preselect(self, runner: ForestRunner, n_iterations: int, level: float) -> None:
-        method = "pooled" if self._settings.plain else self._settings.method
-        settings = replace(self._settings, n_iterations=n_iterations, method=method)
-        if not (settings.plain or self._stages):
-            self._stage(runner.portion(0, 0), settings, None)
-            self._histories.pop()
-        # Variance 1 is forest noise alone, and so asks for the whole budget.
-        found = self._stage(runner, settings, Pilot(1, 1.0))[0]
+    def pilot(self, runner: ForestRunner, *, may_end: bool) -> None:
+        found = self.stage(runner, 0, is_last=False)
+        # Among many groups a shadow is seldom used, so the pilot cannot save any trees.
+        few = len(self._groups) <= FEW_GROUPS
+        self._pilot = Pilot(self._stages[0]["n_trees"], found.variance if few else 1.0)
+        self._strong = found.scores >= _STRONG_SCORE
+        certain = found.p_values() <= _CERTAIN / self._n_hypotheses
+        hopeless = found.p_values(_HOPELESS_ERRORS) > _USUAL_LEVELS[0]
+        if may_end and hopeless.all():
+            self.open = self.open[:0]
+        elif may_end and (certain == self._strong).all():
+            self.open = self.open[~certain]
+
+    def preselect(self, found: Comparison, level: float) -> None:
         p_values = found.p_values()
         # Too few survivors would make too small a pool.
-        n_least = max(FEW_GROUPS // 2, len(self._groups) // 25) * (settings.preselection is None)
+        automatic = self._settings.preselection is None
+        n_least = max(FEW_GROUPS // 2, len(self._groups) // 25) if automatic else 0
         n_survivors = max(int((p_values <= level).sum()), n_least)
         ranked = self.open[np.lexsort((-found.scores, p_values))]
         self._dropped[ranked[n_survivors:]] = True
         self.open = np.sort(ranked[:n_survivors])
 
-    def decide(self, runner: ForestRunner, *, may_split: bool) -> None:
-        """Run a pilot and a stage, or stop at the first that sets certain groups aside."""
-        settings, pilot = self._settings, None
-        may_split &= not (settings.plain or settings.n_iterations)
-        if not settings.plain:
-            found, pilot = self._stage(runner.portion(0, 0.1), settings, None, may_split)
-            if may_split and self._set_aside(found):
-                return
-            if may_split and (found.p_values(_HOPELESS_ERRORS) > _USUAL_LEVELS[0]).all():
-                self.open = self.open[:0]
-                return
-            self._histories.pop()
-        found = self._stage(runner.portion(0.1, 0.5), settings, pilot, may_split)[0]
-        if not (may_split and self._set_aside(found)):
-            self.open = self.open[:0]
-
-    def _is_certain(self, found: Comparison) -> Mask:
-        return found.p_values() <= _CERTAIN / self._n_hypotheses
-
-    def _set_aside(self, found: Comparison) -> bool:
-        certain = self._is_certain(found)
-        self.open = self.open[~certain]
-        return bool(certain.any())
-
-    def _stage(
-        self,
-        runner: ForestRunner,
-        settings: ShadowSettings,
-        pilot: Pilot | None,
-        may_split: bool = False,
-    ) -> tuple[Comparison, Pilot]:
-        def is_settled(z: Doubles) -> bool:
-            found = Comparison(z[0], z[1], settings.method)
-            return (may_split and bool(self._is_certain(found).any())) or self._is_decided(found)
-
+    def stage(self, runner: ForestRunner, n_iterations: int, *, is_last: bool) -> Comparison:
+        pools = self._settings.plain and not is_last
+        method = "pooled" if pools else self._settings.method
+        settings = replace(self._settings, n_iterations=n_iterations, method=method)
         groups, number = [self._groups[g] for g in self.open.tolist()], len(self._stages) + 1
-        outcome, questions = runner.data.outcome, self._questions(runner.data)
-        n_rows = int(outcome.quota(slice(None), MAX_ROWS_PER_TREE).sum())
-        sizes = list(map(len, groups))
-        plan = plan_stage(settings, n_rows, sizes, len(questions), self._n_hypotheses, pilot)
-        seed = (*self._seed, number)
-        z = run_stage(runner, groups, questions, plan, settings.plain, seed, is_settled)
-        found = Comparison(z[0], z[1], settings.method)
+        questions, sizes = self._questions(runner.data), np.array(list(map(len, groups)))
+        n_rows = int(runner.data.outcome.quota(slice(None), MAX_ROWS_PER_TREE).sum())
+        counts = len(questions), self._n_hypotheses, self._pilot
+        plans = [
+            plan_stage(settings, n_rows, sizes[q.members].tolist(), *counts) for q in questions
+        ]
+        z = run_stage(
+            runner,
+            groups,
+            list(zip(questions, plans, strict=True)),
+            settings.plain,
+            (*self._seed, number),
+            lambda z: self._is_decided(Comparison(z[0], z[1], method)),
+        )
+        found = Comparison(z[0], z[1], method)
         self._p_values[self.open], self._last_stage[self.open] = found.p_values(), number
-        if not (settings.plain or self._strong.any()):
-            # Only the first: a later one must not explain away the groups that resemble it.
-            self._strong[self.open] = found.scores >= _STRONG_SCORE
         self._histories.append(_history(number, self._names[self.open], z))
-        counts = {"n_groups": len(groups), "n_forests": len(questions), "n_trees": plan.n_trees}
-        self._stages.append({"stage": number, **counts, "n_iterations": z.shape[1]})
-        return found, Pilot(plan.n_trees, float(z[1].var(axis=0, ddof=1).mean()))
+        n_trees = round(np.mean([plan.n_trees for plan in plans]))
+        grown = {"n_groups": len(groups), "n_forests": len(plans), "n_trees": n_trees}
+        self._stages.append({"stage": number, **grown, "n_iterations": z.shape[1]})
+        return found
 
     def _is_decided(self, found: Comparison) -> bool:
         """Whether the corrections decide alike a standard error either way."""
@@ -162,24 +146,28 @@ class _Run:
         for errors in (-1, 1):
             p_values = np.where(self._dropped, 1, self._p_values)
             p_values[self.open] = found.p_values(errors)
-            plain, fdr, fwer = corrections(p_values, self._n_hypotheses)
-            verdicts.append(np.r_[plain, fdr, fwer] <= _USUAL_LEVELS[0])
-            verdicts[-1] = np.r_[verdicts[-1], fwer <= _USUAL_LEVELS[1]]
+            corrected = corrections(p_values, self._n_hypotheses)[1:]
+            verdicts.append([corrected <= level for level in _USUAL_LEVELS])
         return np.array_equal(*verdicts)
 
     def _questions(self, learner: ForestLearner) -> list[Question]:
-        design = learner.outcome.design
-        views = [False]
+        design, views = learner.outcome.design, [False]
         if not self._settings.plain and (design.contrast == "paired" or design.has_offsets):
             views = [True] if design.contrast == "paired" else [False, True]
-        strong = [self._groups[g] for g in np.flatnonzero(self._strong).tolist()]
+        everyone, weak = np.arange(len(self.open)), np.flatnonzero(~self._strong[self.open])
         questions = []
         for within in views:
             seen = learner.within if within else learner
-            questions.append(Question(within, _response(seen.outcome, within)))
-            if strong and not self._strong.all() and len(seen.outcome.classes) <= 2:
-                seed = np.random.SeedSequence((*self._seed, 0))
-                questions.append(Question(within, _unexplained(seen, strong, seed)))
+            response = _response(seen.outcome, within)
+            questions.append(Question(everyone, within, response))
+            if 0 < len(weak) < len(everyone):
+                questions.append(Question(weak, within, response))
+            if len(weak) and self._strong.any() and len(seen.outcome.classes) <= 2:
+                if within not in self._residuals:
+                    strong = [self._groups[g] for g in np.flatnonzero(self._strong).tolist()]
+                    seed = np.random.SeedSequence((*self._seed, 0))
+                    self._residuals[within] = _unexplained(seen, strong, seed)
+                questions.append(Question(weak, within, self._residuals[within]))
         return questions
 
     def result(self) -> ShadowTest:

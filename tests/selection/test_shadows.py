@@ -78,7 +78,7 @@ def test_every_group_has_a_row_and_holm_can_be_reached(staged):
     assert list(test.table_.index) == [f"x{j}" for j in range(50)]
     assert test.stages_["n_groups"].iloc[-1] < 50
     assert list(test.table_.index[test.table_["p_fwer"] <= 0.05]) == ["x0", "x1"]
-    assert (test.table_.query("stage < 3")[["p_fdr", "p_fwer"]] == 1).all(axis=None)
+    assert (test.table_.query("1 < stage < 4")[["p_fdr", "p_fwer"]] == 1).all(axis=None)
 
 
 def test_the_history_gives_the_p_values_again(staged):

@@ -1,0 +1,88 @@
+"""False findings and power on every study design. Usage: grid.py [PART ...]"""
+
+from contextlib import ExitStack
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+import pywt
+import study_designs
+from common import main, percent, repeat, show
+
+import fdaselect as fs
+
+N_SETS = 100
+
+
+def verdicts_only():
+    """Skips the forests behind rankings and figures. They have random numbers of their own."""
+    stack, empty = ExitStack(), pd.DataFrame()
+    for name, value in {
+        "pipeline.describe_data": lambda *_: {},
+        "pipeline.rank_variables": lambda s: pd.DataFrame({"importance": 1.0}, s.curves.names),
+        "timing.time_curves": lambda *_: empty,
+        "timing._windows": lambda *_: empty,
+        "timing._importance": lambda *_: 1.0,
+        "timing.propose_rule": lambda *_: empty,
+    }.items():
+        stack.enter_context(patch(f"fdaselect.analysis.{name}", value))
+    return stack
+
+
+def trial(seed, design, effect, steps):
+    study = study_designs.simulate(design, seed, effect)
+    with verdicts_only():
+        result = fs.analyze(
+            study.data, study.y, steps=steps, n_jobs=1, random_state=seed, **study.options
+        )
+    return study_designs.judge(study, result, effect)
+
+
+def table(steps, judged):
+    """For each of `judged`: false findings without an effect and beside one, and the power."""
+    rows = []
+    for design in study_designs.DESIGNS:
+        without, beside = (
+            repeat(f"grid_{steps[0]}_{design}_{effect}", trial, N_SETS, design, effect, steps)
+            for effect in (False, True)
+        )
+        row = {}
+        for name in judged:
+            row[f"{name}, no effect"] = without[f"{name}_false"]
+            row[f"{name}, beside one"] = beside[f"{name}_false"]
+            row[f"{name}, power"] = beside[f"{name}_found"]
+        rows.append(
+            pd.DataFrame(row | ({"overlap": beside["overlap"]} if "overlap" in beside else {}))
+        )
+        show(design, *(round(100 * values.mean()) for _, values in rows[-1].items()))
+    show("all", *(percent(values) for _, values in pd.concat(rows).items()))
+
+
+def test():
+    table(["test"], ["test"])
+
+
+def intervals():
+    table(["intervals", "drivers"], ["interval", "driver"])
+
+
+def levels_trial(seed, effect):
+    """In white noise, the outcome is one d2 coefficient in the middle of `cause`."""
+    rng = np.random.default_rng([seed, effect])
+    data = {name: rng.normal(size=(120, 64)) for name in ("cause", "a")}
+    details = pywt.wavedec(data["cause"], "db4", "periodization", level=2)[1]
+    y = effect * details[:, 8] + rng.normal(size=120)
+    with verdicts_only(), patch("fdaselect.analysis.levels.level_time_importance"):
+        levels = fs.analyze(data, y, steps=["levels"], n_jobs=1, random_state=seed).levels
+    passed = levels.query("p_fwer <= 0.05 and variable != '(all)'")
+    is_true = (passed["variable"] == "cause") & (passed["level"] == "d2") & bool(effect)
+    return {"false": (~is_true).any(), "found": is_true.any()}
+
+
+def levels():
+    without, beside = (repeat(f"grid_levels_{k}", levels_trial, N_SETS, k) for k in (0, 1))
+    show("levels", percent(without["false"]), percent(beside["false"]), percent(beside["found"]))
+
+
+if __name__ == "__main__":
+    main({part.__name__: part for part in (intervals, test, levels)})
