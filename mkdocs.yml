@@ -17,6 +17,8 @@ plugins:
             docstring_options:
               warn_missing_types: false
 markdown_extensions:
+  - pymdownx.snippets:
+      check_paths: true
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -27,6 +29,7 @@ nav:
   - Tutorials:
       - tutorial-flight-data.md
       - tutorial-research.md
+      - gallery.md
   - Manual:
       - input-formats.md
       - fleet-file.md

@@ -1,7 +1,7 @@
 """Time the readers.
 
 python benchmarks/readers.py folder    a folder of CSV files, beside pandas.read_csv
-python benchmarks/readers.py logs      whole logs to samples, beside pandas.read_csv, and peak memory
+python benchmarks/readers.py logs      whole logs to samples, beside pandas.read_csv; peak memory
 python benchmarks/readers.py layouts   each layout, small and large
 python benchmarks/readers.py parquet   time and peak memory for one very long table
 python benchmarks/readers.py limits    time and peak memory of each refusal

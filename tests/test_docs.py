@@ -5,12 +5,14 @@ import runpy
 import shlex
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import matplotlib
 import pandas as pd
 import pytest
 
+import fdaselect as fs
 from fdaselect.cli.app import app
 
 pytestmark = pytest.mark.usefixtures("few_trees")
@@ -27,6 +29,11 @@ def in_a_copy_of_the_sample_data(tmp_path, monkeypatch):
     matplotlib.use("agg")
     shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def little_effort(monkeypatch):
+    monkeypatch.setattr(fs, "analyze", partial(fs.analyze, effort=0.2))
 
 
 @pytest.mark.parametrize(
@@ -57,6 +64,30 @@ def test_the_flight_tutorial_finds_what_it_says():
     intervals = pd.read_csv("results/intervals.csv").set_index("variable")[["start", "end"]]
     assert intervals.loc["airspeed"].tolist() == pytest.approx([-20, -12], abs=3)
     assert intervals.loc["tailwind"].tolist() == pytest.approx([-6, 0], abs=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "stretch"),
+    [
+        ("long_landings", "airspeed", (-20, -12)),
+        ("rare_event", "tailwind", (-6, 0)),
+        ("paired_study", "knee", (60, 80)),
+    ],
+)
+@pytest.mark.usefixtures("little_effort")
+def test_the_gallery_finds_the_stretch_that_was_planted(name, variable, stretch):
+    result = runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["result"]
+    found = result.intervals.set_index("variable").loc[[variable], ["start", "end"]].iloc[0]
+    assert found.tolist() == pytest.approx(stretch, abs=0.6 * (stretch[1] - stretch[0]))
+    assert Path(f"{name}.png").stat().st_size > 5_000
+
+
+@pytest.mark.usefixtures("little_effort")
+def test_the_gallery_finds_the_band_that_was_planted():
+    result = runpy.run_path(str(ROOT / "examples" / "vibration_band.py"))["result"]
+    band = result.levels.iloc[0]
+    assert band["period_min"] < 1 / 1350 < band["period_max"]
+    assert Path("vibration_band.png").stat().st_size > 5_000
 
 
 @pytest.mark.parametrize("name", ["experiment_1", "experiment_2", "experiment_3", "time_map"])

@@ -32,7 +32,12 @@ Source = Annotated[
 Alpha = Annotated[float | None, _analysis("Level at which p-values are cut.", "A")]
 Seed = Annotated[int | None, _analysis("Seed of the random numbers.", "N")]
 Jobs = Annotated[int | None, _analysis("Cores to use; all by default.", "N")]
-Steps = Annotated[list[str] | None, _analysis("Of variables,test,levels,intervals.", "A,B")]
+Steps = Annotated[
+    list[str] | None,
+    _analysis(
+        "Of variables,test,drivers,levels,intervals,horizon; all but the last by default.", "A,B"
+    ),
+]
 Ids = Annotated[bool, typer.Option("--ids", help="Show flight ids in the report.")]
 _OUTCOMES = typer.Option(metavar="FILE", help="Table with one row per flight.")
 _OUT = typer.Option(metavar="DIR", help="Folder for the results.")
@@ -117,6 +122,7 @@ def run(
         with display.progress("reading") as progress:
             options = reading_options(reading)
             data = fs.read_dataset(source, outcomes, progress=progress, **options)
+        arguments |= given(adjust_for=list(data.adjust_for), positive=data.positive)
         _analyze(data, dict(data.settings), out, ids, {**arguments, "order": data.order})
 
 

@@ -1,6 +1,7 @@
 """Angles without jumps, on one branch for all samples."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,12 @@ from ..core.aliases import Floats, Rows
 
 _DEGREES = re.compile(r"(deg(rees?|rés?)?|grad|[°º])( ?(t|m|true|mag))?", re.IGNORECASE)
 _RADIANS = re.compile(r"rad(ians?)?", re.IGNORECASE)
+_DIRECTION = re.compile(
+    r"hdg|heading|trk|track|course|crs|brg|bearing|yaw|azim|direction|wi?nd ?(di?r|angle)|\bdir\b"
+    r"|^(th|mh|wd|cap|kurs|psi)$"
+)
 # The rest are in turns.
-_RANGE = (-0.503, 1.003)  # -180° to 180° or 0° to 360°, and a degree of rounding
+LOWEST, HIGHEST = -0.503, 1.003  # -180° to 180° or 0° to 360°, and a degree of rounding
 _MAX_USUAL_STEP = 0.125  # half of what values drawn at random round the circle give
 _STEPS_ACROSS = 4  # a fast stretch crosses the seam more often, so its steps are larger than usual
 _RESOLUTION = 0.01  # a coarse recording mostly stands still, and then moves by this much
@@ -30,6 +35,16 @@ def turn_of(unit: str) -> float | None:
     return 2 * np.pi if _RADIANS.fullmatch(unit.strip()) else None
 
 
+@lru_cache(maxsize=1 << 14)
+def is_direction(name: str) -> bool:
+    """Whether the name is that of a heading, a track or the like."""
+    return bool(_DIRECTION.search(name.casefold().replace("_", " ")))
+
+
+def _on_circle(known: Floats, turn: float) -> bool:
+    return bool(len(known) and known.min() / turn >= LOWEST and known.max() / turn <= HIGHEST)
+
+
 def crosses_seam(known: Floats, samples: Rows, turn: float) -> bool:
     """Whether the values jump by about a turn, in what are ordinary steps on a circle.
 
@@ -37,7 +52,7 @@ def crosses_seam(known: Floats, samples: Rows, turn: float) -> bool:
     """
     steps = np.abs(np.diff(known)[samples[1:] == samples[:-1]]) / turn
     jumps = steps[steps > 0.5]
-    if not len(jumps) or known.min() / turn < _RANGE[0] or known.max() / turn > _RANGE[1]:
+    if not len(jumps) or not _on_circle(known, turn):
         return False
     usual, across = np.median(np.minimum(steps, np.abs(1 - steps))), abs(1 - np.median(jumps))
     return bool(usual < _MAX_USUAL_STEP and across < _STEPS_ACROSS * usual + _RESOLUTION)
@@ -71,11 +86,13 @@ def to_one_branch(curves: Floats, times: Floats, turn: float, centre: float | No
     return centre
 
 
-def wraps(values: Floats, unit: str) -> bool:
-    """Whether curves (samples, times) in this unit are angles that jump."""
+def wraps(values: Floats, name: str, unit: str) -> bool:
+    """Whether curves (samples, times) in this unit are angles that jump, in or between samples."""
     if (turn := turn_of(unit)) is None:
         return False
     known = np.isfinite(values)
+    if is_direction(name) and _on_circle(values[known], turn):
+        return bool(np.ptp(values[known]) > turn / 2)
     return crosses_seam(values[known], np.nonzero(known)[0], turn)
 
 

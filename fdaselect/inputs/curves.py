@@ -70,7 +70,8 @@ class Curves:
     ids : iterable, optional
         A name for each sample. By default the index of the first curve that has one.
     units : mapping of str, optional
-        The unit of each variable. One in degrees or radians that wraps round is an angle.
+        The unit of each variable. One in degrees or radians is an angle if it wraps round, or
+        is named as a direction and lies on both sides of the seam.
     angles : iterable of str, optional
         Exactly which variables are angles, in place of that rule; in degrees unless the unit is
         radians. Angles are unwrapped. A `Curve` is left as it is unless it is named here.
@@ -140,7 +141,7 @@ class Curves:
         self.branches: dict[str, Branch] = {}
         if angles is None:
             unread = [(name, c) for name, c in self.variables.items() if name not in own_units]
-            angles = [name for name, curve in unread if wraps(curve.values, curve.unit)]
+            angles = [name for name, curve in unread if wraps(curve.values, name, curve.unit)]
         self._unwrap([angles] if isinstance(angles, str) else angles)
 
     def _unwrap(self, angles: Iterable[str]) -> None:

@@ -119,7 +119,8 @@ def _read_folder(
     others = [*(names[k] for k in sorted([*faults, *strangers])), *listing.others]
     log.add("dropped", message, count=len(others), of="file", ids=others)
     for part in kept:
-        log.extend(part.log, part.ids[0] if len(part.ids) == 1 else None)
+        is_one_log = len({part.sample(each).log for each in part.ids}) == 1
+        log.extend(part.log, part.ids if is_one_log else ())
     whole = merge(kept, log, is_aligned=not joined)
     return cut(whole, request) if joined else whole
 

@@ -15,6 +15,7 @@ from .alignment.align import common_window, crop
 from .base.names import find, natural, require
 from .base.options import Options
 from .base.recordings import Recordings
+from .base.units import without_unit
 from .expressions.formulas import Formulas
 from .fleet import read_fleet
 from .formats.registry import Source
@@ -229,7 +230,7 @@ def _plan(
     return ReadingPlan(
         options=options.as_json(),
         window=window,
-        time_name=recordings.time_name,
+        time_name=without_unit(recordings.time_name) or recordings.time_name,
         time_unit=recordings.time_unit,
         file_per_flight=recordings.id_name is None and recordings.layout.startswith("folder"),
         parameters=tuple(each.plan for each in parameters if each.curve),

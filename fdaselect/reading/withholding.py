@@ -42,12 +42,12 @@ def echoes(
     recordings: Recordings, target: str | None, scalars: Iterable[str], options: Options
 ) -> list[str]:
     """The scalars that are measured from some of the same recorded samples as the target."""
-    reads = [sample.read for sample in map(recordings.sample, recordings.ids)]
+    samples = list(map(recordings.sample, recordings.ids))
     return [
         name
         for name in scalars
         if not matching(options.reuse, [name])
-        and any(_overlap(each.get(name, {}), each.get(target or "", {})) for each in reads)
+        and any(_overlap(s.made_of.get(name, {}), s.read.get(target or "", {})) for s in samples)
     ]
 
 

@@ -67,6 +67,26 @@ def test_order_and_effort_reach_the_analysis(command, monkeypatch):
     assert "2.5 [40.0, 39.0, 38.0]" in command(*RUN, "--order", "n", "--effort", "2.5")[1]
 
 
+def test_the_fleet_file_reaches_the_analysis(command, monkeypatch, tmp_path):
+    def stop(curves, y, adjust_for, positive, **_):
+        raise fs.InputError(f"{y.name} {adjust_for} {positive} {list(curves.scalars)}")
+
+    monkeypatch.setattr(fs, "analyze", stop)
+    fleet = 'target = "up"\npositive = false\nadjust_for = ["Y", "noise"]\n'
+    (tmp_path / "fleet.toml").write_text(f'{fleet}[measure]\nup = "at(noise, 0) > 0"')
+    output = command(*RUN[:4], "--out", "out", "--config", "fleet.toml")[1]
+    assert "up ['y', 'noise'] False ['y']" in output
+
+
+def test_inspect_writes_the_measures_as_text_and_spares_the_input(command):
+    measure = ["--measure", "-top=max(noise)"]
+    code, output = command("inspect", "curves.csv", *measure, "--out", "new/measures.csv")
+    assert (code, "-top" in output) == (0, True)
+    tops = pd.read_csv("curves.csv").groupby("flight")["noise"].max()
+    assert pd.read_csv("new/measures.csv")["'-top"].tolist() == pytest.approx(tops.tolist())
+    assert "into the input" in command("inspect", "curves.csv", "--out", "curves.csv")[1]
+
+
 def test_demo_says_what_was_planted(command, tmp_path):
     code, output = command("demo", "--flights", "40", "--steps", "variables")
     assert code == 0

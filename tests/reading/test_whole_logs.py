@@ -116,7 +116,10 @@ def test_what_the_target_was_measured_from_reaches_no_predictor(note_on):
 
 def test_what_is_withheld_is_one_stretch_for_all_and_can_be_reused(logs):
     measure = {"start": "time_of(air > 66, -25, 0)", "y": "integral(wind, start, 0)"}
-    curves = fs.read_dataset(logs, None, "y", **FLEET | {"measure": measure}).curves
+    measure |= {"then": "at(hdg, start)", "since": "duration(hdg >= 0, start, 0)"}
+    options = FLEET | {"measure": measure, "scalars": ["start", "then", "since"]}
+    curves = fs.read_dataset(logs, None, "y", **options).curves
+    assert list(curves.scalars) == ["then"]
     assert not any(np.isnan(curve.values).any() for curve in curves.variables.values())
     assert curves.variables["air"].times[-1] == -26
     assert (

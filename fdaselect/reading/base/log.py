@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -52,12 +52,12 @@ class Log:
         if variable:
             extent.variables[variable] = detail
 
-    def extend(self, other: Log, flight: str | None = None) -> None:
-        """Take over the facts of `other`; those without ids concern `flight`."""
+    def extend(self, other: Log, flights: Sequence[str] = ()) -> None:
+        """Take over the facts of `other`; those without ids concern `flights`."""
         for fact, more in other._facts.items():
             extent = self._facts[fact]
             extent.count += more.count
-            extent.ids |= more.ids or ({flight: None} if flight else {})
+            extent.ids |= more.ids or dict.fromkeys(flights)
             extent.variables |= more.variables
 
     def notes(self) -> list[Note]:

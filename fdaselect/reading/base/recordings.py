@@ -86,6 +86,8 @@ class Sample:
         number: Its place among the events of that flight, from 1; 0 if it is the flight itself.
         moment: Its time zero in the flight.
         read: By measure, the recorded samples that it was taken from.
+        made_of: The same, without those that only say when a level was looked at: the speed at
+            50 ft does not tell when 50 ft was passed.
     """
 
     log: str
@@ -93,12 +95,13 @@ class Sample:
     moment: float = 0.0
     measures: dict[str, float | str] = field(default_factory=dict)
     read: dict[str, Stretches] = field(default_factory=dict)
+    made_of: dict[str, Stretches] = field(default_factory=dict)
 
     def move(self, offset: float) -> None:
         """Put time zero this much later."""
         self.moment += offset
-        for name, read in self.read.items():
-            self.read[name] = {key: (a - offset, b - offset) for key, (a, b) in read.items()}
+        for stretches in (*self.read.values(), *self.made_of.values()):
+            stretches |= {name: (a - offset, b - offset) for name, (a, b) in stretches.items()}
 
 
 @dataclass

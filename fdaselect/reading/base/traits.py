@@ -6,27 +6,20 @@ kind of a parameter does not depend on the window.
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from ...inputs.angles import crosses_seam, turn_of
+from ...inputs.angles import HIGHEST, LOWEST, crosses_seam, is_direction, turn_of
 from .aliases import Floats, Indices
 from .names import bare
 
 MAX_STATES = 12
 """Flap settings and autopilot modes have fewer; a coarse sensor soon has more."""
 
-_DIRECTION = re.compile(
-    r"hdg|heading|trk|track|course|crs|brg|bearing|yaw|azim|direction|wi?nd ?(di?r|angle)|\bdir\b"
-    r"|^(th|mh|wd|cap|kurs|psi)$"
-)
-_LOWEST, _HIGHEST = -0.503, 1.003  # turns: -180 to 360 degrees, and what rounding adds
 _SMOOTH = 0.06  # turns: without a unit, only steps this small across the seam show an angle
 _GLANCE = 32  # values, which nearly always show that a continuous parameter has many states
 
@@ -71,11 +64,6 @@ class Traits:
         self.crossings += other.crossings
 
 
-@lru_cache(maxsize=1 << 14)
-def is_direction(name: str) -> bool:
-    return bool(_DIRECTION.search(bare(name)))
-
-
 def traits_of(
     columns: Mapping[str, Floats | pd.Categorical], flights: Indices, units: Mapping[str, str]
 ) -> dict[str, Traits]:
@@ -89,7 +77,7 @@ def traits_of(
     are_varied = (glances[:, 1:] > glances[:, :-1]).sum(axis=1) > MAX_STATES
     turns = [turn_of(unit) if (unit := units.get(name)) else 360.0 for name in numbers]
     circles = np.array(turns, float)[:, None]
-    off_circle = ((glances <= _LOWEST * circles) | (glances >= _HIGHEST * circles)).sum(axis=1) > 1
+    off_circle = ((glances <= LOWEST * circles) | (glances >= HIGHEST * circles)).sum(axis=1) > 1
     ordinary = Traits(len(flights), outside=len(flights))
     verdicts = zip(numbers, turns, are_varied.tolist(), off_circle.tolist(), strict=True)
     for name, turn, is_varied, is_off in verdicts:
@@ -130,13 +118,13 @@ def _count_on_circle(
     traits: Traits, values: Floats, flights: Indices, turn: float, name: str, unit: str
 ) -> None:
     low, high = float(values.min()), float(values.max())
-    if low <= _LOWEST * turn or high >= _HIGHEST * turn:
-        inside = (values > _LOWEST * turn) & (values < _HIGHEST * turn)
+    if low <= LOWEST * turn or high >= HIGHEST * turn:
+        inside = (values > LOWEST * turn) & (values < HIGHEST * turn)
         values, flights = values[inside], flights[inside]
         traits.outside = len(inside) - len(values)
         low, high = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
     traits.low, traits.high = low, high
-    if not is_direction(name) and high - low <= turn / 2:
+    if not is_direction(bare(name)) and high - low <= turn / 2:
         return
     steps = np.abs(np.diff(values)[flights[1:] == flights[:-1]])
     traits.longest_step = float(steps.max(initial=0))

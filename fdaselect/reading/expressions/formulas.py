@@ -136,7 +136,7 @@ def _trigger(options: Options) -> Trigger | None:
         if options.rearm:
             raise InputError(f"{option('rearm')} needs a condition in {option('align')}.")
         return None
-    match = _WHICH.fullmatch(str(options.align).strip())
+    match = _WHICH.fullmatch(" ".join(str(options.align).split()))
     assert match
     which, text = match.groups()
     if not (which or re.search("[<>=]", text)):

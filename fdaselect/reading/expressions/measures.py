@@ -39,10 +39,11 @@ class Measurer:
         self.ends = (self.span - zero).round(self.digits).tolist()
         for name, node in self.formulas.measures.items():
             self.read: Stretches = {}
+            self.made_of: Stretches = {}
             self.is_cut_short = False
             value = evaluate(node, self)
             sample.measures[name] = value if isinstance(value, str) else float(np.asarray(value))
-            sample.read[name] = self.read
+            sample.read[name], sample.made_of[name] = self.read, self.made_of
             cut_short += [name] if self.is_cut_short else []
         return cut_short
 
@@ -50,11 +51,15 @@ class Measurer:
         if (found := find(name.word, self.sample.measures)) is None:
             return None
         widen(self.read, self.sample.read[found])
+        widen(self.made_of, self.sample.made_of[found])
         return self.sample.measures[found]
 
     def call(self, call: Node) -> Value:
         signal, sources = self._curve(call.arguments[0])
+        made_of = dict(self.made_of)
         bounds = [float(numbers(each, self)) for each in call.arguments[1:]] or [-np.inf, np.inf]
+        if call.word == "at" or call.word in _STATISTICS:
+            self.made_of = made_of
         if not len(signal.times) or any(map(math.isnan, bounds)):
             return np.nan
         near = signal.around(self.zero, bounds[0], bounds[-1], self.digits)
@@ -65,7 +70,8 @@ class Measurer:
             value, used = self._over(call, near, *bounds)
         if used[0] <= used[1]:
             stretch = used[0] - signal.reach, used[1] + signal.reach
-            widen(self.read, dict.fromkeys(sources, stretch))
+            for stretches in (self.read, self.made_of):
+                widen(stretches, dict.fromkeys(sources, stretch))
         return value
 
     def _curve(self, node: Node) -> tuple[Signal, list[str]]:
@@ -88,11 +94,16 @@ class Measurer:
         if start > end and not any(each.names() for each in call.arguments[1:]):
             raise call.place.fault(f"The stretch ends, at {end:g}, before its start, {start:g}.")
         first, last = self.ends
-        self.is_cut_short |= -np.inf < start < first - near.step or last + near.step < end < np.inf
+        early, late = -np.inf < start < first - near.step, last + near.step < end < np.inf
         start, end = max(start, first), min(end, last)
         if start > end or _unrecorded(near, start, end) > _MOST_MISSING * (end - start):
             return np.nan, (np.inf, -np.inf)
-        return _summary(call.word, near, near.values.astype(float), start, end)
+        value, used = _summary(call.word, near, near.values.astype(float), start, end)
+        # A search that has found its moment does not miss what would have come after it.
+        early &= call.word != "last_time_of" or math.isnan(value)
+        late &= call.word != "time_of" or math.isnan(value)
+        self.is_cut_short |= early or late
+        return value, used
 
 
 def _at(signal: Signal, time: float) -> tuple[float | str, float]:

@@ -144,7 +144,8 @@ class _Assembler:
     def _shorten(self, plan: Plan, withheld: tuple[float, float]) -> None:
         times = plan.grid.times[~_within(plan.grid.times, withheld)] if plan.grid else np.empty(0)
         if plan.grid and len(times) > 1:
-            plan.grid, extent = Grid(times, plan.grid.step), "from {:g} to {:g}".format(*withheld)
+            plan.grid, (start, end) = Grid(times, plan.grid.step), withheld
+            extent = f"from {start:g} to {end:g}" if start < end else f"at {end:g}"
         else:
             plan.left_out, extent = "the target was measured from it", "wholly"
         message = (

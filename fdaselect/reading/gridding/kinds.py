@@ -4,8 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from ...inputs.angles import turn_of
-from ..base.traits import MAX_STATES, Traits, is_direction
+from ...inputs.angles import is_direction, turn_of
+from ..base.names import bare
+from ..base.traits import MAX_STATES, Traits
 
 Kind = Literal["continuous", "discrete", "angle"]
 
@@ -20,7 +21,7 @@ def kind_of(traits: Traits, name: str, unit: str) -> Kind:
     if _is_discrete(traits):
         return "discrete"
     # A heading in degrees is an angle also in flights that never pass north.
-    is_declared = is_direction(name) and turn_of(unit) and _fits_on_circle(traits)
+    is_declared = is_direction(bare(name)) and turn_of(unit) and _fits_on_circle(traits)
     return "angle" if is_declared else "continuous"
 
 
@@ -46,7 +47,7 @@ def _wraps(traits: Traits, name: str, unit: str) -> bool:
     """Whether the values are seen to go round a circle."""
     if not _fits_on_circle(traits):
         return False
-    if is_direction(name):
+    if is_direction(bare(name)):
         turn = full_turn(traits, unit)
         return traits.longest_step > turn / 2 or traits.high - traits.low > _NEARLY_ROUND * turn
     return 2 * traits.crossings > traits.jumps and not _is_discrete(traits)

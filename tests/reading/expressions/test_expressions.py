@@ -90,7 +90,9 @@ def test_rates_mix_and_nothing_after_the_window_comes_in():
 
 def test_a_measure_over_a_long_gap_is_blank_and_one_past_the_end_is_noted(log, note_on):
     assert np.isnan(measured(log.assign(a=log["a"].mask((T > 9) & (T < 22))), "max(a, 5, 30)"))
-    inspection = fs.inspect_curves(log, measure={"m": "max(a, 30, 99)"})
+    inspection = fs.inspect_curves(
+        log, measure={"m": "max(a, 30, 99)", "n": "time_of(a > 0, 30, 99)"}
+    )
     assert inspection.measures["m"].iloc[0] == log["a"][30:].max()
     assert note_on(inspection.curves, "past an end").variable == "m"
 

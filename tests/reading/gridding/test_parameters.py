@@ -199,3 +199,18 @@ def test_a_fact_is_noted_once_and_the_gravest_comes_first(read_flights):
     facts = [(note.kind, note.variables) for note in notes]
     assert facts == [("caution", ("spiky",)), ("filled", ("a", "b", "c")), ("changed", ("hdg",))]
     assert notes[1].message.endswith("(3 values in 1 flight): 'a', 'b', 'c'.")
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("heading", [357 + np.sin(T), 3 + np.sin(T)]),
+        ("p7", [(300 + 2 * T) % 360, (200 + 2 * T) % 360]),
+        ("pitch", [np.sin(T), 3 * np.cos(T)]),
+    ],
+)
+def test_files_and_arrays_agree_on_what_an_angle_is(name, rows, read_flights):
+    flights = {f"F{k}": {"t": T, name: row} for k, row in enumerate(rows)}
+    read = read_flights(flights, units={name: "deg"}).values_of(name)
+    given = fs.Curves({name: np.array(rows)}, T, units={name: "deg"}).values_of(name)
+    np.testing.assert_allclose(read - read[0, 0], given - given[0, 0], atol=1e-3)
