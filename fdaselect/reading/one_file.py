@@ -19,7 +19,7 @@ from .base.names import find, matching, require
 from .base.options import Options
 from .base.recordings import Recordings, Sample
 from .base.traits import traits_of
-from .expressions.formulas import Formulas
+from .expressions.formulas import Formulas, require_names
 from .expressions.measures import Measurer
 from .expressions.signals import Signals, refuse_taken_names
 from .formats.containers import File
@@ -173,7 +173,7 @@ def _keep_wanted(recordings: Recordings, request: Request, needed_too: bool) -> 
     unwanted |= {find(name, parameters): why for name, why in request.barred.items()}
     if request.plan:
         others = parameters.keys() - request.plan.by_name.keys()
-        unwanted = {name: "the reading plan has none" for name in parameters if name in others}
+        unwanted = {name: "it is not in the reading plan" for name in parameters if name in others}
     for name in [find(options.axis, parameters), *recordings.operands] if needed_too else ():
         unwanted.pop(name, None)
     for name, why in unwanted.items():
@@ -189,7 +189,7 @@ def check_names(recordings: Recordings, request: Request) -> None:
     """A parameter that an option names must be in at least one file."""
     options, seen = request.options, recordings.seen
     if request.plan:
-        _check_planned(recordings, request.plan, request.formulas)
+        _check_planned(recordings, request.formulas)
         return
     request.formulas.check_names(seen)
     others = [*options.scalars, *request.barred, *request.formulas.measures]
@@ -205,20 +205,24 @@ def check_names(recordings: Recordings, request: Request) -> None:
         "codes": list(options.codes),
         "missing": [n for n in options.missing if not find(n, ["*", *request.barred])],
         "units": list(options.units),
-        "aliases": list(options.aliases),
         "axis": [options.axis] if options.axis else [],
     }
     for key, names in named.items():
         for name in names:
             require(f"parameter in {option(key)}:", name, seen)
+    for name in (name for name in options.aliases if not find(name, seen)):
+        recordings.log.add(
+            "caution", f"No file has any name of one of the {option('aliases')}", name
+        )
     if not recordings.parameters:
         raise InputError("No parameter is left besides the id and the time. Check the options.")
 
 
-def _check_planned(recordings: Recordings, plan: ReadingPlan, formulas: Formulas) -> None:
+def _check_planned(recordings: Recordings, formulas: Formulas) -> None:
     """New flights may lack some parameters, but not all, nor what their alignment needs."""
-    if not recordings.ids:
-        formulas.check_names({**recordings.seen, **dict.fromkeys(plan.by_name)})
+    if (trigger := formulas.trigger) and not recordings.ids:
+        for condition in filter(None, [trigger.condition(recordings.seen), trigger.rearm]):
+            require_names(condition, "parameter", recordings.seen)
     if not recordings.parameters:
         raise InputError(
             "These flights have none of the parameters of the reading plan. If they are named "

@@ -178,7 +178,7 @@ def _match(recordings: Recordings, outcomes: Outcomes, same_table: bool) -> None
 def _settle_window(recordings: Recordings, options: Options) -> tuple[float, float]:
     if not recordings.ids:
         causes = [f"Flights {why} were left out." for why in recordings.reasons]
-        raise InputError(" ".join(["No flight is left.", *causes, "Check the alignment."]))
+        raise InputError(" ".join(["No flight is left.", *causes, "Check the conditions."]))
     empty = np.isnan(recordings.spans()[0])
     if empty.all():
         first, last = recordings.extent

@@ -149,6 +149,8 @@ def test_one_log_is_read_as_it_was_among_the_others(logs):
         alone = fs.read_dataset(path, plan=plan)
         assert_same(alone.curves, data.curves[data.groups == path.stem])
         assert alone.y.equals(data.y[alone.y.index])
+    with pytest.raises(fs.InputError, match="Unknown parameter 'height'"):
+        fs.read_curves(circuits(1, 0).drop(columns="height"), plan=plan)
 
 
 def test_a_plan_settles_grids_kinds_and_labels(tmp_path, note_on):

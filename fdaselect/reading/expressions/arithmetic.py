@@ -5,7 +5,6 @@ A condition is 1 where it holds, 0 where it does not, and NaN where that is unkn
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import Protocol, TypeAlias
 
@@ -49,7 +48,7 @@ CONDITIONS = frozenset([*_TESTS, *EQUALITIES, "and", "or", "not"])
 
 UNARY: dict[str, Callable[[Numbers], Numbers]] = {
     "+": np.positive,
-    "-": operator.neg,
+    "-": np.negative,
     "not": lambda a: 1 - _truth(a),
     "abs": np.abs,
     "sqrt": np.sqrt,
@@ -96,7 +95,7 @@ def evaluate(node: Node, scope: Scope) -> Value:
         return scope.call(node)
     operands = [numbers(each, scope) for each in node.arguments]
     function: Callable[..., Numbers] = (UNARY if len(operands) == 1 else BINARY)[node.word]
-    if node.word in _TESTS or function is operator.neg:  # -inf is a bound
+    if node.word in _TESTS or function is UNARY["-"]:  # -inf is a bound
         return function(*operands)
     with np.errstate(all="ignore"):
         result = function(*operands)

@@ -221,12 +221,13 @@ class _Assembler:
         return resample(values, known, self.places[1], grid, hold, self.options.max_gap)
 
     def _settle_branch(self, plan: Plan, values: Floats, grid: Grid) -> None:
+        if plan.centre is None:
+            trial = values.copy()
+            plan.centre = to_one_branch(trial, grid.times, plan.turn, None)
+            if np.fmin.reduce(trial, axis=None) > self.recordings.traits[plan.name].high > -np.inf:
+                # A track error of -2 degrees need not become 358.
+                plan.centre = round(plan.centre - plan.turn, 2)
         centre = to_one_branch(values, grid.times, plan.turn, plan.centre)
-        lowest = np.fmin.reduce(values, axis=None)
-        if plan.centre is None and lowest > self.recordings.traits[plan.name].high > -np.inf:
-            values -= plan.turn  # A track error of -2 degrees need not become 358.
-            centre = round(centre - plan.turn, 2)
-        plan.centre = centre
         message = "Angles were unwrapped, and near time 0 lie within half a turn of a centre"
         self.log.add("changed", message, plan.name, detail=f"{centre:g}")
 
