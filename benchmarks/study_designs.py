@@ -286,13 +286,19 @@ def judge(study, result, effect):
         passed = set(result.variables.query("p_fwer <= 0.05")["variable"]) - set(study.related)
         verdict["test_false"] = bool(passed - ({"cause", "echo"} if effect else set()))
         verdict["test_found"] = "cause" in passed
+    # Where both tell the classes apart perfectly, either may be named as the other's stand-in.
+    alike = {"cause", "echo"} if effect else set()
     if "p_driver" in result.variables:
+        stand_ins = result.variables.set_index("variable")["stands_in_for"]
+        true = "echo" if stand_ins["cause"] == "echo" else "cause"
         scalars = {name for name in study.related if study.data[name].ndim == 1}
-        verdict["driver_false"] = bool(
-            set(result.drivers) - scalars - ({"cause"} if effect else set())
-        )
-        verdict["driver_found"] = "cause" in result.drivers
+        verdict["driver_false"] = bool(set(result.drivers) - scalars - ({true} & alike))
+        verdict["driver_found"] = true in result.drivers
     if "intervals" in result.settings["steps"]:
+        found = result.intervals
+        pairs = set(zip(found["variable"], found["stands_in_for"], strict=True))
+        if effect and pairs & {("echo", "cause"), ("cause", "echo")}:
+            found = found[found["variable"] != "echo"]
         overlaps = [
             max(
                 (min(row.end, last) - max(row.start, first) + 1)
@@ -300,8 +306,7 @@ def judge(study, result, effect):
                 for first, last in study.stretches
             )
             * (effect and row.variable == "cause")
-            for row in result.intervals.itertuples()
-            if not (effect and row.variable == "echo" and row.stands_in_for == "cause")
+            for row in found.itertuples()
         ]
         verdict["interval_false"] = bool(min(overlaps, default=1) <= 0)
         verdict["overlap"] = max([0.0, *overlaps])

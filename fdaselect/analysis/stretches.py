@@ -65,7 +65,7 @@ def stretch_model(study: Study) -> StretchModel:
     )
     found = search.run(baseline, numbers)
     recorded = study.recorded.take(rows)
-    if not np.array_equal(recorded.values, known.outcome.values):
+    if found.fit.terms and not np.array_equal(recorded.values, known.outcome.values):
         # Heavy tails that the effects themselves make add up on the outcome's own scale.
         as_recorded = Fit(replace(found.fit.baseline, outcome=recorded), found.fit.terms)
         if as_recorded.error < found.fit.error:

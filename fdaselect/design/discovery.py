@@ -25,6 +25,7 @@ _LARGE_CORRELATION = 0.2  # below this, a comparison within units adds little to
 _MAX_CORRELATION = 0.99  # rounding must not pass for precise information within units
 _MAX_RETAINED = 0.4  # of the outcome's pattern; a shuffle that keeps more has little power
 _LENIENT, _STRICT = 0.05, 0.001  # a needless precaution costs little, a needless warning more
+_CLEARLY_SHORTER = 0.9  # a path that is fitted to the rows is a little shorter by chance
 _NOTHING_LEFT = 1e-6
 
 
@@ -100,15 +101,17 @@ def _sequence(
 ) -> Rows | None:
     """An order within units in which neighbours are alike, so that shuffles must keep it.
 
-    Where the time is lost, rows of like outcome still show that there was one, and the curves
-    show which rows were neighbours.
+    Where the time is lost, the outcome or the curves still show which rows were neighbours.
     """
     known = stored if order is None else _places(order)
     if outcome_is_serial(targets, units, known, _LENIENT):
         return known
     by_outcome = _places(targets @ np.arange(1, targets.shape[1] + 1))
-    serial = sketch.serial_columns(units, by_outcome, targets, _LENIENT)
-    return sketch.shortest_paths(units, serial, by_outcome) if serial.any() else None
+    by_curves = sketch.shortest_paths(units, np.arange(len(units)))
+    if (serial := sketch.serial_columns(units, by_outcome, targets, _LENIENT)).any():
+        lengths = [sketch.path_length(units, each, serial) for each in (by_curves, by_outcome)]
+        return by_curves if lengths[0] < _CLEARLY_SHORTER * lengths[1] else by_outcome
+    return by_curves if outcome_is_serial(targets, units, by_curves, _LENIENT) else None
 
 
 def _retained(design: Design, targets: Doubles) -> float:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -19,8 +20,7 @@ _WIDTH = 16  # columns of a variable: curves are smooth, so more would mostly re
 _MAX_TABLE_COLUMNS = 256
 _TOLD_APART = 0.9  # of the distinct samples, by half of the columns alone
 _MAX_COPY_SHARE = 0.1  # more equal rows than this are a usual state, such as a gear that is up
-_MAX_PATH = 300  # rows; the cost grows with their cube
-_CLEARLY_SHORTER = 0.9  # a path that is fitted to the rows is a little shorter by chance
+_MAX_PATH = 100  # rows; the cost grows with their cube
 _MAX_ROWS = 3000  # show a lag-1 correlation of 0.05, and a weaker one does no harm
 
 
@@ -78,19 +78,26 @@ class Sketch:
         scores = np.array([_lag_score(left[:, self.variables == k], labels) for k in variables])
         return np.asarray(scores[self.variables] > -ndtri(level / len(scores)))
 
-    def shortest_paths(self, units: Rows, columns: Mask, guess: Rows) -> Rows:
+    def shortest_paths(self, units: Rows, start: Rows) -> Rows:
         """A sequence in which each unit's rows change little from one to the next (seriation).
 
-        `guess` stays if it is nearly as smooth, and in units that are too large to arrange.
+        Units that are too large to arrange keep the sequence `start`.
         """
-        values, found = rankdata(self.values[:, columns], axis=0), guess.copy()
-        lined_up, lengths = np.lexsort((guess, units)), np.zeros(2)
-        for rows in np.split(lined_up, np.cumsum(np.bincount(units))[:-1]):
+        values, found = self._ranks, start.copy()
+        for rows in np.split(np.lexsort((start, units)), np.cumsum(np.bincount(units))[:-1]):
             if 2 < len(rows) <= _MAX_PATH:
                 path = rows[leaves_list(linkage(values[rows], "average", optimal_ordering=True))]
-                found[path] = guess[rows]
-                lengths += [np.square(np.diff(values[each], axis=0)).sum() for each in (path, rows)]
-        return found if lengths[0] < _CLEARLY_SHORTER * lengths[1] else guess
+                found[path] = start[rows]
+        return found
+
+    def path_length(self, units: Rows, sequence: Rows, columns: Mask) -> float:
+        rows = np.lexsort((sequence, units))
+        steps = np.diff(self._ranks[np.ix_(rows, columns)], axis=0)[np.diff(units[rows]) == 0]
+        return float(np.square(steps).sum())
+
+    @cached_property
+    def _ranks(self) -> NDArray[np.float32]:
+        return np.column_stack([rankdata(column).astype(np.float32) for column in self.values.T])
 
 
 def outcome_is_serial(targets: Doubles, labels: Rows, sequence: Rows, level: float) -> bool:

@@ -16,7 +16,7 @@ from ..design.outcome import Outcome
 from ..inputs.scalars import as_columns
 
 _CASES_PER_COLUMN = 25  # of a spline: its fit then costs a twenty-fifth of the information
-_SPLINE_RANGE = (2, 5)  # from one bend, to enough for an exponential or a step
+_SPLINE_GROWTH = 1 / 3  # more cases show finer misfit, which other variables could then pick up
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,9 @@ class Baseline:
 
     @property
     def n_spline_columns(self) -> int:
-        return int(np.clip(self.n_cases // _CASES_PER_COLUMN, *_SPLINE_RANGE))
+        # The chance of a middle class rises and falls again, which takes twice the bends.
+        n_columns = min(self.n_cases / _CASES_PER_COLUMN, self.n_cases**_SPLINE_GROWTH)
+        return max(int(n_columns * min(self.targets.shape[1], 2)), 2)
 
     @cached_property
     def columns(self) -> Doubles:

@@ -15,7 +15,6 @@ from .shapes import EXTREMES, LEVEL, MARKS, SHAPES, WIGGLES, Edges, Shape, runni
 _MIN_NEW_SHARE = 1e-4  # of a feature's variance; less is rounding, not news
 _NEARLY_AS_GOOD = 0.9  # of the best stretch's explained share
 _MIN_MATCH = 0.7  # of the association around a mark; its shape is wrong if it fits less
-_NOTHING_LEFT = 0.02  # of the error; what remains then says nothing about the shape
 _LEAST_MARGIN = 4  # cells that an edge of even the narrowest term may move
 
 
@@ -41,9 +40,9 @@ def locate(channels: Channels, fit: Fit, start: Term, *, nudge: bool = False) ->
 
 def _or_extreme(channels: Channels, fit: Fit, term: Term, start: Term) -> Term:
     """A peak, trough or range in place of `term`, if that is likelier by more than its prior."""
-    error = fit.plus(term).error
-    if term.shape in WIGGLES or error < _NOTHING_LEFT * fit.error:
+    if term.shape in (*WIGGLES, *MARKS) or _separates(fit, term):
         return term
+    error = fit.plus(term).error
     starts = [Term.on(channels, term.variable, shape, term.a, term.b) for shape in EXTREMES]
     extreme = max([*starts, *[start] * (start.shape in EXTREMES)], key=fit.gain)
     if start.shape not in EXTREMES and fit.plus(extreme).error >= error:
@@ -51,6 +50,16 @@ def _or_extreme(channels: Channels, fit: Fit, term: Term, start: Term) -> Term:
     extreme = locate_extreme(channels, fit, extreme, extreme.shape)
     log_ratio = fit.n_free / 2 * np.log(error / (fit.plus(extreme).error + 1e-300))
     return extreme if log_ratio + np.log(extreme.shape.prior) > 0 else term
+
+
+def _separates(fit: Fit, term: Term) -> bool:
+    """Whether a gap parts the classes. No outcome that follows from the curve leaves one."""
+    outcome = fit.baseline.outcome
+    for inside in (outcome.targets > 0).T if outcome.classes else ():
+        low, high = sorted((term.feature[inside], term.feature[~inside]), key=np.mean)
+        if high.min() - low.max() > (low.std() + high.std()) / 2:
+            return True
+    return False
 
 
 class _Stretches:
@@ -92,7 +101,7 @@ class _Stretches:
         likeliest = self._term(shape, at)
         good = {s: self._shares[s] >= _NEARLY_AS_GOOD * self._shares[shape][at] for s in SHAPES}
         # A strong mark separates the classes anywhere, and its edge is a wiggle too.
-        is_mark = shape in MARKS or (shape not in WIGGLES and self._separates(likeliest))
+        is_mark = shape in MARKS or (shape not in WIGGLES and _separates(self._fit, likeliest))
         if (is_mark or shape in WIGGLES) and (mark := self._mark(good)):
             return mark
         if is_mark and (mark := self._mark(dict.fromkeys(SHAPES, self._b > self._a))):
@@ -109,16 +118,6 @@ class _Stretches:
     def _term(self, shape: Shape, at: int) -> Term:
         a, b = int(self._a[at]), int(self._b[at])
         return Term.on(self._channels, self._start.variable, shape, a, b)
-
-    def _separates(self, term: Term) -> bool:
-        """Whether a gap parts the classes. No outcome that follows from the curve leaves one."""
-        targets = self._fit.baseline.targets
-        members = (targets > 0).T if len(np.unique(targets[:, 0])) == 2 else ()
-        for inside in members:
-            low, high = sorted((term.feature[inside], term.feature[~inside]), key=np.mean)
-            if high.min() - low.max() > (low.std() + high.std()) / 2:
-                return True
-        return False
 
     def _mark(self, good: dict[Shape, Mask]) -> Term | None:
         """Of the good marks, the one most like the cells' own association, if any is like it."""
