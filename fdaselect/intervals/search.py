@@ -109,15 +109,19 @@ class IntervalSearch:
         if not self.cells:
             return Found(Fit(baseline), [], [])
         pair_search, pairs, empty = PairSearch(self._levels, numbers), list[Pair](), Fit(baseline)
-        while True:
-            start = baseline.plus(pair.block for pair in pairs)
-            fit, found = self._prune(self._select(Fit(start), empty), empty)
-            pair = len(pairs) < _MAX_PAIRS and pair_search.find(
-                fit, self.channels, LEVEL, self._rng
-            )
-            if not pair or fit.error - fit.beside(pair.block).error < _least_gain(fit, empty):
+        fit, found = self._prune(self._select(empty, empty), empty)
+        while len(pairs) < _MAX_PAIRS:
+            # A product is a difference of squares, so U-shaped terms may have taken its place.
+            bent = [term for term in fit.terms if not fit.minus(term).is_straight(term)]
+            if not (pair := pair_search.find(fit.minus(*bent), self.channels, LEVEL, self._rng)):
                 break
-            pairs.append(pair)
+            start = Fit(fit.baseline.plus([pair.block]))
+            with_pair, its_findings = self._prune(self._select(start, empty), empty)
+            # The pair must earn its place, unless it makes the model simpler.
+            sign = -1 if len(with_pair.terms) < len(fit.terms) - 1 else 1
+            if fit.error - with_pair.error < sign * _least_gain(fit, empty):
+                break
+            fit, found, pairs = with_pair, its_findings, [*pairs, pair]
         for pair in pairs:
             for side, partner in (pair.sides, pair.sides[::-1]):
                 if side.variable in self.cells and _is_apart(side, found):

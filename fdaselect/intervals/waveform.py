@@ -12,7 +12,7 @@ from .model import Fit, Term
 from .shapes import WAVEFORM
 
 _CASES_PER_CELL = 10
-_MAX_ERROR_LEFT = 0.75  # simple shapes say more to a reader, so a waveform must be clearly better
+_SHAPE_PARAMETERS = 3  # two edges and a size
 _RIDGE = 1e-6
 _N_FOLDS = 5
 
@@ -20,8 +20,7 @@ _N_FOLDS = 5
 def join_fragments(channels: Channels, fit: Fit, variable: str, least_gain: float) -> Fit:
     """Put a free weight for each cell of one stretch in place of some of a variable's terms.
 
-    Only if that is clearly the better model, by the Bayesian information criterion and by the
-    error that it leaves, which must fall by `least_gain` or more.
+    Only if that is the better model by the Bayesian information criterion.
     """
     terms, n_cases = [t for t in fit.terms if t.variable == variable], fit.baseline.n_cases
     if len(terms) < 2:
@@ -45,8 +44,11 @@ def join_fragments(channels: Channels, fit: Fit, variable: str, least_gain: floa
     if len(fragments) < 2:
         return fit
     joined = fit.minus(*fragments).plus(whole)
-    share_left = min(np.exp(-price * (b - a)), _MAX_ERROR_LEFT)
-    return joined if joined.error < min(fit.error * share_left, fit.error - least_gain) else fit
+    extra = (b - a) - _SHAPE_PARAMETERS * len(fragments)
+    gain = log((fit.error + 1e-300) / fit.n_free) - log((joined.error + 1e-300) / joined.n_free)
+    # On large data any misfit is worth its price, but simple shapes say more to a reader.
+    matters = extra <= _SHAPE_PARAMETERS or joined.error < fit.error - least_gain
+    return joined if matters and gain > price * extra else fit
 
 
 def held_out_feature(channels: Channels, others: Fit, term: Term) -> Doubles:

@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 
 import fdaselect as fs
+from fdaselect.design.outcome import check_outcome
 from fdaselect.intervals import shapes
+from fdaselect.intervals.baseline import Baseline
+from fdaselect.intervals.channels import Channels
+from fdaselect.intervals.model import Fit, Term
+from fdaselect.intervals.waveform import held_out_feature
 from fdaselect.simulate import planted_interval, smooth_curves
 
 
@@ -97,8 +102,11 @@ def test_experiment_2_names_its_levels_by_band():
     curves = fs.Curves({"X": data.curves.values_of("X")}, np.arange(256) / 8, time_unit="s")
     levels = fs.analyze(curves, data.y, steps=["levels"]).levels.set_index("level")
     assert set(levels.index[levels["selected"]]) == set(data.levels)
-    # Mirrored ends let the smooth part see a little of d6.
-    assert set(levels.index[levels["p_fwer"] <= 0.05]) - {"smooth"} == set(data.levels)
+    # Only in the basis in which they were planted are the other levels truly unrelated.
+    exact = fs.analyze(
+        curves, data.y, steps=["levels"], features=fs.WaveletFeatures(recipe="paper")
+    )
+    assert set(exact.levels.query("p_fwer <= 0.05")["level"]) == set(data.levels)
     assert levels.loc["d5", "band"] == "periods 4 to 8 s"
     assert levels.loc["d5", ["frequency_min", "frequency_max"]].tolist() == [1 / 8, 1 / 4]
 
@@ -114,3 +122,59 @@ def test_experiment_3_recursion_needs_fewer_variables():
     )
     assert len(recursive.selected_) < len(once.selected_)
     assert recursive.cv_score_ > once.cv_score_ - 0.03
+
+
+def test_extremes_of_any_stretch_match_numpy(rng):
+    values, baseline = rng.normal(size=(20, 37)), Baseline(check_outcome(rng.normal(size=20), 20))
+    channels, (a, b) = Channels(fs.Curve(values, np.arange(37.0)), baseline), np.triu_indices(38, 1)
+    for shape, extreme in zip(shapes.EXTREMES, (np.max, np.min, np.ptp), strict=True):
+        expected = np.transpose(
+            [extreme(values[:, i:j], axis=1) for i, j in zip(a, b, strict=True)]
+        )
+        scale = np.abs(values - values.mean()).max()
+        found = scale * channels.features(shape, a, b)
+        np.testing.assert_allclose(found, expected - expected.mean(axis=0), atol=1e-5)
+
+
+def test_a_gap_between_two_near_effects_is_seen(rng):
+    values = rng.normal(size=(400, 48))
+    y = values[:, np.r_[10:20, 24:34]].sum(axis=1) + rng.normal(size=400)
+    assert_found(search(values, y), ("x0", 10, 19), ("x0", 24, 33), tolerance=0)
+
+
+def test_stretches_that_only_cancel_noise_are_no_intervals(rng):
+    """Every curve has a level of its own, which any other stretch would help to remove."""
+    values, y = rng.normal(size=(200, 48)) + 2 * rng.normal(size=(200, 1)), rng.normal(size=200)
+    values[:, 20:28] += 1.5 * y[:, None]
+    assert_found(search(values, y), ("x0", 20, 27), tolerance=1)
+
+
+@pytest.mark.parametrize("partner", ["b", "a", "mass"])
+def test_a_product_gives_both_of_its_factors(rng, partner):
+    data = {name: smooth_curves(rng, 300, 64, 2) for name in "abc"} | {"mass": rng.normal(size=300)}
+    other = data["mass"] if partner == "mass" else data[partner][:, 41:54].mean(axis=1)
+    y = data["a"][:, 9:20].mean(axis=1) * other + 0.2 * rng.normal(size=300)
+    result = fs.analyze(data, y, steps=["drivers", "intervals"])
+    assert_found(result, ("a", 9, 19), *[(partner, 41, 53)] * (partner != "mass"), tolerance=1)
+    assert set(result.intervals["with_variable"]) - {"a"} == {partner} - {"a"}
+    assert set(result.drivers) == {"a", partner}
+
+
+def test_a_waveform_is_one_interval_and_is_measured_on_held_out_rows(rng):
+    values = rng.normal(size=(400, 64))
+    y = values[:, 20:44] @ np.sin(np.arange(24) + 1) + rng.normal(size=400)
+    result = search(values, y)
+    assert_found(result, ("x0", 20, 43))
+    assert result.intervals["kind"].tolist() == ["waveform"]
+    noise = Baseline(check_outcome(rng.normal(size=400), 400))
+    channels = Channels(fs.Curve(values, np.arange(64.0)), noise)
+    held_out = held_out_feature(channels, Fit(noise), Term("x0", shapes.WAVEFORM, 0, 64, y))
+    assert abs(np.corrcoef(held_out, noise.targets[:, 0])[0, 1]) < 0.15, "0.4 on its own rows"
+
+
+def test_the_levels_of_the_variables_asked_for_are_compared(rng):
+    data = {name: rng.normal(size=(80, 16)) for name in "abc"}
+    y = data["a"].mean(axis=1)
+    result = fs.analyze(data, y, steps=["levels", "intervals"], level_variables=["c"], effort=0.2)
+    assert set(result.levels["variable"]) == {"c", "(all)"}
+    assert set(result.time_curve["variable"]) == {"c"}
