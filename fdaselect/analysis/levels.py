@@ -1,6 +1,7 @@
 """The `levels` step: at which scale the variables matter."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ from .study import N_FOLDS, Study
 from .supports import level_time_importance
 from .variables import leading_variables
 
-_EFFORT = 0.4  # of the variables' test: a level's columns are few and alike
+_EFFORT = 0.4  # of that for variables: a level's columns are few and alike
 
 Levels = Mapping[str, Columns]
 
@@ -48,8 +49,9 @@ def compare_levels(study: Study, found: Findings, runner: ForestRunner) -> Findi
         families |= across
     p_values = pd.concat([test.table for test in tests.values()])[P_VALUES]
 
-    # One repeat of the folds fewer than for variables, since there are several families.
-    splits = study.splits[: max(len(study.splits) - N_FOLDS, N_FOLDS)]
+    # A family has only a few levels to rank, so one set of folds and small forests suffice.
+    splits, learner = study.splits[:N_FOLDS], study.learner
+    runner = runner.on(replace(learner, effort=_EFFORT * learner.effort))
     tables, curves, stages = [], [], {name: test.stages for name, test in tests.items()}
     for k, (name, groups) in enumerate(families.items()):
         elimination = eliminate(

@@ -13,7 +13,7 @@ from ..selection.learners import ForestLearner, ForestRunner
 from ..selection.splits import Split
 from .study import Study
 
-_N_REPEATS = 8  # for quartiles
+_N_REPEATS = 5  # for quartiles
 _MAX_STRETCHES = 32  # as many as a map can show
 
 
@@ -46,7 +46,9 @@ def time_curves(study: Study, runner: ForestRunner, names: Sequence[str]) -> pd.
         )
         groups = grouping.by_time(own, name, [(time, time) for time in times])
         tasks = [
-            _ForestTask(own.index.to_numpy(), groups, 0.4, (*study.request.stream("time curve"), r))
+            _ForestTask(
+                own.index.to_numpy(), groups, 0.25, (*study.request.stream("time curve"), r)
+            )
             for r in range(_N_REPEATS)
         ]
         found = runner.portion(k / len(names), (k + 1) / len(names)).map(_measure, tasks)
@@ -76,7 +78,7 @@ def level_time_importance(study: Study, runner: ForestRunner, names: Sequence[st
                 periods = {key: band[key] for key in ("level", "period_min", "period_max")}
                 rows.append({"variable": name, **periods, "start": times[0], "end": times[-1]})
         tasks.append(
-            _ForestTask(own.index.to_numpy(), groups, 3, study.request.stream("levels in time"))
+            _ForestTask(own.index.to_numpy(), groups, 1.5, study.request.stream("levels in time"))
         )
     found = runner.map(_measure, tasks)
     return pd.DataFrame(rows).assign(importance=np.concatenate([f["importance"] for f in found]))

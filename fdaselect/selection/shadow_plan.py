@@ -124,7 +124,11 @@ def _looks(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> tuple[
     if settings.n_iterations:
         return (settings.n_iterations,)
     if settings.method == "tail":
-        return _LOOKS if _LOOKS[-2] * n_groups < _ENOUGH_VALUES else _LOOKS[:-1]
+        # A strict correction reads the pool far out in its tail, and so needs a larger one.
+        least = (
+            _LOOKS[2] if n_hypotheses > FEW_GROUPS and settings.preselection is None else _LOOKS[1]
+        )
+        return tuple(n for n in _LOOKS if n <= least or n // 2 * n_groups < _ENOUGH_VALUES)
     # A counted p-value has a floor, which must lie below Holm's strictest level.
     per_iteration = 1 if settings.method == "per_group" else n_groups
     least = ceil(1.25 * n_hypotheses / min(settings.alpha, 0.01) / per_iteration)

@@ -148,7 +148,7 @@ class _Run:
             p_values[self.open] = found.p_values(errors)
             corrected = corrections(p_values, self._n_hypotheses)[1:]
             verdicts.append([corrected <= level for level in _USUAL_LEVELS])
-        return np.array_equal(*verdicts)
+        return np.array_equal(verdicts[0], verdicts[1])
 
     def _questions(self, learner: ForestLearner) -> list[Question]:
         design, views = learner.outcome.design, [False]
