@@ -6,6 +6,8 @@ from .core.notes import Note as Note
 from .estimators.curve_selector import FunctionalSelector as FunctionalSelector
 from .estimators.importance import GroupImportance as GroupImportance
 from .estimators.importance import group_importance as group_importance
+from .estimators.predictors import FunctionalClassifier as FunctionalClassifier
+from .estimators.predictors import FunctionalRegressor as FunctionalRegressor
 from .estimators.table_selectors import GroupRFE as GroupRFE
 from .estimators.table_selectors import ShadowVIMP as ShadowVIMP
 from .execution.checkpoint import clear_checkpoint as clear_checkpoint

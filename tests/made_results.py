@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import fdaselect as fs
+from fdaselect.storage.model_file import model_members
 
 AWKWARD_NAMES = ["<script>", "=1+1", "$x_1$", "../a", "température", "NA", "007", "_x", "Aa", "aA"]
 STEPS = ("variables", "test", "levels", "intervals")
@@ -110,6 +111,7 @@ def build_result(names=("airspeed", "tailwind", "roll"), n_found=2, steps=STEPS,
     outputs = {
         "variables": {
             "cv_score": 0.82 if n_found else -0.01,
+            "held_out": pd.DataFrame({"observed": np.sin(TIMES), "predicted": np.sin(TIMES + 0.4)}),
             "error_curve": pd.DataFrame(errors(len(names), n_found)),
         },
         "test": {"history": history},
@@ -153,6 +155,8 @@ def assert_same_result(first, second):
         ours, theirs = getattr(first, field.name), getattr(second, field.name)
         if isinstance(ours, pd.DataFrame):
             pd.testing.assert_frame_equal(ours, theirs, check_exact=True, obj=field.name)
+        elif field.name == "model" and ours is not None:
+            assert model_members(ours) == model_members(theirs)
         else:
             assert ours == theirs, field.name
 

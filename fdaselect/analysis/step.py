@@ -7,6 +7,7 @@ from typing import TypedDict
 import pandas as pd
 
 from ..core.notes import Note
+from ..results.model import Model
 from ..selection.learners import ForestRunner
 from .study import Study
 
@@ -17,6 +18,12 @@ class Findings(TypedDict, total=False):
     variables: pd.DataFrame
     error_curve: pd.DataFrame
     cv_score: float
+    scalar_score: float
+    auc: float
+    held_out: pd.DataFrame
+    confusion: pd.DataFrame
+    bands: pd.DataFrame
+    model: Model
     history: pd.DataFrame
     levels: pd.DataFrame
     level_error_curves: pd.DataFrame

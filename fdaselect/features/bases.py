@@ -1,6 +1,7 @@
 """One variable's functional principal components or B-spline coefficients."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -20,12 +21,22 @@ _SPLINE_ORDER = 4  # cubic
 _ROUND_OFF = 1e-9  # of the widest column: what is left in components beyond the curves' rank
 
 
+@dataclass(frozen=True, eq=False)
+class LinearMap:
+    matrix: Doubles
+    offset: Doubles
+
+    def __call__(self, values: Floats) -> Doubles:
+        return np.asarray(values @ self.matrix + self.offset, float)
+
+
 class BasisProjection:
     """See `Projection`."""
 
     def __init__(self, curve: Curve, basis: Basis, n_components: int) -> None:
         if basis not in ("fpca", "bspline"):
             raise unknown("basis", basis, ["fpca", "bspline"])
+        self._length = len(curve.times)
         size = min(n_components, len(curve.times))
         self._project: Callable[[Doubles], Doubles] = np.copy
         if size < len(curve.times) and basis == "fpca":
@@ -40,6 +51,12 @@ class BasisProjection:
 
     def project(self, values: Floats) -> Doubles:
         return self._project(np.asarray(values, float))
+
+    def as_map(self) -> LinearMap:
+        n, offset = self._length, self.project(np.zeros((1, self._length)))
+        firsts = range(0, n, _MAX_FITTED_CURVES)
+        pulses = (np.eye(min(_MAX_FITTED_CURVES, n - first), n, first) for first in firsts)
+        return LinearMap(np.vstack([self.project(each) for each in pulses]) - offset, offset[0])
 
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         columns = self.project(values)

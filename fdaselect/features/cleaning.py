@@ -59,8 +59,13 @@ def _note(kind: NoteKind, message: str, names: Sequence[str], ids: Sequence[str]
 
 def median_curve(values: Floats) -> Floats:
     """The median at each time, bridged over times that no sample has."""
-    median = pd.DataFrame(values[:: 1 + len(values) // _MAX_MEDIAN_ROWS]).median().astype(float)
-    return median.interpolate(limit_direction="both").fillna(0.0).to_numpy()
+    ordered = np.array(values[:: 1 + len(values) // _MAX_MEDIAN_ROWS].T, order="C")
+    ordered.sort(axis=1)
+    counts = (~np.isnan(ordered)).sum(axis=1)
+    if not len(known := np.flatnonzero(counts)):
+        return np.zeros(len(counts))
+    below, above = (ordered[known, (counts[known] - k) // 2].astype(float) for k in (1, 0))
+    return np.asarray(np.interp(np.arange(len(counts)), known, (below + above) / 2))
 
 
 def fill_gaps(values: Floats, stand_ins: Floats) -> Floats:

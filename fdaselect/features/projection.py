@@ -1,11 +1,17 @@
 """What turns one variable's curves into columns."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import pandas as pd
 
 from ..core.aliases import Doubles, Floats, Mask
+
+if TYPE_CHECKING:
+    from .bases import LinearMap
+    from .thresholding import WaveletMap
 
 _CHUNK_VALUES = 100_000  # 800 kB, the size of a core's own cache
 
@@ -24,6 +30,9 @@ class Projection(Protocol):
     @property
     def project(self) -> Callable[[Floats], Doubles]:
         """From curves to (samples, columns)."""
+
+    def as_map(self) -> WaveletMap | LinearMap:
+        """`project` as a value that can be saved."""
 
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         """The columns, and for each subset of the samples (a row of `subsets`) those it keeps."""

@@ -54,24 +54,38 @@ class Extremes:
 
 @dataclass(frozen=True, eq=False)
 class TimeBeyond:
-    """The share of each of `n_parts` equal parts that is spent above each limit."""
+    """The share of each of `n_parts` equal parts that is spent above each limit.
+
+    If `joined`, of each run of several parts but the whole.
+    """
 
     n_parts: int
     limits: Doubles
+    joined: bool = False
+
+    def _runs(self) -> list[tuple[int, int]]:
+        edges = range(self.n_parts + 1)
+        if self.joined:
+            return [(a, b) for a, b in combinations(edges, 2) if 1 < b - a < self.n_parts]
+        return list(pairwise(edges))
 
     def describe(self, length: int) -> list[Described]:
         edges = _edges(length, self.n_parts).tolist()
         return [
-            ("time above", f"above_{limit!r}_{a}_{b - 1}", a, b - 1)
+            ("time above", f"above_{limit!r}_{edges[a]}_{edges[b] - 1}", edges[a], edges[b] - 1)
             for limit in self.limits.tolist()
-            for a, b in pairwise(edges)
+            for a, b in self._runs()
         ]
 
     def compute(self, values: Doubles) -> Doubles:
-        edges = _edges(values.shape[1], self.n_parts)
-        above = values[:, None, :] > self.limits[:, None]
-        counts = np.add.reduceat(above, edges[:-1], axis=2, dtype=np.int32)
-        return np.asarray((counts / np.diff(edges)).reshape(len(values), -1))
+        edges, (a, b) = _edges(values.shape[1], self.n_parts), np.array(self._runs()).T
+        counts = np.zeros((len(values), len(self.limits), len(edges)))
+        for k, limit in enumerate(self.limits):
+            above = (values > limit).view(np.uint8)
+            counts[:, k, 1:] = np.add.reduceat(above, edges[:-1], axis=1, dtype=np.uint32)
+        counts = counts.cumsum(axis=2)
+        shares = (counts[:, :, b] - counts[:, :, a]) / (edges[b] - edges[a])
+        return np.asarray(shares.reshape(len(values), -1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,18 +115,18 @@ class Shapes:
             for quantile in self.quantiles
         ]
 
-    def compute(self, sums: Doubles) -> Doubles:
-        """From the curves' running sums."""
-        for _ in range(self.order + 1):
-            sums = sums[:, self.width :] - sums[:, : -self.width]
-        size = sums.shape[1] // self.n_parts
-        parts = sums[:, : size * self.n_parts].reshape(len(sums), self.n_parts, size)
+    def compute(self, steps: Floats) -> Doubles:
+        """From the curves' answer to a step of this width."""
+        for _ in range(self.order - 1):
+            steps = steps[:, self.width :] - steps[:, : -self.width]
+        size = steps.shape[1] // self.n_parts
+        parts = steps[:, : size * self.n_parts].reshape(len(steps), self.n_parts, size)
         if self.quantiles == (0, 1):
             found = np.stack([parts.min(axis=2), parts.max(axis=2)], axis=2)
         else:
-            parts.sort(axis=2)
-            found = parts[:, :, np.rint(np.array(self.quantiles) * (size - 1)).astype(int)]
-        return np.asarray(found.reshape(len(sums), -1) / self.width)
+            places = np.rint(np.array(self.quantiles) * (size - 1)).astype(int)
+            found = np.sort(parts, axis=2)[:, :, places]
+        return np.asarray(found.reshape(len(steps), -1) / self.width, float)
 
 
 Summary: TypeAlias = Extremes | TimeBeyond | Shapes
@@ -123,14 +137,21 @@ def summarise(summaries: tuple[Summary, ...], values: Floats) -> list[Doubles]:
     if not summaries:
         return []
     exact = np.asarray(values, np.float64)
-    sums = np.zeros((len(exact), exact.shape[1] + 1))
-    np.cumsum(exact - exact[:, :1], axis=1, out=sums[:, 1:])
+    found: dict[Summary, Doubles] = {
+        each: each.compute(exact) for each in summaries if not isinstance(each, Shapes)
+    }
+    shapes = [each for each in summaries if isinstance(each, Shapes)]
     floor = _ROUND_OFF * np.abs(exact).max(axis=1, keepdims=True)
-    blocks = [each.compute(sums if isinstance(each, Shapes) else exact) for each in summaries]
-    return [
-        np.where(np.abs(block) > floor, block, 0) if isinstance(each, Shapes) else block
-        for each, block in zip(summaries, blocks, strict=True)
-    ]
+    # Differences hold no offset, so single precision is enough for them.
+    steps, width = np.diff(exact).astype(np.float32), 1
+    for each in sorted(shapes, key=lambda each: each.width):
+        while width < each.width:
+            for _ in range(2):
+                steps = steps[:, width:] + steps[:, :-width]
+            width *= 2
+        block = each.compute(steps)
+        found[each] = block * (np.abs(block) > floor)
+    return [found[each] for each in summaries]
 
 
 def choose_summaries(values: Floats, budget: int) -> tuple[Summary, ...]:
@@ -164,6 +185,7 @@ def _by_usefulness(values: Floats) -> Iterator[Summary]:
     for n_parts in (2, 4):
         for order in (1, 2, 3):
             ranked += shapes(order, n_parts, _INNER_QUANTILES)
+    ranked.append(TimeBeyond(8, both, joined=True))
     for summary in ranked:
         free = length - (summary.span if isinstance(summary, Shapes) else 0)
         if free >= _MIN_STRETCH * summary.n_parts:

@@ -74,7 +74,7 @@ class WaveletProjection:
         summaries: tuple[Summary, ...] = ()
         if recipe == "default":
             share = int(_SUMMARY_SHARE * min(budget, len(chosen)))
-            chosen = chosen[_within_budget(columns.iloc[chosen], budget - share)]
+            chosen = chosen[_shared_choice(self.bank, tuple(chosen.tolist()), budget - share)]
             room = min(share, budget - len(chosen)) + spare
             summaries = choose_summaries(self.sampling.take(curve.values), room)
         self.project = WaveletMap(self.sampling, wavelet, recipe, chosen, summaries)
@@ -124,6 +124,9 @@ class WaveletProjection:
             }
         )
 
+    def as_map(self) -> WaveletMap:
+        return self.project
+
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         """Also sets `passed`, from the first subset."""
         values = self.sampling.take(values)
@@ -158,6 +161,11 @@ class WaveletProjection:
     def denoise(self, values: Floats) -> Doubles:
         """The curves without the details under the threshold, on their full grid."""
         return self.sampling.restore(self.bank.denoise(self.sampling.take(values), self.passed))
+
+
+@lru_cache(maxsize=32)
+def _shared_choice(bank: FilterBank, recorded: tuple[int, ...], budget: int) -> Mask:
+    return _within_budget(bank.table.iloc[list(recorded)], budget)
 
 
 def _within_budget(columns: pd.DataFrame, budget: int) -> Mask:

@@ -27,6 +27,8 @@ from .thresholding import WaveletProjection
 
 _CELL_BUDGET = 30_000_000  # columns times curves: 30 MB of codes, which a forest reads quickly
 _BUDGET_RANGE = (256, 2048)  # columns per variable: the coarse bands at least, and seldom more
+_SPARE_CELLS = 2_000_000  # further summaries for the model, which costs far less per column
+_SPARE_RANGE = (150, 2000)  # the extremes of eighths at least, and at most every summary
 
 
 class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -51,6 +53,10 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
     @abstractmethod
     def projection(self, curve: Curve, n_curves: int) -> Projection:
         """The candidate columns of one complete variable among `n_curves` in all."""
+
+    def wide_projection(self, curve: Curve, n_curves: int) -> Projection:
+        """As `projection`, with any further columns that a model can use and a test cannot."""
+        return self.projection(curve, n_curves)
 
     def fit(self, X: CurvesLike, y: ArrayLike | None = None) -> Self:
         """Learn which columns to keep.
@@ -222,10 +228,14 @@ class WaveletFeatures(CurveFeatures):
         self.recipe = recipe
         self.max_coefficients = max_coefficients
 
-    def projection(self, curve: Curve, n_curves: int) -> WaveletProjection:
+    def projection(self, curve: Curve, n_curves: int, spare: int = 0) -> WaveletProjection:
         budget = check_count("max_coefficients", self.max_coefficients)
         budget = budget or int(np.clip(_CELL_BUDGET // n_curves, *_BUDGET_RANGE))
-        return WaveletProjection(curve, self.wavelet, self.recipe, budget)
+        return WaveletProjection(curve, self.wavelet, self.recipe, budget, spare)
+
+    def wide_projection(self, curve: Curve, n_curves: int) -> WaveletProjection:
+        spare = int(np.clip(_SPARE_CELLS // n_curves, *_SPARE_RANGE))
+        return self.projection(curve, n_curves, spare if self.max_coefficients == "auto" else 0)
 
     def denoise(self, X: CurvesLike) -> Curves:
         """The curves rebuilt from the coefficients that passed the threshold in `fit`.

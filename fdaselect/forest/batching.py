@@ -57,23 +57,25 @@ def _tally_bands(search: Search, node: Node, n_bands: int) -> tuple[int, float]:
 def make_batches(problem: Problem, search: Search, node: Node) -> tuple[int, int]:
     """Fill `search.listed` and the batches' ends and values. Returns the counts of both.
 
-    A value is what one row adds to an output's sum. The listed rows add up to zero.
+    A value is what one row adds to the output's sum, so that the listed rows add up to zero. Among
+    three or more classes it is the class's size in its last batch, and 0 in the others.
     """
     n_bands, sizes = _band_rows(problem, search, node), search.band_sizes
     n_listed, total = _tally_bands(search, node, n_bands)
-    n_batches = start = 0
+    n_batches = start = leading = 0
+    while problem.n_classes and not search.class_weight[leading]:
+        leading += 1
     for band in range(n_bands):
         search.band_starts[band] = start
         for first in range(0, sizes[band], MAX_BATCH):
             search.batch_ends[n_batches] = start + min(first + MAX_BATCH, sizes[band])
             if not problem.n_classes:
                 centred = search.band_sums[band] / sizes[band] - total / n_listed
-                search.batch_values[0, n_batches] = centred / node.spread
-            output = 0
-            for k in range(problem.n_classes):
-                if search.class_weight[k]:
-                    search.batch_values[output, n_batches] = (k == band) * n_listed - sizes[k]
-                    output += 1
+                search.batch_values[n_batches] = centred / node.spread
+            elif node.n_outputs > 1:
+                search.batch_values[n_batches] = sizes[band] * (first + MAX_BATCH >= sizes[band])
+            else:
+                search.batch_values[n_batches] = (band == leading) * n_listed - sizes[leading]
             n_batches += 1
         start += sizes[band]
     for i in range(node.n_rows):
@@ -86,8 +88,8 @@ def make_batches(problem: Problem, search: Search, node: Node) -> tuple[int, int
 
 @inner
 def perfect_gain(search: Search, n_batches: int, n_listed: int) -> float:
-    """The gain of a slot that is in the order of the first output. No slot can do better."""
-    values, best = search.batch_values[0], 0.0
+    """The gain of a slot that is in the order of the one output. No slot can do better."""
+    values, best = search.batch_values, 0.0
     for last in range(n_batches):
         total = weight = start = 0.0
         for batch in range(n_batches):

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, log2
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from ..design.outcome import Outcome
 from ..execution.threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
 from .splitting import MAX_UNSCREENED
-from .state import TILE, Problem, Totals, allocate_totals, allocate_workspace
+from .state import TILE, Problem, Totals, Workspace, allocate_totals, allocate_workspace
 
 _MIN_SPLIT = 5  # as in the reference implementations
 _SHALLOW_PARTS = 10  # smaller nodes add only noise to a test's z
@@ -57,6 +57,16 @@ class ForestMeasures:
     n_trees: int
 
 
+class Nodes(NamedTuple):
+    """Trees on ordered columns, one after another. The right child follows the left one."""
+
+    roots: Rows
+    column: NDArray[np.int32]
+    threshold: Codes  # codes up to this one go left
+    child: NDArray[np.int32]  # 0 for a leaf
+    vote: NDArray[np.float32]  # a leaf's mean, or its class
+
+
 def tree_work(n_rows: int, n_tried: int) -> float:
     """One tree's cost, in visits of a row to a node. Work is sized by it, never by a clock."""
     return n_rows * log2(n_rows + 1) * (1 + n_tried / _COLUMNS_PER_VISIT)
@@ -87,6 +97,92 @@ def grow_forest(
     `shallow` trees are for tests and not for prediction. They stop at a tenth of the rows,
     and fit two classes as the numbers 0 and 1; both take much noise out of z.
     """
+    problem, centre, scale = _pose(
+        coded,
+        outcome,
+        columns,
+        groups,
+        n_tried,
+        training,
+        held_out,
+        response,
+        donors,
+        max_rows,
+        shallow,
+    )
+    totals = _grow(problem, len(groups), n_trees, seed, n_jobs)
+
+    mean = totals.importance / n_trees
+    variance = np.maximum(totals.squares / n_trees - mean**2, 0) / max(n_trees - 1, 1)
+    # The floor keeps z finite, and large, if every tree gives the same rise.
+    error = np.maximum(np.sqrt(variance), np.abs(mean) / n_trees)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        prediction = totals.votes / totals.n_votes[:, None] * scale + centre
+        if problem.n_classes:
+            prediction *= problem.loss_weight
+            prediction /= prediction.sum(axis=1, keepdims=True)
+        z = np.where(error > 0, mean / error, 0.0)
+    return ForestMeasures(mean * scale**2, z, prediction, n_trees)
+
+
+def grow_nodes(
+    coded: Coded,
+    outcome: Outcome,
+    *,
+    n_trees: int,
+    n_tried: int,
+    seed: np.random.SeedSequence,
+    max_rows: int,
+    n_jobs: int | None,
+) -> Nodes:
+    """Grow trees on all rows and columns, none of them categorical, and keep them."""
+    columns = np.arange(len(coded.categorical))
+    problem, centre, scale = _pose(coded, outcome, columns, [], n_tried, max_rows=max_rows)
+    states, local = seed.generate_state(n_trees, np.uint64), threading.local()
+
+    def grow(index: int) -> Nodes:
+        stop_if_cancelled()
+        if not hasattr(local, "workspace"):
+            local.workspace, local.totals = (
+                allocate_workspace(problem, 0),
+                allocate_totals(problem, 0),
+            )
+        grow_trees(problem, local.workspace, local.totals, 1, 1, states[[index]].astype(np.uint64))
+        return _last_tree(local.workspace)
+
+    trees = list(in_threads(grow, range(n_trees), n_jobs))
+    _, column, threshold, child, vote = map(np.concatenate, zip(*trees, strict=True))
+    sizes = [len(tree.child) for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    child += np.repeat(roots, sizes) * (child > 0)
+    return Nodes(roots, column, threshold, child, (vote * scale + centre).astype(np.float32))
+
+
+def _last_tree(workspace: Workspace) -> Nodes:
+    """With zeros wherever the workspace still holds something of an earlier tree."""
+    tree, n = workspace.tree, 1
+    while (last := int(tree.child[:n].max())) >= n:
+        n = last + 2
+    inner = tree.child[:n] > 0
+    column = (workspace.pool.sources[tree.slot[:n]] * inner).astype(np.int32)
+    child, vote = tree.child[:n].astype(np.int32), tree.vote[:n] * ~inner
+    return Nodes(np.zeros(1, np.intp), column, tree.threshold[:n] * inner, child, vote + 0)
+
+
+def _pose(
+    coded: Coded,
+    outcome: Outcome,
+    columns: Columns,
+    groups: Sequence[Columns],
+    n_tried: int,
+    training: Rows | None = None,
+    held_out: Rows | None = None,
+    response: Doubles | None = None,
+    donors: Rows | None = None,
+    max_rows: int | None = None,
+    shallow: bool = False,
+) -> tuple[Problem, float, float]:
+    """What the kernel reads, and the centre and scale that were taken out of the outcome."""
     rows = np.arange(len(outcome))
     training = rows if training is None else training
     quota = outcome.quota(training, max_rows)
@@ -125,19 +221,7 @@ def grow_forest(
         min_split=min_split,
         max_large_depth=_SHALLOW_LARGE_DEPTH if shallow else len(outcome),
     )
-    totals = _grow(problem, len(groups), n_trees, seed, n_jobs)
-
-    mean = totals.importance / n_trees
-    variance = np.maximum(totals.squares / n_trees - mean**2, 0) / max(n_trees - 1, 1)
-    # The floor keeps z finite, and large, if every tree gives the same rise.
-    error = np.maximum(np.sqrt(variance), np.abs(mean) / n_trees)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        prediction = totals.votes / totals.n_votes[:, None] * scale + centre
-        if n_classes:
-            prediction *= loss_weight
-            prediction /= prediction.sum(axis=1, keepdims=True)
-        z = np.where(error > 0, mean / error, 0.0)
-    return ForestMeasures(mean * scale**2, z, prediction, n_trees)
+    return problem, centre, scale
 
 
 def _frozen(values: Any, dtype: type = np.uint32) -> Any:

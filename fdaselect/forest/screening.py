@@ -93,23 +93,36 @@ def _count(codes: Any, search: Search, n_batches: int, n_cuts: int) -> None:
 
 
 @inner
-def _gains_at(search: Search, cut: int, n_outputs: int, n_batches: int, n_listed: int) -> Any:
+def _gains_at(search: Search, cut: int, n_batches: int, n_listed: int) -> Any:
     """The gains of one cut in both halves of the strip, whose sums the processor can overlap."""
-    front = back = lanes.full(0)
-    for output in range(n_outputs):
-        values = search.batch_values[output]
-        front_sums = front_weight = back_sums = back_weight = lanes.full(0)
-        for batch in range(n_batches):
-            at = batch * _BATCH_BYTES + cut * WIDTH
-            counts = lanes.load_bytes(search.counts, at)
-            front_sums = lanes.add_times(front_sums, counts, values[batch])
-            front_weight = lanes.add_times(front_weight, counts, np.float32(1))
-            counts = lanes.load_bytes(search.counts, at + LANES)
-            back_sums = lanes.add_times(back_sums, counts, values[batch])
-            back_weight = lanes.add_times(back_weight, counts, np.float32(1))
-        front = lanes.add_gains(front, lanes.float_gain(front_sums, front_weight, n_listed))
-        back = lanes.add_gains(back, lanes.float_gain(back_sums, back_weight, n_listed))
-    return front, back
+    front_sums = front_weight = back_sums = back_weight = lanes.full(0)
+    for batch in range(n_batches):
+        at, value = batch * _BATCH_BYTES + cut * WIDTH, search.batch_values[batch]
+        counts = lanes.load_bytes(search.counts, at)
+        front_sums = lanes.add_times(front_sums, counts, value)
+        front_weight = lanes.add_times(front_weight, counts, np.float32(1))
+        counts = lanes.load_bytes(search.counts, at + LANES)
+        back_sums = lanes.add_times(back_sums, counts, value)
+        back_weight = lanes.add_times(back_weight, counts, np.float32(1))
+    front = lanes.float_gain(front_sums, front_weight, n_listed)
+    return front, lanes.float_gain(back_sums, back_weight, n_listed)
+
+
+@inner
+def _class_gains_at(search: Search, start: int, n_batches: int, n_listed: int) -> Any:
+    """The same in one half, for many classes. Each needs only its own count and that of all."""
+    above = gain = sums = lanes.full(0)
+    for batch in range(n_batches):
+        above = lanes.add(above, lanes.load_bytes(search.counts, batch * _BATCH_BYTES + start))
+    weight = lanes.add_times(lanes.full(0), above, np.float32(1))
+    for batch in range(n_batches):
+        counts = lanes.load_bytes(search.counts, batch * _BATCH_BYTES + start)
+        sums = lanes.add_times(sums, counts, np.float32(n_listed))
+        if search.batch_values[batch]:
+            sums = lanes.add_times(sums, above, -search.batch_values[batch])
+            gain = lanes.add_gains(gain, lanes.float_gain(sums, weight, n_listed))
+            sums = lanes.full(0)
+    return gain
 
 
 @inner
@@ -132,7 +145,13 @@ def screen(problem: Problem, pool: Pool, search: Search, node: Node, random: Ran
         _count(codes, search, n_batches, n_cuts)
         front = back = lanes.full(0)
         for cut in range(n_cuts):
-            found = _gains_at(search, cut, node.n_outputs, n_batches, n_listed)
+            if node.n_outputs == 1:
+                found = _gains_at(search, cut, n_batches, n_listed)
+            else:
+                found = (
+                    _class_gains_at(search, cut * WIDTH, n_batches, n_listed),
+                    _class_gains_at(search, cut * WIDTH + LANES, n_batches, n_listed),
+                )
             front, back = lanes.maximum(front, found[0]), lanes.maximum(back, found[1])
         for lane in (0, LANES):
             gain = back if lane else front

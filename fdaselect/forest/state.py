@@ -105,7 +105,7 @@ class Search(NamedTuple):
     band_sums: NDArray[np.float64]
     listed: NDArray[np.uint64]  # the offsets, band by band
     batch_ends: NDArray[np.uint64]
-    batch_values: NDArray[np.float32]  # (outputs, batches)
+    batch_values: NDArray[np.float32]
     pivots: NDArray[np.uint64]
     cuts: NDArray[np.int8]  # flat: (cuts, slots of a strip)
     counts: NDArray[np.uint8]  # flat: (batches, cuts, slots of a strip)
@@ -193,7 +193,7 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
         band_sums=np.zeros(n_bands),
         listed=np.empty(MAX_SPLIT_ROWS, np.uint64),
         batch_ends=np.zeros(n_batches, np.uint64),
-        batch_values=np.zeros((n_outputs, n_batches), np.float32),
+        batch_values=np.zeros(n_batches, np.float32),
         pivots=np.zeros(N_CUTS, np.uint64),
         cuts=np.zeros(N_CUTS * WIDTH, np.int8),
         counts=np.empty(n_batches * N_CUTS * WIDTH, np.uint8),

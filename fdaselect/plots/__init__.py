@@ -5,6 +5,7 @@ them fits anything or changes matplotlib's settings.
 """
 
 from .maps import level_time, time_map
+from .predictions import held_out, sample_over_fleet
 from .rankings import importance, level_importance, selection_frequency
 from .shadow_test import shadows
 from .traces import denoised, outcome_curves, time_curve
@@ -13,10 +14,12 @@ from .validation import error_curve
 __all__ = [
     "denoised",
     "error_curve",
+    "held_out",
     "importance",
     "level_importance",
     "level_time",
     "outcome_curves",
+    "sample_over_fleet",
     "selection_frequency",
     "shadows",
     "time_curve",

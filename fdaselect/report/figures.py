@@ -27,8 +27,10 @@ _Plot = Callable[..., Axes]
 _CAPTIONS: dict[_Plot, str] = {
     plots.importance: "How much the forest's error rises when one variable is shuffled. "
     "Variables that say the same share their importance.",
-    plots.error_curve: "The smallest set whose error is within one standard error of the lowest "
-    "is selected. None is, unless the lowest clearly beats guessing (0 variables).",
+    plots.error_curve: "The smallest set whose error is within one standard error of the lowest, "
+    "and not clearly above it sample by sample, is selected. None is, unless the lowest clearly "
+    "beats guessing (0 variables).",
+    plots.held_out: "Each sample as predicted by a selection and a model that had not seen it.",
     plots.selection_frequency: "How often each variable was selected when the selection was "
     "repeated on part of the samples.",
     plots.shadows: "A variable is significant when its importance clearly exceeds that of its "
@@ -60,6 +62,7 @@ def render_figures(result: Result) -> list[Picture]:
     overviews: dict[_Plot, bool] = {
         plots.importance: len(result.variables) > 0,
         plots.error_curve: len(result.error_curve) > 0,
+        plots.held_out: len(result.held_out) > 0,
         plots.selection_frequency: len(result.error_curve) > 0,
         plots.shadows: len(result.history) > 0,
         plots.time_map: len(result.time_importance) > 0,

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.notes import Note
+from .model import Model
 
 ALL_VARIABLES = "(all)"
 """The `variable` of the rows that describe levels across variables."""
@@ -39,6 +40,9 @@ class Record:
     design: str = ""
     alpha: float = 0.05
     cv_score: float | None = None
+    scalar_score: float | None = None
+    auc: float | None = None
+    model: Model | None = None
     chance_score: float = 0.0
     time_name: str = "time"
     time_unit: str = ""
@@ -49,6 +53,11 @@ class Record:
     notes: tuple[Note, ...] = ()
     variables: pd.DataFrame = field(default_factory=_empty(f"variable {_MEASURES}"))
     error_curve: pd.DataFrame = field(default_factory=_empty("n_groups error se"))
+    held_out: pd.DataFrame = field(default_factory=_empty("observed predicted"))
+    confusion: pd.DataFrame = field(default_factory=_empty("observed predicted count"))
+    bands: pd.DataFrame = field(
+        default_factory=_empty("variable band frequency_min frequency_max correlation")
+    )
     history: pd.DataFrame = field(default_factory=_empty("stage iteration group original shadow"))
     levels: pd.DataFrame = field(
         default_factory=_empty(

@@ -1,6 +1,15 @@
 """The answer of an analysis."""
 
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..core.errors import InputError
+from ..inputs.curves import CurvesLike
 from .html import render
+from .model import Model
 from .record import Record
 
 
@@ -27,6 +36,14 @@ class Result(Record):
     cv_score : float or None
         Cross-validated R², or balanced accuracy, of the whole selection procedure. None without
         the `variables` step.
+    scalar_score : float or None
+        The same score of all scalars without any curve. None unless there are both.
+    auc : float or None
+        For classes, the area under the held-out ROC curve; with more than two, the mean of each
+        class against the others.
+    model : object or None
+        What `predict` and its kin apply. `model.variables` names the curves and scalars that it
+        needs. None without the `variables` step.
     chance_score : float
         The `cv_score` of guessing: 0, or one over the number of classes.
     time_name, time_unit : str
@@ -48,6 +65,16 @@ class Result(Record):
     error_curve : DataFrame
         Validation error against the number of variables, from 0: mean squared error, or the
         class-balanced Brier score. `se` is its standard error.
+    held_out : DataFrame
+        `observed` and `predicted` outcomes of up to 2,000 held-out samples, shuffled and without
+        ids. For classes also the calibrated `probability`: of the last of two classes, or of the
+        predicted one of more.
+    confusion : DataFrame
+        The `count` of held-out samples for each `observed` and `predicted` class.
+    bands : DataFrame
+        The narrow bands of frequencies on which a selected curve mostly rests, if any does. `band`
+        is text, in Hz where the axis is in seconds; the frequencies are in the inverse of the
+        axis' unit. `correlation` is that of the band's energy with the outcome, without its sign.
     history : DataFrame
         z of each variable and of its shadow in each iteration of each test stage.
     levels : DataFrame
@@ -87,6 +114,99 @@ class Result(Record):
     >>> result.at_alpha(0.01).intervals["variable"].tolist()
     ['signal']
     """
+
+    def predict(self, curves: CurvesLike) -> NDArray[np.generic]:
+        """Predict new samples from the selected variables.
+
+        Parameters
+        ----------
+        curves : Curves, or anything that `Curves` takes
+            On the grids that were analysed. Only the selected variables are needed. Missing
+            values are filled from the training samples' medians.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Numbers in the outcome's units, or classes. As in `cv_score` and `confusion`, all
+            classes count equally, so a rare one is predicted before its probability is a half.
+        """
+        return self.require_model().predict(curves)
+
+    def predict_proba(self, curves: CurvesLike) -> pd.DataFrame:
+        """Calibrated probabilities, where the classes are as common as in the training samples.
+
+        Parameters
+        ----------
+        curves : Curves, or anything that `Curves` takes
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame of shape (samples, classes)
+            Indexed by id.
+        """
+        return self.require_model().predict_proba(curves)
+
+    def predict_interval(self, curves: CurvesLike, level: float = 0.9) -> pd.DataFrame:
+        """An interval for the outcome of each new sample, from cross-validated residuals.
+
+        Parameters
+        ----------
+        curves : Curves, or anything that `Curves` takes
+            As for `predict`.
+        level : float, default=0.9
+            The share of outcomes that the intervals should hold.
+
+        Returns
+        -------
+        DataFrame
+            `lower` and `upper`, indexed by id.
+        """
+        return self.require_model().predict_interval(curves, level)
+
+    def explain(self, curves: CurvesLike, outcome_class: Hashable | None = None) -> pd.DataFrame:
+        """Each selected variable's share of each prediction.
+
+        Parameters
+        ----------
+        curves : Curves, or anything that `Curves` takes
+            As for `predict`.
+        outcome_class : label, optional
+            The class whose probability is explained. By default the last of two classes, or each
+            sample's predicted one of more.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by id, with a column for each selected variable and a last one, "(base)", for
+            the prediction of an average sample. A row adds up to the prediction or probability.
+        """
+        return self.require_model().explain(curves, outcome_class)
+
+    def unfamiliar(self, curves: CurvesLike) -> pd.DataFrame:
+        """Which new samples are unlike the training samples, so that their predictions are guesses.
+
+        Parameters
+        ----------
+        curves : Curves, or anything that `Curves` takes
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by id: the flag `unfamiliar`, and the selected `variable` that is farthest
+            from its usual level, extremes or roughness, is mostly missing, or has a new category.
+        """
+        return self.require_model().unfamiliar(curves)
+
+    def require_model(self) -> Model:
+        """`model`, or an error that says why there is none."""
+        if self.model is None:
+            raise InputError(
+                "This result holds no model: it was made without the step `variables`, or saved "
+                "in format version 1. Analyse again with that step."
+            )
+        return self.model
 
     def _repr_html_(self) -> str:
         return render("notebook.html", self, show_ids=False)

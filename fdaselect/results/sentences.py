@@ -111,12 +111,22 @@ def _selection(result: Record) -> Iterator[str]:
             f"and perfect prediction 1.{warning}"
         )
     if selected:
+        yield from _model(result)
         yield _stability(result.variables.set_index("variable")["frequency"].loc[selected])
     elif not (result.significant or len(result.intervals)):
         yield (
             "Either these variables say nothing about the outcome, or the effect is too weak to "
             f"show in {sample_size(result)}."
         )
+
+
+def _model(result: Record) -> Iterator[str]:
+    if result.auc is not None:
+        yield f"The area under the ROC curve is {score_text(result.auc)}; guessing gives 0.5."
+    if result.scalar_score is not None:
+        yield f"The scalars alone, without any curve, score {score_text(result.scalar_score)}."
+    for name, rows in result.bands.groupby("variable", sort=False):
+        yield f"In {name}, what counts most is the energy at {names_of(list(rows['band']))}."
 
 
 def _stability(frequency: pd.Series[float]) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from .record import Record
 
 _TIME_UNITS = {"ms", "s", "sec", "seconds", "min", "minutes", "h", "hours", "d", "days"}
+_SECONDS = {"ms": 1e-3, "s": 1.0, "sec": 1.0, "seconds": 1.0}
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -42,6 +43,13 @@ def periods(unit: str, shortest: float, longest: float) -> str:
     """Such as "8 to 16 s" or "over 64 s"."""
     upper = "" if math.isinf(longest) else f" to {number(longest)}"
     return f"{'' if upper else 'over '}{number(shortest)}{upper} {unit}".rstrip()
+
+
+def band_name(unit: str, low: float, high: float) -> str:
+    """A band of frequencies, such as "1312 to 1375 Hz" or "0.2 to 0.25 cycles per nm"."""
+    per = "Hz" if unit in _SECONDS else f"cycles per {unit or 'unit of the axis'}"
+    seconds = _SECONDS.get(unit, 1.0)
+    return f"{number(low / seconds)} to {number(high / seconds)} {per}"
 
 
 def verdicts(table: pd.DataFrame, alpha: float) -> pd.DataFrame:

@@ -9,7 +9,8 @@ from ..core.aliases import Arrays, Doubles, Mask, Rows
 from ..design.outcome import Outcome
 from .splits import Split
 
-_BETTER_THAN_NOTHING = 2.0  # standard errors of the gain over the empty set
+_CLEARLY = 2.0  # standard errors of the difference between two sizes
+_NEGLIGIBLE = 0.01  # of the least set's error: not worth another variable, however certain
 
 
 class Validation:
@@ -21,7 +22,7 @@ class Validation:
         self._rows = np.unique(np.concatenate([split.held_out for split in splits]))
         sums, counts = np.zeros((len(self.sizes), len(self._rows))), np.zeros(len(self._rows))
         for split, path in zip(splits, paths, strict=True):
-            errors = _predictions(path, self.sizes) - outcome.targets[split.held_out]
+            errors = predictions_at(path, self.sizes) - outcome.targets[split.held_out]
             at = np.searchsorted(self._rows, split.held_out)
             sums[:, at] += np.square(errors).sum(axis=2)
             counts[at] += 1
@@ -42,24 +43,36 @@ class Validation:
         error, se = self._mean_and_error(self._losses, np.ones(len(self._rows), bool))
         return pd.DataFrame({"n_groups": self.sizes, "error": error, "se": se})
 
-    def choose_size(self, without: Split | None = None) -> int:
-        """The smallest size within one standard error of the best, ignoring one split's rows."""
+    def choose_size(self, without: Split | None = None, *, paired: bool = False) -> int:
+        """The smallest size within one standard error of the best, ignoring one split's rows.
+
+        With `paired`, sizes are also compared row by row: one that is clearly worse than the best
+        is passed over, and a forced set stays alone unless it is.
+        """
         used = ~np.isin(self._rows, [] if without is None else without.held_out)
         error, se = self._mean_and_error(self._losses, used)
         best = int(error.argmin())
+        loss, loss_se = self._mean_and_error(self._losses - self._losses[best], used)
+        clearly_worse = loss > _CLEARLY * loss_se
+        good = error <= error[best] + se[best]
+        if paired:
+            good &= ~clearly_worse | (loss <= _NEGLIGIBLE * error[0])
         if self.sizes[0] == 0:
             # The best of many sizes beats the empty set by luck alone, so it must do so clearly.
-            gain, gain_se = self._mean_and_error(self._losses[[0]] - self._losses[[best]], used)
-            if gain[0] <= _BETTER_THAN_NOTHING * gain_se[0]:
-                return 0
-            error[0] = np.inf
-        return int(self.sizes[np.argmax(error <= error[best] + se[best])])
+            good[0] = not clearly_worse[0]
+        elif paired:
+            good[0] |= not clearly_worse[0]
+        return int(self.sizes[good.argmax()])
 
-    def score(self, sizes: Sequence[int]) -> float:
-        """R², or balanced accuracy, with each split at its own size."""
+    def held_out(self, sizes: Sequence[int]) -> tuple[Rows, Doubles]:
+        """The splits' held-out rows in turn, and their predictions at each split's own size."""
         rows = np.concatenate([split.held_out for split in self._splits])
         pairs = zip(self._paths, sizes, strict=True)
-        predicted = np.vstack([_predictions(path, np.array([size]))[0] for path, size in pairs])
+        return rows, np.vstack([predictions_at(path, np.array([size]))[0] for path, size in pairs])
+
+    def score(self, sizes: Sequence[int]) -> float:
+        """R², or balanced accuracy, of `held_out`."""
+        rows, predicted = self.held_out(sizes)
         outcome = self._outcome.take(rows)
         if outcome.classes:
             return outcome.accuracy(predicted)
@@ -68,6 +81,6 @@ class Validation:
         )
 
 
-def _predictions(path: Arrays, sizes: Rows) -> Doubles:
+def predictions_at(path: Arrays, sizes: Rows) -> Doubles:
     """(sizes, rows, outputs), from the path's largest set within each size."""
     return np.asarray(path["predictions"][np.argmax(path["sizes"] <= sizes[:, None], axis=1)])

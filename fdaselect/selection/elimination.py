@@ -1,14 +1,15 @@
 """Recursive group elimination, repeated inside validation splits."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Arrays, Columns, Doubles, Mask
+from ..core.aliases import Arrays, Columns, Doubles, Mask, Rows
 from ..core.errors import unknown
+from ..design.outcome import Outcome
 from ..execution.runner import Runner
 from .choosing import Validation
 from .learners import Learner
@@ -16,6 +17,7 @@ from .splits import Split
 
 Name = TypeVar("Name", bound=Hashable)
 Scale = Literal["raw", "rescaled"]
+Combine = Callable[[Outcome, Sequence[Split], Sequence[Arrays]], list[Arrays]]
 
 _NEGLIGIBLE_SHARE = 0.02  # of all importance: less than the validation error can show
 _CLEAR_Z = 2.0  # below this, an importance could be forest noise
@@ -35,12 +37,15 @@ class Elimination:
         R² or balanced accuracy of the whole procedure, the choice of size included.
     stages : DataFrame
         One row, as for the shadow test: the forests grown, and their mean number of trees.
+    held_out : tuple
+        The rows and the predictions that give `cv_score`.
     """
 
     table: pd.DataFrame
     error_curve: pd.DataFrame
     cv_score: float
     stages: pd.DataFrame
+    held_out: tuple[Rows, Doubles]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +70,15 @@ def eliminate(
     scale: Scale = "raw",
     recursive: bool = True,
     step: int = 0,
+    combine: Combine | None = None,
+    thorough: bool = False,
 ) -> Elimination:
     """Eliminate on all rows for the ranking, and in each split for its error.
 
     `passed` masks the columns that may be used on all rows (its
-    first row) and in each split. The groups in `keep` are never dropped.
+    first row) and in each split. The groups in `keep` are never dropped. A learner that
+    predicts with several members needs `combine`, which makes one prediction of theirs. With
+    `thorough`, sizes are compared row by row, and the set is the one on which the paths agree most.
     """
     learner = runner.data
     check_scale(scale)
@@ -91,10 +100,13 @@ def eliminate(
         for k, split in enumerate([everything, *splits])
     ]
     whole, *paths = runner.map(_follow_path, tasks)
+    if combine:
+        paths = combine(learner.outcome, splits, paths)
 
     validation = Validation(learner.outcome, splits, paths)
-    selected = _survivors(whole, validation.choose_size())
-    sizes = [validation.choose_size(without=split) for split in splits]
+    size = validation.choose_size(paired=thorough)
+    selected = _commonest([whole, *paths], size) if thorough else _survivors(whole, size)
+    sizes = [validation.choose_size(without=split, paired=thorough) for split in splits]
     chosen = [_survivors(path, size) for path, size in zip(paths, sizes, strict=True)]
     # One path's order among weak groups is mostly noise, so all paths have a say.
     importance, place = (
@@ -108,7 +120,8 @@ def eliminate(
     n_trees = np.concatenate([path["n_trees"] for path in (whole, *paths)])
     grown = {"n_groups": len(groups), "n_forests": len(n_trees), "n_trees": round(n_trees.mean())}
     stages = pd.DataFrame(grown | {"n_iterations": 1}, pd.Index([1], name="stage"))
-    return Elimination(ranked(table, order), validation.curve(), validation.score(sizes), stages)
+    curve, held_out = validation.curve(), validation.held_out(sizes)
+    return Elimination(ranked(table, order), curve, validation.score(sizes), stages, held_out)
 
 
 def check_scale(scale: Scale) -> Scale:
@@ -152,6 +165,12 @@ def _survivors(path: Arrays, size: int) -> Mask:
     return np.asarray(path["place"] < path["sizes"][path["sizes"] <= size].max())
 
 
+def _commonest(paths: Sequence[Arrays], size: int) -> Mask:
+    """One path's own set, since a vote for each group could take both of two twins, or neither."""
+    sets = np.array([_survivors(path, size) for path in paths])
+    return np.asarray(sets[np.argmax(sets @ sets.sum(axis=0))])
+
+
 def _follow_path(learner: Learner, task: _Path) -> Arrays:
     """Fit, predict the held-out rows, drop the weakest groups, and again.
 
@@ -183,7 +202,7 @@ def _follow_path(learner: Learner, task: _Path) -> Arrays:
     if not n_protected:
         sizes.append(0)
         guess = learner.outcome.guess(task.split.training)
-        predictions.append(np.tile(guess, (len(task.split.held_out), 1)))
+        predictions.append(np.broadcast_to(guess, predictions[-1].shape))
     return {
         "place": place,
         "sizes": np.array(sizes),

@@ -11,11 +11,11 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from ..core.aliases import Columns, Floats, MaxFeatures
+from ..core.aliases import Columns, Floats, MaxFeatures, Rows
 from ..core.errors import InputError
 from ..design.outcome import Outcome
 from ..execution.runner import Runner
-from ..forest import Coded, ForestMeasures, grow_forest, rank_codes, tree_work
+from ..forest import Coded, ForestMeasures, Nodes, grow_forest, grow_nodes, rank_codes, tree_work
 from .splits import Split
 
 MAX_ROWS_PER_TREE = 8000
@@ -102,25 +102,43 @@ class ForestLearner:
         effort: float | None = None,
     ) -> ForestMeasures:
         """As `assess`, for groups that are positions in `columns` and may overlap."""
-        # A third predicts best; among thousands of overlapping columns a tenth finds as much.
-        auto = min(ceil(len(columns) / 3), max(_MANY_TRIED, len(columns) // 10))
-        n_tried = count_tried(self.max_features, len(columns), auto)
-        n_rows = int(self.outcome.quota(split.training, MAX_ROWS_PER_TREE).sum())
-        affordable = np.clip(_FOREST_WORK / tree_work(n_rows, n_tried), *_TREE_RANGE)
         # The forests on all rows give the reported ranking, so they get more trees.
         effort = effort or (1 if len(split.held_out) else 3)
+        n_trees, n_tried = self._size(len(columns), split.training, effort)
         return grow_forest(
             self.coded,
             self.outcome,
             columns,
             groups,
-            n_trees=self.n_trees or max(int(self.effort * effort * affordable), _MIN_TREES),
+            n_trees=n_trees,
             n_tried=n_tried,
             seed=seed,
             training=split.training,
             held_out=split.held_out,
             max_rows=MAX_ROWS_PER_TREE,
         )
+
+    def grow_to_keep(self, seed: np.random.SeedSequence, n_jobs: int | None) -> Nodes:
+        """The trees of a forest on all rows and columns."""
+        n_trees, n_tried = self._size(len(self.coded.categorical), np.arange(len(self.outcome)), 1)
+        return grow_nodes(
+            self.coded,
+            self.outcome,
+            n_trees=n_trees,
+            n_tried=n_tried,
+            seed=seed,
+            max_rows=MAX_ROWS_PER_TREE,
+            n_jobs=n_jobs,
+        )
+
+    def _size(self, n_columns: int, training: Rows, effort: float) -> tuple[int, int]:
+        """The number of trees, and of columns tried per split."""
+        # A third predicts best; among thousands of overlapping columns a tenth finds as much.
+        auto = min(ceil(n_columns / 3), max(_MANY_TRIED, n_columns // 10))
+        n_tried = count_tried(self.max_features, n_columns, auto)
+        n_rows = int(self.outcome.quota(training, MAX_ROWS_PER_TREE).sum())
+        affordable = np.clip(_FOREST_WORK / tree_work(n_rows, n_tried), *_TREE_RANGE)
+        return self.n_trees or max(int(self.effort * effort * affordable), _MIN_TREES), n_tried
 
 
 ForestRunner: TypeAlias = Runner[ForestLearner]

@@ -1,4 +1,4 @@
-"""Every field of a Result in one zip file: tables as Parquet, the rest as strict JSON."""
+"""A Result in one zip file: tables as Parquet, the model, and the rest as strict JSON."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ import pyarrow.parquet
 
 from ..core.notes import Note
 from ..results import Result
+from .model_file import MODEL, model_members, read_model
 
 _FIELDS = "fields.json"
 _NON_FINITE = "$float"
@@ -31,6 +32,8 @@ def pack(result: Result) -> bytes:
     values = {field.name: getattr(result, field.name) for field in fields(result)}
     tables = [name for name, value in values.items() if isinstance(value, pd.DataFrame)]
     members = {f"{name}.parquet": values.pop(name).to_parquet() for name in tables}
+    if (model := values.pop("model")) is not None:
+        members |= model_members(model)
     members[_FIELDS] = strict_json(values, lambda name: {_NON_FINITE: name})
     packed = BytesIO()
     with ZipFile(packed, "w") as archive:
@@ -44,8 +47,11 @@ def unpack(path: Path) -> Result:
     """The archived Result. Fields added since it was written take their defaults."""
     with ZipFile(path) as archive:
         values = json.loads(archive.read(_FIELDS), object_hook=_restore_non_finite)
-        for name in set(archive.namelist()) - {_FIELDS}:
-            values[name.removesuffix(".parquet")] = _read_table(archive.read(name))
+        for name in archive.namelist():
+            if name.endswith(".parquet"):
+                values[name.removesuffix(".parquet")] = _read_table(archive.read(name))
+            elif name == MODEL:
+                values["model"] = read_model(archive.read)
     values["notes"] = tuple(Note(**note | {"ids": tuple(note["ids"])}) for note in values["notes"])
     _name_classes(values)
     return Result(

@@ -13,7 +13,7 @@ from ..results.sentences import describe
 from ..results.steps import steps_run
 from .archive import strict_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 
@@ -41,6 +41,8 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
         "class_counts": result.class_counts,
         "design": result.design,
         "cv_score": result.cv_score,
+        "scalar_score": result.scalar_score,
+        "auc": result.auc,
         "chance_score": result.chance_score,
         "alpha": result.alpha,
         "selected": result.selected,

@@ -16,7 +16,7 @@ import fdaselect as fs
 from fdaselect.plots import style
 
 pytestmark = pytest.mark.filterwarnings("error")
-every_plot = pytest.mark.parametrize("name", fs.plots.__all__)
+every_plot = pytest.mark.parametrize("name", sorted({*fs.plots.__all__} - {"sample_over_fleet"}))
 
 
 def draw(name, *args, **options):

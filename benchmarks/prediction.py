@@ -1,0 +1,176 @@
+"""How well the model predicts. Usage: prediction.py [PART ...]
+
+The part `classifiers` needs aeon. Times are CPU seconds of one thread, after a warm-up.
+"""
+
+import time
+
+import numpy as np
+import pandas as pd
+from common import DATA, landings, main, show, validation_data
+from sklearn.metrics import r2_score
+from threadpoolctl import threadpool_limits
+
+import fdaselect as fs
+from fdaselect.simulate import smooth_curves
+
+
+def cpu(work, *arguments, **options):
+    start = time.process_time()
+    value = work(*arguments, **options)
+    return time.process_time() - start, value
+
+
+def select(curves, y, groups=None):
+    return fs.analyze(curves, y, groups=groups, steps=["variables"], n_jobs=1)
+
+
+def drone():
+    options = {"id": "flight", "time": "time", "cluster": "date", "align": "start"}
+    scalars, battery = ["speed", "altitude", "payload"], ["battery_voltage", "battery_current"]
+    return validation_data(
+        "drone", "energy_wh", window=(0, 40), scalars=scalars, exclude=battery, **options
+    )
+
+
+def scores():
+    select(*planted("peak", 0, 60))
+    demo = fs.simulate.approaches()
+    noise = np.random.default_rng(0).normal(size=len(demo.y))
+    show("data", "cv_score", "scalars alone", "selected", "first four", "CPU s")
+    for name, data, y in (
+        ("demo", demo, None),
+        ("landings", landings("dist_50ft_to_t0_m"), None),
+        ("drone", drone(), None),
+        ("demo's curves, random outcome", demo, noise),
+    ):
+        seconds, result = cpu(select, data.curves, data.y if y is None else y, data.groups)
+        leading = list(result.variables["variable"][:4])
+        show(name, result.cv_score, result.scalar_score, result.selected, leading, seconds)
+
+
+EFFECTS = {
+    "peak": lambda a, b: a[:, 55:135].max(axis=1),
+    "range": lambda a, b: np.ptp(a[:, 55:135], axis=1),
+    "time above a limit": lambda a, b: (a[:, 55:135] > 0.8).mean(axis=1),
+    "difference": lambda a, b: (a - b)[:, 90:110].mean(axis=1),
+    "product": lambda a, b: a[:, 40:60].mean(axis=1) * b[:, 120:140].mean(axis=1),
+}
+
+
+def planted(effect, seed, n_samples=400):
+    """Six curves of 200 samples. The noise leaves an R² of at most 0.92."""
+    rng = np.random.default_rng(seed)
+    curves = {name: smooth_curves(rng, n_samples, 200) for name in "abcdef"}
+    signal = EFFECTS[effect](curves["a"], curves["b"])
+    return curves, signal / signal.std() + 0.3 * rng.normal(size=n_samples)
+
+
+def effects():
+    show("effect", "mean cv_score", "lowest", "R² on new samples", "selected")
+    for effect in EFFECTS:
+        found = []
+        for seed in range(3):
+            curves, y = planted(effect, seed, 1400)
+            result = select({name: each[:400] for name, each in curves.items()}, y[:400])
+            predicted = result.predict({name: each[400:] for name, each in curves.items()})
+            names = "".join(sorted(result.selected))
+            found.append((result.cv_score, r2_score(y[400:], predicted), names))
+        cv, new, selected = zip(*found, strict=True)
+        show(effect, np.mean(cv), min(cv), np.mean(new), selected)
+
+
+def study(name):
+    if name == "5,000 simulated":
+        rng = np.random.default_rng(0)
+        X, y = smooth_curves(rng, 6000, 128), rng.integers(3, size=6000)
+        place = np.arange(128) - rng.integers(20, 108, size=(6000, 1))
+        X += np.exp(-np.square(place / 4)) * np.choose(y[:, None], [0, 1, np.sign(place)]) * 0.8
+        return X[:, :, None], y, np.arange(6000) < 5000
+    data = np.load(DATA / "studies" / f"{name}.npz")
+    return data["X"], data["y"], data["load"] <= 1 if name == "cwru" else data["train"].astype(bool)
+
+
+def accuracy(model, X, y, train):
+    return float(np.mean(model.fit(X[train], y[train]).predict(X[~train]) == y[~train]))
+
+
+def classifiers():
+    from aeon.classification.convolution_based import MiniRocketClassifier
+    from aeon.classification.interval_based import QUANTClassifier
+
+    models = {
+        "fdaselect": (fs.FunctionalClassifier(n_jobs=1), (0, 1, 2)),
+        "MiniRocket": (MiniRocketClassifier(random_state=0), (0, 2, 1)),
+        "QUANT": (QUANTClassifier(random_state=0), (0, 2, 1)),
+    }
+    show("set", *(f"{name}{what}" for name in models for what in ("", ", s")))
+    rows = []
+    for name in ("osuleaf", "cwru", "gunpoint", "vowels", "phoneme", "5,000 simulated"):
+        X, y, train = study(name)
+        rows.append([])
+        for model, axes in models.values():
+            values = np.ascontiguousarray(X.transpose(axes), float)
+            with threadpool_limits(1):
+                some = slice(None, None, 1 + len(y) // 100)
+                accuracy(model, values[some], y[some], train[some])
+                rows[-1] += cpu(accuracy, model, values, y, train)[::-1]
+        show(name, *rows[-1])
+    show("mean of the five studies", *np.mean(rows[:5], axis=0))
+
+
+def tones():
+    rng, times = np.random.default_rng(0), np.arange(512) / 4000
+    y = rng.choice([1350, 1500], 120)
+    sound = np.sin(2 * np.pi * (y[:, None] * times + rng.random((120, 1))))
+    data = {"sound": sound + rng.normal(size=sound.shape), "other": rng.normal(size=sound.shape)}
+    result = select(fs.Curves(data, times, time_unit="s"), y)
+    show(result.cv_score, result.selected, list(result.bands["band"]))
+
+
+def later_flights():
+    data = drone()
+    dates = pd.to_datetime(pd.Series(data.groups)).to_numpy()
+    early, y = dates <= np.sort(dates)[len(dates) * 2 // 3], np.asarray(data.y)
+    result = select(data.curves[early], y[early], np.asarray(data.groups)[early])
+    later = data.curves[~early]
+    batch = result.predict(later)
+    singly = [result.predict(later[k])[0] for k in range(len(later))]
+    show("later flights", "R²", "largest difference, singly and in a batch")
+    show(len(later), r2_score(y[~early], batch), np.abs(batch - singly).max())
+
+
+def coverage():
+    rows = []
+    for seed in range(10):
+        data = fs.simulate.approaches(random_state=seed)
+        new = fs.simulate.approaches(2000, random_state=100 + seed)
+        result = select(data.curves, data.y, data.groups)
+        lower, upper = result.predict_interval(new.curves).to_numpy().T
+        flagged = result.unfamiliar(new.curves)["unfamiliar"].mean()
+        score = r2_score(new.y, result.predict(new.curves))
+        rows.append((new.y.between(lower, upper).mean(), result.cv_score, score, flagged))
+    show("", "covered", "cv_score", "R² on new aircraft", "flagged")
+    for summary in (np.mean, np.min, np.max):
+        show(summary.__name__, *summary(rows, axis=0))
+
+
+def cost():
+    """The `variables` step with its features, at the paper's size and with many classes."""
+    rng = np.random.default_rng(0)
+    select(*planted("peak", 0, 60))
+    curves = {f"v{k}": smooth_curves(rng, 1868, 512).astype(np.float32) for k in range(23)}
+    y = sum(curves[f"v{k}"][:, 400:440].mean(axis=1) for k in range(3)) + rng.normal(size=1868) / 3
+    seconds, result = cpu(select, curves, y)
+    show("1,868 x 23 x 512", seconds, result.cv_score, result.selected)
+    for n_classes in (10, 30, 100):
+        y = np.arange(600) % n_classes
+        curves = {f"v{k}": smooth_curves(rng, 600, 64) for k in range(4)}
+        curves["v0"] += smooth_curves(rng, n_classes, 64)[y]
+        seconds, result = cpu(select, curves, y.astype(str))
+        show(f"{n_classes} classes", seconds, result.cv_score, result.selected)
+
+
+if __name__ == "__main__":
+    parts = (scores, effects, classifiers, tones, later_flights, coverage, cost)
+    main({part.__name__: part for part in parts})

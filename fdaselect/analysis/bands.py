@@ -1,0 +1,56 @@
+"""Naming the narrow bands of frequencies on which a selected curve's importance rests."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..core.aliases import Columns
+from ..core.linear import standardised
+from ..features import grouping
+from ..results.wording import band_name
+from ..selection.learners import side_by_side
+from ..selection.splits import Split
+from .study import Study
+
+_COLUMNS = ["variable", "band", "frequency_min", "frequency_max", "correlation"]
+_HALF = 0.5
+_MAX_ROWS = 2000
+
+
+def find_bands(study: Study, selected: Sequence[str]) -> pd.DataFrame:
+    """The leading packets of each curve whose packets hold half its importance."""
+    table, found = study.columns, []
+    is_packet = (table["kind"] == "packet").to_numpy()
+    groups = study.thresholded(grouping.by_variable(table))
+    columns = side_by_side([groups[name] for name in selected])[0] if selected else np.arange(0)
+    names = table["variable"].to_numpy()[columns]
+    if curves := list(dict.fromkeys(names[is_packet[columns]])):
+        parts = [(names == name) & only for only in (True, is_packet[columns]) for name in curves]
+        seed = np.random.SeedSequence(study.request.stream("bands"))
+        everything, positions = Split.whole(len(study.outcome)), list(map(np.flatnonzero, parts))
+        forest = study.learner.grow(columns, positions, everything, seed, effort=0.5)
+        for name, whole, packets in zip(curves, *forest.importance.reshape(2, -1), strict=True):
+            if packets > _HALF * whole > 0:
+                found += _leading(study, name, columns[(names == name) & is_packet[columns]])
+    return pd.DataFrame(found, columns=_COLUMNS)
+
+
+def _leading(study: Study, name: str, packets: Columns) -> list[tuple[object, ...]]:
+    """Those that go most with the outcome. A tone's faint aliases do too, so size counts."""
+    rows, projection = study.columns.iloc[packets], study.projections[name]
+    every = slice(None, None, 1 + len(study.outcome) // _MAX_ROWS)
+    at = pd.Index(projection.table["name"]).get_indexer(pd.Index(rows["name"]))
+    energies = projection.project(study.curves.values_of(name)[every])[:, at]
+    targets = standardised(study.learner.outcome.targets[every])
+    codes = study.learner.coded.codes[every][:, packets].astype(float)
+    correlation = np.abs(standardised(codes).T @ targets).max(axis=1) / len(targets)
+    related = correlation**2 >= _HALF * correlation.max() ** 2
+    size = np.where(related, correlation * energies.std(axis=0), 0)
+    low, high = 1 / rows["period_max"].to_numpy(), 1 / rows["period_min"].to_numpy()
+    unit = study.curves.time_unit
+    return [
+        (name, band_name(unit, low[k], high[k]), low[k], high[k], correlation[k])
+        for k in np.argsort(low)
+        if size[k] >= _HALF * size.max()
+    ]

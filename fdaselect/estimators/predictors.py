@@ -1,0 +1,235 @@
+"""The model of an analysis, as scikit-learn estimators."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+from threadpoolctl import threadpool_limits
+
+from ..analysis.study import sketch_of
+from ..core.aliases import Doubles, Seed
+from ..core.errors import InputError
+from ..design.outcome import Task, check_outcome
+from ..features.cleaning import drop_unusable, fill_from_other_samples
+from ..features.transformers import CurveFeatures, WaveletFeatures
+from ..inputs.curves import Curves, CurvesLike
+from ..inputs.estimator_input import CurveInputMixin, as_seed, require_target
+from ..inputs.ids import align_to_ids
+from ..model.fitting import fit_predictor
+from ..model.predictor import Predictor
+from ..preparation.cases import MIN_ROWS, Cases
+
+_MIN_UNITS = 2  # one to fit on, and one to hold out
+
+
+class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
+    _task: ClassVar[Task]
+    # Clusters that are passed along must not be lost on the way.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "order": True}
+
+    def __init__(
+        self,
+        features: CurveFeatures | None = None,
+        *,
+        n_jobs: int | None = -1,
+        random_state: Seed = 0,
+    ) -> None:
+        self.features = features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: CurvesLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        order: ArrayLike | None = None,
+    ) -> Self:
+        """Fit the members on all variables, and weigh them by cross-validation.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            A 2-D table is one variable, with a column per time.
+        y : array of shape (samples,)
+            A Series whose index holds the curves' ids is matched by id.
+        groups : array of shape (samples,), optional
+            Each sample's cluster, matched in the same way. The inner folds keep clusters whole.
+        order : array of shape (samples,), optional
+            Each sample's date or sequence number. The inner folds are then stretches of time.
+
+        Returns
+        -------
+        self
+        """
+        require_target(self, y)
+        given = self._read(X, reset=True)
+        y = self._checked(column_or_1d(align_to_ids(y, given, "the target"), warn=True))
+        groups = align_to_ids(groups, given, "the clusters")
+        order = align_to_ids(order, given, "the order")
+        outcome = check_outcome(y, len(given), groups, self._task)
+        curves, seed = drop_unusable(given), as_seed(self.random_state)
+        with threadpool_limits(1):
+            # A smaller study shows no design, and an analysis would refuse it.
+            if len(curves) >= MIN_ROWS or order is not None:
+                cases = Cases.check(sketch_of(curves), y, groups, order, self._task)
+                curves, outcome = curves[cases.rows], cases.designed(_MIN_UNITS).outcome
+            if outcome.design.n_units < _MIN_UNITS:
+                raise InputError("All samples are in one cluster. Leave out `groups`.")
+            curves = fill_from_other_samples(curves, np.random.default_rng(seed))
+            features = self.features or WaveletFeatures()
+            self._keep(fit_predictor(curves, outcome, features, (seed,), self.n_jobs))
+        self.notes_ = curves.notes
+        return self
+
+    def _checked(self, y: NDArray[np.generic]) -> NDArray[np.generic]:
+        return y
+
+    def _keep(self, model: Predictor) -> None:
+        self.model_ = model
+
+    def _new(self, X: CurvesLike) -> Curves:
+        """On the grids of `fit`, which plain arrays were checked against but do not carry."""
+        check_is_fitted(self)
+        curves = self._read(X, reset=False, names=self.model_.variables or None)
+        data = {name: curves.part(name) for name in curves.names}
+        for name, curve in curves.variables.items():
+            data[name] = replace(curve, times=self.grids_[name])
+        return curves.with_data(data)
+
+    def unfamiliar(self, X: CurvesLike) -> pd.DataFrame:
+        """Which samples are unlike those of `fit`, as in `Result.unfamiliar`."""
+        curves = self._new(X)
+        return self.model_.unfamiliar(curves)
+
+
+class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[misc]
+    """Predicts a number from curves and scalars, with a blend of ridges and forests.
+
+    It is the model that `analyze` keeps, on all variables and on the outcome as it is given.
+
+    Parameters
+    ----------
+    features : WaveletFeatures or BasisFeatures, optional
+        What turns curves into columns; `WaveletFeatures()` by default.
+    n_jobs : int or None, default=-1
+        Threads; -1 for all cores. The result does not depend on it.
+    random_state : int, Generator, RandomState or None, default=0
+        The seed.
+
+    Attributes
+    ----------
+    model_ : object
+        The fitted model, as in `Result.model`.
+    notes_ : tuple of Note
+        What was left out or filled.
+    variables_in_ : list of str
+        The variables and scalars seen in `fit`.
+
+    Examples
+    --------
+    >>> import fdaselect as fs
+    >>> data = fs.simulate.planted_interval("level", n_samples=200, n_noise=1, noise=0.2)
+    >>> model = FunctionalRegressor().fit(data.curves[:150], data.y[:150])
+    >>> model.score(data.curves[150:], data.y[150:]) > 0.9
+    True
+    """
+
+    _task = "regression"
+
+    def predict(self, X: CurvesLike) -> Doubles:
+        """One number for each sample of `X`, which is on the grids seen in `fit`."""
+        curves = self._new(X)
+        return np.asarray(self.model_.predict(curves), float)
+
+    def predict_interval(self, X: CurvesLike, level: float = 0.9) -> pd.DataFrame:
+        """`lower` and `upper`, as in `Result.predict_interval`."""
+        curves = self._new(X)
+        return self.model_.predict_interval(curves, level)
+
+    def explain(self, X: CurvesLike) -> pd.DataFrame:
+        """Each variable's share of each prediction, as in `Result.explain`."""
+        curves = self._new(X)
+        return self.model_.explain(curves, None)
+
+
+class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[misc]
+    """Predicts a class from curves and scalars, with a blend of ridges and a forest.
+
+    It is the model that `analyze` keeps, on all variables.
+
+    Parameters
+    ----------
+    features : WaveletFeatures or BasisFeatures, optional
+        What turns curves into columns; `WaveletFeatures()` by default.
+    balanced : bool, default=False
+        By default, probabilities are calibrated to the classes' shares in `fit`. If True,
+        they are those at equal shares, so that rare classes are predicted as in `analyze`.
+    n_jobs : int or None, default=-1
+        Threads; -1 for all cores. The result does not depend on it.
+    random_state : int, Generator, RandomState or None, default=0
+        The seed.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+        The labels, sorted.
+    model_ : object
+        The fitted model, as in `Result.model`.
+    notes_ : tuple of Note
+        What was left out or filled.
+    variables_in_ : list of str
+        The variables and scalars seen in `fit`.
+
+    Examples
+    --------
+    >>> import fdaselect as fs
+    >>> data = fs.simulate.planted_interval("level", n_samples=200, n_noise=1, noise=0.2)
+    >>> model = FunctionalClassifier().fit(data.curves[:150], data.y[:150] > 0)
+    >>> model.score(data.curves[150:], data.y[150:] > 0) > 0.8
+    True
+    """
+
+    _task = "classification"
+
+    def __init__(
+        self,
+        features: CurveFeatures | None = None,
+        *,
+        balanced: bool = False,
+        n_jobs: int | None = -1,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(features, n_jobs=n_jobs, random_state=random_state)
+        self.balanced = balanced
+
+    def _checked(self, y: NDArray[np.generic]) -> NDArray[np.generic]:
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        return y
+
+    def _keep(self, model: Predictor) -> None:
+        self.model_ = replace(model, prior=0 * model.prior) if self.balanced else model
+
+    def predict_proba(self, X: CurvesLike) -> Doubles:
+        """The probabilities (samples, classes) for `X`, which is on the grids seen in `fit`."""
+        curves = self._new(X)
+        return self.model_.predict_proba(curves).to_numpy(float, copy=True)
+
+    def predict(self, X: CurvesLike) -> NDArray[np.generic]:
+        """The likeliest class of each sample."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[likeliest])
+
+    def explain(self, X: CurvesLike, outcome_class: Hashable | None = None) -> pd.DataFrame:
+        """Each variable's share of a class's probability, as in `Result.explain`."""
+        curves = self._new(X)
+        return self.model_.explain(curves, outcome_class)

@@ -1,0 +1,174 @@
+"""Fitting the model that is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.aliases import Doubles, Floats, Rows
+from ..design.outcome import Outcome
+from ..execution.threads import in_threads
+from ..features.transformers import CurveFeatures
+from ..forest import Coded, Nodes, rank_codes
+from ..inputs.curves import Curves
+from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner
+from ..selection.splits import Split, make_splits
+from .blending import blend_weights, blended, class_prior
+from .judge import left_over
+from .linear import ADAPTIVE, SPARSE, fit_linear
+from .link import Link
+from .predictor import Predictor
+from .table import Part, tabulate
+from .trees import Trees
+
+_N_FOLDS = 5
+_MAX_COMPONENTS = 600
+_MAX_CURVES = 60_000  # samples times variables: a table of a few hundred megabytes
+_MIN_ROWS = 6000  # however many the variables; more hardly improve a model of this size
+_ENOUGH_HELD_OUT = 1000  # rows give a handful of weights, and a 90% interval to a percent
+_NEGLIGIBLE_WEIGHT = 0.01  # of all members' weights: such a forest is not worth growing
+_N_ERRORS = 201
+
+
+def max_rows(curves: Curves) -> int:
+    """How many samples the model's table may hold."""
+    return max(_MAX_CURVES // max(len(curves.variables), 1), _MIN_ROWS)
+
+
+def fit_predictor(
+    curves: Curves,
+    outcome: Outcome,
+    features: CurveFeatures,
+    seed: tuple[int, ...],
+    n_jobs: int | None,
+) -> Predictor:
+    """Fit to usable, complete curves."""
+    rows = outcome.thin(np.arange(len(curves)), max_rows(curves), np.random.default_rng(seed))
+    some = curves if len(rows) == len(curves) else curves[rows]
+    parts = tabulate(some, features, _MAX_COMPONENTS, n_jobs=n_jobs)
+    return fit_to_parts(parts, outcome, rows, seed, n_jobs)
+
+
+def fit_to_parts(
+    parts: Sequence[Part], outcome: Outcome, rows: Rows, seed: tuple[int, ...], n_jobs: int | None
+) -> Predictor:
+    """Fit to parts that hold these `rows` of the outcome, or to no part at all."""
+    rng, counts, outcome = np.random.default_rng(seed), outcome.counts(), outcome.take(rows)
+    everything = np.arange(len(outcome))
+    guess = outcome.guess(everything)
+    constant = Predictor(
+        inputs=(),
+        intercept=0 * guess if outcome.classes else guess,
+        weights=np.zeros((0, len(guess))),
+        forests=(),
+        classes=outcome.classes,
+        prior=np.log(np.maximum(counts, 0.5) / counts.sum()),
+        link=Link(np.empty(0), np.empty(0)),
+        errors=_error_quantiles(outcome.values - guess[0]),
+    )
+    if not parts:
+        # Without a variable the classes tie, and the commonest is the best guess.
+        return replace(constant, intercept=constant.intercept + constant.prior, prior=0 * guess)
+    X = np.hstack([part.values for part in parts])
+    coded = Coded(rank_codes(X), np.zeros(X.shape[1], bool))
+    members = _Members(
+        parts, X, ForestLearner(coded, outcome, max_features=_tried(X, outcome)), seed
+    )
+    splits = make_splits(outcome, _N_FOLDS, 1, rng)
+    held = np.cumsum([outcome.quota(split.held_out, None).sum() for split in splits])
+    splits = splits[: 1 + int(np.searchsorted(held, _ENOUGH_HELD_OUT))]
+    rows = np.concatenate([split.held_out for split in splits])
+    guesses = np.vstack([np.tile(outcome.guess(s.training), (len(s.held_out), 1)) for s in splits])
+    moves = np.concatenate(list(in_threads(members.held_out, splits, n_jobs))) - guesses[:, None]
+    weights = blend_weights(moves, guesses, outcome, rows)
+    weights *= weights >= _NEGLIGIBLE_WEIGHT * weights.sum()
+    predicted = blended(weights, moves, guesses, outcome)
+    fitted = members.added_to(constant, weights, n_jobs)
+    if outcome.classes:
+        return replace(fitted, prior=class_prior(predicted, outcome, rows, counts))
+    return replace(fitted, errors=_error_quantiles(outcome.values[rows] - predicted[:, 0]))
+
+
+def _tried(X: Floats, outcome: Outcome) -> int:
+    """Columns per split. The linear members find the few strong ones, so trees may be diverse."""
+    return int(np.sqrt(X.shape[1]) * (1 if outcome.classes else 6))
+
+
+def _error_quantiles(residuals: Doubles) -> Doubles:
+    """A new residual is below the k-th of n with probability k / (n + 1)."""
+    return np.quantile(np.abs(residuals), np.linspace(0, 1, _N_ERRORS), method="weibull")
+
+
+@dataclass(frozen=True, eq=False)
+class _Members:
+    """The members of `Judge`, in its order, on the model's own columns `X`."""
+
+    parts: Sequence[Part]
+    X: Floats
+    forest: ForestLearner
+    seed: tuple[int, ...]
+
+    def held_out(self, split: Split) -> Doubles:
+        """(held-out rows, members, outputs)."""
+        outcome, columns = self.forest.outcome, np.arange(self.X.shape[1])
+        seeds = np.random.SeedSequence((*self.seed, int(split.held_out[0]))).spawn(2)
+        linear = fit_linear(self.parts, outcome, split.training, _MAX_COMPONENTS)
+        found = [self.forest.grow(columns, [], split, seeds[0], 0.5).prediction]
+        found += list(linear.prediction.transpose(1, 0, 2))
+        if not outcome.classes:
+            learner, fitted = left_over(self.forest, linear, np.arange(len(outcome)))
+            found.append(fitted + learner.grow(columns, [], split, seeds[1], 0.5).prediction)
+        return np.stack(found, axis=1)[split.held_out]
+
+    def added_to(self, constant: Predictor, weights: Doubles, n_jobs: int | None) -> Predictor:
+        """With the members fitted on all rows, and the linear ones summed into one function."""
+        outcome, rows = self.forest.outcome, np.arange(len(self.X))
+        linear = fit_linear(self.parts, outcome, rows, _MAX_COMPONENTS)
+        own, learners = weights[1:4].copy(), [(weights[0], self.forest)]
+        if not outcome.classes:
+            own[[ADAPTIVE, SPARSE]] += weights[4] / 2
+            learners.append((weights[4], left_over(self.forest, linear, rows)[0]))
+        seeds = np.random.SeedSequence(self.seed).spawn(len(learners))
+        forests = [
+            (float(weight), self._trees(learner.grow_to_keep(seed, n_jobs), learner.outcome))
+            for (weight, learner), seed in zip(learners, seeds, strict=True)
+            if weight
+        ]
+        moved = own @ linear.intercept - weights.sum() * outcome.guess(rows)
+        return replace(
+            constant,
+            inputs=tuple(part.input for part in self.parts),
+            intercept=constant.intercept + moved,
+            weights=np.einsum("m,cmk->ck", own, np.concatenate(linear.weights)),
+            forests=tuple(forests),
+        )
+
+    def _trees(self, nodes: Nodes, outcome: Outcome) -> Trees:
+        """With thresholds on the values, halfway between the codes on either side."""
+        codes, thresholds = self.forest.coded.codes, np.zeros(len(nodes.child), np.float32)
+        inner = np.flatnonzero(nodes.child)
+        used, at = np.unique(nodes.column[inner], return_inverse=True)
+        values, ranks = np.sort(self.X[:, used].T), codes[:, used].T
+        cells = (ranks + 256 * np.arange(len(used))[:, None]).ravel()
+        n_left = np.bincount(cells, minlength=256 * len(used)).reshape(-1, 256).cumsum(axis=1)
+        last = n_left[at, nodes.threshold[inner]] - 1
+        below, above = values[at, last], values[at, last + 1]
+        thresholds[inner] = np.where((below + above) / 2 < above, (below + above) / 2, below)
+        size, quota = (
+            np.zeros(len(thresholds), np.int32),
+            outcome.quota(slice(None), MAX_ROWS_PER_TREE),
+        )
+        class_weight = 1 / np.maximum(quota, 1) if outcome.classes else np.empty(0)
+        trees = Trees(
+            nodes.roots, nodes.column, thresholds, nodes.child, nodes.vote, size, class_weight
+        )
+        for *_, reached in trees.steps(self.X[_some_rows(outcome)]):
+            size += np.bincount(reached, minlength=len(size)).astype(np.int32)
+        return trees
+
+
+def _some_rows(outcome: Outcome) -> Rows:
+    """Enough to weigh the branches of a tree, which moves only the split among the shares."""
+    return np.arange(0, len(outcome), 1 + len(outcome) // _ENOUGH_HELD_OUT)

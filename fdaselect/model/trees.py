@@ -1,0 +1,89 @@
+"""A grown forest as flat arrays, which needs no compiled code to be applied."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.aliases import Columns, Doubles, Floats, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """The nodes of all trees. A node's children follow it, the right one after the left.
+
+    Attributes
+    ----------
+    roots : array of shape (trees,)
+    column, threshold : arrays of shape (nodes,)
+        A value above the threshold goes right.
+    child : array of shape (nodes,)
+        The left child; 0 for a leaf.
+    vote : array of shape (nodes,)
+        A leaf's mean, or its class.
+    size : array of shape (nodes,)
+        The training rows that reach a leaf.
+    class_weight : array of shape (classes,)
+        The weight of a vote for each class; empty for regression.
+    """
+
+    roots: Rows
+    column: NDArray[np.int32]
+    threshold: Floats
+    child: NDArray[np.int32]
+    vote: Floats
+    size: NDArray[np.int32]
+    class_weight: Doubles
+
+    def steps(self, X: Floats) -> Iterator[tuple[Rows, Rows, Rows]]:
+        """The rows that take a step down some tree, the nodes they leave, and those they reach."""
+        rows, nodes = np.repeat(np.arange(len(X)), len(self.roots)), np.tile(self.roots, len(X))
+        while (moving := self.child[nodes] > 0).any():
+            rows, nodes = rows[moving], nodes[moving]
+            goes_right = X[rows, self.column[nodes]] > self.threshold[nodes]
+            reached = self.child[nodes].astype(np.intp) + goes_right
+            yield rows, nodes, reached
+            nodes = reached
+
+    @cached_property
+    def _values(self) -> Doubles:
+        """(nodes, outputs): the mean vote of the training rows that pass each node."""
+        values = self.vote[:, None].astype(float)
+        if len(self.class_weight):
+            values = np.diag(self.class_weight)[self.vote.astype(int)]
+        levels, size = [self.roots], np.maximum(self.size, 1.0)[:, None]
+        while len(inner := levels[-1][self.child[levels[-1]] > 0]):
+            levels[-1:] = inner, np.r_[self.child[inner], self.child[inner] + 1]
+        for inner in reversed(levels[:-1]):
+            left, right = self.child[inner], self.child[inner] + 1
+            size[inner] = size[left] + size[right]
+            values[inner] = (size[left] * values[left] + size[right] * values[right]) / size[inner]
+        return values
+
+    @property
+    def base(self) -> Doubles:
+        """(outputs,): the prediction before any column is read."""
+        start: Doubles = self._values[self.roots].mean(axis=0)
+        return start / start.sum() if len(self.class_weight) else start
+
+    def shares(self, X: Floats, owners: Columns, n_owners: int) -> Doubles:
+        """(rows, owners, outputs): how far the splits on each owner's columns move `base`."""
+        values = self._values
+        moves = np.zeros((len(X) * n_owners, values.shape[1]))
+        for rows, nodes, reached in self.steps(X):
+            cells, change = (
+                rows * n_owners + owners[self.column[nodes]],
+                values[reached] - values[nodes],
+            )
+            for output in range(values.shape[1]):
+                moves[:, output] += np.bincount(cells, change[:, output], len(moves))
+        shares = moves.reshape(len(X), n_owners, -1)
+        if not len(self.class_weight):
+            return shares / len(self.roots)
+        # Weighted votes are divided by their sum, which the splits move too.
+        total = values[self.roots].sum() + shares.sum(axis=(1, 2), keepdims=True)
+        return np.asarray((shares - self.base * shares.sum(axis=2, keepdims=True)) / total)

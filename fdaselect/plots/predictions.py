@@ -1,0 +1,81 @@
+"""How well the model predicts, and why it predicts what it does for one sample."""
+
+from __future__ import annotations
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from ..core.errors import InputError
+from ..inputs.curves import CurvesLike
+from ..results import Result
+from ..results.wording import number
+from . import style
+
+_MAX_COUNTED_CLASSES = 12  # beyond, the counts no longer fit their cells
+
+
+def held_out(result: Result, *, ax: Axes | None = None) -> Axes:
+    """Held-out predictions against the observed outcome; for classes, the confusion table."""
+    if result.held_out.empty:
+        return style.nothing_to_draw(ax, "variables")
+    ax, target = style.axes_for(ax), style.shortened(result.target)
+    if result.confusion.empty:
+        observed, predicted = result.held_out[["observed", "predicted"]].to_numpy(float).T
+        ax.scatter(predicted, observed, s=9, color=style.BLUE, alpha=0.6, linewidths=0)
+        ax.axline((observed[0], observed[0]), slope=1, color=style.GREY, linestyle=":")
+    else:
+        labels = list(result.confusion["observed"].unique())
+        counts = result.confusion["count"].to_numpy().reshape(len(labels), -1)
+        shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+        ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+        if len(labels) <= _MAX_COUNTED_CLASSES:
+            style.label_rows(ax, labels)
+            ax.set_xticks(range(len(labels)), map(style.folded, labels), **style.PLAIN)
+            for cell, count in enumerate(counts.ravel()):
+                row, column = divmod(cell, len(labels))
+                colour = "white" if shares[row, column] > 0.5 else style.INK
+                ax.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
+    style.label(ax, f"Held-out predictions of {target}", x="Predicted", y="Observed")
+    return ax
+
+
+def sample_over_fleet(
+    result: Result, sample: CurvesLike, variable: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """One sample's curve over the quantiles of the training samples, with its share.
+
+    Parameters
+    ----------
+    result : Result
+        With a model.
+    sample : Curves, or anything that `Curves` takes
+        One sample, such as `curves[7]`.
+    variable : str, optional
+        One of the selected curves. By default the one that moves the prediction most.
+    ax : Axes, optional
+        Where to draw.
+    """
+    table = result.require_model().beside_fleet(sample)
+    if table.empty:
+        raise InputError("No curve was selected, so there is none to draw. Use `result.explain`.")
+    shares = result.explain(sample).iloc[0][table["group"]].to_numpy(float)
+    table = table.assign(share=shares, size=abs(shares))
+    variable, rows = style.rows_of(table.sort_values("size", ascending=False), variable)
+    rows = rows.sort_values("time")
+    ax, times = style.axes_for(ax), rows["time"]
+    entries: dict[str, Artist] = {
+        name: ax.fill_between(times, rows[low], rows[high], color=style.SKY, alpha=alpha, lw=0)
+        for name, low, high, alpha in (
+            ("5% to 95%", "q05", "q95", 0.2),
+            ("quartiles", "q25", "q75", 0.45),
+        )
+    }
+    entries["median"] = ax.plot(times, rows["q50"], color=style.BLUE, linestyle="--")[0]
+    entries["this sample"] = ax.plot(times, rows["value"], color=style.RED, linewidth=1.8)[0]
+    share = float(rows["share"].iloc[0])
+    moved = "probability" if result.task == "classification" else "prediction"
+    name = style.shortened(rows["group"].iloc[0])
+    title = f"{name} {'raises' if share > 0 else 'lowers'} the {moved} by {number(abs(share))}"
+    style.label(ax, title, x=style.axis_label(result), y=style.value_label(result, variable))
+    style.legend_beside(ax, entries)
+    return ax

@@ -1,0 +1,81 @@
+"""A model as JSON and plain arrays. Loading builds only the listed types, and runs no code."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+
+from ..features.bases import LinearMap
+from ..features.sampling import Sampling
+from ..features.summaries import Extremes, Shapes, TimeBeyond
+from ..features.thresholding import WaveletMap
+from ..inputs.angles import Branch
+from ..inputs.scalars import ScalarEncoding
+from ..model.link import Link
+from ..model.predictor import Predictor
+from ..model.sources import CurveSource, Input, ScalarSource
+from ..model.trees import Trees
+from ..results.model import Model
+
+MODEL = "model/model.json"
+
+# These names, and the names of the types' fields, are part of the saved format.
+_TYPES: dict[str, type] = {
+    "predictor": Predictor,
+    "input": Input,
+    "curve": CurveSource,
+    "scalar": ScalarSource,
+    "encoding": ScalarEncoding,
+    "branch": Branch,
+    "linear map": LinearMap,
+    "wavelet map": WaveletMap,
+    "sampling": Sampling,
+    "extremes": Extremes,
+    "time beyond": TimeBeyond,
+    "shapes": Shapes,
+    "trees": Trees,
+    "link": Link,
+}
+_NAMES = {kind: name for name, kind in _TYPES.items()}
+
+
+def model_members(model: Model) -> dict[str, bytes]:
+    """The model's files in the archive."""
+    members: dict[str, bytes] = {}
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            name, content = f"model/{len(members)}.npy", BytesIO()
+            np.save(content, value, allow_pickle=False)
+            members[name] = content.getvalue()
+            return {"$array": name}
+        if type(value) in _NAMES:
+            names = [each.name for each in fields(value)] if is_dataclass(value) else value._fields
+            return {"$type": _NAMES[type(value)]} | {n: plain(getattr(value, n)) for n in names}
+        if isinstance(value, tuple):
+            return [plain(each) for each in value]
+        return value.item() if isinstance(value, np.generic) else value
+
+    # A class label of another type, such as a date, is kept as its text.
+    text = json.dumps(plain(model), allow_nan=False, default=str)
+    return members | {MODEL: text.encode()}
+
+
+def read_model(read: Callable[[str], bytes]) -> Model:
+    def built(value: Any) -> Any:
+        if isinstance(value, list):
+            return tuple(map(built, value))
+        if not isinstance(value, dict):
+            return value
+        if "$array" in value:
+            return np.load(BytesIO(read(value["$array"])), allow_pickle=False)
+        kind = _TYPES[value.pop("$type")]
+        return kind(**{name: built(each) for name, each in value.items()})
+
+    model: Model = built(json.loads(read(MODEL)))
+    return model

@@ -1,0 +1,63 @@
+"""The model's parts against plain computations."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import BayesianRidge, LogisticRegression
+
+from fdaselect.design.outcome import check_outcome
+from fdaselect.forest import Coded, grow_nodes, rank_codes
+from fdaselect.model import ridge
+from fdaselect.model.blending import blend_weights
+from fdaselect.model.trees import Trees
+
+
+@pytest.mark.parametrize("n_columns", [12, 90])
+def test_either_form_of_the_ridge_solves_the_normal_equations(rng, n_columns):
+    Z, y, prior = rng.normal(size=(40, n_columns)), rng.normal(size=(40, 2)), rng.random(n_columns)
+    inverse = np.linalg.inv(Z.T @ Z + np.diag(1 / prior))
+    for gram, products in ((Z.T @ Z, Z.T @ y), (None, None)):
+        weights, used = ridge._solve(Z, y, gram, products, prior)
+        np.testing.assert_allclose(weights, inverse @ Z.T @ y, atol=1e-10)
+        np.testing.assert_allclose(used, np.diag(inverse @ Z.T @ Z), atol=1e-10)
+
+
+def test_the_penalties_are_the_likeliest_and_a_block_of_noise_is_silenced(rng):
+    Z = rng.normal(size=(200, 40))
+    y = Z[:, :10] @ rng.normal(size=(10, 1)) + 3 * rng.normal(size=(200, 1))
+    Z, y = Z - Z.mean(axis=0), y - y.mean()
+    even, adaptive = ridge.fit_ridges(Z, y, (np.arange(40) >= 10).astype(int), 200)
+    np.testing.assert_allclose(even[:, 0], BayesianRidge().fit(Z, y[:, 0]).coef_, atol=0.01)
+    assert np.abs(adaptive[10:]).sum() < 0.5 * np.abs(even[10:]).sum()
+
+
+def test_the_blend_of_classes_is_a_logistic_regression_without_negative_weights(rng):
+    signal, y = rng.normal(size=(2, 4000)), np.arange(4000) % 2
+    signal += np.outer([1, -1], y - 0.5)
+    moves = np.stack([-signal.T, signal.T], axis=2) / 2
+    found = blend_weights(moves, np.full((4000, 2), 0.5), check_outcome(y, 4000), np.arange(4000))
+    plain = LogisticRegression(C=1e6, fit_intercept=False).fit(signal[:1].T, y)
+    np.testing.assert_allclose(found, [plain.coef_.item(), 0], atol=0.01)
+
+
+@pytest.mark.parametrize("n_classes", [0, 3])
+def test_the_shares_of_kept_trees_add_up_to_a_walk_down_each(rng, n_classes):
+    X = rng.normal(size=(150, 20))
+    y = np.digitize(X[:, 3], [-1, 0.5]) if n_classes else 100 + 5 * X[:, 3]
+    codes, seed = rank_codes(X), np.random.SeedSequence(0)
+    options = {"n_trees": 8, "n_tried": 20, "seed": seed, "max_rows": 1000, "n_jobs": 1}
+    nodes = grow_nodes(Coded(codes, np.zeros(20, bool)), check_outcome(y, 150), **options)
+    weight = np.arange(1.0, n_classes + 1)
+    size = rng.integers(9, size=len(nodes.child))
+    trees = Trees(*nodes, size, weight)
+
+    def walk(row, node):
+        while nodes.child[node]:
+            node = nodes.child[node] + (row[nodes.column[node]] > nodes.threshold[node])
+        return np.diag(weight)[int(nodes.vote[node])] if n_classes else [nodes.vote[node]]
+
+    plain = np.array([np.mean([walk(row, root) for root in nodes.roots], axis=0) for row in codes])
+    plain /= plain.sum(axis=1, keepdims=True) if n_classes else 1
+    shares = trees.shares(codes, (np.arange(20) == 3).astype(int), 2)
+    np.testing.assert_allclose(trees.base + shares.sum(axis=1), plain, 1e-6, 1e-9)
+    assert np.abs(shares[:, 1]).sum() > 10 * np.abs(shares[:, 0]).sum()
+    assert np.corrcoef(plain.argmax(axis=1) if n_classes else plain[:, 0], y)[0, 1] > 0.97
