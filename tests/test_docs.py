@@ -55,6 +55,7 @@ def test_python_snippets(page, capsys):
     assert bool(capsys.readouterr().out) == ("print(" in code)
 
 
+@pytest.mark.usefixtures("little_effort")
 def test_the_flight_tutorial_finds_what_it_says():
     for block in blocks(ROOT / "docs" / "tutorial-flight-data.md", "sh"):
         program, *arguments = shlex.split(block.replace("\\\n", " "))
@@ -64,6 +65,11 @@ def test_the_flight_tutorial_finds_what_it_says():
     intervals = pd.read_csv("results/intervals.csv").set_index("variable")[["start", "end"]]
     assert intervals.loc["airspeed"].tolist() == pytest.approx([-20, -12], abs=3)
     assert intervals.loc["tailwind"].tolist() == pytest.approx([-6, 0], abs=3)
+    landings, scores = pd.read_csv("landings.csv"), pd.read_csv("scores.csv")
+    assert landings["distance_m"].agg(["size", "min", "max"]).round().tolist() == [150, 1033, 1910]
+    assert len(scores) == 20
+    assert scores["predicted"].corr(scores["observed"]) > 0.8
+    assert Path("scores.png").stat().st_size > 10_000
 
 
 @pytest.mark.parametrize(

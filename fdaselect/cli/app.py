@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ import typer
 import fdaselect as fs
 
 from ..core.errors import InputError, options_as_flags
+from ..reading.base.options import SETTLED
 from . import display
 from .flags import given, reading_flags, reading_options, split
 from .interrupts import prompt_interrupts
@@ -26,6 +27,9 @@ def _analysis(help: str, metavar: str) -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel="Analysis")
 
 
+Command = Callable[..., None]
+Results = Annotated[Path, typer.Argument(metavar="DIR", help="The results of a run.")]
+NoteIds = Annotated[bool, typer.Option("--ids", help="List the flights of each note.")]
 Source = Annotated[
     Path, typer.Argument(metavar="CURVES", help="A table, or a folder with one file per flight.")
 ]
@@ -55,11 +59,15 @@ def main() -> None:
         sys.exit(1)
 
 
-def _with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:
+def _with_reading_flags(without: Collection[str] = ()) -> Callable[[Command], Command]:
     """Put the reading options in place of the command's `**reading`."""
-    own = list(inspect.signature(command).parameters.values())[:-1]
-    command.__signature__ = inspect.Signature([*own, *reading_flags()])  # type: ignore[attr-defined]
-    return command
+
+    def decorate(command: Command) -> Command:
+        own = list(inspect.signature(command).parameters.values())[:-1]
+        command.__signature__ = inspect.Signature([*own, *reading_flags(without)])  # type: ignore[attr-defined]
+        return command
+
+    return decorate
 
 
 def _show_version(wanted: bool) -> None:
@@ -82,7 +90,7 @@ def _program(
 
 
 @app.command()
-@_with_reading_flags
+@_with_reading_flags()
 def run(
     source: Source,
     out: Annotated[Path, _OUT],
@@ -144,11 +152,11 @@ def demo(
 
 
 @app.command("inspect")
-@_with_reading_flags
+@_with_reading_flags()
 def inspect_source(
     source: Source,
     outcomes: Annotated[Path | None, _OUTCOMES] = None,
-    ids: Annotated[bool, typer.Option("--ids", help="List the flights of each note.")] = False,
+    ids: NoteIds = False,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="CSV file for the measures.")
     ] = None,
@@ -167,8 +175,41 @@ def inspect_source(
 
 
 @app.command()
+@_with_reading_flags(without=[*SETTLED, "cluster", "order"])
+def score(
+    folder: Results,
+    source: Source,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="CSV file for the predictions.")],
+    outcomes: Annotated[Path | None, _OUTCOMES] = None,
+    plot: Annotated[
+        str | None, typer.Option(metavar="ID", help="Draw this flight over the fleet's bands.")
+    ] = None,
+    ids: NoteIds = False,
+    **reading: Any,
+) -> None:
+    """Predict new flights with the model of a run, and say how well it still does."""
+    from . import scoring
+
+    options = reading_options(reading)
+    check_table_path(out, [source, outcomes])
+    scoring.check_not_a_result(out, folder)
+    result = fs.load_result(folder)
+    with display.progress("reading") as progress:
+        data = scoring.read_flights(result, source, outcomes, progress=progress, **options)
+    one = None if plot is None else scoring.flight_of(data.curves, plot)
+    table = scoring.score_table(result, data)
+    write_table(table, out)
+    display.say("\n".join([f"Flights: {len(table):,}.", *scoring.verdict(result, table)]))
+    display.notes(data.curves.notes, ids)
+    display.say(f"\nScores: {out}")
+    if one is not None:
+        scoring.draw(result, one, out.with_suffix(".png"))
+        display.say(f"Figure: {out.with_suffix('.png')}")
+
+
+@app.command()
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The results of a run.")],
+    folder: Results,
     alpha: Alpha = None,
     ids: Ids = False,
 ) -> None:

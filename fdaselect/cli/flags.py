@@ -1,6 +1,6 @@
 """The reading options as flags. One that is not given is not passed on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,12 +14,16 @@ _CONFIG = Flag("Columns", "FILE", "The fleet file: any of these options, as TOML
 _TYPES = {"text": str, "number": float, "whole": int, "range": tuple[float, float]}
 
 
-def reading_flags() -> list[Parameter]:
-    """Parameters for the signature of a command: `run` and `inspect` both take them."""
+def reading_flags(without: Collection[str] = ()) -> list[Parameter]:
+    """Parameters for the signature of a command that reads flights."""
     kinds = {name: _TYPES.get(flag.form, list[str]) for name, flag in flags().items()}
     return [
         _parameter("config", _CONFIG, Path),
-        *(_parameter(name, flag, kinds[name]) for name, flag in flags().items()),
+        *(
+            _parameter(name, flag, kinds[name])
+            for name, flag in flags().items()
+            if name not in without
+        ),
     ]
 
 

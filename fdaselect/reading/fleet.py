@@ -10,6 +10,7 @@ from contextlib import closing
 from contextvars import copy_context
 from itertools import pairwise
 from pathlib import Path
+from threading import Lock
 
 import pandas as pd
 
@@ -25,7 +26,7 @@ from .formats.registry import READERS, Source, explaining_damage, naming
 from .formats.text import read_text, text_of
 from .layouts.identity import IdsInColumn, Origin
 from .merge import merge
-from .one_file import Request, check_names, cut, read_file
+from .one_file import Request, check_names, cut, open_file, recordings_in
 from .tables.cell_table import NoRows
 from .tables.header import NoHeader
 
@@ -59,7 +60,7 @@ def _read_path(source: Path, request: Request) -> Recordings:
 
 def _read_single(source: File | pd.DataFrame, origin: Origin, request: Request) -> Recordings:
     with naming(source):
-        return cut(read_file(source, origin, request), request)
+        return cut(recordings_in(open_file(source, request), origin, request), request)
 
 
 def _read_folder(
@@ -67,13 +68,16 @@ def _read_folder(
 ) -> Recordings:
     """Each file is cut as soon as it is read, unless flights are `joined` from several files."""
     files, names = listing.files, file_ids(listing.files)
+    in_python = Lock()  # Two threads in Python's part would only hand its lock to and fro.
 
     def attempt(k: int) -> Recordings | InputError:
         origin = Origin(names[k], "piece" if joined else "folder", request.outcome_ids, folders[k])
         try:
             with naming(files[k]):
-                part = read_file(files[k], origin, request)
-                return part if joined else cut(part, request)
+                opened = open_file(files[k], request)
+                with in_python:
+                    part = recordings_in(opened, origin, request)
+                    return part if joined else cut(part, request)
         except limits.TooLarge:
             raise
         except InputError as fault:

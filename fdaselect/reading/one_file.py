@@ -57,14 +57,20 @@ class Request:
     events: Events | None = None
 
 
-def read_file(source: File | pd.DataFrame, origin: Origin, request: Request) -> Recordings:
+def open_file(source: File | pd.DataFrame, request: Request) -> CellTable | Recordings:
+    options = request.options
+    names = [options.id or request.outcome_ids.column, options.time, options.parameter]
+    opened = open_source(source, Wanted(options, [name for name in names if name]))
+    if isinstance(opened, CellTable) and isinstance(source, File):
+        for name, value in partitions_of(source).items():
+            opened.columns.setdefault(name, pa.repeat(pa.scalar(value, pa.string()), opened.n_rows))
+    return opened
+
+
+def recordings_in(opened: CellTable | Recordings, origin: Origin, request: Request) -> Recordings:
     """The whole recordings of one file, on their own clocks."""
     options = request.options
-    names = [options.id or origin.outcomes.column, options.time, options.parameter]
-    opened = open_source(source, Wanted(options, [name for name in names if name]))
     if isinstance(opened, CellTable):
-        for name, value in partitions_of(source).items() if isinstance(source, File) else ():
-            opened.columns.setdefault(name, pa.repeat(pa.scalar(value, pa.string()), opened.n_rows))
         if request.plan and options.id and not find(options.id, opened.columns):
             options = options.model_copy(update={"id": None})  # One new flight needs no id.
         opened = read_layout(opened, origin, options)

@@ -12,16 +12,10 @@ import pydantic
 
 from ..core.errors import InputError, option
 from .base.names import find
-from .base.options import Options, gather
+from .base.options import SETTLED, Options, gather
 from .base.recordings import Recordings
 from .base.units import name_key, unit_key, without_unit
 from .gridding.plan import Plan
-
-FIXED = (
-    *("window", "step", "axis", "only", "exclude", "scalars", "adjust_for", "target", "reuse"),
-    *("angles", "angle_centres", "discrete", "continuous", "codes", "bundles", "positive"),
-)
-"""The options whose effect the plan has settled, so that they cannot change beside it."""
 
 
 class ScalarPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
@@ -115,7 +109,7 @@ def options_and_plan(
     before, options = gather(None, planned.options), gather(config, planned.options, **given)
     same = {"window": options.window == planned.window}
     same["target"] = bool(find(options.target, [planned.target or ""])) or not planned.target
-    for name in FIXED:
+    for name in SETTLED:
         if getattr(options, name) != getattr(before, name) and not same.get(name):
             raise InputError(f"The reading plan has settled {option(name)}. Leave it out.")
     codes = {each.name: each.labels for each in planned.parameters if each.labels}

@@ -87,6 +87,40 @@ def test_inspect_writes_the_measures_as_text_and_spares_the_input(command):
     assert "into the input" in command("inspect", "curves.csv", "--out", "curves.csv")[1]
 
 
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_score_gives_one_flight_what_it_gives_a_batch(task, command, tmp_path):
+    curves, outcomes = pd.read_csv("curves.csv"), pd.read_csv("outcomes.csv")
+    outcomes["kg"] = outcomes["y"] + np.sin(outcomes["flight"])
+    if task == "classification":
+        outcomes["y"] = np.where(outcomes["y"] > 0, "=long", "short")
+    outcomes.to_csv("outcomes.csv", index=False)
+    options = ["--steps", "variables", "--scalars", "kg", "--keep", "kg", "--effort", "0.2"]
+    assert command(*RUN, *options)[0] == 0
+
+    code, output = command("score", "out", "curves.csv", *RUN[2:4], "--out", "all.csv")
+    assert code == 0
+    assert "On the 40 flights with a known y" in output
+    scores = pd.read_csv("all.csv")
+    assert set(scores["variable_1"]) <= {MARKUP, "kg"}
+    if task == "regression":
+        assert scores["predicted"].between(scores["lower"], scores["upper"]).all()
+        errors = scores["predicted"] - outcomes["y"]
+        assert f"R² is {1 - (errors**2).mean() / outcomes['y'].var(ddof=0):.2f}," in output
+    else:
+        assert set(scores["predicted"]) == {"'=long", "short"}
+        assert (scores["p_=long"] + scores["p_short"]).tolist() == pytest.approx([1] * 40)
+
+    curves.query("flight == 7").drop(columns="flight").to_csv("7.csv", index=False)
+    outcomes[["flight", "kg"]].to_csv("kg.csv", index=False)
+    alone = ["score", "out", "7.csv", "--out", "one.csv"]
+    assert "The model needs 'kg'" in command(*alone)[1]
+    assert "Unknown id" in command(*alone, "--outcomes", "kg.csv", "--plot", "8")[1]
+    assert "a file of the results" in command(*alone[:4], "out/variables.csv")[1]
+    assert command(*alone, "--outcomes", "kg.csv")[0] == 0
+    expected = scores.drop(columns="observed").iloc[7].dropna().to_dict()
+    assert pd.read_csv("one.csv").iloc[0].dropna().to_dict() == pytest.approx(expected)
+
+
 def test_demo_says_what_was_planted(command, tmp_path):
     code, output = command("demo", "--flights", "40", "--steps", "variables")
     assert code == 0

@@ -175,6 +175,13 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
         return settings
 
 
+SETTLED = (
+    *("window", "step", "axis", "only", "exclude", "scalars", "adjust_for", "target", "reuse"),
+    *("angles", "angle_centres", "discrete", "continuous", "codes", "bundles", "positive"),
+)
+"""The options whose effect a reading plan has settled, so that they cannot change beside it."""
+
+
 def flags() -> dict[str, Flag]:
     return {
         name: next(each for each in field.metadata if isinstance(each, Flag))

@@ -15,6 +15,7 @@ import pyarrow.csv
 from ...core.errors import InputError, option
 from ..base import limits
 from ..base.log import Log
+from ..base.names import TIME, called
 from ..tables.cell_table import CellTable, Column, end_to_end
 from ..tables.header import Header, Row, Wanted, find_header, table_below
 from .containers import File
@@ -80,7 +81,7 @@ def text_of(file: File, encoding: str | None) -> str:
             f"It cannot be read as text ({error}). Name its {option('encoding')}."
         ) from None
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    text = text.replace("\0", "").lstrip("\ufeff")
+    text = (text.replace("\0", "") if "\0" in text else text).lstrip("\ufeff")
     is_tidy = text.endswith("\n") and text[-2:-1] not in _PADDING  # spares two copies
     return text if is_tidy else text.rstrip(_PADDING) + "\n"
 
@@ -90,7 +91,9 @@ def _numeric_columns(header: Header, first_row: Row, wanted: Wanted) -> list[int
     return [
         k
         for k, (name, cell) in enumerate(zip(header.names, first_row, strict=False))
-        if k and _PLAIN_NUMBER.fullmatch(cell) and not wanted.needs_spelling(name)
+        if (k or called(TIME, [name]))  # Any other first column may be the id.
+        and _PLAIN_NUMBER.fullmatch(cell)
+        and not wanted.needs_spelling(name)
     ]
 
 

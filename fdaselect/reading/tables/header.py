@@ -24,6 +24,7 @@ _JUDGED_COLUMNS = 12  # enough to tell names from values, and quick in a wide ta
 _MANY_TIMES = 7  # columns: so many rising numbers are the names of a wide table, not values
 
 _FIGURES = re.compile(r"[-+\u2212]?[.,]?\d[\d\s.,:/'+\-eETZ%]*|[-+]?inf")
+_PLAIN_ROW = re.compile(r"(-?[0-9][0-9.]*)?(\|(-?[0-9][0-9.]*)?)*")
 _TOTAL = re.compile(r"(grand )?(totals?|totaux|sum|summe|somme|gesamt|mean|average|moyenne):?")
 
 Row = Sequence[str]
@@ -221,10 +222,10 @@ class _Body:
 def _row_of_names(rows: Sequence[Row], body: _Body, hints: Collection[str]) -> int:
     first = next((k for k, row in enumerate(rows) if body.is_spanned_by(row)), 0)
     wanted = {bare(hint) for hint in hints}
-    has_words = [body.words_above_numbers(row) > 0 for row in rows]
+    has_words = [not _is_plain(row) and body.words_above_numbers(row) > 0 for row in rows]
 
     def merit(k: int) -> tuple[int, bool, bool, int, int]:
-        names = {_uncommented(cell) for cell in rows[k]} - {""}
+        names = set(map(_uncommented, rows[k])) - {""}
         on_top = k == first or (k > first and all(has_words[first + 1 : k + 1]))
         return (
             len(wanted & set(map(bare, names))),
@@ -237,6 +238,11 @@ def _row_of_names(rows: Sequence[Row], body: _Body, hints: Collection[str]) -> i
     # In a wide table the names are numbers, and in a table of labels nothing is.
     early = range(first, first + 2) if body.numeric else range(len(rows))
     return max((k for k in range(len(rows)) if has_words[k] or k in early), key=merit)
+
+
+def _is_plain(row: Row) -> bool:
+    """A quick sign of a row of values, as nearly all rows are."""
+    return bool(_PLAIN_ROW.fullmatch("|".join(row)))
 
 
 def _names_time(row: Row) -> bool:

@@ -1,0 +1,137 @@
+"""The table of `fdaselect score`, and how well the model still does."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import fdaselect as fs
+
+from ..core.errors import InputError, listed, unknown
+
+LEVEL = 0.9
+_N_MOVERS = 3  # variables that a row names: more would seldom be read
+_FEW = 20  # outcomes, below which a score says little
+
+
+def check_not_a_result(out: Path, folder: Path) -> None:
+    summary = folder / "summary.json"
+    is_beside = out.parent.resolve() == folder.resolve() and summary.is_file()
+    if is_beside and json.dumps(out.name) in summary.read_text(encoding="utf-8"):
+        raise InputError(f"--out would replace {out}, a file of the results. Use another name.")
+
+
+def read_flights(
+    result: fs.Result, source: Path, outcomes: Path | None, **options: Any
+) -> fs.Dataset:
+    needed = result.require_model().variables
+    if not result.reading_plan:
+        raise InputError(
+            "These results were not made from files, so they do not say how to read new ones. "
+            "In Python, give the curves to `result.predict`."
+        )
+    data = fs.read_dataset(source, outcomes, plan=result.reading_plan, **options)
+    # For want of their table, scalars would all pass for average ones.
+    scalars, measures = data.curves.scalars, data.settings.get("measure", {})
+    assert isinstance(measures, dict)
+    blank = [name for name in scalars if name in needed and scalars[name].isna().all()]
+    if outcomes is None and (lacking := [name for name in blank if name not in measures]):
+        raise InputError(
+            f"The model needs {listed(lacking)}. Give a table of them as --outcomes; it need not "
+            "hold the target."
+        )
+    return data
+
+
+def score_table(result: fs.Result, data: fs.Dataset) -> pd.DataFrame:
+    curves = data.curves
+    columns: dict[str, object] = {"id": curves.ids, "predicted": result.predict(curves)}
+    if result.task == "regression":
+        ends = result.predict_interval(curves, LEVEL)
+        columns |= {name: ends[name].to_numpy() for name in ("lower", "upper")}
+    else:
+        columns |= {f"p_{c}": p.to_numpy() for c, p in result.predict_proba(curves).items()}
+    if data.y.notna().any():
+        columns["observed"] = data.y.to_numpy()
+    shares = result.explain(curves).iloc[:, :-1]
+    values = shares.to_numpy()
+    order = np.argsort(-np.abs(values), axis=1, kind="stable")
+    for k, places in enumerate(order.T[:_N_MOVERS], 1):
+        columns[f"variable_{k}"] = shares.columns.to_numpy()[places]
+        columns[f"share_{k}"] = values[np.arange(len(values)), places]
+    flags = result.unfamiliar(curves)
+    columns["unfamiliar"] = flags["unfamiliar"].to_numpy()
+    columns["unfamiliar_in"] = np.where(flags["unfamiliar"], flags["variable"], "")
+    return pd.DataFrame(columns)
+
+
+def verdict(result: fs.Result, table: pd.DataFrame) -> list[str]:
+    """Sentences on the flags and, where outcomes are known, on the errors."""
+    lines = []
+    if (flagged := table.loc[table["unfamiliar"], "id"]).size:
+        lines.append(
+            f"{len(flagged):,} of {len(table):,} flights are unlike the training flights, so "
+            f"their predictions are guesses: {listed(flagged, 5)}."
+        )
+    if "observed" not in table:
+        return lines
+    known = table[table["observed"].notna()]
+    judge = _of_numbers if result.task == "regression" else _of_classes
+    lines += judge(result, known, f"On the {len(known):,} flights with a known {result.target}")
+    if len(known) < _FEW:
+        lines.append("With so few flights, these figures are rough.")
+    return lines
+
+
+def _of_numbers(result: fs.Result, known: pd.DataFrame, opening: str) -> list[str]:
+    observed = known["observed"].astype(float)
+    errors = known["predicted"] - observed
+    covered = observed.between(known["lower"], known["upper"]).mean()
+    lines = [
+        f"{opening}, the predictions are off by {errors.abs().mean():.3g} on average, and their "
+        f"mean is {abs(errors.mean()):.3g} too {'high' if errors.mean() > 0 else 'low'}.",
+        f"The {LEVEL:.0%} intervals hold {covered:.0%} of the outcomes.",
+    ]
+    if observed.nunique() > 1:
+        score = 1 - (errors**2).mean() / observed.to_numpy().var()
+        lines.append(f"The R² is {score:.2f}, against {result.cv_score:.2f} in training.")
+    return lines
+
+
+def _of_classes(result: fs.Result, known: pd.DataFrame, opening: str) -> list[str]:
+    hits = (known["predicted"].astype(object) == known["observed"].astype(object)).groupby(
+        known["observed"]
+    )
+    counts = [f"{each.sum():,} of {len(each):,} of the class {label}" for label, each in hits]
+    lines = [f"{opening}, the predictions are right for {', '.join(counts)}."]
+    if len(counts) > 1:
+        lines.append(
+            f"The balanced accuracy is {hits.mean().mean():.2f}, against "
+            f"{result.cv_score:.2f} in training."
+        )
+    return lines
+
+
+def flight_of(curves: fs.Curves, flight: str) -> fs.Curves:
+    if flight not in curves.ids:
+        raise unknown("id in --plot:", flight, curves.ids)
+    return curves[curves.ids == flight]
+
+
+def draw(result: fs.Result, flight: fs.Curves, path: Path) -> None:
+    """The curves that moved the prediction most, one above the other."""
+    from matplotlib.figure import Figure
+
+    shares = result.explain(flight).iloc[0, :-1].abs().sort_values(ascending=False)
+    used = [name for name in result.require_model().variables if name in flight.variables]
+    names = [name for name in flight.members_of(shares.index) if name in used][:_N_MOVERS]
+    if not names:
+        raise InputError("The scores are written, but the model has no curve for --plot to draw.")
+    figure = Figure(figsize=(8, 2.8 * len(names)), layout="constrained")
+    for name, ax in zip(names, figure.subplots(len(names), squeeze=False)[:, 0], strict=True):
+        fs.plots.sample_over_fleet(result, flight, name, ax=ax)
+    figure.savefig(path, dpi=110)
