@@ -81,7 +81,7 @@ def analyze(
         an array (samples, times) for each curve and (samples,) for each scalar.
     y : array of shape (samples,)
         A number or a class for each sample. A Series whose index holds the curves' ids is matched
-        by id, and so are `groups` and `order`.
+        by id, and so are `groups` and `order`. Its name and `attrs["unit"]` go into the labels.
     steps : iterable of str, optional
         Any of "variables" (elimination), "test" (p-values), "drivers" (what each variable adds
         to the others), "levels", "intervals" and "horizon". By default all but "horizon".
@@ -179,7 +179,7 @@ def analyze(
         event = positive_class(study.outcome, positive)
         store = None if checkpoint is None else Checkpoint(checkpoint, study.learner)
         found = _run_steps(study, Runner(study.learner, n_jobs, store, progress))
-    return _result(study, found, str(getattr(y, "name", None) or "y"), event)
+    return _result(study, found, y, event)
 
 
 def _check_steps(steps: Iterable[str]) -> Sequence[str]:
@@ -202,11 +202,12 @@ def _run_steps(study: Study, runner: ForestRunner) -> Findings:
     return found
 
 
-def _result(study: Study, found: Findings, target: str, event: int | None) -> Result:
+def _result(study: Study, found: Findings, y: ArrayLike, event: int | None) -> Result:
     request, curves, outcome = study.request, study.curves, study.outcome
     found["variables"] = found["variables"].rename_axis("variable").reset_index()
     return Result(
-        target=target,
+        target=str(getattr(y, "name", None) or "y"),
+        target_unit=str(getattr(y, "attrs", {}).get("unit", "")),
         task=outcome.task,
         n_samples=len(outcome),
         n_clusters=outcome.design.n_clusters,
@@ -218,7 +219,9 @@ def _result(study: Study, found: Findings, target: str, event: int | None) -> Re
         chance_score=1 / len(outcome.classes) if outcome.classes else 0.0,
         time_name=curves.time_name,
         time_unit=curves.time_unit,
-        units={name: curve.unit for name, curve in curves.variables.items() if curve.unit},
+        time_zero=curves.time_zero,
+        axis_falls=curves.axis_falls,
+        units=curves.units,
         settings={
             "steps": request.steps,
             "task": outcome.task,

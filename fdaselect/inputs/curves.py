@@ -70,8 +70,8 @@ class Curves:
     ids : iterable, optional
         A name for each sample. By default the index of the first curve that has one.
     units : mapping of str, optional
-        The unit of each variable. One in degrees or radians is an angle if it wraps round, or
-        is named as a direction and lies on both sides of the seam.
+        The unit of each variable and scalar. A variable in degrees or radians is an angle if it
+        wraps round, or is named as a direction and lies on both sides of the seam.
     angles : iterable of str, optional
         Exactly which variables are angles, in place of that rule; in degrees unless the unit is
         radians. Angles are unwrapped. A `Curve` is left as it is unless it is named here.
@@ -79,6 +79,11 @@ class Curves:
         What the axis measures. By default the data's own word, or "time".
     time_unit : str, default=""
         The unit of the axis.
+    time_zero : str, default=""
+        What happens where the axis is 0, such as "touchdown", for sentences and labels.
+    axis_falls : bool, default=False
+        Whether the samples were taken along a falling axis, such as the height of an approach.
+        The times still increase, but "earlier", "rises" and "falls" then follow the flight.
     bundles : mapping of sequences of str, optional
         Variables that are selected together, such as `{"N1": ["N1_1", "N1_2"]}`.
     notes : iterable of Note, optional
@@ -89,6 +94,8 @@ class Curves:
     variables : dict of Curve
         The curves, by name.
     scalars : DataFrame of shape (samples, scalars)
+    units : dict of str
+        The unit of each curve and scalar that has one.
     ids : ndarray of str, of shape (samples,)
         "0", "1", ... if the data has none.
     bundles : dict of tuples of str
@@ -119,6 +126,8 @@ class Curves:
         angles: Iterable[str] | None = None,
         time_name: str | None = None,
         time_unit: str = "",
+        time_zero: str = "",
+        axis_falls: bool = False,
         bundles: Mapping[str, Sequence[str]] | None = None,
         notes: Iterable[Note] = (),
     ) -> None:
@@ -129,11 +138,14 @@ class Curves:
         else:
             parts = split_variables(data, times, names, axes)
         parts, self.ids, self.id_source = in_one_order(parts, ids)
-        self.variables = _on_grids(parts, {**units, **own_units})
+        units = {**units, **own_units}
+        self.variables = _on_grids(parts, units)
+        self.units = {name: units[name] for name in parts if units.get(name)}
         scalars = {name: part.values for name, part in parts.items() if not part.is_curve}
         self.scalars = pd.DataFrame(scalars, index=pd.RangeIndex(len(self.ids)))
         own_time_names = (part.time_name for part in parts.values() if part.time_name)
         self.time_name, self.time_unit = time_name or next(own_time_names, "time"), time_unit
+        self.time_zero, self.axis_falls = time_zero, bool(axis_falls)
         self.bundles = {name: tuple(members) for name, members in (bundles or {}).items()}
         _check_bundles(self.bundles, self.names)
         self.notes = tuple(notes)
@@ -219,8 +231,11 @@ class Curves:
                 for name, each in data.items()
             },
             ids=self.ids if ids is None else ids,
+            units={name: unit for name, unit in self.units.items() if name in self.scalars},
             time_name=self.time_name,
             time_unit=self.time_unit,
+            time_zero=self.time_zero,
+            axis_falls=self.axis_falls,
             bundles={name: members for name, members in bundles.items() if members},
             notes=(*self.notes, *notes),
         )

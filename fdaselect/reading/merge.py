@@ -31,6 +31,7 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
     whole.layout = f"folder of {len(parts):,} files"
     whole.extent = (min(p.extent[0] for p in parts), max(p.extent[1] for p in parts))
     whole.turns_at_midnight = any(part.turns_at_midnight for part in parts)
+    whole.net_falls = sum(part.net_falls for part in parts)
     is_split = len(ids) < sum(len(part.ids) for part in parts)
     _check_clocks([part for part in parts if part.ids], is_aligned)
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..core.errors import InputError, option
 from ..inputs.curves import Curve, Curves
-from .alignment.align import common_window, crop
+from .alignment.align import common_window, crop, name_zero
 from .base.names import find, natural, require
 from .base.options import Options
 from .base.recordings import Recordings
@@ -77,6 +77,8 @@ def read(
     variables = {each.plan.name: each.curve for each in parameters if each.curve}
     _require_curves(variables, parameters)
     roles = assign_roles(facts, variables, options, plan, for_analysis)
+    if roles.y is not None:
+        roles.y.attrs["unit"] = facts.unit(str(roles.y.name))
     if outcomes:
         recordings.log.extend(outcomes.table.log)
     data: dict[str, Curve | pd.Series] = {**variables, **roles.scalars}
@@ -86,6 +88,9 @@ def read(
         ids=recordings.ids,
         time_name=plan.time_name,
         time_unit=plan.time_unit,
+        time_zero=name_zero(recordings, formulas.trigger, options),
+        axis_falls=plan.axis_falls,
+        units={name: facts.unit(name) for name in roles.scalars},
         bundles=_bundles(options, list(data), None if request.plan else [*recordings.seen, *data]),
         notes=recordings.log.notes(),
     )
@@ -232,6 +237,7 @@ def _plan(
         window=window,
         time_name=without_unit(recordings.time_name) or recordings.time_name,
         time_unit=recordings.time_unit,
+        axis_falls=recordings.net_falls > 0,
         file_per_flight=recordings.id_name is None and recordings.layout.startswith("folder"),
         parameters=tuple(each.plan for each in parameters if each.curve),
         operands={name: recordings.units.get(name, "") for name in operands},

@@ -41,6 +41,7 @@ class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=T
     window: tuple[pydantic.FiniteFloat, pydantic.FiniteFloat]
     time_name: str
     time_unit: str
+    axis_falls: bool = False
     file_per_flight: bool
     parameters: tuple[Plan, ...]
     operands: dict[str, str]

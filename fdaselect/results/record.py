@@ -46,6 +46,9 @@ class Record:
     chance_score: float = 0.0
     time_name: str = "time"
     time_unit: str = ""
+    time_zero: str = ""
+    axis_falls: bool = False
+    target_unit: str = ""
     units: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
     versions: Mapping[str, str] = field(default_factory=dict)

@@ -71,6 +71,7 @@ def approaches(n_flights: int = 300, *, random_state: int | None = 0) -> Simulat
         {**recorded, "weight_t": weight, "runway": rng.choice(["09L", "27R", "33"], n_flights)},
         ids=[f"F{number:03d}" for number in range(1, n_flights + 1)],
         time_unit="s",
+        time_zero="touchdown",
         notes=[Note("caution", "These approaches are simulated; they are not real flights.")],
     )
     return Simulation(

@@ -53,6 +53,19 @@ def find_zeros(
     return Zeros.one_each(recordings.spans()[options.align == "end"], "without a time")
 
 
+def name_zero(recordings: Recordings, trigger: Trigger | None, options: Options) -> str:
+    """What time zero is, in words; "" if the files' own zero was kept, or the axis is no time."""
+    if options.axis or options.align == "stretch":
+        return ""
+    if options.event:
+        return options.event
+    if trigger:
+        return f"the moment {trigger.text} comes to hold"
+    if options.align or recordings.time_kind != "number":
+        return f"the {options.align or 'start'} of the recording"
+    return ""
+
+
 def _at_condition(trigger: Trigger, signals: Signals, options: Options) -> Zeros:
     recordings, lacking = signals.recordings, f"that never come to meet {trigger.text!r}"
     moments = moments_of(trigger, signals, options.bounce)

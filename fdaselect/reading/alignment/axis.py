@@ -46,6 +46,7 @@ def change_axis(
             name,
             ids=recordings.named(directions == sign),
         )
+    recordings.net_falls = -int(directions.sum())
     recordings.time_name, recordings.time_unit = name, recordings.units.get(name, "")
     recordings.leave_out(directions == 0, f"in which {name!r} does not pass through the window")
 

@@ -127,6 +127,7 @@ class Recordings:
         folders: By flight, the names of the subfolders that it was found in.
         operands: The parameters that expressions have used, whether or not they become curves.
         reach: By derived parameter, how far in time from a value its operands may lie.
+        net_falls: How many more flights fall along the axis than rise along it.
     """
 
     ids: list[str]
@@ -154,6 +155,7 @@ class Recordings:
     folders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     operands: list[str] = field(default_factory=list)
     reach: dict[str, float] = field(default_factory=dict)
+    net_falls: int = 0
 
     @property
     def parameters(self) -> dict[str, Block]:

@@ -13,6 +13,7 @@ from ..base.recordings import Recordings
 from ..expressions.arithmetic import Value, numbers
 from ..expressions.formulas import Formulas, require_names
 from ..expressions.syntax import Node
+from ..tables.cell_table import unit_of
 from .table import Outcomes
 
 
@@ -61,6 +62,11 @@ class Facts:
                 [recordings.folders[each.log][level] for each in samples], dtype=object
             )
         return values.rename(name).infer_objects()
+
+    def unit(self, name: str) -> str:
+        """The unit that the outcomes give a column, in its name or in a row of units."""
+        is_column = name in self.columns and name not in self.formulas.measures
+        return unit_of(self.outcomes.table, name) if self.outcomes and is_column else ""
 
     def measures(self) -> pd.DataFrame:
         """By id: the flight and the time of each event, the subfolders, and the measures."""

@@ -73,6 +73,19 @@ def test_height_as_the_axis(read_flights):
     curve = curves.variables["v"]
     assert (curves.time_name, curves.names) == ("h", ["v"])
     np.testing.assert_allclose(curve.values, np.tile(curve.times / 10, (2, 1)), atol=0.8)
+    assert curves[:1].axis_falls and not curves.time_zero
+    climb = {"t": np.arange(50), "h": 20.0 * np.arange(50), "v": np.arange(50) % 7}
+    assert not read_flights({"a": climb, "b": climb}, axis="h", window=(200, 600)).axis_falls
+
+
+def test_time_zero_and_the_units_of_the_outcomes_are_kept(table):
+    outcomes = pd.DataFrame({"flight": table["flight"].unique(), "roll (m)": [1, 2, 3, 4.5]})
+    outcomes["mass [kg]"] = [5.0, 6, 8, 7]
+    data = fs.read_dataset(table, outcomes, "roll (m)", scalars=["mass [kg]"], align="end")
+    assert data.curves[:2].time_zero == "the end of the recording"
+    assert (data.curves[:2].units, data.y.attrs["unit"]) == ({"mass [kg]": "kg"}, "m")
+    at_height = fs.read_curves(table, align="alt < 1000")
+    assert at_height.time_zero == "the moment alt < 1000 comes to hold"
 
 
 @pytest.mark.parametrize("options", [{}, {"step": 0.5}, {"max_gap": 100}])
