@@ -34,7 +34,7 @@ class Findings(TypedDict, total=False):
     profiles: pd.DataFrame
     denoised: pd.DataFrame
     twins: pd.DataFrame
-    regions: pd.DataFrame
+    region_pieces: pd.DataFrame
     scalar_effects: pd.DataFrame
     dependence: pd.DataFrame
     rule: pd.DataFrame

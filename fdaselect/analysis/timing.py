@@ -15,6 +15,7 @@ from ..intervals.regions import find_regions
 from ..intervals.search import Finding
 from ..intervals.shapes import WAVEFORM
 from ..intervals.waveform import held_out_feature
+from ..results import MAX_ALPHA
 from ..selection.learners import ForestLearner, ForestRunner
 from ..selection.splits import Split
 from .adjusting import adjusted_names, beyond_known
@@ -36,7 +37,7 @@ def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findi
     sizes, findings = Sizes(model, positive, request.rng("sizes")), Findings()
     if model.search.cells:
         findings["time_importance"] = _windows(study, model)
-        findings["regions"] = _regions(model, positive, request.alpha)
+        findings["region_pieces"] = _regions(model, positive)
     if model.found.findings:
         findings["interval_candidates"] = _table(study, model, sizes, positive)
     if len(effects := sizes.of_scalars()):
@@ -76,14 +77,16 @@ def _label(model: StretchModel, outcome_class: int | None) -> str:
     return "" if outcome_class is None else str(model.outcome.classes[outcome_class])
 
 
-def _regions(model: StretchModel, positive: int | None, alpha: float) -> pd.DataFrame:
-    rows, search = [], model.search
-    for region in find_regions(search.cells, model.known, search.scanner.shuffles, alpha):
+def _regions(model: StretchModel, positive: int | None) -> pd.DataFrame:
+    rows, search, reached = [], model.search, None
+    for region in find_regions(search.cells, model.known, search.scanner.shuffles, MAX_ALPHA):
         outcome_class, sign = _named(model, positive, region.output)
         start, end = search.span(region.variable, region.a, region.b)
         direction, label = sign * region.direction, _label(model, outcome_class)
-        rows.append((region.variable, start, end, region.p_value, direction, label))
-    columns = ["variable", "start", "end", "p_value", "direction", "outcome_class"]
+        touches = reached == (region.variable, label, direction, region.a)
+        rows.append((region.variable, start, end, region.p_value, direction, label, touches))
+        reached = region.variable, label, direction, region.b
+    columns = ["variable", "start", "end", "p_value", "direction", "outcome_class", "touches"]
     return pd.DataFrame(rows, columns=columns)
 
 

@@ -27,7 +27,7 @@ class Region:
 def find_regions(
     cells: Mapping[str, Dictionary], baseline: Baseline, shuffles: Shuffles, level: float
 ) -> Iterator[Region]:
-    """Runs of cells that each pass, corrected for all variables, cells and outputs."""
+    """Runs of passing cells with one p-value, corrected for all variables, cells and outputs."""
     whole, tested = shuffles.of(Fit(baseline)), {}
     for output in range(baseline.targets.shape[1]):
         one = replace(whole, residuals=np.ascontiguousarray(whole.residuals[:, [output]]))
@@ -37,8 +37,8 @@ def find_regions(
     maxima = np.max([scores.maxima for scores, _ in tested.values()], axis=0)
     for (name, output), (scores, signs) in sorted(tested.items()):
         p_values = share_above(maxima, scores.observed)
-        states = np.where(p_values <= level, signs, 0)
+        states = np.where(p_values <= level, signs * p_values, 0)
         edges = np.flatnonzero(np.diff(states, prepend=0, append=0)).tolist()
         for a, b in pairwise(edges):
             if states[a]:
-                yield Region(name, a, b, output, int(states[a]), float(p_values[a:b].min()))
+                yield Region(name, a, b, output, int(signs[a]), float(p_values[a]))

@@ -74,7 +74,8 @@ class Record:
     )
     interval_candidates: pd.DataFrame = field(
         default_factory=_empty(
-            "variable start end importance p_value kind direction outcome_class stands_in_for"
+            "variable start end importance p_value kind direction stands_in_for "
+            f"{_EFFECT} outcome_class with_variable"
         )
     )
     time_importance: pd.DataFrame = field(default_factory=_empty("variable start end importance"))
@@ -85,8 +86,8 @@ class Record:
     denoised: pd.DataFrame = field(default_factory=_empty("variable time raw thresholded"))
     twins: pd.DataFrame = field(default_factory=_empty("first second correlation"))
     positive: str = ""
-    regions: pd.DataFrame = field(
-        default_factory=_empty("variable start end p_value direction outcome_class")
+    region_pieces: pd.DataFrame = field(
+        default_factory=_empty("variable start end p_value direction outcome_class touches")
     )
     scalar_effects: pd.DataFrame = field(
         default_factory=_empty("variable category reference outcome_class " + _EFFECT)
@@ -112,6 +113,16 @@ class Record:
         """The detected intervals: the candidates whose family-wise p-value passes `alpha`."""
         candidates = self.interval_candidates
         return candidates[candidates["p_value"] <= self.alpha].reset_index(drop=True)
+
+    @property
+    def regions(self) -> pd.DataFrame:
+        """Every stretch that is related to the outcome, at a family-wise error rate of `alpha`."""
+        pieces = self.region_pieces
+        passes = pieces["p_value"] <= self.alpha
+        goes_on = pieces["touches"].astype(bool) & passes.shift(fill_value=False)
+        joined = dict.fromkeys(pieces.columns.drop("touches"), "first")
+        runs = pieces[passes].groupby((~goes_on).cumsum()[passes])
+        return runs.agg(joined | {"end": "last", "p_value": "min"}).reset_index(drop=True)
 
     @property
     def selected(self) -> list[str]:
