@@ -61,7 +61,8 @@ def test_the_flight_tutorial_finds_what_it_says():
         program, *arguments = shlex.split(block.replace("\\\n", " "))
         assert program == "fdaselect"
         assert not app(arguments, standalone_mode=False)
-    assert set(pd.read_csv("results/variables.csv")["variable"][:2]) == {"airspeed", "tailwind"}
+    result = fs.load_result("results")
+    assert set(result.selected) == set(result.drivers) == {"airspeed", "tailwind", "weight_t"}
     intervals = pd.read_csv("results/intervals.csv").set_index("variable")[["start", "end"]]
     assert intervals.loc["airspeed"].tolist() == pytest.approx([-20, -12], abs=3)
     assert intervals.loc["tailwind"].tolist() == pytest.approx([-6, 0], abs=3)

@@ -235,6 +235,7 @@ def _result(study: Study, found: Findings, y: ArrayLike, event: int | None) -> R
             "effort": request.effort,
             "random_state": request.seed,
         },
+        reading_plan=curves.reading_plan or {},
         versions={name: version(name) for name in _LIBRARIES},
         **found,
     )

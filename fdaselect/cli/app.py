@@ -248,8 +248,7 @@ def _analyze(
     with display.progress("starting") as progress:
         arguments |= {"groups": data.groups, "progress": progress, "checkpoint": checkpoint}
         result = fs.analyze(data.curves, data.y, **arguments)
-    settings = {**result.settings, "input": origin}
-    result = replace(result, settings=settings, reading_plan=data.curves.reading_plan or {})
+    result = replace(result, settings={**result.settings, "input": origin})
     _save_and_show(result, out, ids)
     fs.clear_checkpoint(checkpoint)
 

@@ -170,16 +170,18 @@ def _move_to(event: str, zeros: Zeros, recordings: Recordings) -> None:
 def _keep_wanted(recordings: Recordings, request: Request, needed_too: bool) -> None:
     """Drop the parameters that give no curve; with `needed_too`, not those that others need."""
     parameters, options = recordings.parameters, request.options
-    unwanted: dict[str | None, str] = {}
+    unwanted: dict[str | None, str | None] = {}
     if options.only:
-        others = parameters.keys() - matching(options.only, parameters)
-        unwanted |= {name: "" for name in parameters if name in others}
+        chosen = matching(options.only, parameters)
+        unwanted |= {name: "" for name in parameters if name not in chosen}
     excluded = matching(options.exclude, parameters)
     unwanted |= dict.fromkeys(excluded, f"it is in {option('exclude')}")
     unwanted |= {find(name, parameters): why for name, why in request.barred.items()}
     if request.plan:
-        others = parameters.keys() - request.plan.by_name.keys()
-        unwanted = {name: "it is not in the reading plan" for name in parameters if name in others}
+        # What the options leave out, or only compute with, is no news to those who score.
+        expected = {*unwanted, *recordings.operands, *request.formulas.derived}
+        others = [name for name in parameters if name not in request.plan.by_name]
+        unwanted = {n: None if n in expected else "it is not in the reading plan" for n in others}
     for name in [find(options.axis, parameters), *recordings.operands] if needed_too else ():
         unwanted.pop(name, None)
     for name, why in unwanted.items():
@@ -187,7 +189,7 @@ def _keep_wanted(recordings: Recordings, request: Request, needed_too: bool) -> 
             del parameters[name].columns[name]
             if why:
                 recordings.log.add("dropped", f"A column is not used as a curve if {why}", name)
-            else:
+            elif why is not None:
                 recordings.log.add("dropped", f"Parameters not in {option('only')} were left out")
 
 

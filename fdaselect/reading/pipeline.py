@@ -205,8 +205,19 @@ def _settle_window(recordings: Recordings, options: Options) -> tuple[float, flo
 def _drop_blank_targets(facts: Facts, target: str) -> None:
     blank = facts.column(target).isna().to_numpy()
     if len(blank) and blank.all():
-        raise InputError(f"The target {target!r} is blank for every flight.")
+        raise InputError(f"The target {target!r} is blank for every flight.{_why_blank(facts)}")
     facts.recordings.leave_out(blank, f"with a blank {target!r}")
+
+
+def _why_blank(facts: Facts) -> str:
+    blank = [name for name in facts.formulas.measures if facts.column(name).isna().all()]
+    if not blank:
+        return ""
+    unit = facts.recordings.time_unit or "the unit of the time column"
+    return (
+        f" Check the measure {blank[0]!r}: its condition may never hold, or its stretch may not "
+        f"be recorded. Its times count from the event, in {unit}."
+    )
 
 
 def _require_curves(variables: dict[str, Curve], parameters: list[Parameter]) -> None:

@@ -121,6 +121,16 @@ def test_score_gives_one_flight_what_it_gives_a_batch(task, command, tmp_path):
     assert pd.read_csv("one.csv").iloc[0].dropna().to_dict() == pytest.approx(expected)
 
 
+def test_results_saved_from_python_can_score(command):
+    data = fs.read_dataset("curves.csv", "outcomes.csv", "y", window=(-7, 0), exclude=["noise"])
+    result = fs.analyze(data.curves, data.y, steps=["variables"], effort=0.2, n_jobs=1)
+    fs.save_result(result, "out")
+    code, output = command("score", "out", "curves.csv", "--out", "scores.csv")
+    assert (code, "noise" in output) == (0, False)
+    predicted = pd.read_csv("scores.csv")["predicted"]
+    assert predicted.tolist() == pytest.approx(list(result.predict(data.curves)))
+
+
 def test_demo_says_what_was_planted(command, tmp_path):
     code, output = command("demo", "--flights", "40", "--steps", "variables")
     assert code == 0

@@ -64,6 +64,43 @@ def test_the_events_that_are_passed_over_are_counted(logs, note_on):
     assert "3 other events in 2 flights" in note_on(curves, "Only the last").message
 
 
+def test_an_event_within_a_gap_has_no_time(note_on):
+    log = circuits(3, 0).drop(range(190, 205))
+    curves = fs.read_curves(log, **FLEET)
+    assert list(curves.ids) == ["0#1", "0#3"]
+    assert "1 event in" in note_on(curves, "within a gap").message
+    assert len(fs.read_curves(log, **FLEET, max_gap=20)) == 3
+    measure = {"down": "time_of(height < 8, 150, 400)", "up": "last_time_of(height > 8, 0, 210)"}
+    assert fs.inspect_curves(log, measure=measure).measures.isna().all(axis=None)
+
+
+def test_a_state_that_is_written_only_when_it_changes_has_no_gaps():
+    log = circuits(1, 0)[["t", "air"]]
+    log["wow"] = pd.Series({0: 1, 5: 0, 99: 1, 100: 0, 101: 1, 102: 0, 103: 1})
+    curves = fs.read_curves(log, align="wow = 1", window=(-5, 0), only="air")
+    assert curves.values_of("air")[0, -1] == pytest.approx(log["air"][99])
+
+
+def test_a_condition_as_the_target_needs_no_named_measure(logs):
+    data = fs.read_dataset(logs, None, "at(air, -20) > 60", **FLEET | {"measure": {}})
+    assert data.y.tolist() == (fs.read_dataset(logs, None, "v", **FLEET).y > 60).tolist()
+    assert data.curves.variables["air"].times[0] == -19
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('target = "v"\n[aliases]\nwhere = "v > 1"', r"'where' stands in \[aliases\]"),
+        ('target = "air"', r"is a curve.*at\(air, 0\)"),
+        ('target = "z"\n[measure]\nz = "time_of(air > 999)"', "Check the measure 'z'"),
+    ],
+)
+def test_mistakes_in_a_fleet_file(text, words, logs):
+    (logs.parent / "fleet.toml").write_text(text)
+    with pytest.raises(fs.InputError, match=words):
+        fs.read_dataset(logs, config=logs.parent / "fleet.toml", **FLEET)
+
+
 def test_rows_of_the_outcomes_are_events(logs):
     rows = {"log": ["a.csv", "C", "a.csv"], "td": [199, 99, 99], "y": [2, 3, 1]}
     data = fs.read_dataset(logs, pd.DataFrame(rows), "y", event="td", window=(-9, 0))

@@ -68,7 +68,18 @@ def name_zero(recordings: Recordings, trigger: Trigger | None, options: Options)
 
 def _at_condition(trigger: Trigger, signals: Signals, options: Options) -> Zeros:
     recordings, lacking = signals.recordings, f"that never come to meet {trigger.text!r}"
+    lacking += f" after {trigger.rearm.place.text!r}" if trigger.rearm else ""
     moments = moments_of(trigger, signals, options.bounce)
+    which = {"every": slice(None), "first": slice(1), "last": slice(-1, None)}[trigger.which]
+    unseen = np.array([np.isnan(each[which]).sum() for each in moments], int)
+    recordings.log.add(
+        "caution",
+        f"Events within a gap longer than {option('max_gap')} have no time, and were left out",
+        count=unseen.sum(),
+        of="event",
+        ids=recordings.named(unseen > 0),
+    )
+    lacking += " at a known time" if unseen.any() else ""
     if trigger.which == "every":
         return Zeros.several(moments, lacking)
     others = np.array([max(len(each) - 1, 0) for each in moments], int)
@@ -80,8 +91,7 @@ def _at_condition(trigger: Trigger, signals: Signals, options: Options) -> Zeros
         of="other event",
         ids=recordings.named(others > 0),
     )
-    place = 0 if trigger.which == "first" else -1
-    return Zeros.one_each(np.array([m[place] if len(m) else np.nan for m in moments]), lacking)
+    return Zeros.one_each(np.array([m[which][0] if len(m) else np.nan for m in moments]), lacking)
 
 
 def onto_axis(recordings: Recordings, options: Options, ends_at_zero: bool) -> None:

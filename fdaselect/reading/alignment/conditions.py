@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..base.aliases import Floats, Mask
+from ..base.aliases import Floats, Indices, Mask
 from ..base.units import seconds_in
 from ..expressions.formulas import Trigger
 from ..expressions.signals import Signals
@@ -13,7 +13,7 @@ _BOUNCE_SECONDS = 10.0  # longer than any bounce, and shorter than a touch-and-g
 
 
 def moments_of(trigger: Trigger, signals: Signals, bounce: float | None) -> list[Floats]:
-    """All the events of each flight."""
+    """All the events of each flight; NaN for one that fell into a long gap."""
     recordings = signals.recordings
     if bounce is None:  # Where the condition must be rearmed, that tells a bounce from an event.
         bounce = 0.0 if trigger.rearm else _BOUNCE_SECONDS / seconds_in(recordings.time_unit)
@@ -21,20 +21,20 @@ def moments_of(trigger: Trigger, signals: Signals, bounce: float | None) -> list
         return [np.empty(0)] * len(recordings.ids)
     condition, moments = trigger.condition(signals.parameters), []
     for flight in range(len(recordings.ids)):
-        times, met = signals.holds(condition, flight)
-        found = _crossings(times, met != 0, bounce)
+        signal = signals.holds(condition, flight)
+        rows = _crossings(signal.times, np.asarray(signal.values) != 0, bounce)
         if trigger.rearm:
-            times, met = signals.holds(trigger.rearm, flight)
-            armed_so_far = np.searchsorted(times[met != 0], found)
-            found = found[np.diff(armed_so_far, prepend=0) > 0]
-        moments.append(found)
+            armed = signals.holds(trigger.rearm, flight)
+            armed_so_far = armed.times[armed.values != 0].searchsorted(signal.times[rows])
+            rows = rows[np.diff(armed_so_far, prepend=0) > 0]
+        moments.append(np.where(signal.changes_unseen(rows), np.nan, signal.times[rows]))
     return moments
 
 
-def _crossings(times: Floats, met: Mask, bounce: float) -> Floats:
-    """The first contact of each lasting change from not met to met."""
+def _crossings(times: Floats, met: Mask, bounce: float) -> Indices:
+    """The row of the first contact of each lasting change from not met to met."""
     if not len(times):
-        return times
+        return np.empty(0, int)
     starts = np.flatnonzero(np.append(True, met[1:] != met[:-1]))
     lasting = np.diff(times[starts], append=times[-1]) > bounce
     lasting[0] |= not met[0]
@@ -42,4 +42,4 @@ def _crossings(times: Floats, met: Mask, bounce: float) -> Floats:
     # A recording may end before the new state has had time to last.
     settles = np.append(met[starts[runs[1:]]], True)[: len(runs)]
     before = runs[~met[starts[runs]] & settles & (runs + 1 < len(starts))]
-    return np.asarray(times[starts[before + 1]])
+    return np.asarray(starts[before + 1])

@@ -182,6 +182,10 @@ SETTLED = (
 """The options whose effect a reading plan has settled, so that they cannot change beside it."""
 
 
+# TOML files every key under the table above it. These others could as well name a parameter.
+_NEVER_ENTRIES = Options.model_fields.keys() - {"id", "time", "value", "axis", "bounce"}
+
+
 def flags() -> dict[str, Flag]:
     return {
         name: next(each for each in field.metadata if isinstance(each, Flag))
@@ -213,12 +217,6 @@ def gather(
         raise InputError(
             f"{option('window')} takes its start and then a later end, not {options.window}."
         )
-    for key, entries in (("derive", options.derive), ("measure", options.measure)):
-        if misplaced := entries.keys() & {"align", "rearm", "where", "target", "event", "cluster"}:
-            raise InputError(
-                f"{listed(misplaced)} is an option, but stands in {option(key)}. In a fleet "
-                "file, put it above the first [table]."
-            )
     return options
 
 
@@ -227,4 +225,12 @@ def _read_toml(path: Path) -> dict[str, object]:
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise InputError(f"{path} is not TOML saved as UTF-8: {error}") from None
-    return {name.replace("-", "_"): value for name, value in settings.items()}
+    settings = {name.replace("-", "_"): value for name, value in settings.items()}
+    for table in ("aliases", "derive", "measure"):  # The others name parameters, which must exist.
+        keys = entries if isinstance(entries := settings.get(table), dict) else ()
+        if misplaced := [key for key in keys if key.replace("-", "_") in _NEVER_ENTRIES]:
+            raise InputError(
+                f"In {path}, the option {listed(misplaced)} stands in [{table}]. Put it above "
+                "the first [table] or, if it is meant as a name, write it with a capital."
+            )
+    return settings

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
-from ...core.errors import InputError, listed, option
+from ...core.errors import InputError, listed, option, unknown
 from ..base.names import find, folded
 from ..base.options import Options
 from .arithmetic import BINARY, CONDITIONS, CONSTANTS, UNARY
@@ -40,7 +40,11 @@ class Trigger:
     def condition(self, parameters: Collection[str]) -> Node:
         """A single test of one of the `parameters` needs no backticks or quotation marks."""
         text, test = self.text, _ONE_TEST.fullmatch(self.text)
-        if test and find(test[1], parameters):
+        if test and not find(test[1], parameters):
+            word, _, name = test[1].partition(" ")
+            if find(name, parameters) and folded(word) != "not" and not _is_valid(text):
+                raise unknown(f"word in {option('align')}:", word, ["every", "first", "last"])
+        elif test:
             name = test[1] if test[1].isidentifier() else f"`{test[1]}`"
             is_label = test[2] in "==" and not re.search(r"^[-+.\d]+$|['\"]| (and|or) ", test[3])
             value = f"`{test[3]}`" if is_label and not _is_valid(test[3]) else test[3]
@@ -53,6 +57,8 @@ class Formulas:
 
     def __init__(self, options: Options) -> None:
         self.derived = _in_order("derive", options.derive, _OF_CURVES)
+        for node in (node for node in self.derived.values() if not node.names()):
+            raise node.place.fault("It names no parameter. Write a constant where it is needed.")
         self.measures = _in_order("measure", options.measure, _ARITHMETIC | _MEASURES)
         self.trigger = _trigger(options)
         self.where = None
@@ -99,14 +105,19 @@ class Formulas:
         for tree in self.of_curves(parameters):
             is_measure = any(tree in each.walk() for each in self.measures.values())
             known = [*parameters, *self.derived, *(self.measures if is_measure else ())]
+            for name in tree.names():
+                if find(name.word, self.measures) and not find(name.word, known):
+                    raise name.place.fault(
+                        f"{name.word!r} is a measure, which exists only once the events are "
+                        "found. Use it in other measures, or write out its parameters here."
+                    )
             require_names(tree, "parameter", dict.fromkeys(known))
 
     def _check_measure(self, node: Node) -> None:
         """Outside the first argument of `at`, `max` and the like, all names are measures."""
         arguments = node.arguments
         if node.kind == "name":
-            hint = f"Of a parameter, take for instance at({node.word}, 0)."
-            require_names(node, "measure", self.measures, hint)
+            require_names(node, "measure", self.measures, one_value_of(node.word))
         elif node.kind == "call" and node.word in _MEASURES:
             arguments = arguments[1:]
         for argument in arguments:
@@ -115,13 +126,20 @@ class Formulas:
 
     def _as_condition(self, target: str) -> Node | None:
         """A target such as `peak_g > 1.5`, unless it is the name of something."""
-        if not self.measures or find(target, self.measures) or not _is_valid(target):
+        if find(target, self.measures) or not _is_valid(target):
             return None
         node = parse(target, option("target"))
-        if not (self.is_condition(node) and any(find(n.word, self.measures) for n in node.names())):
+        takes = any(each.kind == "call" and each.word in _MEASURES for each in node.walk())
+        uses = any(find(each.word, self.measures) for each in node.names())
+        if not (self.is_condition(node) and (takes or uses)):
             return None
         self._check_measure(_checked(node, _ARITHMETIC | _MEASURES))
         return node
+
+
+def one_value_of(parameter: str) -> str:
+    name = parameter if parameter.isidentifier() else f"`{parameter}`"
+    return f"Of a parameter, take for instance at({name}, 0)."
 
 
 def require_names(tree: Node, what: str, known: Collection[str], hint: str = "") -> None:

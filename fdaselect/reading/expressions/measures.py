@@ -154,11 +154,14 @@ def _summary(
         return np.nan, (np.inf, -np.inf)
     used = times[0], times[-1]
     if function in ("time_of", "last_time_of"):
-        if not len(met := times[values != 0]):
+        if not len(met := np.flatnonzero(values)):
             return np.nan, used
-        if function == "time_of":
-            return float(met[0]), (times[0], met[0])
-        return float(met[-1]), (met[-1], times[-1])
+        row = met[0] if function == "time_of" else met[-1]
+        change = row + (function == "last_time_of")
+        if 0 < change < len(times) and signal.changes_unseen(np.array([first + change]))[0]:
+            return np.nan, used
+        moment = float(times[row])
+        return moment, (times[0], moment) if function == "time_of" else (moment, times[-1])
     if function == "mean" and signal.turn:
         mean = float(np.unwrap(values, period=signal.turn).mean())
         lowest = -signal.turn / 2 if values.min() < 0 else 0.0

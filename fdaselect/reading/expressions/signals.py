@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, option
-from ..base.aliases import Floats, Mask
+from ..base.aliases import Floats, Indices, Mask
 from ..base.names import find
 from ..base.recordings import Block, Recordings, Values
 from ..base.traits import traits_of
@@ -59,6 +59,15 @@ class Signal:
         if self.max_gap is None:
             return self.step * (MAX_MISSING_SAMPLES + 1.01)
         return max(self.max_gap * 1.001, _SLOWER * self.step)
+
+    def changes_unseen(self, rows: Indices) -> Mask:
+        """Whether a long gap hides the moment of the change that each of these rows shows.
+
+        A state that is written only when it changes has no gaps: it never repeats a value.
+        """
+        before, earlier = (rows - 1).clip(0), (rows - 2).clip(0)
+        is_repeated = (earlier < before) & (self.values[earlier] == self.values[before])
+        return np.asarray(is_repeated & (self.times[rows] - self.times[before] > self.longest_gap))
 
     def around(self, zero: float, start: float, end: float, digits: int) -> Signal:
         """A stretch and two samples on either side, with times from `zero`."""
@@ -139,12 +148,12 @@ class Signals:
         times, values = _known(scope.times, scope.column(node))
         return Signal(times, values, node.word in CONDITIONS, None, self.max_gap, scope.reach)
 
-    def holds(self, node: Node, flight: int) -> tuple[Floats, Floats]:
-        """The times at which a condition is known, and a number that is 0 where it fails."""
+    def holds(self, node: Node, flight: int) -> Signal:
+        """A condition, as a number that is 0 where it fails."""
         signal = self.of(node, flight)
         if isinstance(signal.values, pd.Categorical):
             raise holds_text(node)
-        return signal.times, signal.values
+        return signal
 
     def derive(self, name: str, node: Node) -> None:
         """Add a parameter to the recordings, unless they lack one that it needs."""

@@ -123,5 +123,5 @@ def _separates_flights(codes: Indices, times: Floats) -> bool:
     if not changes.any() or 2 * len(np.unique(codes)) > len(codes):  # a counter of rows
         return False
     onward = steps[(steps > 0) & ~changes]
-    pause = LEAP * np.median(onward) if len(onward) else 0
+    pause = LEAP * float(np.median(onward)) if len(onward) else 0
     return bool(((steps[changes] <= 0) | (steps[changes] > pause)).mean() > 0.5)

@@ -11,7 +11,7 @@ from ..base.names import find
 from ..base.options import Options
 from ..base.recordings import Recordings
 from ..expressions.arithmetic import Value, numbers
-from ..expressions.formulas import Formulas, require_names
+from ..expressions.formulas import Formulas, one_value_of, require_names
 from ..expressions.syntax import Node
 from ..tables.cell_table import unit_of
 from .table import Outcomes
@@ -41,6 +41,11 @@ class Facts:
     def require(self, what: str, name: str) -> str:
         if found := self.find(name):
             return found
+        if find(name, self.recordings.seen):
+            raise InputError(
+                f"The {what} {name!r} is a curve. Make one value of it with {option('measure')}. "
+                f"{one_value_of(name)}"
+            )
         if not (self.outcomes or self.formulas.measures):
             raise no_source(what, name)
         raise unknown(what, name, [*self.formulas.measures, *self.columns, *self.levels])

@@ -146,7 +146,9 @@ def test_a_mistake_is_pointed_at(options, words, marked, log):
         ({"derive": {"hdg": "a"}}, "is recorded"),
         ({"derive": {"x": "-" * 500 + "a"}}, "in a row"),
         ({"derive": {"x": "a" + "+a" * 5000}}, "Too many characters"),
-        ({"derive": {"where": "a > 1"}}, "above the first"),
+        ({"derive": {"x": "3"}}, "names no parameter"),
+        ({"derive": {"x": "a - m"}, "measure": {"m": "max(a)"}}, "'m' is a measure"),
+        ({"align": "evry a > 5"}, "Did you mean 'every'"),
         ({"rearm": "a > 1"}, "needs a condition"),
     ],
 )
