@@ -13,7 +13,9 @@ from ..intervals.baseline import Block
 from ..intervals.dictionary import Dictionary
 from ..intervals.model import Fit
 from ..intervals.scanning import Hit
+from ..intervals.search import LEVEL
 from ..selection.learners import ForestRunner
+from .gains import added_scores
 from .step import Findings
 from .stretches import StretchModel, stretch_model
 from .study import Study
@@ -21,7 +23,7 @@ from .study import Study
 
 def find_drivers(study: Study, found: Findings, runner: ForestRunner) -> Findings:
     model, table = stretch_model(study), found["variables"]
-    runner.report(0.6)
+    runner.report(0.4)
     names = sorted(name for name in table.index if name not in study.request.adjust_for)
     members = {name: study.curves.members_of([name]) for name in names}
     sources = {n: [s for each in members[n] for s in _sources(study, model, each)] for n in names}
@@ -37,6 +39,9 @@ def find_drivers(study: Study, found: Findings, runner: ForestRunner) -> Finding
     informative = table.get("selected", False) | (table.get("p_fdr", 1.0) <= study.request.alpha)
     resembles = pd.Series(drivers.resembles | drivers.stands_in_for, table.index, object)
     stands_in_for = pd.Series(drivers.stands_in_for, table.index, object).fillna("")
+    if "cv_score" in found:
+        driving = [name for name, p in drivers.p_values.items() if p <= LEVEL]
+        table = table.assign(added=pd.Series(added_scores(study, runner.portion(0.6, 1), driving)))
     return {
         "variables": table.assign(
             p_driver=p_driver,

@@ -28,6 +28,7 @@ from .adjusting import as_shown
 from .description import describe_data
 from .drivers import find_drivers
 from .events import positive_class
+from .horizon import find_horizon
 from .levels import compare_levels
 from .request import Request, as_groups, as_names
 from .significance import find_significant
@@ -42,8 +43,9 @@ _PIPELINE = {
     "drivers": Step(find_drivers, 15),
     "levels": Step(compare_levels, 35),
     "intervals": Step(find_intervals, 15),
+    "horizon": Step(find_horizon, 150, by_default=False),
 }
-STEPS = tuple(_PIPELINE)
+STEPS = tuple(name for name, step in _PIPELINE.items() if step.by_default)
 
 _FEATURES_SHARE = 5
 _MAX_EFFORT = 100

@@ -1,6 +1,6 @@
-"""The model's part in the `variables` step: judging sets, and what is kept of that."""
+"""The model that is kept, and its held-out predictions as tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,62 +8,24 @@ import pandas as pd
 from scipy.special import softmax
 from scipy.stats import rankdata
 
-from ..core.aliases import Columns, Doubles, Rows
-from ..execution.checkpoint import Checkpoint
-from ..execution.runner import Runner
+from ..core.aliases import Doubles, Rows
 from ..model.blending import class_prior
-from ..model.fitting import fit_predictor, fit_to_parts, max_rows
-from ..model.judge import MAX_COMPONENTS, Judge
+from ..model.fitting import fit_predictor, fit_to_parts
+from ..model.judge import Judge
 from ..model.link import Link
 from ..model.predictor import Predictor
-from ..model.table import tabulate
-from ..selection.learners import ForestRunner
-from ..selection.splits import Split
 from .step import Findings
-from .study import N_FOLDS, Study
+from .study import Study
 
-_FOREST_EFFORT = 0.5  # the linear members carry most of the prediction
 _MAX_KEPT_ROWS = 2000  # as many points as a plot can show
-
-
-def make_judge(
-    study: Study, groups: Mapping[str, Columns], runner: ForestRunner
-) -> tuple[Runner[Judge], list[Split]]:
-    """A runner for the judge, and the study's splits, holding out only rows that it has."""
-    request, outcome, curves = study.request, study.outcome, study.curves
-    # One repeat of the folds fewer than the study has, since the model varies less than a forest.
-    splits = study.splits[: max(len(study.splits) - N_FOLDS, N_FOLDS)]
-    rows = np.unique(np.concatenate([split.held_out for split in splits]))
-    rows = outcome.thin(rows, max_rows(curves), request.rng("rows of the model"))
-    design = outcome.design.take(rows)
-    parts = tabulate(
-        curves if len(rows) == len(curves) else curves[rows],
-        request.features,
-        MAX_COMPONENTS,
-        design.adjust,
-        request.n_jobs,
-    )
-    owners = np.empty(len(study.columns), np.intp)
-    for k, columns in enumerate(groups.values()):
-        owners[columns] = k
-    forest = replace(study.learner, effort=_FOREST_EFFORT * study.learner.effort)
-    by_group = [[part for part in parts if part.input.group == name] for name in groups]
-    inputs = [part.input for part in parts if part.is_scalar]
-    scalars = {each.name: outcome.design.adjust(each.columns(curves)) for each in inputs}
-    judge = Judge(forest, owners, by_group, rows, scalars)
-    store = runner.checkpoint and Checkpoint(runner.checkpoint.folder, judge)
-    splits = [Split(each.training, np.intersect1d(each.held_out, rows)) for each in splits]
-    return (
-        Runner(judge, runner.n_jobs, store, runner.progress, runner.step, runner.span),
-        [split for split in splits if len(split.held_out)],
-    )
 
 
 def keep_model(study: Study, judge: Judge, names: Sequence[str]) -> Predictor:
     """The model of these variables. New samples have no cluster or date, so it is not adjusted."""
     request, outcome = study.request, study.outcome
     seed, n_jobs = request.stream("model"), request.n_jobs
-    if names and (outcome.design.nuisance is not None or len(judge.rows) < len(outcome)):
+    is_adjusted = outcome.design.nuisance is not None or request.adjust_for
+    if names and (is_adjusted or len(judge.rows) < len(outcome)):
         model = fit_predictor(study.curves.select(names), outcome, request.features, seed, n_jobs)
     else:
         parts = [part for each in judge.parts for part in each if part.input.group in names]

@@ -49,6 +49,7 @@ class Step:
 
     run: Callable[[Study, Findings, ForestRunner], Findings]
     share_of_time: int
+    by_default: bool = True
 
 
 def combined(earlier: Findings, later: Findings) -> Findings:

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Columns, Mask
+from ..core.aliases import Columns, Mask, Rows
 from ..design import MIN_UNITS, Sketch
 from ..design.outcome import Outcome
 from ..execution.memory import check_memory
@@ -53,6 +53,8 @@ class Study:
         were given changes nothing.
     passed : array of shape (1 + splits, columns)
         What passes the threshold on all rows, and in each split.
+    source : Curves
+        The usable curves as they were given, of which these are the `source_rows`.
     """
 
     request: Request
@@ -64,6 +66,8 @@ class Study:
     columns: pd.DataFrame
     passed: Mask
     projections: dict[str, Projection]
+    source: Curves
+    source_rows: Rows
 
     def thresholded(self, groups: Mapping[Name, Columns]) -> dict[Name, Columns]:
         """The groups with only the columns that pass on all rows."""
@@ -88,10 +92,9 @@ def sketch_of(curves: Curves) -> Sketch:
     return Sketch.of_variables(parts or [np.zeros((len(curves), 1))])
 
 
-def prepare(curves: Curves, given: Cases, request: Request) -> Study:
+def prepare(source: Curves, given: Cases, request: Request) -> Study:
     """From usable curves in the user's order of rows."""
-    curves = blank_wild_samples(curves[given.rows], given.outcome, request.rng("wild samples"))
-    curves = complete = fill_from_other_samples(curves, request.rng("filling"))
+    curves = complete = _completed(source[given.rows], given.outcome, request)
     cases = given.tamed(curves.ids, lambda: _code(complete, [], request)[0].codes)
     tests = list(request.steps) != ["variables"]
     cases = cases.designed(MIN_UNITS if tests else MIN_UNITS_TO_SPLIT)
@@ -103,7 +106,26 @@ def prepare(curves: Curves, given: Cases, request: Request) -> Study:
     splits = make_splits(outcome, N_FOLDS, 0, request.rng("splits"))
     coded, columns, passed, projections = _code(curves, splits, request)
     learner = ForestLearner(coded, outcome, effort=request.effort).adjusted()
-    return Study(request, curves, outcome, recorded, splits, learner, columns, passed, projections)
+    parts = outcome, recorded, splits, learner, columns, passed, projections
+    return Study(request, curves, *parts, source, given.rows[rows])
+
+
+def on_curves(study: Study, usable: Curves) -> Study:
+    """The same outcome and one round of folds, with other curves of the same rows."""
+    groups = {usable.group_of(name) for name in usable.names}
+    request = replace(
+        study.request, adjust_for=[name for name in study.request.adjust_for if name in groups]
+    )
+    curves, splits = _completed(usable, study.outcome, request), study.splits[:N_FOLDS]
+    coded, columns, passed, projections = _code(curves, splits, request)
+    learner = ForestLearner(coded, study.outcome, effort=request.effort).adjusted()
+    parts = study.outcome, study.recorded, splits, learner, columns, passed, projections
+    return Study(request, curves, *parts, usable, np.arange(len(usable)))
+
+
+def _completed(curves: Curves, outcome: Outcome, request: Request) -> Curves:
+    curves = blank_wild_samples(curves, outcome, request.rng("wild samples"))
+    return fill_from_other_samples(curves, request.rng("filling"))
 
 
 def _code(

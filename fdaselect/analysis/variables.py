@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from ..features import grouping
-from ..model.judge import blend_paths
-from ..selection.elimination import eliminate, importance_table, ranked
+from ..selection.elimination import importance_table, ranked
 from ..selection.learners import ForestRunner
 from ..selection.splits import Split
 from .bands import find_bands
-from .prediction import describe_held_out, keep_model, make_judge
+from .judging import eliminate_variables, panel_of, predict_with
+from .prediction import describe_held_out, keep_model
 from .step import Findings, work_of
 from .study import Study
 
@@ -18,35 +18,20 @@ _LEADING_SHARE = 0.02  # of all importance
 
 
 def select_variables(study: Study, found: Findings, runner: ForestRunner) -> Findings:
-    groups = grouping.by_variable(study.columns)
-    judge, splits = make_judge(study, groups, runner)
-    seed = study.request.stream("elimination")
-    elimination = eliminate(
-        judge.portion(0, 0.85),
-        groups,
-        splits,
-        seed=seed,
-        passed=study.passed,
-        combine=blend_paths,
-        thorough=True,
-        keep=[name for name in study.request.keep if name in groups],
-        scale=study.request.scale,
-    )
+    elimination, panel = eliminate_variables(study, runner.portion(0, 0.85)), panel_of(study)
     selected = list(elimination.table.index[elimination.table["selected"]])
     findings: Findings = {
-        "model": keep_model(study, judge.data, selected),
+        "model": keep_model(study, panel.judge, selected),
         "bands": find_bands(study, selected),
         "variables": elimination.table,
         "error_curve": elimination.error_curve,
         "cv_score": elimination.cv_score,
         "work": work_of("variables", {"elimination": elimination.stages}),
     }
-    scalars = {name: columns for name, columns in groups.items() if not study.curves_of([name])}
-    if 0 < len(scalars) < len(groups):
-        alone = eliminate(
-            judge.portion(0.95, 1), scalars, splits, seed=seed, keep=scalars, combine=blend_paths
-        )
-        findings["scalar_score"] = alone.cv_score
+    scalars = [name for name in panel.groups if not study.curves_of([name])]
+    if 0 < len(scalars) < len(panel.groups):
+        rows, (predicted,) = predict_with(study, runner.portion(0.95, 1), [scalars])
+        findings["scalar_score"] = panel.judge.outcome.take(rows).score(predicted)
     return findings | describe_held_out(study, *elimination.held_out)
 
 

@@ -72,11 +72,26 @@ class Outcome:
         """The best prediction from these rows without any predictor."""
         return np.asarray(np.average(self.targets[rows], axis=0, weights=self.take(rows).weights))
 
-    def accuracy(self, probabilities: Doubles) -> float:
-        """The weighted share of rows whose class is the likeliest; a tie is shared."""
-        tied = probabilities == probabilities.max(axis=1, keepdims=True)
-        right = (tied * self.targets).sum(axis=1) / tied.sum(axis=1)
-        return float(np.average(right, weights=self.weights))
+    def row_scores(self, predicted: Doubles) -> Doubles:
+        """Each row's part in `score`: its class is the likeliest, or its error is small."""
+        if not self.classes:
+            return np.asarray(1 - np.square(predicted[:, 0] - self.values) / self.values.var())
+        tied = predicted == predicted.max(axis=1, keepdims=True)
+        return np.asarray((tied * self.targets).sum(axis=1) / tied.sum(axis=1))
+
+    def score(self, predicted: Doubles) -> float:
+        """R², or the weighted accuracy of probabilities, in which a tie is shared."""
+        return float(np.average(self.row_scores(predicted), weights=self.weights))
+
+    def mean_and_error(self, values: Doubles) -> tuple[Doubles, Doubles]:
+        """Weighted means of (series, rows), with standard errors that count clusters."""
+        weights = self.weights / self.weights.sum()
+        class_means = values @ np.eye(len(self.counts()))[self.strata]
+        class_means /= np.maximum(self.counts(), 1)
+        deviations = (values - class_means[:, self.strata]) * weights
+        by_cluster = np.array([np.bincount(self.design.units, each) for each in deviations])
+        n = self.design.n_units
+        return values @ weights, np.sqrt(np.square(by_cluster).sum(axis=1) * n / max(n - 1, 1))
 
     def counts(self, rows: Rows | slice = slice(None)) -> Rows:
         return np.bincount(self.strata[rows], minlength=max(len(self.classes), 1))

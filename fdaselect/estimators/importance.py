@@ -166,5 +166,5 @@ def _error(outcome: Outcome, prediction: Doubles) -> float:
     rows = np.flatnonzero(~np.isnan(prediction[:, 0]))
     outcome, prediction = outcome.take(rows), prediction[rows]
     if outcome.classes:
-        return 1 - outcome.accuracy(prediction)
+        return 1 - outcome.score(prediction)
     return float(np.mean(np.square(prediction[:, 0] - outcome.values)))

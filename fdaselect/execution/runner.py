@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import joblib
 
@@ -32,7 +33,7 @@ class Runner(Generic[Data]):
     progress: Progress | None = None
     step: str = ""
     span: tuple[float, float] = (0.0, 1.0)
-    _sent: list[Future] = field(default_factory=list)
+    _sent: WeakKeyDictionary[object, Future] = field(default_factory=WeakKeyDictionary)
 
     def portion(self, start: float, end: float, step: str | None = None) -> Runner[Data]:
         """A runner for the work between two fractions of this one's."""
@@ -44,7 +45,7 @@ class Runner(Generic[Data]):
         if data is self.data:
             return cast(Runner[Other], self)
         store = self.checkpoint and Checkpoint(self.checkpoint.folder, data)
-        return Runner(data, self.n_jobs, store, self.progress, self.step, self.span)
+        return Runner(data, self.n_jobs, store, self.progress, self.step, self.span, self._sent)
 
     def _overall(self, fraction: float) -> float:
         return self.span[0] + fraction * (self.span[1] - self.span[0])
@@ -76,9 +77,9 @@ class Runner(Generic[Data]):
         # With a single thread left in the cluster, joblib runs the tasks here.
         if (client := getattr(backend, "client", None)) and backend.effective_n_jobs(-1) > 1:
             # joblib would send the data again for every batch of tasks.
-            if not self._sent:
-                self._sent.append(_send(client, self.data))
-            data, n_jobs = self._sent[0], -1
+            if self.data not in self._sent:
+                self._sent[self.data] = _send(client, self.data)
+            data, n_jobs = self._sent[self.data], -1
         return_as = "generator" if backend.supports_return_generator else "list"
         parallel = joblib.Parallel(n_jobs, return_as=return_as, batch_size=1)
         results: Iterable[Arrays] = parallel(joblib.delayed(work)(data, task) for task in tasks)

@@ -29,15 +29,7 @@ class Validation:
         self._losses = sums / counts
 
     def _mean_and_error(self, losses: Doubles, used: Mask) -> tuple[Doubles, Doubles]:
-        """Means with equal weight for each class; standard errors that count clusters."""
-        outcome = self._outcome.take(self._rows[used])
-        weights, losses = outcome.weights / outcome.weights.sum(), losses[:, used]
-        class_means = losses @ np.eye(len(outcome.counts()))[outcome.strata]
-        class_means /= np.maximum(outcome.counts(), 1)
-        deviations = (losses - class_means[:, outcome.strata]) * weights
-        by_cluster = np.array([np.bincount(outcome.design.units, each) for each in deviations])
-        n = outcome.design.n_units
-        return losses @ weights, np.sqrt(np.square(by_cluster).sum(axis=1) * n / max(n - 1, 1))
+        return self._outcome.take(self._rows[used]).mean_and_error(losses[:, used])
 
     def curve(self) -> pd.DataFrame:
         error, se = self._mean_and_error(self._losses, np.ones(len(self._rows), bool))
@@ -73,12 +65,7 @@ class Validation:
     def score(self, sizes: Sequence[int]) -> float:
         """R², or balanced accuracy, of `held_out`."""
         rows, predicted = self.held_out(sizes)
-        outcome = self._outcome.take(rows)
-        if outcome.classes:
-            return outcome.accuracy(predicted)
-        return float(
-            1 - np.mean(np.square(predicted[:, 0] - outcome.values)) / outcome.values.var()
-        )
+        return self._outcome.take(rows).score(predicted)
 
 
 def predictions_at(path: Arrays, sizes: Rows) -> Doubles:

@@ -1,0 +1,56 @@
+"""How much of `cv_score` each variable adds to the drivers and the forced variables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.aliases import Doubles, Rows
+from ..design.outcome import Outcome
+from ..execution.threads import in_threads
+from ..model.ridge import fit_ridges
+from ..model.table import Part
+from ..selection.learners import ForestRunner
+from .judging import panel_of, predict_with
+from .study import N_FOLDS, Study
+
+_N_COMPONENTS = 12  # of each family of columns: a variable with more to add is a driver
+
+
+def added_scores(study: Study, runner: ForestRunner, drivers: Sequence[str]) -> dict[str, float]:
+    """Members are left out in turn. Each other variable is fitted to what they all leave."""
+    panel = panel_of(study)
+    inside = [name for name in panel.groups if name in (*drivers, *study.request.keep)]
+    fewer = [[other for other in inside if other != name] for name in inside]
+    rows, (predicted, *without) = predict_with(study, runner, [inside, *fewer])
+    outcome = panel.judge.outcome.take(rows)
+    sizes = [len(split.held_out) for split in panel.splits[:N_FOLDS]]
+    folds, at = np.repeat(np.arange(len(sizes)), sizes), np.searchsorted(panel.judge.rows, rows)
+    parts = dict(zip(panel.groups, panel.judge.parts, strict=True))
+
+    def score_with(name: str) -> float:
+        return outcome.score(_corrected(predicted, outcome, parts[name], at, folds))
+
+    outside, score = [name for name in parts if name not in inside], outcome.score(predicted)
+    more = in_threads(score_with, outside, study.request.n_jobs)
+    added = {name: score - outcome.score(each) for name, each in zip(inside, without, strict=True)}
+    return added | {name: each - score for name, each in zip(outside, more, strict=True)}
+
+
+def _corrected(
+    predicted: Doubles, outcome: Outcome, parts: Sequence[Part], at: Rows, folds: Rows
+) -> Doubles:
+    """Plus a ridge on the parts' rows `at`, fitted to the residuals of the other folds."""
+    scores = [family.scores[at, :_N_COMPONENTS] for part in parts for family in part.families]
+    if not scores:
+        return predicted
+    blocks = np.repeat(np.arange(len(scores)), [each.shape[1] for each in scores])
+    Z, corrected = np.hstack(scores, dtype=float), predicted.copy()
+    residual = outcome.targets - predicted
+    scale = residual.std() or 1.0
+    for fold in range(folds.max() + 1):
+        used = folds != fold
+        weights = outcome.weights[used] / outcome.weights[used].mean()
+        centred, root = Z - np.average(Z[used], axis=0, weights=weights), np.sqrt(weights)[:, None]
+        fitted = fit_ridges(centred[used] * root, residual[used] * root / scale, blocks, used.sum())
+        corrected[~used] += centred[~used] @ fitted[0] * scale
+    return corrected

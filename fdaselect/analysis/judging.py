@@ -1,0 +1,119 @@
+"""The model as the judge of sets of variables: in an elimination, and for one given set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.aliases import Arrays, Columns, Doubles, Rows
+from ..execution.runner import Runner
+from ..features import grouping
+from ..forest import Coded
+from ..model.fitting import max_rows
+from ..model.judge import MAX_COMPONENTS, Judge, blend_paths
+from ..model.table import tabulate
+from ..selection.elimination import Elimination, eliminate, usable_columns
+from ..selection.learners import ForestLearner, ForestRunner
+from ..selection.splits import Split
+from .adjusting import adjusted_names, beyond_known
+from .sharing import once_per_study
+from .study import N_FOLDS, Study
+
+_FOREST_EFFORT = 0.5  # the linear members carry most of the prediction
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """A judge, the groups that it judges, and the study's splits within the rows that it has."""
+
+    judge: Judge
+    groups: dict[str, Columns]
+    splits: Sequence[Split]
+
+
+@once_per_study
+def panel_of(study: Study) -> Panel:
+    """Variables are freed of the known ones, so that none is selected for echoing those."""
+    request, outcome, curves = study.request, study.outcome, study.curves
+    # One repeat of the folds fewer than the study has, since the model varies less than a forest.
+    splits = study.splits[: max(len(study.splits) - N_FOLDS, N_FOLDS)]
+    rows = np.unique(np.concatenate([split.held_out for split in splits]))
+    rows = outcome.thin(rows, max_rows(curves), request.rng("rows of the model"))
+    some, known = curves if len(rows) == len(curves) else curves[rows], adjusted_names(study)
+    others = [name for name in curves.names if name not in known]
+    parts, scalars = [], {}
+    for names, design in ((known, outcome.design), (others, beyond_known(study).outcome.design)):
+        if names:
+            own = some.with_data({name: some.part(name) for name in names})
+            adjust = design.take(rows).adjust
+            made = tabulate(own, request.features, MAX_COMPONENTS, adjust, request.n_jobs)
+            inputs = [part.input for part in made if part.is_scalar]
+            scalars |= {each.name: design.adjust(each.columns(curves)) for each in inputs}
+            parts += made
+    groups, owners = grouping.by_variable(study.columns), np.empty(len(study.columns), np.intp)
+    for k, columns in enumerate(groups.values()):
+        owners[columns] = k
+    by_group = [[part for part in parts if part.input.group == name] for name in groups]
+    splits = [Split(each.training, np.intersect1d(each.held_out, rows)) for each in splits]
+    judge = Judge(_forest(study), owners, by_group, rows, scalars)
+    return Panel(judge, groups, [split for split in splits if len(split.held_out)])
+
+
+def _forest(study: Study) -> ForestLearner:
+    learner = replace(study.learner, effort=_FOREST_EFFORT * study.learner.effort)
+    if not study.request.adjust_for:
+        return learner
+    is_known = study.columns["variable"].isin(adjusted_names(study)).to_numpy()
+    codes = np.where(is_known, learner.coded.codes, beyond_known(study).learner.coded.codes)
+    return replace(learner, coded=Coded(codes, learner.coded.categorical))
+
+
+def eliminate_variables(study: Study, runner: ForestRunner) -> Elimination:
+    panel = panel_of(study)
+    return eliminate(
+        runner.on(panel.judge),
+        panel.groups,
+        panel.splits,
+        seed=study.request.stream("elimination"),
+        passed=study.passed,
+        combine=blend_paths,
+        thorough=True,
+        keep=[name for name in study.request.keep if name in panel.groups],
+        scale=study.request.scale,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    groups: Sequence[Columns]
+    split: Split
+    seed: tuple[int, ...]
+
+
+def predict_with(
+    study: Study, runner: ForestRunner, sets: Sequence[Sequence[str]]
+) -> tuple[Rows, list[Doubles]]:
+    """The held-out rows of one round of folds, and their predictions from each set of variables."""
+    panel, seed = panel_of(study), study.request.stream("given sets")
+    splits = panel.splits[:N_FOLDS]
+    tasks = [
+        _Fold([usable_columns(panel.groups[n], study.passed[k]) for n in names], split, (*seed, k))
+        for names in sets
+        for k, split in enumerate(splits, 1)
+    ]
+    found = iter(runner.on(panel.judge).map(_predict, [task for task in tasks if task.groups]))
+    outcome, predictions = panel.judge.outcome, []
+    for names in sets:
+        if names:
+            paths = blend_paths(outcome, splits, [next(found) for _ in splits])
+            folds = [path["predictions"][0] for path in paths]
+        else:
+            folds = [np.tile(outcome.guess(s.training), (len(s.held_out), 1)) for s in splits]
+        predictions.append(np.vstack(folds))
+    return np.concatenate([split.held_out for split in splits]), predictions
+
+
+def _predict(judge: Judge, task: _Fold) -> Arrays:
+    measures = judge.assess(task.groups, task.split, np.random.SeedSequence(task.seed))
+    predictions = measures.prediction[None, task.split.held_out]
+    return {"sizes": np.array([len(task.groups)]), "predictions": predictions}
