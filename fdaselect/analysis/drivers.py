@@ -22,6 +22,7 @@ from .study import Study
 
 
 def find_drivers(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    runner.report(0)
     model, table = stretch_model(study), found["variables"]
     runner.report(0.4)
     names = sorted(name for name in table.index if name not in study.request.adjust_for)

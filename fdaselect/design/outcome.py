@@ -75,7 +75,10 @@ class Outcome:
     def row_scores(self, predicted: Doubles) -> Doubles:
         """Each row's part in `score`: its class is the likeliest, or its error is small."""
         if not self.classes:
-            return np.asarray(1 - np.square(predicted[:, 0] - self.values) / self.values.var())
+            # Linearised in both sums of squares, so that the mean has the standard error of R².
+            errors = np.square(predicted[:, 0] - self.values) / self.values.var()
+            spreads = np.square(self.values - self.values.mean()) / self.values.var()
+            return np.asarray(1 - errors + errors.mean() * (spreads - 1))
         tied = predicted == predicted.max(axis=1, keepdims=True)
         return np.asarray((tied * self.targets).sum(axis=1) / tied.sum(axis=1))
 

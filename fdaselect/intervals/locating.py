@@ -42,13 +42,13 @@ def _or_extreme(channels: Channels, fit: Fit, term: Term, start: Term) -> Term:
     """A peak, trough or range in place of `term`, if that is likelier by more than its prior."""
     if term.shape in (*WIGGLES, *MARKS) or _separates(fit, term):
         return term
-    error = fit.plus(term).error
+    error = fit.error - fit.gain(term)
     starts = [Term.on(channels, term.variable, shape, term.a, term.b) for shape in EXTREMES]
     extreme = max([*starts, *[start] * (start.shape in EXTREMES)], key=fit.gain)
-    if start.shape not in EXTREMES and fit.plus(extreme).error >= error:
+    if start.shape not in EXTREMES and fit.gain(extreme) <= fit.gain(term):
         return term
     extreme = locate_extreme(channels, fit, extreme, extreme.shape)
-    log_ratio = fit.n_free / 2 * np.log(error / (fit.plus(extreme).error + 1e-300))
+    log_ratio = fit.n_free / 2 * np.log(max(error, 1e-300) / max(fit.error - fit.gain(extreme), 1e-300))
     return extreme if log_ratio + np.log(extreme.shape.prior) > 0 else term
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -26,10 +26,16 @@ class Term:
     a: int
     b: int
     feature: Doubles
+    _splines: dict[int, Doubles] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def on(cls, channels: Channels, variable: str, shape: Shape, a: int, b: int) -> Term:
         return cls(variable, shape, a, b, channels.features(shape, a, b)[:, 0].astype(float))
+
+    def spline(self, n_columns: int) -> Doubles:
+        if n_columns not in self._splines:
+            self._splines[n_columns] = spline_columns(self.feature, n_columns)
+        return self._splines[n_columns]
 
     def touches(self, other: Term) -> bool:
         return self.variable == other.variable and self.a <= other.b and other.a <= self.b
@@ -37,6 +43,8 @@ class Term:
 
 class Fit:
     """The least-squares fit of the outcome on a baseline and a spline in each term.
+
+    `start` is a fit of the same baseline and the first few terms, whose basis need only grow.
 
     Attributes
     ----------
@@ -47,14 +55,24 @@ class Fit:
         The residual's sum of squares.
     """
 
-    def __init__(self, baseline: Baseline, terms: Iterable[Term] = ()) -> None:
+    def __init__(
+        self, baseline: Baseline, terms: Iterable[Term] = (), start: Fit | None = None
+    ) -> None:
         self.baseline, self.terms, self.whiten = baseline, tuple(terms), baseline.design.whiten
-        splines = (spline_columns(term.feature, baseline.n_spline_columns) for term in self.terms)
-        self.term_columns = np.hstack([baseline.targets[:, :0], *splines])
-        added = orthonormal(self.whiten(self.term_columns), beyond=baseline.basis)
-        self.basis = np.hstack([baseline.basis, added])
+        known = start.basis if start else baseline.basis
+        new = self.terms[len(start.terms) if start else 0 :]
+        self.basis: Doubles = np.hstack([known, orthonormal(self.whiten(self._columns(new)), known)])
         self.residual = self.unexplained(baseline.targets)
         self.error = float(np.square(self.residual).sum())
+        self._gains: dict[Term, float] = {}
+
+    def _columns(self, terms: Iterable[Term]) -> Doubles:
+        splines = (term.spline(self.baseline.n_spline_columns) for term in terms)
+        return np.hstack([self.baseline.targets[:, :0], *splines])
+
+    @property
+    def term_columns(self) -> Doubles:
+        return self._columns(self.terms)
 
     @cached_property
     def n_free(self) -> int:
@@ -65,7 +83,7 @@ class Fit:
         return np.asarray(columns - self.basis @ (self.basis.T @ columns))
 
     def plus(self, *terms: Term) -> Fit:
-        return Fit(self.baseline, (*self.terms, *terms))
+        return Fit(self.baseline, (*self.terms, *terms), self)
 
     def beside(self, *blocks: Block) -> Fit:
         return Fit(self.baseline.plus(blocks), self.terms)
@@ -73,7 +91,7 @@ class Fit:
     def as_baseline(self) -> Baseline:
         """With a block for each term."""
         n_columns = self.baseline.n_spline_columns
-        blocks = (Block((t.variable,), spline_columns(t.feature, n_columns)) for t in self.terms)
+        blocks = (Block((t.variable,), t.spline(n_columns)) for t in self.terms)
         return self.baseline.plus(blocks)
 
     def minus(self, *terms: Term) -> Fit:
@@ -85,9 +103,10 @@ class Fit:
 
     def gain(self, term: Term) -> float:
         """How much of the error the term would remove, or does remove."""
-        if term in self.terms:
-            return self.minus(term).error - self.error
-        return self.error - self.plus(term).error
+        if term not in self._gains:
+            other = self.minus(term) if term in self.terms else self.plus(term)
+            self._gains[term] = abs(self.error - other.error)
+        return self._gains[term]
 
     def slopes(self, feature: Doubles) -> Doubles:
         """By output, the signed root of the error that a straight line in `feature` removes."""
