@@ -12,6 +12,7 @@ import pandas as pd
 import fdaselect as fs
 
 from ..core.errors import InputError, listed, unknown
+from ..results.phrases import counted, score_text
 
 LEVEL = 0.9
 _N_MOVERS = 3  # variables that a row names: more would seldom be read
@@ -74,14 +75,15 @@ def verdict(result: fs.Result, table: pd.DataFrame) -> list[str]:
     lines = []
     if (flagged := table.loc[table["unfamiliar"], "id"]).size:
         lines.append(
-            f"{len(flagged):,} of {len(table):,} flights are unlike the training flights, so "
-            f"their predictions are guesses: {listed(flagged, 5)}."
+            f"Unlike the training flights, so that the prediction is a guess ({len(flagged):,} of "
+            f"{len(table):,}): {listed(flagged, 5)}."
         )
     if "observed" not in table:
         return lines
     known = table[table["observed"].notna()]
     judge = _of_numbers if result.task == "regression" else _of_classes
-    lines += judge(result, known, f"On the {len(known):,} flights with a known {result.target}")
+    opening = f"On the {counted(len(known), 'flight')} with a known outcome"
+    lines += judge(result, known, opening)
     if len(known) < _FEW:
         lines.append("With so few flights, these figures are rough.")
     return lines
@@ -98,7 +100,7 @@ def _of_numbers(result: fs.Result, known: pd.DataFrame, opening: str) -> list[st
     ]
     if observed.nunique() > 1:
         score = 1 - (errors**2).mean() / observed.to_numpy().var()
-        lines.append(f"The R² is {score:.2f}, against {result.cv_score:.2f} in training.")
+        lines.append(f"The R² is {score_text(score)}, {_against(result)}.")
     return lines
 
 
@@ -109,11 +111,13 @@ def _of_classes(result: fs.Result, known: pd.DataFrame, opening: str) -> list[st
     counts = [f"{each.sum():,} of {len(each):,} of the class {label}" for label, each in hits]
     lines = [f"{opening}, the predictions are right for {', '.join(counts)}."]
     if len(counts) > 1:
-        lines.append(
-            f"The balanced accuracy is {hits.mean().mean():.2f}, against "
-            f"{result.cv_score:.2f} in training."
-        )
+        lines.append(f"The balanced accuracy is {hits.mean().mean():.2f}, {_against(result)}.")
     return lines
+
+
+def _against(result: fs.Result) -> str:
+    assert result.cv_score is not None
+    return f"against {score_text(result.cv_score)} in cross-validation"
 
 
 def flight_of(curves: fs.Curves, flight: str) -> fs.Curves:

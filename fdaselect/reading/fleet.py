@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from contextlib import closing
-from contextvars import copy_context
 from itertools import pairwise
 from pathlib import Path
 from threading import Lock
@@ -19,6 +17,7 @@ from .base import limits
 from .base.log import Log
 from .base.names import bare, clean, folded
 from .base.recordings import Recordings
+from .base.threads import in_threads
 from .base.units import seconds_in
 from .formats.containers import File
 from .formats.listing import Listing, file_ids, list_files, subfolders_of
@@ -30,7 +29,6 @@ from .one_file import Request, check_names, cut, open_file, recordings_in
 from .tables.cell_table import NoRows
 from .tables.header import NoHeader
 
-_THREADS = 2  # Arrow parses one file while Python works on another; more would only queue.
 _FORESIGHT = 20  # files, after which the size of all can be foreseen
 _FEW_OTHERS = 5  # files, such as notes and lists, that may lie beside even a single flight
 _NEXT_PIECE = 60.0  # seconds from the end of one file to the start of another of the same flight
@@ -87,7 +85,7 @@ def _read_folder(
     faults: dict[int, InputError] = {}
     taken: set[str] = set()
     n_values = 0
-    with closing(_in_threads(attempt, len(files))) as results:
+    with closing(in_threads(attempt, range(len(files)))) as results:
         for k, part in enumerate(results):
             if isinstance(part, InputError):
                 if parts and _is_a_flight(files[k], part, files, parts, request):
@@ -127,16 +125,6 @@ def _read_folder(
         log.extend(part.log, part.ids if is_one_log else ())
     whole = merge(kept, log, is_aligned=not joined)
     return cut(whole, request) if joined else whole
-
-
-def _in_threads(
-    work: Callable[[int], Recordings | InputError], count: int
-) -> Generator[Recordings | InputError, None, None]:
-    pool, context = ThreadPoolExecutor(_THREADS), copy_context()
-    try:
-        yield from pool.map(lambda k: context.copy().run(work, k), range(count))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _is_a_flight(

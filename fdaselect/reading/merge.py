@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..core.errors import InputError, listed, option
 from .base.log import Log
 from .base.names import natural
 from .base.recordings import Block, Recordings, Values
+from .base.threads import noting_in_threads
 from .base.traits import Traits
 from .base.units import name_key, unit_key, without_unit
 from .layouts.sequence import sort_rows
@@ -72,10 +74,11 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
     blocks = [block for part in parts for block in part.blocks]
     for each_key, names in clocks.items():
         own = [b for b in blocks if b.key in each_key and not b.columns.keys().isdisjoint(names)]
+        columns = noting_in_threads(partial(_join, own), names, log)
         joined = Block(
             np.concatenate([block.flights for block in own]),
             np.concatenate([block.times for block in own]),
-            {name: _join(name, own, log) for name in names},
+            dict(zip(names, columns, strict=True)),
         )
         if is_split:
             sort_rows(joined, whole)
@@ -114,7 +117,7 @@ def _usual_spellings(headers: Sequence[Sequence[str]]) -> dict[str, str]:
     }
 
 
-def _join(name: str, blocks: Sequence[Block], log: Log) -> Values:
+def _join(blocks: Sequence[Block], name: str, log: Log) -> Values:
     """A column is text if it is so in most of the files that give it values."""
     pieces = [block.columns.pop(name, None) for block in blocks]
     texts = [piece for piece in pieces if isinstance(piece, pd.Categorical)]

@@ -99,13 +99,13 @@ def test_score_gives_one_flight_what_it_gives_a_batch(task, command, tmp_path):
 
     code, output = command("score", "out", "curves.csv", *RUN[2:4], "--out", "all.csv")
     assert code == 0
-    assert "On the 40 flights with a known y" in output
+    assert "On the 40 flights with a known outcome" in output
     scores = pd.read_csv("all.csv")
     assert set(scores["variable_1"]) <= {MARKUP, "kg"}
     if task == "regression":
         assert scores["predicted"].between(scores["lower"], scores["upper"]).all()
         errors = scores["predicted"] - outcomes["y"]
-        assert f"R² is {1 - (errors**2).mean() / outcomes['y'].var(ddof=0):.2f}," in output
+        assert f"R² is {1 - (errors**2).mean() / outcomes['y'].var(ddof=0):.4f}," in output
     else:
         assert set(scores["predicted"]) == {"'=long", "short"}
         assert (scores["p_=long"] + scores["p_short"]).tolist() == pytest.approx([1] * 40)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,10 @@ from ...inputs.angles import to_one_branch, unwrapped
 from ...inputs.curves import Curve
 from ..base import limits
 from ..base.aliases import Floats, Mask
+from ..base.log import Log
 from ..base.options import Options
 from ..base.recordings import Block, Recordings, Stretches
+from ..base.threads import noting_in_threads
 from ..base.traits import MAX_STATES
 from ..tables.cells import as_written, narrowed
 from .dropouts import suspected_code
@@ -56,14 +59,16 @@ def assemble(
     limits.check_values(n_points * len(recordings.ids))
     while assemblers:
         assembler = assemblers.pop(0)
-        yield from map(assembler.parameter, plans.pop(0))
-    yield from (_without_values(plan, recordings, window) for plan in lacking)
+        yield from noting_in_threads(assembler.parameter, plans.pop(0), recordings.log)
+    yield from (_without_values(plan, recordings, window, recordings.log) for plan in lacking)
 
 
-def _without_values(plan: Plan, recordings: Recordings, window: tuple[float, float]) -> Parameter:
+def _without_values(
+    plan: Plan, recordings: Recordings, window: tuple[float, float], log: Log
+) -> Parameter:
     if plan.grid:
         message = "A parameter of the reading plan has no value, and was left missing"
-        recordings.log.add("caution", message, plan.name, ids=recordings.ids)
+        log.add("caution", message, plan.name, ids=recordings.ids)
     times = np.array(plan.grid.times if plan.grid else window, float)
     values = np.full(
         (len(recordings.ids), len(times)), np.nan, "f8" if plan.single is False else "f4"
@@ -110,6 +115,7 @@ class _Assembler:
         self.clock = Clock(distinct.flights, distinct.times, distinct.bounds(self.n_flights))
         self.full_grid: Grid | None = None
         self.places: tuple[bytes, Places] | None = None
+        self.locating = Lock()
         self.log.add(
             "changed",
             "Rows that repeat a time were averaged; a discrete took their maximum",
@@ -154,19 +160,17 @@ class _Assembler:
         )
         self.log.add("dropped", message, plan.name, detail=extent)
 
-    def parameter(self, plan: Plan) -> Parameter:
+    def parameter(self, plan: Plan, log: Log) -> Parameter:
         name, grid, column = plan.name, plan.grid, self.block.columns.pop(plan.name)
         if plan.left_out:
             if not plan.withheld:
-                self.log.add("dropped", f"A column is left out if {plan.left_out}", name)
+                log.add("dropped", f"A column is left out if {plan.left_out}", name)
             return Parameter(plan)
         if isinstance(column, pd.Categorical) and plan.labels:
             column, detail = numbered(column, plan.labels), ", ".join(plan.labels[:MAX_STATES])
-            self.log.add(
-                "changed", "Text was numbered 0, 1, ... in this order", name, detail=detail
-            )
+            log.add("changed", "Text was numbered 0, 1, ... in this order", name, detail=detail)
         if grid is None or isinstance(column, pd.Categorical) or np.isnan(column).all():
-            return _without_values(plan, self.recordings, self.window)
+            return _without_values(plan, self.recordings, self.window, log)
         self._refuse_infinity(name, column)
         values = _in_precision(column, plan.single)
         plan.single = values.dtype == np.float32
@@ -179,14 +183,14 @@ class _Assembler:
             message = (
                 f"Jumps to a fixed number may be a dropout code; if so, give {option('missing')}"
             )
-            self.log.add("caution", message, name, detail=f"{code:g}")
+            log.add("caution", message, name, detail=f"{code:g}")
         if plan.kind == "angle":
             values = values.copy()
             values[rows] = unwrapped(known, self.block.flights[rows].astype(np.intp), plan.turn)
         result = self._on_grid(self._without_repeats(values, hold), grid, hold)
         if plan.kind == "angle":
-            self._settle_branch(plan, result.values, grid)
-        self._note_gaps(name, result, hold)
+            self._settle_branch(plan, result.values, grid, log)
+        self._note_gaps(name, result, hold, log)
         curve = Curve(result.values, grid.times.astype(float), plan.unit)
         return Parameter(plan, curve, int(result.filled.sum()), code)
 
@@ -216,11 +220,13 @@ class _Assembler:
     def _on_grid(self, values: Floats, grid: Grid, hold: bool) -> Resampled:
         known = self.clock.where(~np.isnan(values))
         key = np.append(grid.times, grid.step).tobytes()
-        if self.places is None or self.places[0] != key:
-            self.places = key, locate(self.clock, grid)
-        return resample(values, known, self.places[1], grid, hold, self.options.max_gap)
+        with self.locating:
+            if self.places is None or self.places[0] != key:
+                self.places = key, locate(self.clock, grid)
+            places = self.places[1]
+        return resample(values, known, places, grid, hold, self.options.max_gap)
 
-    def _settle_branch(self, plan: Plan, values: Floats, grid: Grid) -> None:
+    def _settle_branch(self, plan: Plan, values: Floats, grid: Grid, log: Log) -> None:
         if plan.centre is None:
             trial = values.copy()
             plan.centre = to_one_branch(trial, grid.times, plan.turn, None)
@@ -229,17 +235,17 @@ class _Assembler:
                 plan.centre = round(plan.centre - plan.turn, 2)
         centre = to_one_branch(values, grid.times, plan.turn, plan.centre)
         message = "Angles were unwrapped, and near time 0 lie within half a turn of a centre"
-        self.log.add("changed", message, plan.name, detail=f"{centre:g}")
+        log.add("changed", message, plan.name, detail=f"{centre:g}")
 
-    def _note_gaps(self, name: str, result: Resampled, hold: bool) -> None:
+    def _note_gaps(self, name: str, result: Resampled, hold: bool, log: Log) -> None:
         named, filled = self.recordings.named, result.filled
         message = f"Short gaps were filled by {'the value before' if hold else 'interpolation'}"
-        self.log.add("filled", message, name, count=filled.sum(), ids=named(filled > 0))
+        log.add("filled", message, name, count=filled.sum(), ids=named(filled > 0))
         message = "Samples at uneven or shifted times were put on an even grid"
-        self.log.add("changed", message, ids=named(result.moved))
+        log.add("changed", message, ids=named(result.moved))
         missing = np.isnan(result.values).sum(axis=1)
         absent = missing == result.values.shape[1]
-        self.log.add("missing", "A parameter is absent from whole flights", name, ids=named(absent))
+        log.add("missing", "A parameter is absent from whole flights", name, ids=named(absent))
         message = "Where a parameter has long gaps or does not span the window, it was left missing"
         partly = (missing > 0) & ~absent
-        self.log.add("missing", message, name, count=missing[partly].sum(), ids=named(partly))
+        log.add("missing", message, name, count=missing[partly].sum(), ids=named(partly))

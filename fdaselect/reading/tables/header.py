@@ -24,7 +24,7 @@ _JUDGED_COLUMNS = 12  # enough to tell names from values, and quick in a wide ta
 _MANY_TIMES = 7  # columns: so many rising numbers are the names of a wide table, not values
 
 _FIGURES = re.compile(r"[-+\u2212]?[.,]?\d[\d\s.,:/'+\-eETZ%]*|[-+]?inf")
-_PLAIN_ROW = re.compile(r"(-?[0-9][0-9.]*)?(\|(-?[0-9][0-9.]*)?)*")
+_PLAIN_ROW = re.compile(r"[-0-9.|]*")
 _TOTAL = re.compile(r"(grand )?(totals?|totaux|sum|summe|somme|gesamt|mean|average|moyenne):?")
 
 Row = Sequence[str]
@@ -222,7 +222,11 @@ class _Body:
 def _row_of_names(rows: Sequence[Row], body: _Body, hints: Collection[str]) -> int:
     first = next((k for k, row in enumerate(rows) if body.is_spanned_by(row)), 0)
     wanted = {bare(hint) for hint in hints}
-    has_words = [not _is_plain(row) and body.words_above_numbers(row) > 0 for row in rows]
+    are_plain = list(map(_is_plain, rows))
+    has_words = [
+        not is_plain and body.words_above_numbers(row) > 0
+        for row, is_plain in zip(rows, are_plain, strict=True)
+    ]
 
     def merit(k: int) -> tuple[int, bool, bool, int, int]:
         names = set(map(_uncommented, rows[k])) - {""}
@@ -236,8 +240,11 @@ def _row_of_names(rows: Sequence[Row], body: _Body, hints: Collection[str]) -> i
         )
 
     # In a wide table the names are numbers, and in a table of labels nothing is.
-    early = range(first, first + 2) if body.numeric else range(len(rows))
-    return max((k for k in range(len(rows)) if has_words[k] or k in early), key=merit)
+    early = list(range(first, min(first + 2, len(rows))) if body.numeric else range(len(rows)))
+    # Below the first row, plain numbers can win only by a name that the user gave.
+    early = [k for k in early if k == first or not are_plain[k] or not wanted.isdisjoint(rows[k])]
+    rivals = [k for k in range(len(rows)) if has_words[k] or k in early]
+    return rivals[0] if len(rivals) == 1 else max(rivals, key=merit)
 
 
 def _is_plain(row: Row) -> bool:
