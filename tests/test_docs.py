@@ -97,6 +97,20 @@ def test_the_gallery_finds_the_band_that_was_planted():
     assert Path("vibration_band.png").stat().st_size > 5_000
 
 
+def test_the_gallery_shows_the_script_of_each_figure():
+    scripts = [block.split("--8<--")[1] for block in blocks(ROOT / "docs" / "gallery.md", "py")]
+    figures = ROOT.glob("docs/gallery/*.png")
+    assert sorted(map(str.strip, scripts)) == sorted(f"examples/{f.stem}.py" for f in figures)
+
+
+def test_the_manual_names_every_public_name_and_every_folder():
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert [name for name in fs.__all__ if f"::: fdaselect.{name}\n" not in reference] == []
+    architecture = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    folders = [path.parent.name for path in ROOT.glob("fdaselect/*/**/__init__.py")]
+    assert [name for name in folders if f"`{name}`" not in architecture] == []
+
+
 @pytest.mark.parametrize("name", ["experiment_1", "experiment_2", "experiment_3", "time_map"])
 def test_an_example_draws_its_figure(name, monkeypatch):
     monkeypatch.setattr(sys, "argv", [name, "30"])

@@ -99,9 +99,15 @@ def _of_numbers(result: fs.Result, known: pd.DataFrame, opening: str) -> list[st
         f"The {LEVEL:.0%} intervals hold {covered:.0%} of the outcomes.",
     ]
     if observed.nunique() > 1:
-        score = 1 - (errors**2).mean() / observed.to_numpy().var()
-        lines.append(f"The R² is {score_text(score)}, {_against(result)}.")
+        # `cv_score` would not compare: for a heavy-tailed outcome it is that of the ranks.
+        now, before = score_text(_r_squared(known)), score_text(_r_squared(result.held_out))
+        lines.append(f"The R² is {now}, against {before} on held-out training flights.")
     return lines
+
+
+def _r_squared(table: pd.DataFrame) -> float:
+    observed = table["observed"].to_numpy(float)
+    return float(1 - np.mean((table["predicted"].to_numpy(float) - observed) ** 2) / observed.var())
 
 
 def _of_classes(result: fs.Result, known: pd.DataFrame, opening: str) -> list[str]:
@@ -111,13 +117,11 @@ def _of_classes(result: fs.Result, known: pd.DataFrame, opening: str) -> list[st
     counts = [f"{each.sum():,} of {len(each):,} of the class {label}" for label, each in hits]
     lines = [f"{opening}, the predictions are right for {', '.join(counts)}."]
     if len(counts) > 1:
-        lines.append(f"The balanced accuracy is {hits.mean().mean():.2f}, {_against(result)}.")
+        lines.append(
+            f"The balanced accuracy is {hits.mean().mean():.2f}, against "
+            f"{result.cv_score:.2f} on held-out training flights."
+        )
     return lines
-
-
-def _against(result: fs.Result) -> str:
-    assert result.cv_score is not None
-    return f"against {score_text(result.cv_score)} in cross-validation"
 
 
 def flight_of(curves: fs.Curves, flight: str) -> fs.Curves:

@@ -25,6 +25,11 @@ class Note:
         The flights concerned.
     variables : tuple of str
         All the variables concerned.
+
+    Examples
+    --------
+    >>> Note("caution", "The probe was replaced.", "airspeed").variables
+    ('airspeed',)
     """
 
     kind: NoteKind

@@ -64,7 +64,18 @@ class _CurveOutput:
     def fit_transform(
         self, X: CurvesLike, y: ArrayLike | None = None, **fit_params: ArrayLike | None
     ) -> CurvesLike:
-        """`fit`, and then `transform` the same curves."""
+        """`fit`, and then `transform` the same curves.
+
+        Parameters
+        ----------
+        X, y, **fit_params
+            As for `fit`.
+
+        Returns
+        -------
+        curves
+            The selected variables, in the form of `X`.
+        """
         self.fit(X, y, **fit_params)  # type: ignore[attr-defined]
         return self.transform(X)
 
@@ -192,7 +203,18 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
         return self
 
     def get_support(self, indices: bool = False) -> Mask | Columns:
-        """Which of the variables seen in `fit` are kept, as a mask or as positions."""
+        """Say which of the variables seen in `fit` are kept.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Whether to give positions in place of a mask.
+
+        Returns
+        -------
+        ndarray
+            A mask of shape (variables,), or the positions.
+        """
         check_is_fitted(self)
         return np.flatnonzero(self.support_) if indices else self.support_
 
@@ -221,7 +243,17 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
         return values[:, columns, 0]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
-        """The kept variables; for a 2-D table, which is one variable, its columns."""
+        """The kept variables; for a 2-D table, which is one variable, its columns.
+
+        Parameters
+        ----------
+        input_features : array of str, optional
+            The names seen in `fit`, which are checked.
+
+        Returns
+        -------
+        ndarray of str
+        """
         self._check_input_features(input_features)
         if not self._is_table:
             return np.array(self.variables_in_, object)[self.support_]

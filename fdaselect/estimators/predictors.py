@@ -106,7 +106,18 @@ class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
         return curves.with_data(data)
 
     def unfamiliar(self, X: CurvesLike) -> pd.DataFrame:
-        """Which samples are unlike those of `fit`, as in `Result.unfamiliar`."""
+        """Say which samples are unlike those of `fit`.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            On the grids seen in `fit`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each sample, as in `Result.unfamiliar`.
+        """
         curves = self._new(X)
         return self.model_.unfamiliar(curves)
 
@@ -146,17 +157,52 @@ class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[mis
     _task = "regression"
 
     def predict(self, X: CurvesLike) -> Doubles:
-        """One number for each sample of `X`, which is on the grids seen in `fit`."""
+        """Predict a number for each sample.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            On the grids seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            In the outcome's units.
+        """
         curves = self._new(X)
         return np.asarray(self.model_.predict(curves), float)
 
     def predict_interval(self, X: CurvesLike, level: float = 0.9) -> pd.DataFrame:
-        """`lower` and `upper`, as in `Result.predict_interval`."""
+        """Give each prediction an interval.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            On the grids seen in `fit`.
+        level : float, default=0.9
+            The share of new outcomes that the intervals should hold.
+
+        Returns
+        -------
+        DataFrame of shape (samples, 2)
+            `lower` and `upper`.
+        """
         curves = self._new(X)
         return self.model_.predict_interval(curves, level)
 
     def explain(self, X: CurvesLike) -> pd.DataFrame:
-        """Each variable's share of each prediction, as in `Result.explain`."""
+        """Split each prediction among the variables.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            On the grids seen in `fit`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each sample, which adds up to its prediction, as in `Result.explain`.
+        """
         curves = self._new(X)
         return self.model_.explain(curves, None)
 
@@ -220,16 +266,51 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[m
         self.model_ = replace(model, prior=0 * model.prior) if self.balanced else model
 
     def predict_proba(self, X: CurvesLike) -> Doubles:
-        """The probabilities (samples, classes) for `X`, which is on the grids seen in `fit`."""
+        """Predict the probability of each class.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            On the grids seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (samples, classes)
+            In the order of `classes_`.
+        """
         curves = self._new(X)
         return self.model_.predict_proba(curves).to_numpy(float, copy=True)
 
     def predict(self, X: CurvesLike) -> NDArray[np.generic]:
-        """The likeliest class of each sample."""
+        """Predict the likeliest class of each sample.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            On the grids seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            Labels from `classes_`.
+        """
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
     def explain(self, X: CurvesLike, outcome_class: Hashable | None = None) -> pd.DataFrame:
-        """Each variable's share of a class's probability, as in `Result.explain`."""
+        """Split a class's probability among the variables.
+
+        Parameters
+        ----------
+        X : Curves, or anything that `Curves` takes
+            On the grids seen in `fit`.
+        outcome_class : label, optional
+            As in `Result.explain`.
+
+        Returns
+        -------
+        DataFrame
+            A row for each sample, which adds up to that probability.
+        """
         curves = self._new(X)
         return self.model_.explain(curves, outcome_class)

@@ -170,9 +170,20 @@ class GroupRFE(_GroupSelector):
         groups: ArrayLike | None = None,
         order: ArrayLike | None = None,
     ) -> Self:
-        """Select groups of the columns of `X`, an array or DataFrame (rows, columns).
+        """Select groups of the columns of `X`.
 
-        `y`, `groups` and `order` give each row's outcome, cluster and time, as in `analyze`.
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+            Text columns are categories.
+        y : array of shape (rows,)
+            Numbers or classes.
+        groups, order : array of shape (rows,), optional
+            Each row's cluster, and its date or sequence number, as in `analyze`.
+
+        Returns
+        -------
+        self
         """
         X, task = self._check_table(X, y), task_of(self.estimator, self.task)
         study = prepare_table(
@@ -300,9 +311,20 @@ class ShadowVIMP(_GroupSelector):
         groups: ArrayLike | None = None,
         order: ArrayLike | None = None,
     ) -> Self:
-        """Test the groups of the columns of `X`, an array or DataFrame (rows, columns).
+        """Test the groups of the columns of `X`.
 
-        `y`, `groups` and `order` give each row's outcome, cluster and time, as in `analyze`.
+        Parameters
+        ----------
+        X : array or DataFrame of shape (rows, columns)
+            Text columns are categories.
+        y : array of shape (rows,)
+            Numbers or classes.
+        groups, order : array of shape (rows,), optional
+            Each row's cluster, and its date or sequence number, as in `analyze`.
+
+        Returns
+        -------
+        self
         """
         settings, X = self._settings(), self._check_table(X, y)
         tame = not settings.plain

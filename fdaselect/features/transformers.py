@@ -117,7 +117,18 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         return curves.with_data(data)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
-        """Such as `airspeed__d3_5`: the variable, then the kind, level and position."""
+        """Name the columns of `transform`.
+
+        Parameters
+        ----------
+        input_features : array of str, optional
+            The names seen in `fit`, which are checked.
+
+        Returns
+        -------
+        ndarray of shape (columns,)
+            Such as `airspeed__d3_5`: the variable, then the kind, level and position.
+        """
         self._check_input_features(input_features)
         pairs = zip(self.table_["variable"], self.table_["name"], strict=True)
         return np.array(

@@ -37,6 +37,11 @@ class Curve:
         Increasing, in the user's units. They need not be evenly spaced.
     unit : str
         The unit of the values, for labels.
+
+    Examples
+    --------
+    >>> Curve(np.zeros((30, 3)), np.array([0.0, 0.5, 1.0]), "kt").step
+    0.5
     """
 
     values: Floats
@@ -190,21 +195,64 @@ class Curves:
         return self.with_data({**curves, **scalars}, ids=self.ids[at])
 
     def select(self, names: Iterable[str]) -> Curves:
-        """The given variables, scalars and bundles."""
+        """Keep some of the variables.
+
+        Parameters
+        ----------
+        names : iterable of str
+            Variables, scalars and bundles.
+
+        Returns
+        -------
+        Curves
+            With the same samples, axis and notes.
+        """
         return self.with_data({name: self.part(name) for name in self.members_of(names)})
 
     def members_of(self, names: Iterable[str]) -> list[str]:
-        """The names, with each bundle replaced by its variables and scalars."""
+        """Replace each bundle by its variables and scalars.
+
+        Parameters
+        ----------
+        names : iterable of str
+            Variables, scalars and bundles.
+
+        Returns
+        -------
+        list of str
+        """
         return [member for name in names for member in self.bundles.get(name, [name])]
 
     def group_of(self, name: str) -> str:
-        """The name under which a variable or scalar is selected: its bundle's, or its own."""
+        """Give the name under which a variable is selected.
+
+        Parameters
+        ----------
+        name : str
+            A variable or a scalar.
+
+        Returns
+        -------
+        str
+            Its bundle's name, or its own.
+        """
         if name not in self.bundles:
             self.part(name)
         return next((bundle for bundle, each in self.bundles.items() if name in each), name)
 
     def part(self, name: str) -> Any:
-        """A variable's `Curve`, or a scalar's Series."""
+        """Give one variable or scalar.
+
+        Parameters
+        ----------
+        name : str
+            A variable or a scalar.
+
+        Returns
+        -------
+        Curve or Series
+            A variable's `Curve`, or a scalar's Series.
+        """
         if name in self.variables:
             return self.variables[name]
         if name not in self.scalars:
@@ -212,7 +260,17 @@ class Curves:
         return self.scalars[name]
 
     def values_of(self, name: str) -> NDArray[Any]:
-        """A variable's values (samples, times), or a scalar's (samples,)."""
+        """Give the values of one variable or scalar.
+
+        Parameters
+        ----------
+        name : str
+            A variable or a scalar.
+
+        Returns
+        -------
+        ndarray of shape (samples, times) or (samples,)
+        """
         part = self.part(name)
         return np.asarray(part.values if isinstance(part, Curve) else part.to_numpy())
 
@@ -223,7 +281,21 @@ class Curves:
         ids: Iterable[object] | None = None,
         notes: Iterable[Note] = (),
     ) -> Curves:
-        """Other data, row for row, with this axis, these bundles, and these notes and `notes`."""
+        """Put other data on this axis, with these bundles and notes.
+
+        Parameters
+        ----------
+        data : mapping
+            Variables and scalars by name, as for `Curves`; they are taken row for row.
+        ids : iterable, optional
+            The ids, if the samples are others.
+        notes : iterable of Note
+            To add to these notes.
+
+        Returns
+        -------
+        Curves
+        """
         bundles = {name: [m for m in each if m in data] for name, each in self.bundles.items()}
         curves = Curves(
             {
@@ -244,7 +316,17 @@ class Curves:
         return curves
 
     def on_branches(self, branches: Mapping[str, Branch]) -> Curves:
-        """With the angles as in other curves' `branches`, so that 1° is not 361° in one of them."""
+        """Unwrap angles as other curves did, so that 1° is not 361° in one of them.
+
+        Parameters
+        ----------
+        branches : mapping
+            The `branches` of the other curves.
+
+        Returns
+        -------
+        Curves
+        """
         data = {name: self.part(name) for name in self.names}
         for name in self.variables.keys() & branches.keys():
             values, _ = without_jumps(data[name].values, data[name].times, *branches[name])
