@@ -46,7 +46,9 @@ def panel_of(study: Study) -> Panel:
         if names:
             own = some.with_data({name: some.part(name) for name in names})
             adjust = design.take(rows).adjust
-            made = tabulate(own, request.features, MAX_COMPONENTS, adjust, request.n_jobs)
+            made = tabulate(
+                own, request.features, MAX_COMPONENTS, adjust, request.n_jobs, study.projections
+            )
             inputs = [part.input for part in made if part.is_scalar]
             scalars |= {each.name: design.adjust(each.columns(curves)) for each in inputs}
             parts += made

@@ -12,6 +12,7 @@ from sklearn.decomposition import PCA
 from ..core.aliases import Doubles, Floats, Mask
 from ..core.errors import InputError, unknown
 from ..inputs.curves import Curve
+from .projection import Standardised, Widened
 from .sampling import closed_steps
 
 Basis = Literal["fpca", "bspline"]
@@ -33,6 +34,8 @@ class LinearMap:
 class BasisProjection:
     """See `Projection`."""
 
+    held: Standardised | None = None
+
     def __init__(self, curve: Curve, basis: Basis, n_components: int) -> None:
         if basis not in ("fpca", "bspline"):
             raise unknown("basis", basis, ["fpca", "bspline"])
@@ -52,11 +55,12 @@ class BasisProjection:
     def project(self, values: Floats) -> Doubles:
         return self._project(np.asarray(values, float))
 
-    def as_map(self) -> LinearMap:
+    def widened(self, values: Floats, spare: int) -> Widened:
         n, offset = self._length, self.project(np.zeros((1, self._length)))
         firsts = range(0, n, _MAX_FITTED_CURVES)
         pulses = (np.eye(min(_MAX_FITTED_CURVES, n - first), n, first) for first in firsts)
-        return LinearMap(np.vstack([self.project(each) for each in pulses]) - offset, offset[0])
+        project = LinearMap(np.vstack([self.project(each) for each in pulses]) - offset, offset[0])
+        return Widened(project, self.table["kind"].tolist(), np.empty((len(values), 0)))
 
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         columns = self.project(values)

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from ..core.aliases import Columns, Doubles, Mask
 from ..execution.threads import in_threads
 from ..inputs.curves import Curve, Curves
-from .projection import Projection
+from .projection import Projection, Standardised
 
+_MAX_HELD_CELLS = 40_000_000  # 160 MB; beyond that, the model computes its own columns
 _DESCRIPTION = "variable group name kind level period_min period_max start end centre"
 
 
@@ -51,6 +52,7 @@ def learn_columns(
     *,
     convert: Callable[[Doubles], NDArray[Any]] | None = None,
     check_widths: Callable[[Sequence[int]], None] | None = None,
+    hold: bool = False,
     n_jobs: int | None = None,
 ) -> dict[str, VariableColumns]:
     """The columns of each curve, one variable at a time, so that few floats are ever held.
@@ -67,6 +69,8 @@ def learn_columns(
         Turns a variable's columns into what is kept of them, such as codes.
     check_widths : callable, optional
         Gets each variable's number of candidate columns before any is computed.
+    hold : bool, default=False
+        Whether to leave the first subset's columns in `Projection.held`, if they are few enough.
     n_jobs : int, optional
         Threads.
     """
@@ -74,11 +78,14 @@ def learn_columns(
     n_curves = len(curves) * len(curves.variables)
     made = in_threads(lambda curve: project(curve, n_curves), curves.variables.values(), n_jobs)
     projections = dict(zip(curves.variables, made, strict=True))
+    widths = [len(projection.table) for projection in projections.values()]
     if check_widths:
-        check_widths([len(projection.table) for projection in projections.values()])
+        check_widths(widths)
 
     def learn(name: str) -> VariableColumns:
         columns, kept = projections[name].learn(curves.variables[name].values, rows)
+        if hold and len(curves) * sum(widths) <= _MAX_HELD_CELLS:
+            projections[name].held = Standardised.of(columns, kept[0])
         used = np.flatnonzero(kept.any(axis=0))
         values = convert(columns[:, used]) if convert else None
         return VariableColumns(projections[name], used, kept[:, used], values)

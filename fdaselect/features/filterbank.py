@@ -1,7 +1,7 @@
 """The wavelet transform of curves of one length, and where in time each coefficient lies."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import log2
 from typing import Literal
 
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pywt
 from numpy.typing import ArrayLike, NDArray
-from scipy.fft import dct
+from scipy.fft import dct, next_fast_len
+from scipy.sparse import csr_array
 
 from ..core.aliases import Doubles, Floats, Mask
 from ..core.errors import InputError, unknown
@@ -81,13 +82,7 @@ class FilterBank:
         for level, (smooth, details) in enumerate(self._levels(values), start=1):
             blocks.append(details)
             if self.recipe == "default":
-                energy = np.zeros((len(details), details.shape[1] + 1))
-                np.cumsum(details * details, axis=1, out=energy[:, 1:])
-                first, last = _energy_windows(details.shape[1]).T
-                blocks.append(
-                    np.sqrt((energy[:, last + 1] - energy[:, first]) / (last + 1 - first))
-                )
-                blocks.append(_packet_energies(details))
+                blocks += [_window_energies(details), _packet_energies(details)]
             if self.recipe == "default" or level == self.depth:
                 blocks.append(smooth)
         if self.recipe == "default":
@@ -183,9 +178,23 @@ def _packet_energies(details: Doubles) -> Doubles:
     """
     if not (count := _count_packets(details.shape[1])):
         return details[:, :0]
-    edges = np.rint(np.linspace(0, details.shape[1], count + 1)).astype(int)
-    power = np.square(dct(details, norm="ortho", axis=1))
-    return np.asarray(np.sqrt(np.add.reduceat(power, edges[:-1], axis=1) / np.diff(edges)))
+    size = next_fast_len(-(-details.shape[1] // count), real=True)
+    power = np.square(dct(details, n=count * size, norm="ortho", axis=1))
+    sums = np.add.reduceat(power, size * np.arange(count), axis=1)
+    return np.asarray(np.sqrt(sums * (count / details.shape[1])))
+
+
+def _window_energies(details: Doubles) -> Doubles:
+    """The root mean square of each of `_energy_windows`."""
+    return np.asarray(np.sqrt(_window_means(details.shape[1]) @ np.square(details.T, order="C")).T)
+
+
+@lru_cache(maxsize=256)
+def _window_means(length: int) -> csr_array:
+    """(windows, coefficients)."""
+    windows = [np.arange(first, last + 1) for first, last in _energy_windows(length)]
+    sizes = np.array([len(window) for window in windows])
+    return csr_array((np.repeat(1 / sizes, sizes), np.hstack(windows), np.r_[0, sizes.cumsum()]))
 
 
 def _energy_windows(length: int) -> NDArray[np.intp]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, pairwise
 from typing import TypeAlias
 
@@ -32,23 +33,29 @@ class Extremes:
 
     n_parts: int
 
+    @cached_property
     def _runs(self) -> list[tuple[int, int]]:
         return [(a, b) for a, b in combinations(range(self.n_parts + 1), 2) if a % 2 or b % 2]
+
+    def __len__(self) -> int:
+        return 3 * len(self._runs)
 
     def describe(self, length: int) -> list[Described]:
         edges = _edges(length, self.n_parts).tolist()
         return [
             (kind, f"{kind}_{edges[a]}_{edges[b] - 1}", edges[a], edges[b] - 1)
             for kind in ("peak", "trough", "range")
-            for a, b in self._runs()
+            for a, b in self._runs
         ]
 
     def compute(self, values: Doubles) -> Doubles:
         starts, found = _edges(values.shape[1], self.n_parts)[:-1], []
         for extreme in (np.maximum, np.minimum):
             parts = extreme.reduceat(values, starts, axis=1).T.copy()
-            onward = [extreme.accumulate(parts[a:]) for a in range(self.n_parts)]
-            found.append(np.array([onward[a][b - a - 1] for a, b in self._runs()]))
+            by_length = [parts]
+            for more in range(1, self.n_parts):
+                by_length.append(extreme(by_length[-1][:-1], parts[more:]))
+            found.append(np.array([by_length[b - a - 1][a] for a, b in self._runs]))
         return np.vstack([*found, found[0] - found[1]]).T
 
 
@@ -63,22 +70,26 @@ class TimeBeyond:
     limits: Doubles
     joined: bool = False
 
+    @cached_property
     def _runs(self) -> list[tuple[int, int]]:
         edges = range(self.n_parts + 1)
         if self.joined:
             return [(a, b) for a, b in combinations(edges, 2) if 1 < b - a < self.n_parts]
         return list(pairwise(edges))
 
+    def __len__(self) -> int:
+        return len(self.limits) * len(self._runs)
+
     def describe(self, length: int) -> list[Described]:
         edges = _edges(length, self.n_parts).tolist()
         return [
             ("time above", f"above_{limit!r}_{edges[a]}_{edges[b] - 1}", edges[a], edges[b] - 1)
             for limit in self.limits.tolist()
-            for a, b in self._runs()
+            for a, b in self._runs
         ]
 
     def compute(self, values: Doubles) -> Doubles:
-        edges, (a, b) = _edges(values.shape[1], self.n_parts), np.array(self._runs()).T
+        edges, (a, b) = _edges(values.shape[1], self.n_parts), np.array(self._runs).T
         counts = np.zeros((len(values), len(self.limits), len(edges)))
         for k, limit in enumerate(self.limits):
             above = (values > limit).view(np.uint8)
@@ -104,6 +115,9 @@ class Shapes:
     @property
     def span(self) -> int:
         return self.width * (self.order + 1)
+
+    def __len__(self) -> int:
+        return self.n_parts * len(self.quantiles)
 
     def describe(self, length: int) -> list[Described]:
         size = (length - self.span + 1) // self.n_parts
@@ -154,17 +168,18 @@ def summarise(summaries: tuple[Summary, ...], values: Floats) -> list[Doubles]:
     return [found[each] for each in summaries]
 
 
-def choose_summaries(values: Floats, budget: int) -> tuple[Summary, ...]:
-    """The most useful summaries of these curves that fit in `budget` columns."""
+def choose_summaries(candidates: Sequence[Summary], budget: int) -> tuple[Summary, ...]:
+    """The first that fit in `budget` columns."""
     chosen = []
-    for summary in _by_usefulness(values):
-        if 0 < (size := len(summary.describe(values.shape[1]))) <= budget:
+    for summary in candidates:
+        if 0 < len(summary) <= budget:
             chosen.append(summary)
-            budget -= size
+            budget -= len(summary)
     return tuple(chosen)
 
 
-def _by_usefulness(values: Floats) -> Iterator[Summary]:
+def candidate_summaries(values: Floats) -> Iterator[Summary]:
+    """The summaries of these curves, the most useful first."""
     length = values.shape[1]
     ordered = np.sort(values[:: 1 + values.size // _MAX_LIMIT_VALUES], axis=None)
     outer = _limits(ordered, _OUTER_SHARES)

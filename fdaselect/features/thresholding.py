@@ -1,7 +1,7 @@
 """One variable's wavelet columns: at its own rate, within a budget, and jointly thresholded."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -10,9 +10,9 @@ import pandas as pd
 from ..core.aliases import Columns, Doubles, Floats, Mask
 from ..inputs.curves import Curve
 from .filterbank import FilterBank, Recipe
-from .projection import row_chunks
+from .projection import Standardised, Widened, row_chunks, varying
 from .sampling import Sampling
-from .summaries import Summary, choose_summaries, summarise
+from .summaries import Summary, candidate_summaries, choose_summaries, summarise
 
 SMOOTH = "smooth"
 
@@ -20,18 +20,24 @@ _MAD_TO_SD = 1.4826  # for normal noise
 _MAX_NOISE_VALUES = 50_000  # a median of so many is within about 1% of that of all
 _END_COLUMNS = 4  # half the taps of db4, the default: the coefficients that reach the very end
 _SUMMARY_SHARE = 0.2  # of the columns: more would cost the shadow test time and power
-_ROUND_OFF = 1e-11  # of a column's size: a smaller spread is the transform's own rounding
 
 _shared_bank = lru_cache(maxsize=32)(FilterBank)
 
 
 def joint_threshold(finest_details: Doubles, n_curves: int, length: int) -> float:
     """The norm over `n_curves` that a coefficient of pure noise is unlikely to reach."""
-    sigma = _MAD_TO_SD * np.median(np.abs(finest_details - np.median(finest_details)))
+    sigma = _MAD_TO_SD * _median(np.abs(finest_details - _median(finest_details)))
     x = 2 * np.log(length)
     return float(
         sigma * np.sqrt(x if n_curves == 1 else 2 * x + 2 * np.sqrt(n_curves * x) + n_curves)
     )
+
+
+def _median(values: Doubles) -> float:
+    """Several times as fast as `np.median`, which looks for both middle values and for NaN."""
+    middle = values.size // 2
+    parted = np.partition(values, middle, axis=None)
+    return float(parted[: values.size - middle].max() + parted[middle]) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,30 +59,32 @@ class WaveletMap:
         for rows in row_chunks(points):
             every = self.bank.transform(points[rows])
             summaries = summarise(self.summaries, points[rows])
-            yield rows, every, np.hstack([every[:, self.chosen], *summaries])
+            yield rows, every, np.hstack([every.take(self.chosen, axis=1), *summaries])
 
     def __call__(self, values: Floats) -> Doubles:
         return np.vstack([columns for *_, columns in self.chunks(self.sampling.take(values))])
 
 
 class WaveletProjection:
-    """See `Projection`. `spare` columns beyond the budget may go to further summaries."""
+    """See `Projection`."""
 
-    def __init__(
-        self, curve: Curve, wavelet: str, recipe: Recipe, budget: int, spare: int = 0
-    ) -> None:
+    held: Standardised | None = None
+
+    def __init__(self, curve: Curve, wavelet: str, recipe: Recipe, budget: int) -> None:
         self.sampling = Sampling.of(curve, at_own_rate=recipe == "default")
         self.bank = _shared_bank(len(self.sampling.places), wavelet, recipe)
         columns = self.bank.table
         first, last = self.sampling.covered(columns["first"].to_numpy(), columns["last"].to_numpy())
         # A column between two recorded samples, as in a band that was cut out, measures nothing.
         chosen = np.flatnonzero((first <= last) | (columns["first"] > columns["last"]))
-        summaries: tuple[Summary, ...] = ()
+        candidates, room = list[Summary](), 0
         if recipe == "default":
             share = int(_SUMMARY_SHARE * min(budget, len(chosen)))
             chosen = chosen[_shared_choice(self.bank, tuple(chosen.tolist()), budget - share)]
-            room = min(share, budget - len(chosen)) + spare
-            summaries = choose_summaries(self.sampling.take(curve.values), room)
+            room = min(share, budget - len(chosen))
+            candidates += candidate_summaries(self.sampling.take(curve.values))
+        summaries = choose_summaries(candidates, room)
+        self._further = [each for each in candidates if each not in summaries]
         self.project = WaveletMap(self.sampling, wavelet, recipe, chosen, summaries)
         self._exempt = (columns["spacing"] == np.inf).to_numpy() | (
             columns["kind"].isin(["approximation", "packet"]).to_numpy() & (recipe == "default")
@@ -124,8 +132,14 @@ class WaveletProjection:
             }
         )
 
-    def as_map(self) -> WaveletMap:
-        return self.project
+    def widened(self, values: Floats, spare: int) -> Widened:
+        further, points = choose_summaries(self._further, spare), self.sampling.take(values)
+        kinds = [row[0] for each in further for row in each.describe(self.bank.length)]
+        columns = np.empty((len(points), len(kinds)), order="F")
+        for rows in row_chunks(points) if further else ():
+            columns[rows] = np.hstack(summarise(further, points[rows]))
+        project = replace(self.project, summaries=self.project.summaries + further)
+        return Widened(project, [*self.table["kind"].tolist(), *kinds], columns)
 
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         """Also sets `passed`, from the first subset."""
@@ -133,13 +147,14 @@ class WaveletProjection:
         n_finest = int(
             ((self.bank.table["kind"] == "detail") & (self.bank.table["depth"] == 1)).sum()
         )
-        columns = np.empty((len(values), len(self.table)))
+        every, noise = 1 + len(values) * n_finest // _MAX_NOISE_VALUES, []
+        columns = np.empty((len(values), len(self.table)), order="F")
         squares = np.zeros((len(subsets), len(self.bank.table)))
         for rows, chunk, own in self.project.chunks(values):
             squares += subsets[:, rows].astype(float) @ (chunk * chunk)
             columns[rows] = own
-        every = 1 + len(values) * n_finest // _MAX_NOISE_VALUES
-        finest = self.bank.transform(values[::every])[:, :n_finest]
+            noise.append(chunk[-rows.start % every :: every, :n_finest].copy())
+        finest = np.vstack(noise)
         thresholds = [
             joint_threshold(
                 finest[rows[::every]] if rows[::every].any() else finest,
@@ -150,8 +165,7 @@ class WaveletProjection:
         ]
         passed = np.sqrt(squares) >= np.array(thresholds)[:, None]
         self.passed = passed[0]
-        spread = np.ptp(columns, axis=0)
-        varies = spread > _ROUND_OFF * np.abs(columns).max(axis=0)
+        varies = varying(columns)
         kept = np.tile(varies, (len(subsets), 1))
         kept[:, : len(self.project.chosen)] &= (passed | self._exempt)[:, self.project.chosen]
         # A variable is never emptied: where nothing passes, everything that varies stays.

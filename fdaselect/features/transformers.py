@@ -54,9 +54,9 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
     def projection(self, curve: Curve, n_curves: int) -> Projection:
         """The candidate columns of one complete variable among `n_curves` in all."""
 
-    def wide_projection(self, curve: Curve, n_curves: int) -> Projection:
-        """As `projection`, with any further columns that a model can use and a test cannot."""
-        return self.projection(curve, n_curves)
+    def count_spare(self, n_curves: int) -> int:
+        """How many further columns of each variable a model may use."""
+        return 0
 
     def fit(self, X: CurvesLike, y: ArrayLike | None = None) -> Self:
         """Learn which columns to keep.
@@ -239,14 +239,14 @@ class WaveletFeatures(CurveFeatures):
         self.recipe = recipe
         self.max_coefficients = max_coefficients
 
-    def projection(self, curve: Curve, n_curves: int, spare: int = 0) -> WaveletProjection:
+    def projection(self, curve: Curve, n_curves: int) -> WaveletProjection:
         budget = check_count("max_coefficients", self.max_coefficients)
         budget = budget or int(np.clip(_CELL_BUDGET // n_curves, *_BUDGET_RANGE))
-        return WaveletProjection(curve, self.wavelet, self.recipe, budget, spare)
+        return WaveletProjection(curve, self.wavelet, self.recipe, budget)
 
-    def wide_projection(self, curve: Curve, n_curves: int) -> WaveletProjection:
+    def count_spare(self, n_curves: int) -> int:
         spare = int(np.clip(_SPARE_CELLS // n_curves, *_SPARE_RANGE))
-        return self.projection(curve, n_curves, spare if self.max_coefficients == "auto" else 0)
+        return spare if self.max_coefficients == "auto" else 0
 
     def denoise(self, X: CurvesLike) -> Curves:
         """The curves rebuilt from the coefficients that passed the threshold in `fit`.

@@ -10,6 +10,7 @@ import pandas as pd
 from ..core.aliases import Columns, Doubles, Floats
 from ..features.bases import LinearMap
 from ..features.cleaning import fill_gaps
+from ..features.projection import row_chunks
 from ..features.thresholding import WaveletMap
 from ..inputs.angles import Branch
 from ..inputs.curves import Curves
@@ -38,10 +39,14 @@ class CurveSource:
     def traits(self, curves: Curves, name: str) -> Doubles:
         """The mean, lowest and highest departure from the median curve, and the roughness."""
         given = curves.values_of(name)
+        return np.vstack([self._traits(given[rows]) for rows in row_chunks(given)])
+
+    def _traits(self, given: Floats) -> Doubles:
         values, width = self._filled(given).astype(float), self.bands[-1] - self.bands[0]
-        away = (values - self.bands[2]) / ((width + width.mean()) if width.any() else 1)
         # The root of a size is about symmetric, so that a stuck sensor stands out as well.
-        rough = np.sqrt(np.abs(np.diff(values, prepend=values[:, :1])).mean(axis=1))
+        rough = np.sqrt(np.abs(np.diff(values)).sum(axis=1) / values.shape[1])
+        away = np.subtract(values, self.bands[2], out=values)
+        away /= (width + width.mean()) if width.any() else 1
         traits = np.column_stack([away.mean(axis=1), away.min(axis=1), away.max(axis=1), rough])
         return np.where(np.isnan(given).mean(axis=1, keepdims=True) > _MAX_MISSING, np.inf, traits)
 
@@ -88,11 +93,10 @@ class Input:
     usual: Doubles
 
     def columns(self, curves: Curves) -> Floats:
-        return self.standardised(self.source.columns(curves, self.name)[:, self.used])
-
-    def standardised(self, columns: Doubles) -> Floats:
         """In single precision, in which the trees' thresholds were found."""
-        scaled = ((columns - self.centre) / self.scale).astype(np.float32)
+        columns = self.source.columns(curves, self.name).take(self.used, axis=1)
+        columns -= self.centre
+        scaled = np.divide(columns, self.scale, out=columns).astype(np.float32)
         return np.clip(scaled, -MAX_DEPARTURE, MAX_DEPARTURE, out=scaled)
 
     def strangeness(self, curves: Curves) -> Doubles:

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import eigh
 
-from ..core.aliases import Doubles, Floats
+from ..core.aliases import Floats
 from ..execution.threads import in_threads
+from ..features.projection import Projection, Standardised, varying
 from ..features.transformers import CurveFeatures
 from ..inputs.curves import Curves
 from ..inputs.scalars import ScalarEncoding
-from .sources import BAND_SHARES, CurveSource, Input, ScalarSource
+from .sources import BAND_SHARES, MAX_DEPARTURE, CurveSource, Input, ScalarSource
 
 _FAMILIES = {
     "detail": 1,
@@ -64,22 +64,25 @@ def tabulate(
     max_components: int,
     adjust: Callable[[Floats], Floats] | None = None,
     n_jobs: int | None = None,
+    begun: Mapping[str, Projection] | None = None,
 ) -> list[Part]:
-    """A part for each variable of usable, complete curves, in order of name."""
+    """A part for each variable of usable, complete curves, in order of name.
+
+    Where a projection in `begun` holds the columns of these same rows, they are taken from it.
+    """
 
     def make(name: str) -> Part:
-        source, columns, families = _source(curves, name, features)
-        used = np.flatnonzero(families >= 0)
-        used = used[np.argsort(families[used], kind="stable")]
-        columns, traits = columns[:, used], source.traits(curves, name)
+        source, columns, kinds = _source(curves, name, features, (begun or {}).get(name))
+        families = np.array([_FAMILIES.get(kinds[k], 0) for k in columns.used.tolist()], int)
+        order, traits = np.argsort(families, kind="stable"), source.traits(curves, name)
         traits = traits[np.isfinite(traits).all(axis=1)]
         low, high = np.quantile(traits, _USUAL_SHARES, axis=0)
         usual = np.array([low, high]) + np.outer([-1, 1], _USUAL_MARGIN * (high - low))
-        moments = columns.mean(axis=0), columns.std(axis=0)
-        made = Input(name, curves.group_of(name), source, used, *moments, usual)
-        values = made.standardised(columns)
-        values = adjust(values) if adjust and len(used) else values
-        edges = np.flatnonzero(np.diff(families[used], prepend=-1, append=-1)).tolist()
+        reading = columns.used[order], columns.centre[order], columns.scale[order]
+        made = Input(name, curves.group_of(name), source, *reading, usual)
+        values = np.clip(columns.values[:, order], -MAX_DEPARTURE, MAX_DEPARTURE)
+        values = adjust(values) if adjust and len(order) else values
+        edges = np.flatnonzero(np.diff(families[order], prepend=-1, append=-1)).tolist()
         found = (_family(values, slice(a, b), max_components) for a, b in pairwise(edges))
         return Part(made, values, tuple(found))
 
@@ -87,23 +90,30 @@ def tabulate(
 
 
 def _source(
-    curves: Curves, name: str, features: CurveFeatures
-) -> tuple[CurveSource | ScalarSource, Doubles, NDArray[np.int_]]:
-    """With the candidate columns, and the family of each; -1 for one that is of no use."""
+    curves: Curves, name: str, features: CurveFeatures, projection: Projection | None
+) -> tuple[CurveSource | ScalarSource, Standardised, list[str]]:
+    """With its columns that are of use, and the kind of each candidate."""
     if name not in curves.variables:
         scalar = ScalarSource(ScalarEncoding.learn(curves.scalars[name]))
         columns = scalar.columns(curves, name)
-        return scalar, columns, np.where(np.ptp(columns, axis=0) > 0, 0, -1)
-    curve = curves.variables[name]
-    projection = features.wide_projection(curve, len(curves) * len(curves.variables))
-    columns, kept = projection.learn(curve.values, np.ones((1, len(curves)), bool))
-    ordered = np.sort(curve.values[:: 1 + len(curves) // _MAX_BAND_ROWS], axis=0)
+        kinds = ["scalar"] * columns.shape[1]
+        return scalar, Standardised.of(columns, np.ptp(columns, axis=0) > 0), kinds
+    curve, n_curves = curves.variables[name], len(curves) * len(curves.variables)
+    held = None
+    if projection:
+        held, projection.held = projection.held, None
+    if projection is None or held is None or len(held.values) != len(curves):
+        projection = features.projection(curve, n_curves)
+        columns, kept = projection.learn(curve.values, np.ones((1, len(curves)), bool))
+        held = Standardised.of(columns, kept[0])
+    project, kinds, further = projection.widened(curve.values, features.count_spare(n_curves))
+    more = Standardised.of(further, varying(further))
+    ordered = np.sort(curve.values[:: 1 + len(curves) // _MAX_BAND_ROWS].T.copy()).T
     places = np.array(BAND_SHARES) * (len(ordered) - 1)
     bands = (ordered[np.floor(places).astype(int)] + ordered[np.ceil(places).astype(int)]) / 2
     branch = curves.branches.get(name)
-    source = CurveSource(curve.times, curve.unit, branch, bands.astype(float), projection.as_map())
-    families = np.array([_FAMILIES.get(kind, 0) for kind in projection.table["kind"].tolist()])
-    return source, columns, np.where(kept[0], families, -1)
+    source = CurveSource(curve.times, curve.unit, branch, bands.astype(float), project)
+    return source, held.followed_by(more, len(projection.table)), kinds
 
 
 def _family(values: Floats, columns: slice, max_components: int) -> Family:
