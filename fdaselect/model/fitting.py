@@ -16,8 +16,8 @@ from ..inputs.curves import Curves
 from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner
 from ..selection.splits import Split, make_splits
 from .blending import blend_weights, blended, class_prior
-from .judge import left_over
-from .linear import ADAPTIVE, SPARSE, fit_linear
+from .judge import count_tried, left_over
+from .linear import SELECTIVE, fit_linear
 from .link import Link
 from .predictor import Predictor
 from .table import Part, tabulate
@@ -92,8 +92,8 @@ def fit_to_parts(
 
 
 def _tried(X: Floats, outcome: Outcome) -> int:
-    """Columns per split. The linear members find the few strong ones, so trees may be diverse."""
-    return int(np.sqrt(X.shape[1]) * (1 if outcome.classes else 6))
+    """These trees rank nothing, and those of classes predict best when they differ most."""
+    return int(np.sqrt(X.shape[1])) if outcome.classes else count_tried(X.shape[1])
 
 
 def _error_quantiles(residuals: Doubles) -> Doubles:
@@ -128,7 +128,7 @@ class _Members:
         linear = fit_linear(self.parts, outcome, rows, _MAX_COMPONENTS)
         own, learners = weights[1:4].copy(), [(weights[0], self.forest)]
         if not outcome.classes:
-            own[[ADAPTIVE, SPARSE]] += weights[4] / 2
+            own[SELECTIVE] += weights[4] / 2
             learners.append((weights[4], left_over(self.forest, linear, rows)[0]))
         seeds = np.random.SeedSequence(self.seed).spawn(len(learners))
         forests = [

@@ -12,10 +12,10 @@ from ..core.aliases import Arrays, Columns, Doubles, Floats, Rows
 from ..design.outcome import Outcome
 from ..forest import ForestMeasures
 from ..selection.choosing import predictions_at
-from ..selection.learners import ForestLearner
+from ..selection.learners import ForestLearner, side_by_side
 from ..selection.splits import Split
-from .blending import blend_weights, blended, loss_shares
-from .linear import ADAPTIVE, SPARSE, Linear, fit_linear
+from .blending import blend_weights, blended
+from .linear import SELECTIVE, SPARSE, Linear, fit_linear
 from .table import Part
 
 MAX_COMPONENTS = 160
@@ -23,19 +23,27 @@ MAX_COMPONENTS = 160
 
 _MAX_CORRECTED = 6  # groups; among more, a few trees find nothing in the residuals
 _CORRECTION_EFFORT = 0.5
+_TRIED_PER_ROOT = 6
+
+
+def count_tried(n_columns: int) -> int:
+    """Columns per split. The linear members find the few strong ones, so trees may be diverse."""
+    return int(min(np.ceil(n_columns / 3), _TRIED_PER_ROOT * np.sqrt(n_columns)))
 
 
 def left_over(learner: ForestLearner, linear: Linear, rows: Rows) -> tuple[ForestLearner, Doubles]:
     """A learner of what the linear members leave of a number on `rows`, and their prediction."""
     fitted = np.zeros(learner.outcome.targets.shape)
-    fitted[rows] = linear.prediction[:, [ADAPTIVE, SPARSE]].mean(axis=1)
+    fitted[rows] = linear.prediction[:, SELECTIVE].mean(axis=1)
     outcome = replace(learner.outcome, values=learner.outcome.values - fitted[:, 0])
     return replace(learner, outcome=outcome, effort=_CORRECTION_EFFORT * learner.effort), fitted
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """A `Learner` whose importances are the forest's, and whose predictions are every member's.
+    """A `Learner` whose predictions are every member's.
+
+    A group's importance is the forest's, or the variance of its linear term if that is larger.
 
     Attributes
     ----------
@@ -70,21 +78,27 @@ class Judge:
         """The prediction has the shape (rows, members, outputs)."""
         by_group = [self.parts[self.owners[columns[0]]] for columns in groups]
         parts = [part for each in by_group for part in each]
-        if not (parts if len(split.held_out) else any(part.is_scalar for part in parts)):
-            measures = self.forest.assess(groups, split, seed)
+        if not parts:
+            measures = _grow(self.forest, groups, split, seed)
             return replace(measures, prediction=self._members(measures.prediction))
         training = np.flatnonzero(np.isin(self.rows, split.training))
         linear = fit_linear(parts, self._own_outcome, training, MAX_COMPONENTS)
-        measures = self._beyond_scalars(groups, by_group, linear, split, seed)
+        owners = np.repeat(np.arange(len(groups)), [len(each) for each in by_group])
+        measures = self._beyond_scalars(groups, parts, owners, linear, split, seed)
         members = self._members(measures.prediction)
         members[self.rows, 1:4] = linear.prediction
         if not self.outcome.classes and len(split.held_out):
             learner, members[:, 4] = left_over(self.forest, linear, self.rows)
             if len(groups) <= _MAX_CORRECTED:
                 inner = Split(self.rows[training], split.held_out)
-                more = learner.grow(np.concatenate(groups), [], inner, seed.spawn(1)[0])
+                more = _grow(learner, groups, inner, seed.spawn(1)[0], measured=False)
                 members[:, 4] += more.prediction
-        return replace(measures, prediction=members)
+        # Trees miss a weak, smooth effect beside strong ones, and would drop it among the noise.
+        floor = np.bincount(owners, linear.variances, len(groups))
+        picked = np.bincount(owners, [own[:, SPARSE].any() for own in linear.weights], len(groups))
+        importance = np.maximum(measures.importance, floor)
+        z = np.where(picked > 0, np.inf, measures.z)
+        return replace(measures, importance=importance, z=z, prediction=members)
 
     def _members(self, by_forest: Doubles) -> Doubles:
         """The forest, three linear members and, for a number, those corrected by a forest."""
@@ -93,7 +107,8 @@ class Judge:
     def _beyond_scalars(
         self,
         groups: Sequence[Columns],
-        by_group: Sequence[Sequence[Part]],
+        parts: Sequence[Part],
+        owners: Columns,
         linear: Linear,
         split: Split,
         seed: np.random.SeedSequence,
@@ -101,35 +116,36 @@ class Judge:
         """The forest's measures, with each scalar credited with its term in the linear members.
 
         Trees take one of the hundreds of columns that echo a scalar far more often than itself.
-        So they are grown on a number less those terms, and permuting a term adds to its scalar's
-        importance. Classes cannot be reduced so, and there the larger of the two counts.
+        So they are grown on a number less those terms, and permuting a term, which costs twice
+        its variance, adds to its scalar's importance. Classes cannot be reduced so.
         """
-        outcome, fitted = self.outcome, iter(linear.weights)
-        rises, picked = np.zeros(len(groups)), np.zeros(len(groups), bool)
-        total, shares = np.zeros(outcome.targets.shape), loss_shares(outcome, split.training)
-        for k, parts in enumerate(by_group):
-            for part, weights in zip(parts, fitted, strict=False):
-                if part.is_scalar:
-                    term = self.scalars[part.input.name] @ weights[:, [ADAPTIVE, SPARSE]].mean(
-                        axis=1
-                    )
-                    term -= np.average(term[split.training], axis=0, weights=shares)
-                    total += term
-                    rises[k] += np.average(
-                        np.square(term[split.training]).sum(axis=1), weights=shares
-                    )
-                    picked[k] |= weights[:, SPARSE].any()
+        outcome = self.outcome
         if outcome.classes:
-            found = self.forest.assess(groups, split, seed)
-            # Permuting costs twice a term's variance, and a Brier score counts an error twice.
-            larger = np.where(rises > 0, np.maximum(found.importance, rises), found.importance)
-            found = replace(found, importance=larger)
-        else:
-            rest = replace(outcome, values=outcome.values - total[:, 0])
-            found = replace(self.forest, outcome=rest).assess(groups, split, seed)
-            importance, prediction = found.importance + 2 * rises, found.prediction + total
-            found = replace(found, importance=importance, prediction=prediction)
-        return replace(found, z=np.where(picked, np.inf, found.z))
+            return _grow(self.forest, groups, split, seed)
+        total = np.zeros(outcome.targets.shape)
+        for part, weights in zip(parts, linear.weights, strict=True):
+            if part.is_scalar:
+                total += self.scalars[part.input.name] @ weights[:, SELECTIVE].mean(axis=1)
+        total -= total[split.training].mean()
+        rest = replace(outcome, values=outcome.values - total[:, 0])
+        found = _grow(replace(self.forest, outcome=rest), groups, split, seed)
+        variances = linear.variances * [part.is_scalar for part in parts]
+        importance = found.importance + 2 * np.bincount(owners, variances, len(groups))
+        return replace(found, importance=importance, prediction=found.prediction + total)
+
+
+def _grow(
+    forest: ForestLearner,
+    groups: Sequence[Columns],
+    split: Split,
+    seed: np.random.SeedSequence,
+    *,
+    measured: bool = True,
+) -> ForestMeasures:
+    """Every path has an equal say in the ranking, so that on all rows gets no more trees."""
+    columns, positions = side_by_side(groups)
+    tried = replace(forest, max_features=count_tried(len(columns)))
+    return tried.grow(columns, positions if measured else [], split, seed, effort=1)
 
 
 def blend_paths(outcome: Outcome, splits: Sequence[Split], paths: Sequence[Arrays]) -> list[Arrays]:

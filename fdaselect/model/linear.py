@@ -15,6 +15,8 @@ from .ridge import fit_ridges
 from .table import Part
 
 EVEN, ADAPTIVE, SPARSE = range(3)
+SELECTIVE = [ADAPTIVE, SPARSE]
+"""The members that leave out what is of no use."""
 
 _FALSE_PICKS = 0.3  # expected of columns that are noise, among the curves' and among the scalars'
 _MAX_PICKS = 30  # an effect that needs more is one for the ridges
@@ -35,11 +37,14 @@ class Linear:
     intercept : array of shape (members, outputs)
     prediction : array of shape (rows, members, outputs)
         For all rows of the parts.
+    variances : array of shape (parts,)
+        Of each part's term in the mean of the `SELECTIVE` members, over the training rows.
     """
 
     weights: list[Doubles]
     intercept: Doubles
     prediction: Doubles
+    variances: Doubles
 
 
 class _Training:
@@ -62,12 +67,15 @@ def fit_linear(parts: Sequence[Part], outcome: Outcome, rows: Rows, max_componen
     weights = [np.zeros((part.values.shape[1], 3, training.y.shape[1])) for part in parts]
     _fit_components(parts, training, max_components, weights)
     _fit_sparse(parts, training, weights)
-    moves = np.zeros((len(outcome), *weights[0].shape[1:]))
+    moves, variances = np.zeros((len(outcome), *weights[0].shape[1:])), []
     for part, own in zip(parts, weights, strict=True):
         own *= training.scale
-        moves += (part.values @ own.reshape(len(own), -1).astype(np.float32)).reshape(moves.shape)
+        term = (part.values @ own.reshape(len(own), -1).astype(np.float32)).reshape(moves.shape)
+        moves += term
+        mean = term[rows, ADAPTIVE] / 2 + term[rows, SPARSE] / 2
+        variances.append(np.square(training.centred(mean)).sum() / training.n_cases)
     intercept = np.tensordot(training.shares, outcome.targets[rows, None] - moves[rows], 1)
-    return Linear(weights, intercept, intercept + moves)
+    return Linear(weights, intercept, intercept + moves, np.array(variances))
 
 
 def _fit_components(
