@@ -1,6 +1,6 @@
 """Results built by hand, so that output is tested without fitting anything."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
@@ -150,6 +150,51 @@ def build_result(names=("airspeed", "tailwind", "roll"), n_found=2, steps=STEPS,
     return fs.Result(**values | changes)
 
 
+def build_answer(names=("airspeed", "tailwind", "pitch", "roll"), n_found=3, **changes):
+    """With drivers, sizes, regions and a horizon. The last that is found goes with the first."""
+    result, names = build_result(names, n_found), list(names)
+    places = np.arange(len(names))
+    variables = result.variables.assign(
+        selected=places < n_found - 1,
+        added=0.3 * (places < n_found - 1),
+        p_driver=np.where(places < n_found - 1, 0.001, 1.0),
+        stands_in_for="",
+        goes_with=np.where(places == n_found - 1, names[0], ""),
+    )
+    intervals = result.interval_candidates.drop(index=n_found - 1).reset_index(drop=True)
+    effect = 26.0 * intervals["direction"]
+    intervals = intervals.assign(
+        effect=effect, effect_low=effect - 3, effect_high=effect + 3, with_variable=""
+    )
+
+    def bins(k):
+        value = np.linspace(130, 144, 8)
+        outcome = 1500 + effect[k] * (value - 137)
+        edges = dict(intervals.loc[k, ["start", "end"]])
+        band = {"lower": outcome - 20, "upper": outcome + 20}
+        return {**edges, "value": value, "outcome": outcome, **band}
+
+    pieces = {
+        "start": [-60.0, -24, -22, -15, -13],
+        "end": [-55.0, -23, -16, -14, -10],
+        "p_value": [0.03, 0.1, 0.001, 0.08, 0.01],
+        "touches": [False, False, True, True, True],
+    }
+    values = {
+        "variables": variables,
+        "interval_candidates": intervals,
+        "dependence": stacked(names[: n_found - 1], bins),
+        "region_pieces": stacked(names[:1], lambda k: pieces).assign(direction=1, outcome_class=""),
+        "horizon": pd.DataFrame(
+            {"time": [-60.0, -21, -16, -12, 0], "score": [0, 0.02, 0.5, 0.81, 0.82], "se": 0.03}
+        ),
+        "design": "The samples are taken to be independent.",
+        "target_unit": "m",
+        "time_zero": "touchdown",
+    }
+    return replace(result, **values | changes)
+
+
 def assert_same_result(first, second):
     for field in fields(fs.Result):
         ours, theirs = getattr(first, field.name), getattr(second, field.name)
@@ -167,6 +212,11 @@ def make_result():
 
 
 @pytest.fixture(scope="session")
+def answered():
+    return build_answer()
+
+
+@pytest.fixture(scope="session")
 def assert_same():
     return assert_same_result
 
@@ -179,9 +229,11 @@ def result():
 @pytest.fixture(scope="session")
 def awkward():
     """A result with an awkward name wherever a name can stand."""
-    return build_result(
+    return build_answer(
         AWKWARD_NAMES,
-        n_found=5,
+        n_found=6,
+        target_unit="$u_$",
+        time_zero="<b>$z_$",
         target=r"<b>$\bad$</b>",
         time_name="$t_$",
         units={"<script>": "$_$"},
@@ -201,4 +253,4 @@ def crowded():
     names = [
         f"flight_data_recorder/engine_{k}/exhaust_gas_temperature_filtered" for k in range(186)
     ]
-    return build_result(names, n_found=3)
+    return build_answer(names, n_found=4)

@@ -1,5 +1,6 @@
 """The fields of a result that describe the data, from a sample of its rows."""
 
+from ..results import MAX_ALPHA
 from . import diagnostics
 from .portraits import portray
 from .step import Findings
@@ -7,14 +8,27 @@ from .study import Study
 from .variables import leading_variables
 
 _MAX_ROWS = 2000  # give quartiles and correlations to the width of a plotted line
+_MAX_BY_REGION = 4
 
 
 def describe_data(study: Study, found: Findings) -> Findings:
     curves, outcome, recorded = study.sample(_MAX_ROWS, "rows of the description")
     notes = [note for note in curves.notes if note.kind != "missing"]
     notes += diagnostics.find_cautions(curves, outcome)
-    names = study.curves_of(leading_variables(study, found["variables"]))
-    if "interval_candidates" in found:
-        names = list(dict.fromkeys([*names, *found["interval_candidates"]["variable"]]))
+    names = _worth_drawing(study, found)
     described: Findings = {"notes": tuple(notes), "twins": diagnostics.find_twins(curves)}
     return described | portray(study, curves, recorded, names)
+
+
+def _worth_drawing(study: Study, found: Findings) -> list[str]:
+    """Drivers at any alpha, leading curves, and those with intervals or the clearest regions."""
+    table = found["variables"]
+    names = study.curves_of(leading_variables(study, table))
+    if "p_driver" in table:
+        names = [*study.curves_of(list(table.index[table["p_driver"] <= MAX_ALPHA])), *names]
+    if "interval_candidates" in found:
+        names += list(found["interval_candidates"]["variable"])
+    if "region_pieces" in found:
+        clearest = found["region_pieces"].sort_values("p_value", kind="stable")["variable"]
+        names += list(clearest.unique()[:_MAX_BY_REGION])
+    return list(dict.fromkeys(names))

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.aliases import Arrays, Columns, Doubles, Rows
-from ..execution.runner import Runner
 from ..features import grouping
 from ..forest import Coded
 from ..model.fitting import max_rows

@@ -9,6 +9,7 @@ from ..core.aliases import Mask, Rows
 from ..design.outcome import Outcome
 from ..features.thresholding import WaveletProjection
 from ..inputs.curves import Curves
+from ..results.wording import number
 from .step import Findings
 from .study import Study
 
@@ -45,6 +46,6 @@ def _outcome_labels(outcome: Outcome) -> Mapping[str, Mask | Rows]:
     values = outcome.values
     thirds = np.array_split(np.argsort(values, kind="stable"), 3)
     return {
-        f"{word} ({values[rows[0]]:.4g} to {values[rows[-1]]:.4g})": rows
+        f"{word} ({number(values[rows[0]], 4)} to {number(values[rows[-1]], 4)})": rows
         for word, rows in zip(("low", "middle", "high"), thirds, strict=True)
     }

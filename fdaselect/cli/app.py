@@ -1,5 +1,7 @@
 """The commands."""
 
+import atexit
+import gc
 import inspect
 import sys
 from collections.abc import Callable, Collection, Iterator
@@ -18,6 +20,7 @@ from . import display
 from .flags import given, reading_flags, reading_options, split
 from .interrupts import prompt_interrupts
 from .scheduler import workers_at
+from .startup import quick_start
 from .tables import check_table_path, write_table
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -48,6 +51,7 @@ _OUT = typer.Option(metavar="DIR", help="Folder for the results.")
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # A last collection would only delay the end.
     try:
         with prompt_interrupts():
             app(prog_name="fdaselect")
@@ -126,7 +130,7 @@ def run(
         random_state=seed,
         n_jobs=jobs,
     )
-    with _claimed(out), workers_at(scheduler):
+    with _claimed(out, jobs), workers_at(scheduler):
         with display.progress("reading") as progress:
             options = reading_options(reading)
             data = fs.read_dataset(source, outcomes, progress=progress, **options)
@@ -145,7 +149,7 @@ def demo(
     """Run the analysis on simulated approaches with a known cause of long landings."""
     simulation = given(n_flights=flights, random_state=seed)
     arguments = given(steps=split(steps), random_state=seed, n_jobs=jobs)
-    with _claimed(out):
+    with _claimed(out, jobs):
         data = fs.simulate.approaches(**simulation)
         display.say(f"The data is simulated. The causes planted in it: {', '.join(data.causes)}.")
         _analyze(data, {"curves": "simulated approaches", **simulation}, out, False, arguments)
@@ -214,17 +218,18 @@ def report(
     ids: Ids = False,
 ) -> None:
     """Draw saved results again, or cut them at another alpha, without refitting."""
-    result = fs.load_result(folder)
-    _save_and_show(result if alpha is None else result.at_alpha(alpha), folder, ids)
+    with quick_start(None):
+        result = fs.load_result(folder)
+        _save_and_show(result if alpha is None else result.at_alpha(alpha), folder, ids)
 
 
 @contextmanager
-def _claimed(out: Path) -> Iterator[None]:
+def _claimed(out: Path, jobs: int | None) -> Iterator[None]:
     """Refuse a folder that cannot take the results before any work is done, and hold it."""
     from ..storage import sole_use_of
 
     fs.check_output_folder(out)
-    with sole_use_of(out):
+    with sole_use_of(out), quick_start(jobs):
         yield
 
 

@@ -98,7 +98,14 @@ def result(result: Result, answer: Sequence[str]) -> None:
         "frequency": ".0%",
     }
     formats |= {"p_value": ".2g", "p_fdr": ".2g", "p_fwer": ".2g"}
-    _table(result.variables.head(_VARIABLES_SHOWN), formats)
+    table = result.variables
+    if roles := result.roles:
+        formats = {"rank": ".0f", "variable": "", "role": "", "added": ".3f", "p_driver": ".2g"}
+        formats |= {"p_fdr": ".2g"}
+        table = table.set_index("variable", drop=False).loc[list(roles)]
+        table["role"] = list(roles.values())
+    say("")
+    _table(table.head(_VARIABLES_SHOWN), formats)
     if (more := len(result.variables) - _VARIABLES_SHOWN) > 0:
         say(f"{more} more in variables.csv.\n")
     notes(gravest_first(result.notes)[:_NOTES_SHOWN], show_ids=False)
@@ -169,7 +176,7 @@ def _cell(value: object, spec: str) -> str:
         return "yes" if value else "no"
     if not isinstance(value, int | float):
         return value if isinstance(value, str) else ""
-    text = "" if math.isnan(value) else format(value, spec)
+    text = "" if math.isnan(value) else format(value, f"z{spec}")
     return format(float(text), "g") if "e+" in text else text
 
 

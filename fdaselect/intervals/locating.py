@@ -48,7 +48,9 @@ def _or_extreme(channels: Channels, fit: Fit, term: Term, start: Term) -> Term:
     if start.shape not in EXTREMES and fit.gain(extreme) <= fit.gain(term):
         return term
     extreme = locate_extreme(channels, fit, extreme, extreme.shape)
-    log_ratio = fit.n_free / 2 * np.log(max(error, 1e-300) / max(fit.error - fit.gain(extreme), 1e-300))
+    log_ratio = (
+        fit.n_free / 2 * np.log(max(error, 1e-300) / max(fit.error - fit.gain(extreme), 1e-300))
+    )
     return extreme if log_ratio + np.log(extreme.shape.prior) > 0 else term
 
 

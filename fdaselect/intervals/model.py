@@ -61,7 +61,9 @@ class Fit:
         self.baseline, self.terms, self.whiten = baseline, tuple(terms), baseline.design.whiten
         known = start.basis if start else baseline.basis
         new = self.terms[len(start.terms) if start else 0 :]
-        self.basis: Doubles = np.hstack([known, orthonormal(self.whiten(self._columns(new)), known)])
+        self.basis: Doubles = np.hstack(
+            [known, orthonormal(self.whiten(self._columns(new)), known)]
+        )
         self.residual = self.unexplained(baseline.targets)
         self.error = float(np.square(self.residual).sum())
         self._gains: dict[Term, float] = {}

@@ -4,8 +4,9 @@ Each function draws on `ax` and returns it. Without `ax` it opens a new pyplot f
 them fits anything or changes matplotlib's settings.
 """
 
+from .effects import dependence, sizes
 from .maps import level_time, time_map
-from .predictions import held_out, sample_over_fleet
+from .predictions import held_out, horizon, sample_over_fleet
 from .rankings import importance, level_importance, selection_frequency
 from .shadow_test import shadows
 from .traces import denoised, outcome_curves, time_curve
@@ -13,8 +14,10 @@ from .validation import error_curve
 
 __all__ = [
     "denoised",
+    "dependence",
     "error_curve",
     "held_out",
+    "horizon",
     "importance",
     "level_importance",
     "level_time",
@@ -22,6 +25,7 @@ __all__ = [
     "sample_over_fleet",
     "selection_frequency",
     "shadows",
+    "sizes",
     "time_curve",
     "time_map",
 ]

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
 
 from ..results import Result
 from ..results.wording import periods
@@ -18,10 +19,23 @@ from .windows import half_step, widened
 
 
 def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | None = None) -> Axes:
-    """The importance of each variable's windows, with the detected intervals outlined.
+    """The importance of each variable's windows, with intervals outlined and regions underlined.
 
     Variables with an interval come first, then those with the most important window. An
     interval that only stands in for another variable's is dashed.
+
+    Parameters
+    ----------
+    result : Result
+        With the step `intervals`.
+    top : int or None, default=25
+        How many variables to draw. None draws all.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
     """
     if result.time_importance.empty:
         return style.nothing_to_draw(ax, "intervals")
@@ -35,14 +49,17 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
 
     ax = style.axes_for(ax, len(names))
     # With nothing detected the shading is probably noise, which full colour would overstate.
-    _paint(ax, [windows[name] for name in names], strength=1.0 if len(intervals) else 0.3)
-    outlines, dashes = [], []
+    _paint(ax, result, [windows[name] for name in names], strength=1.0 if len(intervals) else 0.3)
+    outlines, dashes, underlines, regions = [], [], [], result.regions
     for row, name in enumerate(names):
+        related = widened(regions[regions["variable"] == name], half_step(windows[name]))
+        underlines += [_rectangle(*edges, row + 0.42, height=0.14) for edges in related]
         own = intervals[intervals["variable"] == name]
         outlines += [
             _rectangle(*edges, row, height=0.8) for edges in widened(own, half_step(windows[name]))
         ]
         dashes += ["--" if other else "-" for other in own["stands_in_for"].fillna("")]
+    ax.add_collection(PolyCollection(underlines, color=style.GREEN, linewidths=0), autolim=False)
     drawn = PolyCollection(outlines, facecolors="none", edgecolors=style.RED, linewidths=1.6)
     drawn.set(linestyle=dashes or "-")
     # The white rim keeps an outline visible on dark cells, in grey print too.
@@ -50,28 +67,43 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
     ax.add_collection(drawn, autolim=False)
     style.label_rows(ax, names)
     title = "Detected intervals, outlined" if len(intervals) else "No interval detected"
-    style.label(ax, title + style.share_shown(len(names), len(peaks)), x=style.axis_label(result))
+    title += style.beyond(result) + style.share_shown(len(names), len(peaks))
+    style.label_along(ax, result, title)
     return ax
 
 
 def level_time(result: Result, variable: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """The importance of one variable by band of periods and stretch of the axis."""
+    """The importance of one variable by band of periods and stretch of the axis.
+
+    Parameters
+    ----------
+    result : Result
+        With the step `levels`.
+    variable : str, optional
+        By default the first that the result has these details for.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
     if result.level_time.empty:
         return style.nothing_to_draw(ax, "levels")
     variable, cells = style.rows_of(result.level_time, variable)
     levels = [level for _, level in cells.groupby(["period_max", "period_min"])]
     ax = style.axes_for(ax, len(levels))
-    _paint(ax, levels)
+    _paint(ax, result, levels)
     bands = (
         periods(result.time_unit, *level[["period_min", "period_max"]].iloc[0]) for level in levels
     )
     style.label_rows(ax, bands)
     title = f"Scale and position in {style.shortened(variable)}"
-    style.label(ax, title, x=style.axis_label(result), y="Period")
+    style.label_along(ax, result, title, y="Period")
     return ax
 
 
-def _paint(ax: Axes, rows: Sequence[pd.DataFrame], strength: float = 1.0) -> None:
+def _paint(ax: Axes, result: Result, rows: Sequence[pd.DataFrame], strength: float = 1.0) -> None:
     """One row of cells per table of windows. An importance below zero is noise, drawn as zero."""
     cells = [
         _rectangle(left, right, row, height=0.92)
@@ -85,10 +117,11 @@ def _paint(ax: Axes, rows: Sequence[pd.DataFrame], strength: float = 1.0) -> Non
     ax.margins(x=0)
     ax.autoscale_view()
     bar = ax.figure.colorbar(picture, ax=ax, fraction=0.04, pad=0.02)
-    bar.set_label("Importance", fontsize=9)
+    bar.set_label(f"Importance{style.error_unit(result)}", fontsize=9, **style.PLAIN)
+    bar.locator = MaxNLocator(4)
     bar.ax.tick_params(labelsize=style.SMALL_FONT)
 
 
-def _rectangle(left: float, right: float, row: int, height: float) -> list[tuple[float, float]]:
+def _rectangle(left: float, right: float, row: float, height: float) -> list[tuple[float, float]]:
     low, high = row - height / 2, row + height / 2
     return [(left, low), (right, low), (right, high), (left, high)]

@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from ..core.errors import InputError
 from ..inputs.curves import CurvesLike
 from ..results import Result
+from ..results.answer.phrases import score_name
+from ..results.units import target_unit
 from ..results.wording import number
 from . import style
 
@@ -15,10 +17,22 @@ _MAX_COUNTED_CLASSES = 12  # beyond, the counts no longer fit their cells
 
 
 def held_out(result: Result, *, ax: Axes | None = None) -> Axes:
-    """Held-out predictions against the observed outcome; for classes, the confusion table."""
+    """Held-out predictions against the observed outcome; for classes, the confusion table.
+
+    Parameters
+    ----------
+    result : Result
+        With the step `variables`.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
     if result.held_out.empty:
         return style.nothing_to_draw(ax, "variables")
-    ax, target = style.axes_for(ax), style.shortened(result.target)
+    ax, unit = style.axes_for(ax), target_unit(result) if result.confusion.empty else ""
     if result.confusion.empty:
         observed, predicted = result.held_out[["observed", "predicted"]].to_numpy(float).T
         ax.scatter(predicted, observed, s=9, color=style.BLUE, alpha=0.6, linewidths=0)
@@ -35,7 +49,42 @@ def held_out(result: Result, *, ax: Axes | None = None) -> Axes:
                 row, column = divmod(cell, len(labels))
                 colour = "white" if shares[row, column] > 0.5 else style.INK
                 ax.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
-    style.label(ax, f"Held-out predictions of {target}", x="Predicted", y="Observed")
+    x, y = (style.with_unit(word, unit) for word in ("Predicted", "Observed"))
+    style.label(ax, f"Held-out {style.shortened(result.target)}", x=x, y=y)
+    return ax
+
+
+def horizon(result: Result, *, ax: Axes | None = None) -> Axes:
+    """The held-out score from only what was known up to each time or height.
+
+    Parameters
+    ----------
+    result : Result
+        With the step `horizon`.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
+    if result.horizon.empty:
+        return style.nothing_to_draw(ax, "horizon")
+    times, score, se = result.horizon[["time", "score", "se"]].to_numpy(float).T
+    ax = style.axes_for(ax)
+    entries: dict[str, Artist] = {
+        "known so far": ax.plot(times, score, "o-", color=style.BLUE, markersize=3.5)[0],
+        "± 1 standard error": ax.fill_between(
+            times, score - se, score + se, color=style.SKY, alpha=0.35, linewidth=0
+        ),
+    }
+    if result.scalar_score is not None:
+        entries["scalars alone"] = ax.axhline(result.scalar_score, color=style.RED, linestyle="--")
+    entries["guessing"] = ax.axhline(result.chance_score, color=style.GREY, linestyle=":")
+    ax.set_ylim(top=1.02)
+    title = f"How early {style.shortened(result.target)} can be predicted"
+    style.label_along(ax, result, title, y=f"Held-out {score_name(result)}")
+    style.legend_beside(ax, entries)
     return ax
 
 
@@ -54,6 +103,10 @@ def sample_over_fleet(
         One of the selected curves. By default the one that moves the prediction most.
     ax : Axes, optional
         Where to draw.
+
+    Returns
+    -------
+    Axes
     """
     table = result.require_model().beside_fleet(sample)
     if table.empty:
@@ -75,7 +128,8 @@ def sample_over_fleet(
     share = float(rows["share"].iloc[0])
     moved = "probability" if result.task == "classification" else "prediction"
     name = style.shortened(rows["group"].iloc[0])
-    title = f"{name} {'raises' if share > 0 else 'lowers'} the {moved} by {number(abs(share))}"
-    style.label(ax, title, x=style.axis_label(result), y=style.value_label(result, variable))
+    size = f"{number(abs(share))} {target_unit(result) if result.task == 'regression' else ''}"
+    title = f"{name} {'raises' if share > 0 else 'lowers'} the {moved} by {size}".rstrip()
+    style.label_along(ax, result, title, y=style.value_label(result, variable))
     style.legend_beside(ax, entries)
     return ax

@@ -10,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from ..core.errors import unknown
 from ..results import ALL_VARIABLES, Result
+from ..results.roles import forced
 from ..results.wording import verdicts
 from . import style
 
@@ -28,12 +29,30 @@ def importance(
     top: int | None = style.MAX_ROWS,
     ax: Axes | None = None,
 ) -> Axes:
-    """The importance of the first `top` variables (None for all), in the order of their rank."""
+    """The importance of the variables, in the order of their rank.
+
+    Parameters
+    ----------
+    result : Result
+        Of any steps.
+    measure : {"importance", "rescaled"}, default="importance"
+        That of the whole variable, or that per coefficient.
+    top : int or None, default=25
+        How many variables to draw. None draws all.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
     if result.variables.empty:
         return style.nothing_to_draw(ax, "variables")
     shown = style.first_rows(result.variables, top)
-    title = "Importance" + style.share_shown(len(shown), len(result.variables))
-    return _measure_bars(ax, shown, "variable", measure, title, result.alpha)
+    title = (
+        "Importance" + style.beyond(result) + style.share_shown(len(shown), len(result.variables))
+    )
+    return _measure_bars(ax, result, shown, "variable", measure, title)
 
 
 def level_importance(
@@ -43,24 +62,54 @@ def level_importance(
     measure: Measure = "rescaled",
     ax: Axes | None = None,
 ) -> Axes:
-    """The importance of each band of periods of one variable, or of "(all)" together."""
+    """The importance of each band of periods of one variable.
+
+    Parameters
+    ----------
+    result : Result
+        With the step `levels`.
+    variable : str, optional
+        A variable of `result.levels`, or "(all)" for all together. By default the first.
+    measure : {"importance", "rescaled"}, default="rescaled"
+        That of the whole band, or that per coefficient.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
     if result.levels.empty:
         return style.nothing_to_draw(ax, "levels")
     variable, levels = style.rows_of(result.levels, variable)
     name = "all variables together" if variable == ALL_VARIABLES else style.shortened(variable)
     finest_first = levels.sort_values(["period_max", "period_min"])
-    return _measure_bars(ax, finest_first, "band", measure, f"Scales of {name}", result.alpha)
+    return _measure_bars(ax, result, finest_first, "band", measure, f"Scales of {name}")
 
 
 def selection_frequency(
     result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | None = None
 ) -> Axes:
-    """How often the validation splits selected each of the `top` most frequent variables."""
+    """How often the validation splits selected each variable, the most frequent first.
+
+    Parameters
+    ----------
+    result : Result
+        With the step `variables`.
+    top : int or None, default=25
+        How many variables to draw. None draws all.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
     if result.variables.empty or "frequency" not in result.variables:
         return style.nothing_to_draw(ax, "variables")
     ordered = result.variables.sort_values("frequency", ascending=False, kind="stable")
     shown = style.first_rows(ordered, top)
-    ax = _bars(ax, shown, "variable", "frequency", result.alpha)
+    ax = _bars(ax, result, shown, "variable", "frequency")
     ax.set_xlim(0, 1.45)
     ax.set_xticks([0, 0.25, 0.5, 0.75, 1])
     ax.spines["bottom"].set_bounds(0, 1)
@@ -71,25 +120,28 @@ def selection_frequency(
 
 
 def _measure_bars(
-    ax: Axes | None, table: pd.DataFrame, names: str, measure: Measure, title: str, alpha: float
+    ax: Axes | None, result: Result, table: pd.DataFrame, names: str, measure: Measure, title: str
 ) -> Axes:
     if measure not in _MEASURE_LABELS:
         raise unknown("measure", measure, _MEASURE_LABELS)
-    ax = _bars(ax, table, names, measure, alpha)
+    ax = _bars(ax, result, table, names, measure)
     lowest, highest = ax.get_xlim()
     ax.set_xlim(lowest, highest + 0.35 * (highest - lowest))
-    style.label(ax, title, x=_MEASURE_LABELS[measure])
+    style.label(ax, title, x=_MEASURE_LABELS[measure] + style.error_unit(result))
     return ax
 
 
-def _bars(ax: Axes | None, table: pd.DataFrame, names: str, values: str, alpha: float) -> Axes:
+def _bars(ax: Axes | None, result: Result, table: pd.DataFrame, names: str, values: str) -> Axes:
     """Bars with their verdict written beside them, which shows even where a bar is tiny."""
     ax = style.axes_for(ax, len(table))
-    passed = verdicts(table, alpha)
+    passed = verdicts(table, result.alpha)
+    if names == "variable":
+        kept = passed["selected"] & table[names].isin(forced(result))
+        passed = passed.assign(selected=passed["selected"] & ~kept, kept=kept)
     lengths = table[values].astype(float).fillna(0)
     colours = [
         style.BLUE if selected else style.SKY if significant else style.PALE
-        for selected, significant in passed.to_numpy()
+        for selected, significant, *_ in passed.to_numpy()
     ]
     ax.barh(range(len(table)), lengths, height=0.7, color=colours)
     ax.axvline(0, color=style.GREY, linewidth=0.8)

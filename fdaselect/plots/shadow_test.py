@@ -41,10 +41,18 @@ def shadows(
     Beneath each box is its shadow's. Boxes span the quartiles, and whiskers 5% to 95%, of the
     last stage that the group reached.
 
-    Args:
-        result: A `Result`, or a fitted `ShadowVIMP`.
-        top: How many groups to show, the most significant first. None shows all.
-        ax: Where to draw.
+    Parameters
+    ----------
+    result : Result or ShadowVIMP
+        A result with the step `test`, or a fitted `ShadowVIMP`.
+    top : int or None, default=25
+        How many groups to draw, the most significant first. None draws all.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
     """
     if isinstance(result, Result):
         table, history = result.variables.set_index("variable"), result.history

@@ -13,6 +13,8 @@ from matplotlib.axes import Axes
 
 from ..core.errors import InputError, unknown
 from ..results import Result
+from ..results.roles import adjusted_for
+from ..results.units import target_unit, unit_of
 
 # Okabe and Ito's palette. Colour is never the only cue, so figures also work in grey.
 BLUE, SKY, ORANGE, RED, GREEN, PINK = (
@@ -26,17 +28,18 @@ BLUE, SKY, ORANGE, RED, GREEN, PINK = (
 INK, GREY, PALE = "#222222", "#777777", "#CCCCCC"
 
 MAX_ROWS = 25
-SMALL_FONT = 8.5
+SMALL_FONT, TITLE_FONT = 8.5, 10
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Text settings under which a name such as `$x_1$` is shown as it is written."""
 
 _MAX_NAME_LENGTH = 70
 _NAME_WIDTH, _TITLE_WIDTH = 24, 56
+_LETTERS_PER_INCH = 9  # of a label, across the whole figure with its margins
 
 
 def figure_size(n_rows: int = 0) -> tuple[float, float]:
     """Inches for a page-wide figure with this many labelled rows."""
-    return 7.5, max(3.3, 1.4 + 0.25 * n_rows)
+    return 7.5, max(3.0, 1.0 + 0.25 * n_rows)
 
 
 def axes_for(ax: Axes | None, n_rows: int = 0) -> Axes:
@@ -69,20 +72,24 @@ def rows_of(table: pd.DataFrame, variable: str | None) -> tuple[str, pd.DataFram
 
 
 def first_rows(table: pd.DataFrame, top: int | None) -> pd.DataFrame:
+    return table.iloc[: checked_top(top)]
+
+
+def checked_top(top: int | None) -> int | None:
     if top is not None and top < 1:
         raise InputError(f"top must be at least 1, or None for all, not {top}.")
-    return table.iloc[:top]
+    return top
 
 
 def share_shown(n_shown: int, n_all: int) -> str:
     return f" (first {n_shown} of {n_all})" if n_shown < n_all else ""
 
 
-def shortened(name: object) -> str:
+def shortened(name: object, length: int = _MAX_NAME_LENGTH) -> str:
     """One line that keeps both ends of a long name, where sensors tend to differ."""
     text = " ".join(str(name).splitlines()).expandtabs(1)
-    half = _MAX_NAME_LENGTH // 2
-    return text if len(text) <= _MAX_NAME_LENGTH else f"{text[:half]}…{text[1 - half :]}"
+    half = length // 2
+    return text if len(text) <= length else f"{text[:half]}…{text[1 - half :]}"
 
 
 def folded(name: object) -> str:
@@ -91,24 +98,58 @@ def folded(name: object) -> str:
 
 
 def with_unit(name: str, unit: str) -> str:
-    return f"{shortened(name)} ({unit})" if unit else shortened(name)
+    is_named = not unit or name.endswith((f"({unit})", f"[{unit}]"))
+    return shortened(name) if is_named else f"{shortened(name)} ({unit})"
 
 
 def value_label(result: Result, variable: str) -> str:
     """The title names the variable too, so a name too long for the axis can give way."""
     name = variable if len(variable) <= _NAME_WIDTH else "Value"
-    return with_unit(name, result.units.get(variable, ""))
+    return with_unit(name, unit_of(result, variable))
 
 
-def axis_label(result: Result) -> str:
-    return with_unit(result.time_name, result.time_unit)
+def target_label(result: Result) -> str:
+    return with_unit(shortened(result.target, 2 * _NAME_WIDTH), target_unit(result))
+
+
+def error_unit(result: Result) -> str:
+    """That of a squared error, and so of an importance, such as " (m²)"."""
+    unit = target_unit(result) if result.task == "regression" else ""
+    return f" ({unit if unit.isalpha() else f'[{unit}]'}²)" if unit else ""
+
+
+def beyond(result: Result) -> str:
+    """The end of a title that allows for known variables, or ""."""
+    known = adjusted_for(result)
+    return f", beyond {shortened(', '.join(known), _NAME_WIDTH)}" if known else ""
+
+
+def label_along(ax: Axes, result: Result, title: str = "", y: str = "") -> None:
+    """Label a plot along the axis of the curves, on which the flight runs from left to right."""
+    zero = f"; 0 is {shortened(result.time_zero)}" if result.time_zero else ""
+    label(ax, title, with_unit(result.time_name, result.time_unit) + zero, y)
+    ax.xaxis.set_inverted(result.axis_falls)
 
 
 def label(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
-    title = textwrap.fill(title, _TITLE_WIDTH, break_long_words=False, break_on_hyphens=False)
-    ax.set_title(title, loc="left", fontsize=10, fontweight="bold", **PLAIN)
-    ax.set_xlabel(x, fontsize=9, **PLAIN)
-    ax.set_ylabel(y, fontsize=9, **PLAIN)
+    across, up = (_LETTERS_PER_INCH * pixels / ax.figure.dpi for pixels in ax.figure.bbox.size)
+    # A fixed height saves measuring every tick label again, unless an offset such as 1e9 is there.
+    is_plain = 1e-3 < max(map(abs, ax.get_ylim())) < 1e5
+    ax.set_title(
+        _wrapped(title, min(across, _TITLE_WIDTH)),
+        loc="left",
+        y=1 if is_plain else None,
+        fontsize=TITLE_FONT,
+        fontweight="bold",
+        **PLAIN,
+    )
+    ax.set_xlabel(_wrapped(x, 1.3 * across), fontsize=9, **PLAIN)
+    ax.set_ylabel(_wrapped(y, 1.2 * up), fontsize=9, **PLAIN)
+
+
+def _wrapped(text: str, width: float) -> str:
+    wrapper = textwrap.TextWrapper(max(int(width), _NAME_WIDTH), break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, text.splitlines()))
 
 
 def label_rows(ax: Axes, names: Iterable[object]) -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import cycle
 
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from ..results import Result
 from . import style
@@ -29,14 +31,24 @@ def outcome_curves(
 ) -> Axes:
     """One variable's median and quartiles by outcome, which show the direction of its effect.
 
-    Detected intervals are shaded, and the importance of each window is drawn beneath.
+    Intervals are shaded, regions are bars along the lower edge, and the importance of each window
+    is drawn beneath, in the lower part of the space of `ax`.
 
-    Args:
-        result: What to draw.
-        variable: By default the first in `result.profiles`.
-        centred: Whether to subtract the course that all outcomes share. By default it is
-            subtracted when it would hide their differences, as a descent does for altitude.
-        ax: Where to draw. The importance takes the lower part of its space.
+    Parameters
+    ----------
+    result : Result
+        With the step `intervals`.
+    variable : str, optional
+        By default the first that the result has these details for.
+    centred : bool, optional
+        Whether to subtract the course that all outcomes share. By default it is subtracted when
+        it would hide their differences, as a descent does for altitude.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
     """
     if result.profiles.empty:
         return style.nothing_to_draw(ax, "intervals")
@@ -54,14 +66,17 @@ def outcome_curves(
 
     ax = style.axes_for(ax)
     entries: dict[str, Artist] = {}
+    colours = {}
     for (outcome, profile), (colour, dashes) in zip(by_outcome, looks, strict=False):
         entries[style.folded(outcome)] = _line(ax, profile, "median", colour, dashes)
+        colours[str(outcome)] = colour
         if by_outcome.ngroups <= _MAX_BANDS:
             _quartiles(ax, profile, colour)
     entries |= _shade_intervals(ax, result, variable)
-    title = f"{style.shortened(variable)} by outcome"
-    style.label(ax, title, x=style.axis_label(result), y=values)
-    style.legend_beside(ax, entries, style.folded(style.shortened(result.target)))
+    entries |= _mark_regions(ax, result, variable, colours)
+    title = f"{style.shortened(variable)} by outcome{style.beyond(result)}"
+    style.label_along(ax, result, title, y=values)
+    style.legend_beside(ax, entries, style.folded(style.target_label(result)))
     windows = _windows(result, variable)
     if len(windows):
         _importance_beneath(ax, result, variable, windows)
@@ -72,6 +87,19 @@ def time_curve(result: Result, variable: str | None = None, *, ax: Axes | None =
     """The curve of Gregorutti, Michel and Saint-Pierre, with quartiles over repeats.
 
     It is the rescaled importance of all coefficients whose support meets each time.
+
+    Parameters
+    ----------
+    result : Result
+        With the step `intervals`.
+    variable : str, optional
+        By default the first that the result has these details for.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
     """
     if result.time_curve.empty:
         return style.nothing_to_draw(ax, "intervals")
@@ -84,13 +112,27 @@ def time_curve(result: Result, variable: str | None = None, *, ax: Axes | None =
         **_shade_intervals(ax, result, variable),
     }
     title = f"Importance along {style.shortened(variable)}"
-    style.label(ax, title, x=style.axis_label(result), y="Importance per coefficient")
+    style.label_along(ax, result, title, f"Importance per coefficient{style.error_unit(result)}")
     style.legend_beside(ax, entries)
     return ax
 
 
 def denoised(result: Result, variable: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """A typical curve of one variable, as recorded and after wavelet thresholding."""
+    """A typical curve of one variable, as recorded and after wavelet thresholding.
+
+    Parameters
+    ----------
+    result : Result
+        With wavelet features.
+    variable : str, optional
+        By default the first that the result has these details for.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
     if result.denoised.empty:
         return style.nothing_to_draw(ax, "levels")
     variable, curve = style.rows_of(result.denoised, variable)
@@ -100,7 +142,7 @@ def denoised(result: Result, variable: str | None = None, *, ax: Axes | None = N
         "thresholded": _line(ax, curve, "thresholded", style.BLUE, width=1.1),
     }
     title = f"A typical curve of {style.shortened(variable)}"
-    style.label(ax, title, x=style.axis_label(result), y=style.value_label(result, variable))
+    style.label_along(ax, result, title, y=style.value_label(result, variable))
     style.legend_beside(ax, entries)
     return ax
 
@@ -120,7 +162,8 @@ def _importance_beneath(ax: Axes, result: Result, variable: str, windows: pd.Dat
     beneath.fill_between(outline, heights.repeat(2), color=style.GREY, linewidth=0, zorder=2)
     beneath.margins(x=0)
     _shade_intervals(beneath, result, variable)
-    style.label(beneath, x=style.axis_label(result), y="Importance")
+    beneath.locator_params(axis="y", nbins=2)
+    style.label_along(beneath, result, y=f"Importance\n{style.error_unit(result).strip()}")
     ax.set_xlabel("")
     ax.tick_params(labelbottom=False)
 
@@ -150,6 +193,28 @@ def _shade_intervals(ax: Axes, result: Result, variable: str) -> dict[str, Artis
         for left, right in widened(intervals, half_step(_windows(result, variable)))
     ]
     return {"detected interval": spans[0]} if spans else {}
+
+
+def _mark_regions(
+    ax: Axes, result: Result, variable: str, colours: Mapping[str, str]
+) -> dict[str, Artist]:
+    """Bars beneath the curves. Of more than two classes, each has a row in its own colour."""
+    regions, step = result.regions, half_step(_windows(result, variable))
+    by_class = regions[regions["variable"] == variable].groupby("outcome_class", sort=False)
+    if not by_class.ngroups:
+        return {}
+    low, high = ax.get_ylim()
+    height = (high - low) * min(0.04, 0.2 / by_class.ngroups)
+    for row, (label, own) in enumerate(by_class):
+        colour = colours.get(str(label), style.GREEN) if len(colours) > 2 else style.GREEN
+        bars = [(left, right - left) for left, right in widened(own, step)]
+        ax.broken_barh(bars, (low - (row + 1) * height, 0.8 * height), color=colour, linewidth=0.4)
+    ax.set_ylim(low - (by_class.ngroups + 0.3) * height, high)
+    per_class = len(result.class_counts) > 2
+    name = (
+        "region in which the\nclass of its colour differs" if per_class else "region that differs"
+    )
+    return {name: Line2D([], [], color=style.INK if per_class else style.GREEN, linewidth=4)}
 
 
 def _line(

@@ -17,7 +17,18 @@ _MAX_ON_LINEAR_AXIS = 30
 def error_curve(result: Result, variable: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Validation error against the number of variables, with the one-standard-error choice.
 
-    Given a `variable` of `result.levels`, it is against the number of that variable's levels.
+    Parameters
+    ----------
+    result : Result
+        With the step `variables`, or `levels` if a variable is named.
+    variable : str, optional
+        A variable of `result.levels`, to draw the error against the number of its levels.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
     """
     if (result.error_curve if variable is None else result.level_error_curves).empty:
         return style.nothing_to_draw(ax, "variables" if variable is None else "levels")
@@ -54,6 +65,7 @@ def error_curve(result: Result, variable: str | None = None, *, ax: Axes | None 
     # From zero, or a curve that is flat within its noise would look like a trend.
     ax.set_ylim(0, 1.08 * np.nanmax([*error, *(error + se)]) or 1)
     loss = "Mean squared error" if result.task == "regression" else "Class-balanced Brier score"
+    loss += style.error_unit(result)
     style.label(ax, "Error as the set grows", x=f"Number of {counted}", y=loss)
     style.legend_beside(ax, entries)
     return ax

@@ -212,7 +212,7 @@ def check_names(recordings: Recordings, request: Request) -> None:
         "continuous": [n for n in options.continuous if not find(n, request.barred)],
         "codes": list(options.codes),
         "missing": [n for n in options.missing if not find(n, ["*", *request.barred])],
-        "units": list(options.units),
+        "units": [n for n in options.units if not find(n, others)],
         "axis": [options.axis] if options.axis else [],
     }
     for key, names in named.items():

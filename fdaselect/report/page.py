@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +13,8 @@ from ..core.errors import InputError
 from ..results import Result
 from ..results.html import render
 from ..results.steps import steps_run
-from .figures import Picture, render_figures
+from .contents import Entry
+from .figures import render_figures
 
 
 def write_report(result: Result, path: str | PathLike[str], *, show_ids: bool = False) -> Path:
@@ -48,6 +49,6 @@ def write_report(result: Result, path: str | PathLike[str], *, show_ids: bool = 
     return path
 
 
-def report_html(result: Result, pictures: Sequence[Picture], *, show_ids: bool) -> str:
+def report_html(result: Result, pictures: Mapping[Entry, bytes], *, show_ids: bool) -> str:
     own, steps = PackageLoader("fdaselect.report"), steps_run(result)
     return render("report.html", result, own, show_ids=show_ids, pictures=pictures, steps=steps)

@@ -1,7 +1,7 @@
 """The frozen answer of an analysis, and that answer in words. Nothing here fits anything."""
 
+from .answer import describe
 from .record import ALL_VARIABLES, MAX_ALPHA, check_alpha
 from .result import Result
-from .sentences import describe
 
 __all__ = ["ALL_VARIABLES", "MAX_ALPHA", "Result", "check_alpha", "describe"]

@@ -4,8 +4,11 @@ from base64 import b64encode
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from . import answer
+from .answer.phrases import sample_size
 from .record import Record
-from .sentences import cautions, findings, sample_size
+from .roles import adjusted_for
+from .steps import sought_regions
 from .tables import report_tables
 
 
@@ -23,8 +26,12 @@ def render(
     templates.filters["base64"] = lambda data: b64encode(data).decode()
     return templates.get_template(template).render(
         result=result,
-        findings=findings(result),
-        cautions=cautions(result),
+        lead=answer.lead(result),
+        details=answer.details(result),
+        basis=answer.basis(result),
+        cautions=answer.cautions(result),
+        sought_regions=sought_regions(result),
+        known=adjusted_for(result),
         sample_size=sample_size(result),
         tables=report_tables(result, show_ids=show_ids),
         **more,

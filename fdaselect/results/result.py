@@ -11,6 +11,7 @@ from ..inputs.curves import CurvesLike
 from .html import render
 from .model import Model
 from .record import Record
+from .roles import roles_in_words
 
 
 class Result(Record):
@@ -20,6 +21,8 @@ class Result(Record):
     ----------
     target : str
         The outcome's name.
+    target_unit : str
+        Its unit as the data gave it, or "". Labels otherwise take one from a name like `roll_m`.
     task : {"regression", "classification"}
     n_samples : int
         Samples analysed.
@@ -29,6 +32,8 @@ class Result(Record):
         The independent cases among them: samples, sets of copies, clusters or stretches of time.
     class_counts : dict
         The samples of each class; empty for regression.
+    positive : str
+        The event class, to which odds ratios and the rule refer; "" for regression.
     design : str
         The study design and the null hypothesis that the tests assumed, in plain words.
     alpha : float
@@ -48,8 +53,12 @@ class Result(Record):
         The `cv_score` of guessing: 0, or one over the number of classes.
     time_name, time_unit : str
         What the axis measures, and its unit or "".
+    time_zero : str
+        What happens where the axis is 0, or "" if that is not known.
+    axis_falls : bool
+        Whether the flights run from high to low values of the axis, as for height on approach.
     units : dict
-        The unit of each variable that has one.
+        The unit of each curve and scalar that has one.
     settings : dict
         The arguments of the analysis, with the seed, as JSON values.
     versions : dict
@@ -61,7 +70,10 @@ class Result(Record):
         What was dropped, filled or changed, and what calls for caution.
     variables : DataFrame
         One row per variable, scalar or bundle, rank 1 first. `selected` and `frequency` come from
-        the `variables` step, the p-values from the `test` step.
+        the `variables` step, `p_value`, `p_fdr` and `p_fwer` from the `test` step. The `drivers`
+        step adds `p_driver` (family-wise), `added` (the gain in `cv_score` beside the drivers),
+        `stands_in_for` (the driver that it could replace, or "") and `goes_with` (the driver that
+        it most resembles, or "").
     error_curve : DataFrame
         Validation error against the number of variables, from 0: mean squared error, or the
         class-balanced Brier score. `se` is its standard error.
@@ -86,10 +98,33 @@ class Result(Record):
     level_time : DataFrame
         Importance of stretches of each level of the leading variables.
     interval_candidates : DataFrame
-        Intervals with a p-value up to 0.2, the most important first. `kind` is "level", "slope",
-        "oscillation" or "waveform". `direction` is 1 if the outcome, or the chance of
-        `outcome_class`, rises with it, -1 if it falls, and 0 if neither. `stands_in_for` names
-        the variable whose interval says nearly the same, or is "".
+        Intervals with a p-value up to 0.2, the most important first; `intervals` cuts them at
+        `alpha`. `kind` is "level", "slope", "oscillation", "peak", "trough", "range" or
+        "waveform". `direction` is 1 if the outcome, or the chance of `outcome_class`, rises with
+        it, -1 if it falls, and 0 if neither. `effect`, with its 95% interval from `effect_low` to
+        `effect_high`, is the change in the outcome, or the odds ratio, for one unit more of the
+        stretch's summary; NaN without a direction. A slope is along the rising axis, even if
+        `axis_falls`. `stands_in_for` names the variable whose interval says nearly the same, and
+        `with_variable` the one together with which alone it matters; otherwise they are "".
+    region_pieces : DataFrame
+        Stretches with one p-value each, up to 0.2, that `regions` cuts at `alpha` and joins where
+        one `touches` the one before. `direction` is 1 if the curve lies higher where the outcome
+        is high, or in `outcome_class`, and -1 if lower.
+    scalar_effects : DataFrame
+        `effect`, `effect_low` and `effect_high` for one unit more of each scalar, or for each
+        `category` against its `reference`. For classes they are odds ratios of `outcome_class`.
+    dependence : DataFrame
+        For each interval (`start`, `end`) and scalar, bins of its summary: their mean `value`,
+        and the mean `outcome` at equal other findings, with a 95% band from `lower` to `upper`.
+        For classes, `outcome` is the plain share of the class.
+    rule : DataFrame
+        For classes with an interval, one row: the event is flagged where the summary `kind` of
+        `variable` from `start` to `end` is at least (`direction` 1) or at most (-1) `limit`.
+        `hits` of `n_events` and `false_alarms` of `n_others` count held-out samples, each judged
+        by a rule that was found without it.
+    horizon : DataFrame
+        The held-out `score`, and its standard error `se`, from only what was known up to each
+        `time`, in the order of the flight.
     time_importance : DataFrame
         Forest importance of disjoint windows of every curve.
     time_curve : DataFrame
@@ -114,6 +149,11 @@ class Result(Record):
     >>> result.at_alpha(0.01).intervals["variable"].tolist()
     ['signal']
     """
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """Each variable's part in words, such as "drives" or "goes along with airspeed"."""
+        return roles_in_words(self)
 
     def predict(self, curves: CurvesLike) -> NDArray[np.generic]:
         """Predict new samples from the selected variables.

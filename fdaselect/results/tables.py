@@ -10,9 +10,14 @@ from typing import Any
 import pandas as pd
 
 from ..core.notes import gravest_first
+from .answer.phrases import score_text
+from .answer.places import region_meaning
+from .answer.sizes import what
+from .axis import moment, place
+from .effects import effects_of
 from .record import Record
-from .sentences import effect
-from .wording import number, stretch, verdicts
+from .roles import forced, roles_in_words
+from .wording import number, verdicts
 
 
 @dataclass(frozen=True)
@@ -34,12 +39,20 @@ _NUMBER_FORMATS: dict[str, Callable[[Any], str]] = {
     "Rescaled": number,
     "Frequency": "{:.0%}".format,
     "p": _p_value,
+    "Adds": lambda gain: f"{round(gain, 3) + 0.0:.3f}",
+    "Score": score_text,
+    "Standard error": "{:.3f}".format,
+    "p (driver)": _p_value,
     "p (FDR)": _p_value,
     "p (Holm)": _p_value,
     "Correlation": "{:.3f}".format,
 }
 _HEADINGS = {
     "p_value": "p",
+    "added": "Adds",
+    "se": "Standard error",
+    "known": "Known up to",
+    "p_driver": "p (driver)",
     "p_fdr": "p (FDR)",
     "p_fwer": "p (Holm)",
     "stands_in_for": "Says the same as",
@@ -48,13 +61,7 @@ _MEASURES = "verdict importance rescaled frequency p_value p_fdr p_fwer"
 
 
 def report_tables(result: Record, *, show_ids: bool) -> dict[str, TextTable]:
-    intervals = result.intervals
-    intervals["where"] = [
-        stretch(result, start, end) for start, end in intervals[["start", "end"]].to_numpy(float)
-    ]
-    intervals["effect"] = [
-        effect(result, *row) for row in intervals[["kind", "direction", "outcome_class"]].to_numpy()
-    ]
+    moments = [moment(result, time) for time in result.horizon["time"]]
     notes = pd.DataFrame(
         [
             (
@@ -69,14 +76,52 @@ def report_tables(result: Record, *, show_ids: bool) -> dict[str, TextTable]:
         columns=["what", "variable", "details", "samples"],
     )
     return {
-        "variables": _table(_judged(result.variables, result), f"rank variable {_MEASURES}"),
+        "roles": _table(_roles(result), "variable role added p_driver"),
+        "variables": _table(_variables(result), f"rank variable {_MEASURES}"),
         "levels": _table(_judged(result.levels, result), f"variable band {_MEASURES}"),
-        "intervals": _table(intervals, "variable where effect importance p_value stands_in_for"),
+        "effects": _table(_effects(result), "variable where effect p_value stands_in_for"),
+        "regions": _table(_regions(result), "variable where curve p_value"),
+        "horizon": _table(result.horizon.assign(known=moments), "known score se"),
         "twins": _table(result.twins, "first second correlation"),
         "notes": _table(notes, "what variable details samples"),
         "settings": _pairs("setting", result.settings),
         "versions": _pairs("package", result.versions),
     }
+
+
+def _roles(result: Record) -> pd.DataFrame:
+    roles = pd.Series(roles_in_words(result), name="role", dtype=object)
+    return result.variables.set_index("variable").join(roles).loc[list(roles.index)].reset_index()
+
+
+def _variables(result: Record) -> pd.DataFrame:
+    table = _judged(result.variables, result)
+    kept = table["variable"].isin(forced(result))
+    table.loc[kept, "verdict"] = [
+        each.replace("selected", "kept") for each in table["verdict"][kept]
+    ]
+    return table.assign(frequency=table["frequency"][~kept]) if "frequency" in table else table
+
+
+def _effects(result: Record) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "variable": each.variable,
+            "where": place(result, each.start, each.end) if each.is_interval else "",
+            "effect": what(result, each),
+            "p_value": each.p_value,
+            "stands_in_for": each.stands_in_for,
+        }
+        for each in effects_of(result)
+    )
+
+
+def _regions(result: Record) -> pd.DataFrame:
+    rows: list[Any] = list((regions := result.regions).itertuples())
+    return regions.assign(
+        where=[place(result, row.start, row.end) for row in rows],
+        curve=[region_meaning(row.direction, row.outcome_class) for row in rows],
+    )
 
 
 def _judged(table: pd.DataFrame, result: Record) -> pd.DataFrame:

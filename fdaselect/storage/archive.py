@@ -16,7 +16,6 @@ import pyarrow.parquet
 
 from ..core.notes import Note
 from ..results import Result
-from .model_file import MODEL, model_members, read_model
 
 _FIELDS = "fields.json"
 _NON_FINITE = "$float"
@@ -33,6 +32,8 @@ def pack(result: Result) -> bytes:
     tables = [name for name, value in values.items() if isinstance(value, pd.DataFrame)]
     members = {f"{name}.parquet": values.pop(name).to_parquet() for name in tables}
     if (model := values.pop("model")) is not None:
+        from .model_file import model_members  # Only a model needs scikit-learn and numba.
+
         members |= model_members(model)
     members[_FIELDS] = strict_json(values, lambda name: {_NON_FINITE: name})
     packed = BytesIO()
@@ -50,21 +51,25 @@ def unpack(path: Path) -> Result:
         for name in archive.namelist():
             if name.endswith(".parquet"):
                 values[name.removesuffix(".parquet")] = _read_table(archive.read(name))
-            elif name == MODEL:
-                values["model"] = read_model(archive.read)
+        if any(name != _FIELDS and not name.endswith(".parquet") for name in archive.namelist()):
+            from .model_file import read_model
+
+            values["model"] = read_model(archive.read)
     values["notes"] = tuple(Note(**note | {"ids": tuple(note["ids"])}) for note in values["notes"])
-    _name_classes(values)
+    _complete_intervals(values)
     return Result(
         **{field.name: values[field.name] for field in fields(Result) if field.name in values}
     )
 
 
-def _name_classes(values: dict[str, Any]) -> None:
-    """Before intervals named their class, a direction always referred to the last one."""
+def _complete_intervals(values: dict[str, Any]) -> None:
+    """In version 1 an interval had no size and no partner, and spoke of the last class."""
     intervals, labels = values["interval_candidates"], values["profiles"]["outcome"].unique()
     if "outcome_class" not in intervals:
         has_class = values["task"] == "classification" and len(labels)
+        intervals[["effect", "effect_low", "effect_high"]] = np.nan
         intervals["outcome_class"] = str(labels[-1]) if has_class else ""
+        intervals["with_variable"] = ""
 
 
 def _read_table(content: bytes) -> pd.DataFrame:

@@ -8,25 +8,35 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ..results import Result
-from ..results.sentences import describe
-from ..results.steps import steps_run
+from ..results import Result, describe
+from ..results.steps import sought_regions, steps_run
+from ..results.units import target_unit
 from .archive import strict_json
 
 FORMAT_VERSION = 2
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 
+# Each table, and the step that makes it.
+_TABLES = {
+    "variables": None,
+    "levels": "levels",
+    "intervals": "intervals",
+    "regions": "intervals",
+    "scalar_effects": "intervals",
+    "rule": "intervals",
+    "horizon": "horizon",
+}
+CSV_NAMES = tuple(f"{name}.csv" for name in _TABLES)
+
 
 def csv_files(result: Result) -> dict[str, bytes]:
-    """A step that did not run has no file, so that an empty one always means "none found"."""
-    steps = steps_run(result)
-    tables = {"variables": result.variables, "levels": result.levels, "intervals": result.intervals}
-    return {
-        f"{name}.csv": _csv(table)
-        for name, table in tables.items()
-        if name in {"variables", *steps}
-    }
+    """What was not looked for has no file, so that an empty one always means "none found"."""
+    steps = [None, *steps_run(result)]
+    tables = {name: getattr(result, name) for name, step in _TABLES.items() if step in steps}
+    unsought = {name for name in ("scalar_effects", "rule") if getattr(result, name).empty}
+    unsought |= set() if sought_regions(result) else {"regions"}
+    return {f"{name}.csv": _csv(table) for name, table in tables.items() if name not in unsought}
 
 
 def summary_file(result: Result, files: Iterable[str]) -> bytes:
@@ -34,7 +44,11 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
     summary = {
         "format_version": FORMAT_VERSION,
         "target": result.target,
+        "target_unit": target_unit(result),
         "task": result.task,
+        "positive": result.positive or None,
+        "time_zero": result.time_zero,
+        "axis_falls": result.axis_falls,
         "n_samples": result.n_samples,
         "n_clusters": result.n_clusters,
         "n_cases": result.n_cases,
@@ -45,8 +59,13 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
         "auc": result.auc,
         "chance_score": result.chance_score,
         "alpha": result.alpha,
+        "drivers": result.drivers,
+        "roles": result.roles,
         "selected": result.selected,
         "significant": result.significant,
+        "confusion": result.confusion.to_dict("records"),
+        "bands": result.bands.to_dict("records"),
+        "rule": next(iter(result.rule.to_dict("records")), None),
         "answer": describe(result),
         "seed": result.settings.get("random_state"),
         "settings": result.settings,

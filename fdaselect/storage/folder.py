@@ -18,12 +18,12 @@ from ..report.figures import render_figures
 from ..report.page import report_html
 from ..results import Result
 from .archive import pack, unpack
-from .exports import FORMAT_VERSION, csv_files, summary_file
+from .exports import CSV_NAMES, FORMAT_VERSION, csv_files, summary_file
 from .lock import sole_use_of
 from .swap import swap_files
 
 _SUMMARY, _ARCHIVE, _REPORT, _FIGURES = "summary.json", "result.zip", "report.html", "figures"
-_FIXED_NAMES = (_SUMMARY, _ARCHIVE, _REPORT, "variables.csv", "levels.csv", "intervals.csv")
+_FIXED_NAMES = (_SUMMARY, _ARCHIVE, _REPORT, *CSV_NAMES)
 _FIGURE_NAME = re.compile(rf"{_FIGURES}/[a-z0-9_-]+\.png")
 _DAMAGE = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError, KeyError, TypeError, ValueError)
 
@@ -71,7 +71,7 @@ def _write(result: Result, folder: Path, show_ids: bool) -> None:
     files[_REPORT] = report_html(result, pictures, show_ids=show_ids).encode()
     files[_ARCHIVE] = pack(result)
     earlier = _earlier_files(folder)
-    files |= {_free_figure_name(folder, each.name, earlier): each.png for each in pictures}
+    files |= {_free_figure_name(folder, each.name, earlier): png for each, png in pictures.items()}
     # The summary leaves first and arrives last, so a folder that has one is always complete.
     files[_SUMMARY] = summary_file(result, [*files, _SUMMARY])
     swap_files(folder, sorted(earlier, key=lambda name: name != _SUMMARY), files)

@@ -166,3 +166,35 @@ matplotlib.use("agg")
 assert fs.plots.importance(result).figure.number == 1
 """
     subprocess.run([sys.executable, "-c", script, awkward_folder, tmp_path], check=True)
+
+
+def test_sizes_are_drawn_from_a_low_to_a_high_value_in_the_outcomes_unit(answered):
+    ax = draw("sizes", answered)
+    assert ax.texts[0].get_text() == "airspeed, -20 to -12 s: mean 132 → 142 kt"
+    assert ax.lines[-1].get_xdata() == pytest.approx([260, -260])
+    assert ax.collections[0].get_segments()[0][:, 0] == pytest.approx([230, 290])
+    assert ax.get_xlabel() == "Change in distance (m)"
+
+
+def test_the_dependence_has_units_and_refuses_an_interval_that_is_not_there(answered):
+    ax = draw("dependence", answered)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("mean airspeed (kt)", "distance (m)")
+    with pytest.raises(fs.InputError, match="which must be"):
+        draw("dependence", answered, "airspeed", 1)
+
+
+def test_regions_stand_beside_the_intervals(answered):
+    def edges(collection):
+        return [tuple(path.get_extents().intervalx) for path in collection.get_paths()]
+
+    regions = [(-60.5, -54.5), (-22.5, -15.5), (-13.5, -9.5)]
+    assert edges(draw("outcome_curves", answered).collections[-1]) == regions
+    assert edges(draw("time_map", answered).collections[-2]) == regions
+
+
+@pytest.mark.parametrize("name", ["outcome_curves", "time_map", "level_time", "horizon"])
+def test_the_flight_runs_from_left_to_right_and_time_zero_is_named(name, answered):
+    assert draw(name, replace(answered, axis_falls=True)).xaxis_inverted()
+    ax = draw(name, answered)
+    assert not ax.xaxis_inverted()
+    assert "time (s); 0 is touchdown" in [each.get_xlabel() for each in ax.figure.axes]

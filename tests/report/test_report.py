@@ -5,11 +5,14 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from io import BytesIO
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import fdaselect as fs
-from fdaselect.report import notebook_html
+from fdaselect.report import assistant, assisted_drawing, figures
 
 CHROMIUM = shutil.which("chromium")
 
@@ -81,7 +84,7 @@ def test_ids_are_shown_only_when_asked(result, tmp_path):
     assert "Short gaps were filled." in hidden
     for flight in ("N123AB-4", "N999ZZ-1"):
         assert flight in shown
-        assert flight not in hidden + notebook_html(plain)
+        assert flight not in hidden + plain._repr_html_()
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
 
@@ -108,7 +111,7 @@ def test_an_empty_result_features_no_variable(make_result, tmp_path):
 def test_a_caution_on_a_found_variable_is_not_folded_away(result):
     notes = [fs.Note("caution", f"Caution {k}.", "roll") for k in range(30)]
     leak = fs.Note("caution", "It equals the target.", "airspeed")
-    fragment = notebook_html(replace(result, notes=(*notes, leak)))
+    fragment = replace(result, notes=(*notes, leak))._repr_html_()
     assert fragment.index(leak.message) < fragment.index("<details") < fragment.index("Caution 29.")
 
 
@@ -122,7 +125,41 @@ def test_a_place_that_cannot_be_written_is_named(tmp_path):
 
 
 def test_the_notebook_view_is_a_light_escaped_fragment(awkward):
-    fragment = notebook_html(replace(awkward, cv_score=0.99949))
+    fragment = replace(awkward, cv_score=0.99949)._repr_html_()
     assert "&lt;script&gt;" in fragment
     assert "0.9995" in fragment
     assert not re.search("<(script|style|html|img)", fragment)
+
+
+def test_the_answer_and_its_figures_come_before_the_statistics(awkward_folder):
+    page = (awkward_folder / "report.html").read_text(encoding="utf-8")
+    parts = [
+        "variables drive",
+        "goes with 26",
+        'alt="outcome curves',
+        'alt="sizes',
+        'alt="held out',
+    ]
+    parts += ["</section>", 'alt="dependence', 'alt="horizon', "false discovery", 'alt="importance']
+    places = list(map(page.index, parts))
+    assert places == sorted(places)
+
+
+def test_no_label_of_a_figure_is_cut_off(crowded):
+    pictures = figures.render_figures(replace(crowded, target="distance_" * 8))
+    assert len(pictures) > 20
+    for entry, png in pictures.items():
+        pixels = np.asarray(Image.open(BytesIO(png)))
+        assert (pixels[[0, -1]] == 255).all() and (pixels[:, [0, -1]] == 255).all(), entry
+
+
+def test_the_assistant_draws_the_same_figures_and_may_fail(make_result):
+    result = make_result(n_found=1, steps=["test"])
+    alone = figures.render_figures(result)
+    with assisted_drawing():
+        child = assistant.take_assistant()
+        assert child.ask(result) == b""
+        assert {entry: child.ask(entry) for entry in alone} == alone
+        assert child.ask(replace(next(iter(alone)), plot="missing")) is None
+        assistant._CURRENT.set(child)
+        assert figures.render_figures(result) == alone

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import fdaselect as fs
-from fdaselect.results.wording import number, stretch
+from fdaselect.results.axis import stretch
+from fdaselect.results.wording import number
 
 OPENINGS = {"variables": "R²", "test": "false discovery", "levels": "periods", "intervals": "Look"}
 
@@ -99,7 +100,7 @@ def test_twins_stand_ins_and_cautions_are_told_without_ids(result):
 
 def test_the_answer_stays_short_when_everything_is_found(make_result):
     sentences = fs.describe(make_result([f"v{k}" for k in range(100)], n_found=100))
-    assert len(sentences) <= 12
+    assert len(sentences) <= 14
     assert max(map(len, sentences)) < 300
 
 

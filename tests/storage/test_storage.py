@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import fdaselect as fs
+from fdaselect.storage import exports
 
 PLAIN = fs.Result("y", "regression", 9)
 
@@ -176,3 +177,15 @@ def test_a_damaged_folder_is_named_as_such(name, damage, earlier):
         (earlier / name).write_bytes(content[:300] + rest)
     with pytest.raises(fs.InputError, match=name):
         fs.load_result(earlier)
+
+
+def test_regions_the_horizon_and_the_drivers_are_saved(answered, awkward_folder):
+    assert pd.read_csv(awkward_folder / "regions.csv")["start"].tolist() == [-60, -22, -13]
+    assert pd.read_csv(awkward_folder / "horizon.csv").columns.tolist() == ["time", "score", "se"]
+    assert not (awkward_folder / "rule.csv").exists()
+    rule = pd.DataFrame([["roll", -3, 0, "peak", 1, 5.5, 8, 9, 2, 90]], columns=PLAIN.rule.columns)
+    files = exports.csv_files(event := replace(answered, rule=rule))
+    assert files["rule.csv"].endswith(b'"roll",-3,0,"peak",1,5.5,8,9,2,90\n')
+    summary = strictly(exports.summary_file(event, files))
+    assert (summary["drivers"], summary["rule"]["hits"]) == (["airspeed", "tailwind"], 8)
+    assert summary["roles"]["pitch"] == "goes along with airspeed"

@@ -32,6 +32,7 @@ class Facts:
     ) -> None:
         self.recordings, self.outcomes, self.formulas = recordings, outcomes, formulas
         self.levels = options.subfolders if recordings.folders else ()
+        self.units = options.units
         self.columns = outcomes.used if outcomes else []
 
     def find(self, name: str | None) -> str | None:
@@ -69,7 +70,9 @@ class Facts:
         return values.rename(name).infer_objects()
 
     def unit(self, name: str) -> str:
-        """The unit that the outcomes give a column, in its name or in a row of units."""
+        """As the options give it, or the outcomes, in the column's name or in a row of units."""
+        if given := find(name, self.units):
+            return self.units[given]
         is_column = name in self.columns and name not in self.formulas.measures
         return unit_of(self.outcomes.table, name) if self.outcomes and is_column else ""
 

@@ -84,6 +84,8 @@ def test_time_zero_and_the_units_of_the_outcomes_are_kept(table):
     data = fs.read_dataset(table, outcomes, "roll (m)", scalars=["mass [kg]"], align="end")
     assert data.curves[:2].time_zero == "the end of the recording"
     assert (data.curves[:2].units, data.y.attrs["unit"]) == ({"mass [kg]": "kg"}, "m")
+    data = fs.read_dataset(table, outcomes, "roll (m)", align="end", units={"roll (m)": "yd"})
+    assert data.y.attrs["unit"] == "yd"
     at_height = fs.read_curves(table, align="alt < 1000")
     assert at_height.time_zero == "the moment alt < 1000 comes to hold"
 

@@ -1,0 +1,149 @@
+"""How much each finding moves the outcome, and along which curve."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator
+
+from ..core.errors import InputError, unknown
+from ..results import Result
+from ..results.axis import is_after_zero, span, zero_name
+from ..results.effects import Effect, effects_of, leading_effects
+from ..results.wording import number
+from . import style
+
+_MAX_SIZES = 6
+_MAX_LOG_ODDS = 30
+_SUMMARIES = {"level": "mean", "peak": "highest", "trough": "lowest", "scalar": ""}
+
+
+def sizes(result: Result, *, top: int | None = _MAX_SIZES, ax: Axes | None = None) -> Axes:
+    """The effect of each finding as it goes from a low to a high value, with its 95% interval.
+
+    Both values are common ones, so that effects in different units can be compared. For classes
+    it is the odds ratio of one step, as in the sentences.
+
+    Parameters
+    ----------
+    result : Result
+        With the step `intervals`. If the step `drivers` ran too, only the drivers are drawn.
+    top : int or None, default=6
+        How many effects to draw. None draws all.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
+    effects = [each for each in leading_effects(result) if each.has_size]
+    if not effects:
+        return style.nothing_to_draw(ax, "intervals")
+    shown, is_odds = effects[: style.checked_top(top)], result.task == "classification"
+    steps = np.array([each.step if is_odds else np.ptp(each.usual) for each in shown])
+    changes = steps[:, None] * np.array([each.sizes for each in shown])
+    if is_odds:
+        changes = np.exp(changes.clip(-_MAX_LOG_ODDS, _MAX_LOG_ODDS))
+    (size, low, high), rows = changes.T, np.arange(len(shown))
+
+    ax = style.axes_for(ax, 2 * len(shown))
+    ax.axvline(int(is_odds), color=style.GREY, linewidth=0.8)
+    ax.hlines(rows, low, high, color=style.BLUE, linewidth=2.2)
+    ax.plot(size, rows, "o", color=style.BLUE, markersize=6)
+    for row, effect in enumerate(shown):
+        ax.text(
+            *(0, row - 0.2, _change(result, effect, len({e.outcome_class for e in shown}) > 1)),
+            transform=ax.get_yaxis_transform(),
+            fontsize=style.SMALL_FONT,
+            bbox={"facecolor": "white", "linewidth": 0, "pad": 1},
+            **style.PLAIN,
+        )
+    ax.set(yticks=[], ylim=(len(shown) - 0.6, -0.7))
+    ax.spines["left"].set_visible(False)
+    change = f"Change in {style.target_label(result)}"
+    if is_odds:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(
+            LogLocator(subs=(1, 2, 5) if high.max() < 30 else (1,), numticks=6)
+        )
+        ax.xaxis.set_minor_locator(NullLocator())
+        ax.xaxis.set_major_formatter("{x:g}")
+        classes = {each.outcome_class for each in shown}
+        change = "Odds ratio" + (f" of the class {classes.pop()}" if len(classes) == 1 else "")
+    title = "Sizes of the effects" + style.share_shown(len(shown), len(effects))
+    style.label(ax, title, x=change)
+    return ax
+
+
+def dependence(
+    result: Result, variable: str | None = None, which: int = 0, *, ax: Axes | None = None
+) -> Axes:
+    """The outcome against one interval's summary or one scalar, in bins, with a 95% band.
+
+    A number is shown at equal values of the other findings; a class as its plain share.
+
+    Parameters
+    ----------
+    result : Result
+        With the step `intervals`.
+    variable : str, optional
+        A scalar, or a curve that has an interval. By default the first of the answer.
+    which : int, default=0
+        Which of the curve's intervals, from the most important.
+    ax : Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    Axes
+    """
+    effects = [each for each in effects_of(result) if len(each.bins)]
+    if not effects:
+        return style.nothing_to_draw(ax, "intervals")
+    if variable is None:
+        variable = next(
+            each for each in [*leading_effects(result), *effects] if len(each.bins)
+        ).variable
+    if not (own := [each for each in effects if each.variable == variable]):
+        names = dict.fromkeys(each.variable for each in effects)
+        raise unknown("variable for this plot", variable, names)
+    if not 0 <= which < len(own):
+        raise InputError(f"which must be from 0 to {len(own) - 1} for {variable!r}, not {which}.")
+    effect = own[which]
+    value, outcome, lower, upper = (
+        effect.bins[["value", "outcome", "lower", "upper"]].to_numpy(float).T
+    )
+
+    ax, label = style.axes_for(ax), style.target_label(result)
+    if result.task == "classification":
+        lower, upper = lower.clip(0, 1), upper.clip(0, 1)
+        label = f"Share of the class {style.shortened(effect.outcome_class)}"
+        ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    ax.fill_between(value, lower, upper, color=style.SKY, alpha=0.35, linewidth=0)
+    ax.plot(value, outcome, "o-", color=style.BLUE, markersize=4)
+    summary = f"{_SUMMARIES.get(effect.kind, effect.kind)} {style.shortened(variable)}".strip()
+    x = f"{summary} ({effect.unit})" if effect.unit else summary
+    style.label(ax, _name(result, effect, style.shortened(variable)), x=x, y=label)
+    return ax
+
+
+def _name(result: Result, effect: Effect, name: str) -> str:
+    if not effect.is_interval:
+        return name
+    late = f" (after {zero_name(result)})" if is_after_zero(result, effect.end) else ""
+    return f"{name}, {span(result, effect.start, effect.end)}{late}"
+
+
+def _change(result: Result, effect: Effect, with_class: bool) -> str:
+    name = _name(result, effect, style.shortened(effect.variable, 26))
+    of_class = f" ({style.shortened(effect.outcome_class, 16)})" if with_class else ""
+    if effect.category:
+        low, high = (style.shortened(each, 16) for each in (effect.reference, effect.category))
+        return f"{name}: {low} → {high}{of_class}"
+    summary = _SUMMARIES.get(effect.kind, effect.kind)
+    if result.task == "classification":
+        return f"{name}: {f'{summary} +{number(effect.step)} {effect.unit}'.strip()}{of_class}"
+    digits = 2 + max(1, int(np.log10(np.abs(effect.usual).max() / (np.ptp(effect.usual) or 1) + 1)))
+    low, high = (number(each, digits) for each in effect.usual)
+    return f"{name}: {f'{summary} {low} → {high} {effect.unit}'.strip()}{of_class}"

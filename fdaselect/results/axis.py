@@ -1,0 +1,81 @@
+"""Places on the axis of the curves, in words that follow the flight."""
+
+from __future__ import annotations
+
+import math
+
+from .record import Record
+from .wording import decimal
+
+_TIME_UNITS = {"ms", "s", "sec", "secs", "seconds", "min", "minutes", "h", "hours", "d", "days"}
+_MAX_INLINE_ZERO = 20  # characters; a longer name of time zero is given once, in its own sentence
+
+
+def zero_name(result: Record) -> str:
+    return result.time_zero if 0 < len(result.time_zero) <= _MAX_INLINE_ZERO else "time 0"
+
+
+def stretch(result: Record, start: float, end: float) -> str:
+    """Such as "from 20 to 12 s before touchdown" or "for wavelength from 920 to 940 nm"."""
+    unit, decimals = _unit(result), _decimals((end - start) or end)
+    if _counts_down(result) and start < 0 and end <= 0:
+        first, last, zero = decimal(-start, decimals), decimal(-end, decimals), zero_name(result)
+        if start == end:
+            return f"{first}{unit} before {zero}"
+        if end == 0:
+            return f"in the last {first}{unit} before {zero}"
+        return f"from {first} to {last}{unit} before {zero}"
+    first, last = decimal(start, decimals), decimal(end, decimals)
+    if start == end:
+        return f"at {result.time_name} = {first}{unit}"
+    if result.axis_falls:
+        return f"as {result.time_name} falls from {last} to {first}{unit}"
+    if not unit:
+        return f"from {result.time_name} = {first} to {last}"
+    named = "" if result.time_unit in _TIME_UNITS else f"for {result.time_name} "
+    return f"{named}from {first} to {last}{unit}"
+
+
+def place(result: Record, start: float, end: float) -> str:
+    """The stretch, marked if it lies after time zero."""
+    if not is_after_zero(result, end):
+        return stretch(result, start, end)
+    partly = "partly " if start < 0 else ""
+    return f"{stretch(result, start, end)} ({partly}after {zero_name(result)})"
+
+
+def moment(result: Record, time: float) -> str:
+    """Such as "12 s before touchdown" or "height = 300 ft"."""
+    if time == 0 and _counts_down(result):
+        return zero_name(result)
+    return stretch(result, time, time).removeprefix("at ")
+
+
+def span(result: Record, start: float, end: float) -> str:
+    """The bare numbers in the order of the flight, such as "-20 to -12 s"."""
+    edges = (end, start) if result.axis_falls else (start, end)
+    texts = dict.fromkeys(decimal(edge, _decimals((end - start) or end)) for edge in edges)
+    return " to ".join(texts) + _unit(result)
+
+
+def is_after_zero(result: Record, time: float) -> bool:
+    """Never where zero is only the start of the recording, or the axis is no time."""
+    if time <= 0 or result.axis_falls:
+        return False
+    if result.time_zero:
+        return "start of the recording" not in result.time_zero
+    is_time = result.time_unit in _TIME_UNITS or result.time_name.lower() in ("t", "time")
+    times = (result.time_importance["start"], result.profiles["time"])
+    return is_time and any((each < 0).any() for each in times)
+
+
+def _counts_down(result: Record) -> bool:
+    return result.time_unit in _TIME_UNITS and not result.axis_falls
+
+
+def _decimals(scale: float) -> int:
+    return max(2, 2 - math.floor(math.log10(abs(scale) or 1.0)))
+
+
+def _unit(result: Record) -> str:
+    return f" {result.time_unit}" if result.time_unit else ""
