@@ -26,7 +26,7 @@ from .outcomes.facts import Facts, no_source
 from .outcomes.table import Outcomes
 from .plan import ReadingPlan
 from .roles import Roles, assign_roles, scalar_plan
-from .withholding import withheld_stretches
+from .withholding import point_out_second_sensors, withheld_stretches
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ def read(
         order = {each.name: k for k, each in enumerate(plan.parameters)}
     else:
         withheld = withheld_stretches(recordings, facts.find(options.target), formulas, options)
+        point_out_second_sensors(recordings, withheld, window)
         parameters = list(assemble(recordings, window, options, withheld=withheld))
         # An analysis must not depend on how the files happen to be sorted.
         names = sorted(recordings.seen, key=natural) if for_analysis else recordings.seen

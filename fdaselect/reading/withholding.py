@@ -5,12 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
+from ..core.errors import option
 from .base.names import find, matching
 from .base.options import Options
 from .base.recordings import Recordings, Stretches, widen
 from .base.units import name_key
 from .expressions.formulas import Formulas
+
+_SAME_QUANTITY = 0.9  # correlation of the steps from row to row, in which noise weighs most
+_ROWS_JUDGED = (30, 20_000)  # fewer reach that by chance; more would only take time
 
 
 def withheld_stretches(
@@ -36,6 +41,34 @@ def withheld_stretches(
         for start, end in (read[key] for key in map(name_key, sources) if key in read):
             widen(stretches, {name: (start - reach, end + reach)})
     return stretches
+
+
+def point_out_second_sensors(
+    recordings: Recordings, withheld: Stretches, window: tuple[float, float]
+) -> None:
+    """Name the parameters that move with a withheld one. Only the user knows if they are causes."""
+    hidden = [n for n, (start, end) in withheld.items() if start <= window[1] and end >= window[0]]
+    sources = [name for name in hidden if name not in recordings.reach]  # not the derived ones
+    least, most = _ROWS_JUDGED
+    for block in recordings.blocks:
+        numbers = {n: v[:most] for n, v in block.columns.items() if isinstance(v, np.ndarray)}
+        if numbers.keys().isdisjoint(sources):
+            continue
+        steps = pd.DataFrame(numbers).diff().iloc[1:][block.same_flight()[: most - 1]]
+        with np.errstate(all="ignore"):  # A constant has no correlation.
+            alike = {
+                other: name
+                for name in sources
+                for other in steps
+                if name in numbers and other not in hidden
+                if abs(steps[name].corr(steps[other], min_periods=least)) >= _SAME_QUANTITY
+            }
+        message = (
+            "Parameters move in step with one from which the target was measured. If they record "
+            f"the same quantity, they give the target away: {option('exclude')} them"
+        )
+        for other, name in alike.items():
+            recordings.log.add("caution", message, str(other), detail=f"with {name!r}")
 
 
 def echoes(

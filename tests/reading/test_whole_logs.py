@@ -167,6 +167,14 @@ def test_what_is_withheld_is_one_stretch_for_all_and_can_be_reused(logs):
         fs.read_dataset(logs, None, "roll", adjust_for="gust", **FLEET)
 
 
+def test_a_second_sensor_for_what_is_withheld_is_pointed_out(note_on):
+    log = circuits(3, 0).eval("radar = 0.5 * ground + 7").assign(constant=1)
+    curves = fs.read_dataset(log, None, "roll", **FLEET).curves
+    assert note_on(curves, "move in step").variables == ("radar",)
+    earlier = fs.read_dataset(log, None, "roll", **FLEET | {"window": (-30, -15)}).curves
+    assert not any("move in step" in note.message for note in earlier.notes)
+
+
 def test_wildcards_and_aliases(logs):
     before = fs.read_curves(logs, only=["h*", "w?nd"], **FLEET)
     assert before.names == ["height", "hdg", "wind"]
