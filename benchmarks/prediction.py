@@ -155,6 +155,62 @@ def coverage():
         show(summary.__name__, *summary(rows, axis=0))
 
 
+def designed(design, seed):
+    """Training samples with their options, and 2,000 samples of new aircraft or of later times."""
+    rng = np.random.default_rng(seed)
+    n, n_aircraft = DESIGNS[design]
+    curves = {name: smooth_curves(rng, n + 2000, 16, 2) for name in "ab"}
+    aircraft = np.r_[np.arange(n) % n_aircraft, n_aircraft + np.arange(2000) // 4]
+    y, options = 0.3 * rng.normal(size=n + 2000), {}
+    if n_aircraft < n:
+        y += 0.3 * rng.normal(size=n + 500)[aircraft]
+        curves["a"] += 0.5 * smooth_curves(rng, n + 500, 16, 2)[aircraft]
+        options = {"groups": aircraft[:n]}
+    y += 2.5 * curves["a"][:, 4:12].mean(axis=1)
+    if design == "heavy-tailed":
+        y = np.exp(y)
+    if design == "paired":
+        treated = np.r_[np.arange(n) // n_aircraft, np.arange(2000) % 4]
+        curves["a"] += (treated - y)[:, None] / 2.5 + 0.15 * rng.normal(size=(n + 2000, 1))
+        y, options = treated + 0.0, options | {"task": "regression"}
+    if design == "drift in time":
+        times = np.r_[np.arange(n), rng.integers(n, n + n // 5, 2000)]
+        y += 0.04 * rng.normal(size=2 * n).cumsum()[times]
+        options = {"order": times[:n]}
+    if design == "a known variable":
+        curves["mass"] = curves["a"].mean(axis=1) + rng.normal(size=n + 2000)
+        y, options = y + curves["mass"], {"adjust_for": ["mass"]}
+    earlier = {name: each[:n] for name, each in curves.items()}
+    result = fs.analyze(earlier, y[:n], steps=["variables"], n_jobs=1, **options)
+    return result, {name: each[n:] for name, each in curves.items()}, y[n:]
+
+
+DESIGNS = {
+    "200 samples": (200, 200),
+    "40 samples": (40, 40),
+    "heavy-tailed": (200, 200),
+    "10 aircraft": (200, 10),
+    "4 aircraft": (200, 4),
+    "2 aircraft": (200, 2),
+    "paired": (120, 30),
+    "drift in time": (200, 200),
+    "a known variable": (200, 200),
+}
+
+
+def designs(n_seeds=30, names=DESIGNS):
+    show("design", "covered", "standard error", "lowest", "highest", "median R²")
+    for design in names:
+        covered, scores = [], []
+        for seed in range(n_seeds):
+            result, new, y = designed(design, seed)
+            lower, upper = result.predict_interval(new).to_numpy().T
+            covered.append(np.mean((lower <= y) & (y <= upper)))
+            scores.append(r2_score(y, result.predict(new)))
+        error = np.std(covered, ddof=1) / n_seeds**0.5
+        show(design, np.mean(covered), error, min(covered), max(covered), np.median(scores))
+
+
 def cost():
     """The `variables` step with its features, at the paper's size and with many classes."""
     rng = np.random.default_rng(0)
@@ -172,5 +228,5 @@ def cost():
 
 
 if __name__ == "__main__":
-    parts = (scores, effects, classifiers, tones, later_flights, coverage, cost)
+    parts = (scores, effects, classifiers, tones, later_flights, coverage, designs, cost)
     main({part.__name__: part for part in parts})

@@ -170,7 +170,7 @@ class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[mis
             In the outcome's units.
         """
         curves = self._new(X)
-        return np.asarray(self.model_.predict(curves), float)
+        return np.asarray(self.model_.predict(curves, self.n_jobs), float)
 
     def predict_interval(self, X: CurvesLike, level: float = 0.9) -> pd.DataFrame:
         """Give each prediction an interval.
@@ -188,7 +188,7 @@ class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[mis
             `lower` and `upper`.
         """
         curves = self._new(X)
-        return self.model_.predict_interval(curves, level)
+        return self.model_.predict_interval(curves, level, self.n_jobs)
 
     def explain(self, X: CurvesLike) -> pd.DataFrame:
         """Split each prediction among the variables.
@@ -204,7 +204,7 @@ class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[mis
             A row for each sample, which adds up to its prediction, as in `Result.explain`.
         """
         curves = self._new(X)
-        return self.model_.explain(curves, None)
+        return self.model_.explain(curves, None, self.n_jobs)
 
 
 class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[misc]
@@ -279,7 +279,7 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[m
             In the order of `classes_`.
         """
         curves = self._new(X)
-        return self.model_.predict_proba(curves).to_numpy(float, copy=True)
+        return self.model_.predict_proba(curves, self.n_jobs).to_numpy(float, copy=True)
 
     def predict(self, X: CurvesLike) -> NDArray[np.generic]:
         """Predict the likeliest class of each sample.
@@ -313,4 +313,4 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[m
             A row for each sample, which adds up to that probability.
         """
         curves = self._new(X)
-        return self.model_.explain(curves, outcome_class)
+        return self.model_.explain(curves, outcome_class, self.n_jobs)

@@ -111,7 +111,7 @@ class FilterBank:
         wavelet, n = pywt.Wavelet(self.wavelet), self.length
         low, high = np.square(wavelet.dec_lo), np.square(wavelet.dec_hi)
         first = last = centre = np.arange(n, dtype=float)
-        parts: list[dict[str, object]] = []
+        parts: list[dict[str, ArrayLike]] = []
 
         def add(kind: str, depth: int, spacing: ArrayLike, *support: ArrayLike) -> None:
             named = dict(zip(("first", "last", "centre"), support, strict=True))
@@ -128,14 +128,14 @@ class FilterBank:
             centre, detail_centre = centres @ low, centres @ high
             add("detail", depth, 2.0**depth, first, last, detail_centre)
             if self.recipe == "default":
-                windows = [slice(a, b + 1) for a, b in _energy_windows(len(first))]
+                windows = _window_means(len(first))
                 add(
                     "energy",
                     depth,
-                    [2.0**depth * (w.stop - w.start) / 2 for w in windows[:-1]] + [np.inf],
-                    [first[w].min() for w in windows],
-                    [last[w].max() for w in windows],
-                    [detail_centre[w].mean() for w in windows],
+                    np.append(2.0**depth * np.diff(windows.indptr[:-1]) / 2, np.inf),
+                    np.minimum.reduceat(first[windows.indices], windows.indptr[:-1]),
+                    np.maximum.reduceat(last[windows.indices], windows.indptr[:-1]),
+                    windows @ detail_centre,
                 )
                 if count := _count_packets(len(first)):
                     ones, edges = np.ones(count), np.linspace(1, 0.5, count + 1)
@@ -145,12 +145,13 @@ class FilterBank:
                 add("approximation", depth, 2.0**depth, first, last, centre)
         if self.recipe == "default":
             add("mean", self.depth, np.inf, [0], [n - 1], [(n - 1) / 2])
-        table = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+        columns = zip(*(np.broadcast_arrays(*part.values()) for part in parts), strict=True)
+        table = dict(zip(parts[0], map(np.concatenate, columns), strict=True))
         whole = table["last"] - table["first"] >= n - 1
         table["first"] = np.where(whole, 0, table["first"] % n).astype(int)
         table["last"] = np.where(whole, n - 1, table["last"] % n).astype(int)
         table["centre"] = (table["centre"] + 0.5) % n - 0.5
-        return table
+        return pd.DataFrame(table)
 
     def _parents(self, length: int, n_taps: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """What each filter tap of each coefficient reads, and how often it wrapped to get there."""
@@ -185,24 +186,18 @@ def _packet_energies(details: Doubles) -> Doubles:
 
 
 def _window_energies(details: Doubles) -> Doubles:
-    """The root mean square of each of `_energy_windows`."""
+    """The root mean square of each window."""
     return np.asarray(np.sqrt(_window_means(details.shape[1]) @ np.square(details.T, order="C")).T)
 
 
 @lru_cache(maxsize=256)
 def _window_means(length: int) -> csr_array:
-    """(windows, coefficients)."""
-    windows = [np.arange(first, last + 1) for first, last in _energy_windows(length)]
-    sizes = np.array([len(window) for window in windows])
-    return csr_array((np.repeat(1 / sizes, sizes), np.hstack(windows), np.r_[0, sizes.cumsum()]))
-
-
-def _energy_windows(length: int) -> NDArray[np.intp]:
-    """(first, last) coefficient of half-overlapping windows, and then of the whole level."""
+    """(windows, coefficients): half-overlapping windows, and then the whole level."""
     windows = [
-        (start, start + width - 1)
-        for width in _ENERGY_WIDTHS
-        if width < length
-        for start in [*range(0, length - width, width // 2), length - width]
+        np.append(np.arange(0, length - width, max(width // 2, 1)), length - width)[:, None]
+        + np.arange(width)
+        for width in (*(each for each in _ENERGY_WIDTHS if each < length), length)
     ]
-    return np.array([*windows, (0, length - 1)])
+    sizes = np.concatenate([np.full(*each.shape) for each in windows])
+    members = np.concatenate(windows, axis=None)
+    return csr_array((np.repeat(1 / sizes, sizes), members, np.r_[0, sizes.cumsum()]))

@@ -16,7 +16,7 @@ from ..inputs.curves import Curves
 from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner
 from ..selection.splits import Split, make_splits
 from .blending import blend_weights, blended, class_prior
-from .judge import count_tried, left_over
+from .judge import count_tried, effort_for, left_over
 from .linear import SELECTIVE, fit_linear
 from .link import Link
 from .predictor import Predictor
@@ -29,6 +29,7 @@ _MAX_CURVES = 60_000  # samples times variables: a table of a few hundred megaby
 _MIN_ROWS = 6000  # however many the variables; more hardly improve a model of this size
 _ENOUGH_HELD_OUT = 1000  # rows give a handful of weights, and a 90% interval to a percent
 _NEGLIGIBLE_WEIGHT = 0.01  # of all members' weights: such a forest is not worth growing
+_FOLD_EFFORT = 0.5
 _N_ERRORS = 201
 
 
@@ -114,12 +115,13 @@ class _Members:
         """(held-out rows, members, outputs)."""
         outcome, columns = self.forest.outcome, np.arange(self.X.shape[1])
         seeds = np.random.SeedSequence((*self.seed, int(split.held_out[0]))).spawn(2)
+        effort = _FOLD_EFFORT * effort_for(outcome)
         linear = fit_linear(self.parts, outcome, split.training, _MAX_COMPONENTS)
-        found = [self.forest.grow(columns, [], split, seeds[0], 0.5).prediction]
+        found = [self.forest.grow(columns, [], split, seeds[0], effort).prediction]
         found += list(linear.prediction.transpose(1, 0, 2))
         if not outcome.classes:
             learner, fitted = left_over(self.forest, linear, np.arange(len(outcome)))
-            found.append(fitted + learner.grow(columns, [], split, seeds[1], 0.5).prediction)
+            found.append(fitted + learner.grow(columns, [], split, seeds[1], effort).prediction)
         return np.stack(found, axis=1)[split.held_out]
 
     def added_to(self, constant: Predictor, weights: Doubles, n_jobs: int | None) -> Predictor:
@@ -164,9 +166,8 @@ class _Members:
         trees = Trees(
             nodes.roots, nodes.column, thresholds, nodes.child, nodes.vote, size, class_weight
         )
-        for *_, reached in trees.steps(self.X[_some_rows(outcome)]):
-            size += np.bincount(reached, minlength=len(size)).astype(np.int32)
-        return trees
+        size = np.bincount(trees.leaves(self.X[_some_rows(outcome)]).ravel(), minlength=len(size))
+        return replace(trees, size=size.astype(np.int32))
 
 
 def _some_rows(outcome: Outcome) -> Rows:

@@ -24,6 +24,12 @@ MAX_COMPONENTS = 160
 _MAX_CORRECTED = 6  # groups; among more, a few trees find nothing in the residuals
 _CORRECTION_EFFORT = 0.5
 _TRIED_PER_ROOT = 6
+_FEW_CLASSES = 10
+
+
+def effort_for(outcome: Outcome) -> float:
+    """A tree's depth and the cost of a split both rise with the classes, so fewer are grown."""
+    return _FEW_CLASSES / max(len(outcome.classes), _FEW_CLASSES)
 
 
 def count_tried(n_columns: int) -> int:
@@ -145,7 +151,9 @@ def _grow(
     """Every path has an equal say in the ranking, so that on all rows gets no more trees."""
     columns, positions = side_by_side(groups)
     tried = replace(forest, max_features=count_tried(len(columns)))
-    return tried.grow(columns, positions if measured else [], split, seed, effort=1)
+    return tried.grow(
+        columns, positions if measured else [], split, seed, effort_for(forest.outcome)
+    )
 
 
 def blend_paths(outcome: Outcome, splits: Sequence[Split], paths: Sequence[Arrays]) -> list[Arrays]:

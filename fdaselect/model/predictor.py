@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from ..core.aliases import Doubles
+from ..core.aliases import Doubles, Floats, Rows
 from ..core.errors import InputError, listed, unknown
+from ..execution.threads import in_threads
 from ..features.cleaning import refuse_infinities
 from ..inputs.arrays import USUAL_AXES
 from ..inputs.curves import Curves, CurvesLike
@@ -21,7 +23,8 @@ from .link import Link, probability_shares
 from .sources import BAND_SHARES, CurveSource, Input
 from .trees import Trees
 
-_ROWS_AT_ONCE = 1000  # bounds the memory, however many samples are scored
+_ROWS_AT_ONCE = 500  # bounds the memory, however many samples are scored
+_MAX_UNSHARED = 32  # samples: too few to be worth a second thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,29 +57,33 @@ class Predictor:
     def variables(self) -> list[str]:
         return [each.name for each in self.inputs]
 
-    def predict(self, curves: CurvesLike) -> NDArray[np.generic]:
-        scores = self.scores(curves)[1]
+    def predict(self, curves: CurvesLike, n_jobs: int | None = -1) -> NDArray[np.generic]:
+        scores = self.scores(curves, n_jobs)[1]
         if self.classes:
             return np.asarray(np.array(self.classes)[scores.argmax(axis=1)])
         return self.link(scores[:, 0])
 
-    def predict_proba(self, curves: CurvesLike) -> pd.DataFrame:
+    def predict_proba(self, curves: CurvesLike, n_jobs: int | None = -1) -> pd.DataFrame:
         if not self.classes:
             raise InputError("The outcome is a number, so use `predict` or `predict_interval`.")
-        ids, scores = self.scores(curves)
+        ids, scores = self.scores(curves, n_jobs)
         return pd.DataFrame(softmax(scores + self.prior, axis=1), ids, pd.Index(self.classes))
 
-    def predict_interval(self, curves: CurvesLike, level: float) -> pd.DataFrame:
+    def predict_interval(
+        self, curves: CurvesLike, level: float, n_jobs: int | None = -1
+    ) -> pd.DataFrame:
         if self.classes:
             raise InputError("The outcome is a class, so use `predict_proba`.")
         if not 0 < level < 1:
             raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level!r}.")
-        ids, scores = self.scores(curves)
+        ids, scores = self.scores(curves, n_jobs)
         reach = np.interp(level, np.linspace(0, 1, len(self.errors)), self.errors)
         return pd.DataFrame(self.link(scores + np.array([-reach, reach])), ids, ["lower", "upper"])
 
-    def explain(self, curves: CurvesLike, outcome_class: Hashable | None) -> pd.DataFrame:
-        ids, shares = self._shares(curves)
+    def explain(
+        self, curves: CurvesLike, outcome_class: Hashable | None, n_jobs: int | None = -1
+    ) -> pd.DataFrame:
+        ids, shares = self._in_batches(self._shares, curves, n_jobs)
         base = self._base
         if self.classes:
             which = self._explained(base + shares.sum(axis=1), outcome_class)
@@ -119,10 +126,9 @@ class Predictor:
         ]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
-    def scores(self, curves: CurvesLike) -> tuple[pd.Index, Doubles]:
+    def scores(self, curves: CurvesLike, n_jobs: int | None) -> tuple[pd.Index, Doubles]:
         """The samples' ids, and their scores (samples, outputs)."""
-        ids, shares = self._shares(curves)
-        return ids, self._base + shares.sum(axis=1)
+        return self._in_batches(self._scores, curves, n_jobs)
 
     @property
     def _groups(self) -> list[str]:
@@ -132,21 +138,36 @@ class Predictor:
     def _base(self) -> Doubles:
         return self.intercept + sum(weight * trees.base for weight, trees in self.forests)
 
-    def _shares(self, curves: CurvesLike) -> tuple[pd.Index, Doubles]:
+    def _scores(self, X: Floats) -> Doubles:
+        by_trees = sum(weight * trees.predict(X) for weight, trees in self.forests)
+        return np.asarray(self.intercept + X @ self.weights + by_trees)
+
+    def _shares(self, X: Floats) -> Doubles:
         """(samples, groups, outputs), which add up to the scores less `_base`."""
-        ids, read = self.read(curves)
         groups = self._groups
-        shares = np.zeros((len(ids), len(groups), len(self.intercept)))
+        shares = np.zeros((len(X), len(groups), len(self.intercept)))
         places = [groups.index(each.group) for each in self.inputs]
-        owners = np.repeat(places, [len(each.used) for each in self.inputs]).astype(np.intp)
-        for rows in _batches(len(ids) if groups else 0):
-            batch = read if len(ids) <= _ROWS_AT_ONCE else read[rows]
-            X = np.hstack([each.columns(batch) for each in self.inputs])
-            for k in range(len(groups)):
-                shares[rows, k] = X[:, owners == k] @ self.weights[owners == k]
-            for weight, trees in self.forests:
-                shares[rows] += weight * trees.shares(X, owners, len(groups))
-        return ids, shares
+        widths = [len(each.used) for each in self.inputs]
+        for place, (a, b) in zip(places, pairwise(np.cumsum([0, *widths])), strict=True):
+            shares[:, place] += X[:, a:b] @ self.weights[a:b]
+        for weight, trees in self.forests:
+            shares += weight * trees.shares(X, np.repeat(places, widths), len(groups))
+        return shares
+
+    def _in_batches(
+        self, compute: Callable[[Floats], Doubles], given: CurvesLike, n_jobs: int | None
+    ) -> tuple[pd.Index, Doubles]:
+        """The samples' ids, and what `compute` makes of the model's columns."""
+        ids, curves = self.read(given)
+
+        def work(rows: Rows) -> Doubles:
+            blocks = [each.columns(curves, rows) for each in self.inputs]
+            return compute(np.hstack([np.empty((len(rows), 0), np.float32), *blocks]))
+
+        # The batches do not depend on the threads, so neither does the round-off.
+        n_batches = -(-len(ids) // _ROWS_AT_ONCE) + (len(ids) > _MAX_UNSHARED)
+        batches = np.array_split(np.arange(len(ids)), max(n_batches, 1))
+        return ids, np.concatenate(list(in_threads(work, batches, n_jobs if batches[1:] else 1)))
 
     def read(self, given: CurvesLike) -> tuple[pd.Index, Curves]:
         """The samples' ids, and the model's variables, checked against their grids."""
@@ -175,7 +196,3 @@ class _Seen(CurveInputMixin):
         curves = {each.name: each.source for each in inputs if isinstance(each.source, CurveSource)}
         self.grids_ = {name: source.times for name, source in curves.items()}
         self._branches = {name: source.branch for name, source in curves.items() if source.branch}
-
-
-def _batches(n_rows: int) -> Iterator[slice]:
-    return (slice(first, first + _ROWS_AT_ONCE) for first in range(0, n_rows, _ROWS_AT_ONCE))

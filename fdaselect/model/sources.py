@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Columns, Doubles, Floats
+from ..core.aliases import Columns, Doubles, Floats, Rows
 from ..features.bases import LinearMap
 from ..features.cleaning import fill_gaps
 from ..features.projection import row_chunks
@@ -20,6 +20,7 @@ BAND_SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 MAX_DEPARTURE = 6.0
 """Standard deviations at which a column is cut off, so that no one value makes a prediction."""
 
+_ALL = slice(None)
 _MAX_MISSING = 0.5  # of a curve: beyond that, the prediction rests on the filler
 
 
@@ -33,8 +34,8 @@ class CurveSource:
     bands: Doubles
     project: WaveletMap | LinearMap
 
-    def columns(self, curves: Curves, name: str) -> Doubles:
-        return self.project(self._filled(curves.values_of(name)))
+    def columns(self, curves: Curves, name: str, rows: Rows | slice = _ALL) -> Doubles:
+        return self.project(self._filled(curves.values_of(name)[rows]))
 
     def traits(self, curves: Curves, name: str) -> Doubles:
         """The mean, lowest and highest departure from the median curve, and the roughness."""
@@ -58,8 +59,8 @@ class CurveSource:
 class ScalarSource:
     encoding: ScalarEncoding
 
-    def columns(self, curves: Curves, name: str) -> Doubles:
-        return self.encoding.encode(curves.scalars[name])
+    def columns(self, curves: Curves, name: str, rows: Rows | slice = _ALL) -> Doubles:
+        return self.encoding.encode(curves.scalars[name].iloc[rows])
 
     def traits(self, curves: Curves, name: str) -> Doubles:
         """A number itself, or 1 for a known category; infinite if missing or unseen."""
@@ -92,9 +93,9 @@ class Input:
     scale: Doubles
     usual: Doubles
 
-    def columns(self, curves: Curves) -> Floats:
+    def columns(self, curves: Curves, rows: Rows | slice = _ALL) -> Floats:
         """In single precision, in which the trees' thresholds were found."""
-        columns = self.source.columns(curves, self.name).take(self.used, axis=1)
+        columns = self.source.columns(curves, self.name, rows).take(self.used, axis=1)
         columns -= self.centre
         scaled = np.divide(columns, self.scale, out=columns).astype(np.float32)
         return np.clip(scaled, -MAX_DEPARTURE, MAX_DEPARTURE, out=scaled)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from ..core.aliases import Columns, Doubles, Floats, Rows
 
+_STEPS_AT_ONCE = 3  # setting aside the rows that have ended costs as much as a step
+
 
 @dataclass(frozen=True, eq=False)
 class Trees:
@@ -39,7 +41,7 @@ class Trees:
     size: NDArray[np.int32]
     class_weight: Doubles
 
-    def steps(self, X: Floats) -> Iterator[tuple[Rows, Rows, Rows]]:
+    def _steps(self, X: Floats) -> Iterator[tuple[Rows, Rows, Rows]]:
         """The rows that take a step down some tree, the nodes they leave, and those they reach."""
         rows, nodes = np.repeat(np.arange(len(X)), len(self.roots)), np.tile(self.roots, len(X))
         while (moving := self.child[nodes] > 0).any():
@@ -48,6 +50,41 @@ class Trees:
             reached = self.child[nodes].astype(np.intp) + goes_right
             yield rows, nodes, reached
             nodes = reached
+
+    def leaves(self, X: Floats) -> Rows:
+        """(trees, rows): where each row ends."""
+        cells, (column, threshold, child) = X.ravel(), self._endless
+        found = np.repeat(self.roots, len(X))
+        moving = np.arange(len(found))
+        nodes, starts = found, np.tile(np.arange(len(X)) * X.shape[1], len(self.roots))
+        while len(moving):
+            for _ in range(_STEPS_AT_ONCE):
+                goes_right = cells.take(starts + column.take(nodes)) > threshold.take(nodes)
+                nodes = child.take(nodes) + goes_right
+            found[moving] = nodes
+            left = np.flatnonzero(self.child.take(nodes))
+            moving, nodes, starts = moving.take(left), nodes.take(left), starts.take(left)
+        return found.reshape(len(self.roots), len(X))
+
+    @cached_property
+    def _endless(self) -> tuple[Columns, Floats, Rows]:
+        """Column, threshold and child, with each leaf leading to itself."""
+        is_leaf = self.child == 0
+        return (
+            np.where(is_leaf, 0, self.column).astype(np.intp),
+            np.where(is_leaf, np.float32(np.inf), self.threshold),
+            np.where(is_leaf, np.arange(len(is_leaf)), self.child),
+        )
+
+    def predict(self, X: Floats) -> Doubles:
+        """(rows, outputs): the mean vote, or the classes' weighted shares of the votes."""
+        votes, n_classes = self.vote[self.leaves(X)], len(self.class_weight)
+        if not n_classes:
+            return np.asarray(votes.mean(axis=0, dtype=float)[:, None])
+        cells = votes.astype(np.intp) + n_classes * np.arange(len(X))
+        counts = np.bincount(cells.ravel(), minlength=n_classes * len(X))
+        weighted = counts.reshape(len(X), n_classes) * self.class_weight
+        return np.asarray(weighted / weighted.sum(axis=1, keepdims=True))
 
     @cached_property
     def _values(self) -> Doubles:
@@ -74,7 +111,7 @@ class Trees:
         """(rows, owners, outputs): how far the splits on each owner's columns move `base`."""
         values = self._values
         moves = np.zeros((len(X) * n_owners, values.shape[1]))
-        for rows, nodes, reached in self.steps(X):
+        for rows, nodes, reached in self._steps(X):
             cells, change = (
                 rows * n_owners + owners[self.column[nodes]],
                 values[reached] - values[nodes],

@@ -13,12 +13,16 @@ from fdaselect.model.trees import Trees
 
 @pytest.mark.parametrize("n_columns", [12, 90])
 def test_either_form_of_the_ridge_solves_the_normal_equations(rng, n_columns):
-    Z, y, prior = rng.normal(size=(40, n_columns)), rng.normal(size=(40, 2)), rng.random(n_columns)
-    inverse = np.linalg.inv(Z.T @ Z + np.diag(1 / prior))
-    for gram, products in ((Z.T @ Z, Z.T @ y), (None, None)):
-        weights, used = ridge._solve(Z, y, gram, products, prior)
+    Z, y, prior = rng.normal(size=(40, n_columns)), rng.normal(size=(40, 2)), rng.random(3)
+    blocks = np.arange(n_columns) * 3 // n_columns
+    inverse = np.linalg.inv(Z.T @ Z + np.diag(1 / prior[blocks]))
+    for form in (ridge.ByColumns, ridge.ByRows):
+        weights, error, used = form(Z, y, blocks)(prior)
+        assert error == pytest.approx(np.square(y - Z @ weights).sum())
         np.testing.assert_allclose(weights, inverse @ Z.T @ y, atol=1e-10)
-        np.testing.assert_allclose(used, np.diag(inverse @ Z.T @ Z), atol=1e-10)
+        np.testing.assert_allclose(
+            used, np.bincount(blocks, np.diag(inverse @ Z.T @ Z)), atol=1e-10
+        )
 
 
 def test_the_penalties_are_the_likeliest_and_a_block_of_noise_is_silenced(rng):
@@ -59,5 +63,6 @@ def test_the_shares_of_kept_trees_add_up_to_a_walk_down_each(rng, n_classes):
     plain /= plain.sum(axis=1, keepdims=True) if n_classes else 1
     shares = trees.shares(codes, (np.arange(20) == 3).astype(int), 2)
     np.testing.assert_allclose(trees.base + shares.sum(axis=1), plain, 1e-6, 1e-9)
+    np.testing.assert_allclose(trees.predict(codes), plain, 1e-6, 1e-9)
     assert np.abs(shares[:, 1]).sum() > 10 * np.abs(shares[:, 0]).sum()
     assert np.corrcoef(plain.argmax(axis=1) if n_classes else plain[:, 0], y)[0, 1] > 0.97
