@@ -12,7 +12,7 @@ import pandas as pd
 import fdaselect as fs
 
 from ..core.errors import InputError, listed, unknown
-from ..results.phrases import counted, score_text
+from ..results.answer.phrases import counted, score_text
 
 LEVEL = 0.9
 _N_MOVERS = 3  # variables that a row names: more would seldom be read
