@@ -24,7 +24,8 @@ knee = 18 * bump(15, 8) + 60 * bump(72, 12) + 4 * smooth_noise(16)[subject] + sm
 knee -= 4 * np.outer(braced, bump(70, 6))
 hip = 25 * np.cos(stride * np.pi / 50) + 4 * smooth_noise(16)[subject] + smooth_noise(32)
 
-curves = fs.Curves({"knee": knee, "hip": hip}, stride, time_name="stride", time_unit="%")
+joints, units = {"knee": knee, "hip": hip}, {"knee": "deg", "hip": "deg"}
+curves = fs.Curves(joints, stride, units=units, time_name="stride", time_unit="%")
 condition = np.where(braced, "brace", "none")
 result = fs.analyze(curves, condition, groups=subject, positive="brace", steps=["intervals"])
 print(*fs.describe(result), sep="\n")

@@ -17,7 +17,7 @@ def tone(hertz):
 vibration = 2 * tone(120) + 0.7 * worn[:, None] * tone(1350) + rng.normal(size=(100, 256))
 
 curves = fs.Curves({"vibration": vibration}, times, time_unit="s")
-result = fs.analyze(curves, np.where(worn, "worn", "sound"), steps=["levels"])
+result = fs.analyze(curves, np.where(worn, "worn", "sound"), steps=["variables", "levels"])
 print(*fs.describe(result), sep="\n")
 
 figure, ax = plt.subplots(figsize=(8, 3.6), layout="constrained")

@@ -63,7 +63,9 @@ def test_the_flight_tutorial_finds_what_it_says():
         assert not app(arguments, standalone_mode=False)
     result = fs.load_result("results")
     assert set(result.selected) == set(result.drivers) == {"airspeed", "tailwind", "weight_t"}
-    intervals = pd.read_csv("results/intervals.csv").set_index("variable")[["start", "end"]]
+    intervals = pd.read_csv("results/intervals.csv").set_index("variable")
+    assert intervals["effect"].to_dict() == pytest.approx({"airspeed": 26, "tailwind": 28}, abs=3)
+    intervals = intervals[["start", "end"]]
     assert intervals.loc["airspeed"].tolist() == pytest.approx([-20, -12], abs=3)
     assert intervals.loc["tailwind"].tolist() == pytest.approx([-6, 0], abs=3)
     landings, scores = pd.read_csv("landings.csv"), pd.read_csv("scores.csv")
@@ -94,6 +96,7 @@ def test_the_gallery_finds_the_band_that_was_planted():
     result = runpy.run_path(str(ROOT / "examples" / "vibration_band.py"))["result"]
     band = result.levels.iloc[0]
     assert band["period_min"] < 1 / 1350 < band["period_max"]
+    assert result.bands.iloc[0]["frequency_min"] < 1350 < result.bands.iloc[0]["frequency_max"]
     assert Path("vibration_band.png").stat().st_size > 5_000
 
 
