@@ -11,6 +11,7 @@ from .splits import Split
 
 _CLEARLY = 2.0  # standard errors of the difference between two sizes
 _NEGLIGIBLE = 0.01  # of the least set's error: not worth another variable, however certain
+_ROUND_OFF = 1e-8  # of the outcome's variance: all that tells two exact fits apart
 
 
 class Validation:
@@ -49,6 +50,7 @@ class Validation:
         good = error <= error[best] + se[best]
         if paired:
             good &= ~clearly_worse | (loss <= _NEGLIGIBLE * error[0])
+        good |= loss <= _ROUND_OFF * self._outcome.targets.var(axis=0).sum()
         if self.sizes[0] == 0:
             # The best of many sizes beats the empty set by luck alone, so it must do so clearly.
             good[0] = not clearly_worse[0]
