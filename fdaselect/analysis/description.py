@@ -1,5 +1,7 @@
 """The fields of a result that describe the data, from a sample of its rows."""
 
+from ..inputs.curves import Curves
+from ..inputs.scalars import kind_of
 from ..results import MAX_ALPHA
 from . import diagnostics
 from .portraits import portray
@@ -18,6 +20,13 @@ def describe_data(study: Study, found: Findings) -> Findings:
     names = _worth_drawing(study, found)
     described: Findings = {"notes": tuple(notes), "twins": diagnostics.find_twins(curves)}
     return described | portray(study, curves, recorded, names)
+
+
+def units_of(curves: Curves) -> dict[str, str]:
+    """Dates and durations are analysed in seconds, and ordered categories by their position."""
+    ordered = (name for name in curves.scalars.columns if kind_of(curves.part(name)) == "ordered")
+    is_category = curves.scalars.dtypes == "category"
+    return curves.units | {name: "step" if is_category[name] else "s" for name in ordered}
 
 
 def _worth_drawing(study: Study, found: Findings) -> list[str]:

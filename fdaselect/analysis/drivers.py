@@ -44,11 +44,12 @@ def find_drivers(study: Study, found: Findings, runner: ForestRunner) -> Finding
         driving = [name for name, p in drivers.p_values.items() if p <= LEVEL]
         table = table.assign(added=pd.Series(added_scores(study, runner.portion(0.6, 1), driving)))
     return {
+        "resembles": drivers.resembles,
         "variables": table.assign(
             p_driver=p_driver,
             stands_in_for=stands_in_for,
             goes_with=resembles.where(informative | (stands_in_for != "")).fillna(""),
-        )
+        ),
     }
 
 

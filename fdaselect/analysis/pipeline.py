@@ -25,7 +25,7 @@ from ..results import Result, check_alpha
 from ..selection.elimination import Scale, check_scale
 from ..selection.learners import ForestRunner
 from .adjusting import as_shown
-from .description import describe_data
+from .description import describe_data, units_of
 from .drivers import find_drivers
 from .events import positive_class
 from .horizon import find_horizon
@@ -223,7 +223,7 @@ def _result(study: Study, found: Findings, y: ArrayLike, event: int | None) -> R
         time_unit=curves.time_unit,
         time_zero=curves.time_zero,
         axis_falls=curves.axis_falls,
-        units=curves.units,
+        units=units_of(curves),
         settings={
             "steps": request.steps,
             "task": outcome.task,

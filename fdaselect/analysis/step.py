@@ -33,6 +33,7 @@ class Findings(TypedDict, total=False):
     time_curve: pd.DataFrame
     profiles: pd.DataFrame
     denoised: pd.DataFrame
+    resembles: dict[str, str]
     twins: pd.DataFrame
     region_pieces: pd.DataFrame
     scalar_effects: pd.DataFrame

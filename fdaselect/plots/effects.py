@@ -37,7 +37,7 @@ def sizes(result: Result, *, top: int | None = _MAX_SIZES, ax: Axes | None = Non
     -------
     Axes
     """
-    effects = [each for each in leading_effects(result) if each.has_size]
+    effects = [each for each in leading_effects(result) if each.is_sized]
     if not effects:
         return style.nothing_to_draw(ax, "intervals")
     shown, is_odds = effects[: style.checked_top(top)], result.task == "classification"

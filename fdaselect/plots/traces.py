@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from ..results import Result
+from ..results.roles import DRIVES
 from . import style
 from .windows import half_step, widened
 
@@ -57,7 +58,7 @@ def outcome_curves(
     if _shared_course_dominates(profiles) if centred is None else centred:
         shared = profiles.groupby("time")["median"].transform("mean")
         profiles = profiles.assign(**{name: profiles[name] - shared for name in _QUARTILES})
-        values += "\nminus the shared course"
+        values += "\nminus shared course"
     by_outcome = profiles.groupby("outcome", sort=False, observed=True)
     # Two classes take the two ends of the scale from blue to red.
     looks = zip(cycle(_COLOURS), cycle(_DASHES))
@@ -75,6 +76,8 @@ def outcome_curves(
     entries |= _shade_intervals(ax, result, variable)
     entries |= _mark_regions(ax, result, variable, colours)
     title = f"{style.shortened(variable)} by outcome{style.beyond(result)}"
+    if (role := result.roles.get(variable, DRIVES)) != DRIVES:
+        title += f" ({style.shortened(role)})"
     style.label_along(ax, result, title, y=values)
     style.legend_beside(ax, entries, style.folded(style.target_label(result)))
     windows = _windows(result, variable)

@@ -65,7 +65,7 @@ class Entry:
 def contents(result: Result) -> list[Entry]:
     effects = leading_effects(result)
     overviews = {
-        "sizes": any(each.has_size for each in effects),
+        "sizes": any(each.is_sized for each in effects),
         "held_out": len(result.held_out),
         "horizon": len(result.horizon),
         "importance": len(result.variables),

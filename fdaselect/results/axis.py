@@ -55,7 +55,7 @@ def span(result: Record, start: float, end: float) -> str:
     """The bare numbers in the order of the flight, such as "-20 to -12 s"."""
     edges = (end, start) if result.axis_falls else (start, end)
     texts = dict.fromkeys(decimal(edge, _decimals((end - start) or end)) for edge in edges)
-    return " to ".join(texts) + _unit(result)
+    return ("at " if start == end else "") + " to ".join(texts) + _unit(result)
 
 
 def is_after_zero(result: Record, time: float) -> bool:
@@ -64,6 +64,11 @@ def is_after_zero(result: Record, time: float) -> bool:
         return False
     if result.time_zero:
         return "start of the recording" not in result.time_zero
+    return is_around_zero(result)
+
+
+def is_around_zero(result: Record) -> bool:
+    """Whether the axis is a time that starts before 0, and so is counted from some event."""
     is_time = result.time_unit in _TIME_UNITS or result.time_name.lower() in ("t", "time")
     times = (result.time_importance["start"], result.profiles["time"])
     return is_time and any((each < 0).any() for each in times)

@@ -61,6 +61,11 @@ class Effect:
         return self.has_size and self.sizes[1] * self.sizes[2] > 0
 
     @property
+    def is_sized(self) -> bool:
+        """A detected interval keeps its size even if, allowing for the search, that may be zero."""
+        return self.is_clear or (self.is_interval and self.has_size)
+
+    @property
     def usual(self) -> tuple[float, float]:
         """A low and a high value that are both common; 0 and 1 for a category."""
         if self.bins.empty:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import pandas as pd
@@ -85,6 +87,7 @@ class Record:
     )
     denoised: pd.DataFrame = field(default_factory=_empty("variable time raw thresholded"))
     twins: pd.DataFrame = field(default_factory=_empty("first second correlation"))
+    resembles: Mapping[str, str] = field(default_factory=dict)
     positive: str = ""
     region_pieces: pd.DataFrame = field(
         default_factory=_empty("variable start end p_value direction outcome_class touches")
@@ -117,6 +120,10 @@ class Record:
     @property
     def regions(self) -> pd.DataFrame:
         """Every stretch that is related to the outcome, at a family-wise error rate of `alpha`."""
+        return self._regions.copy()
+
+    @cached_property
+    def _regions(self) -> pd.DataFrame:
         pieces = self.region_pieces
         passes = pieces["p_value"] <= self.alpha
         goes_on = pieces["touches"].astype(bool) & passes.shift(fill_value=False)
@@ -150,7 +157,7 @@ class Record:
     def _variables_where(self, column: str, passes: Callable[[pd.Series], pd.Series]) -> list[str]:
         if column not in self.variables:
             return []
-        return list(self.variables.loc[passes(self.variables[column]), "variable"])
+        return list(compress(self.variables["variable"], passes(self.variables[column])))
 
 
 def check_alpha(alpha: float) -> None:

@@ -74,6 +74,8 @@ class Result(Record):
         step adds `p_driver` (family-wise), `added` (the gain in `cv_score` beside the drivers),
         `stands_in_for` (the driver that it could replace, or "") and `goes_with` (the driver that
         it most resembles, or "").
+    resembles : dict
+        `goes_with` for every variable, also for those that only a region or another `alpha` finds.
     error_curve : DataFrame
         Validation error against the number of variables, from 0: mean squared error, or the
         class-balanced Brier score. `se` is its standard error.

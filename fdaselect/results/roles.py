@@ -5,7 +5,6 @@ from __future__ import annotations
 import pandas as pd
 
 from .record import Record
-from .wording import verdicts
 
 KNOWN, DRIVES, STANDS_IN = "allowed for", "drives", "stands in for"
 GOES_ALONG, RELATED, NOTHING = "goes along with", "related, adds nothing", "shows nothing"
@@ -22,14 +21,14 @@ def forced(result: Record) -> list[str]:
 
 def found_variables(result: Record) -> list[str]:
     """The variables that any step found, the drivers first."""
-    levels = result.levels[verdicts(result.levels, result.alpha)["significant"]]
+    levels = result.levels.loc[result.levels["p_fdr"] <= result.alpha, "variable"]
     found = [
         *result.drivers,
         *result.intervals["variable"],
         *(name for name in result.selected if name not in forced(result)),
         *result.significant,
         *result.regions.sort_values("p_value", kind="stable")["variable"],
-        *levels["variable"],
+        *levels,
     ]
     return list(dict.fromkeys(found))
 
@@ -40,7 +39,8 @@ def roles_of(result: Record) -> pd.DataFrame:
     if "p_driver" in result.variables:
         known, drivers, found = adjusted_for(result), result.drivers, found_variables(result)
         table = result.variables[["variable", "stands_in_for", "goes_with"]]
-        for name, replaced, resembled in table.to_numpy():
+        for name, replaced, goes_with in table.to_numpy():
+            resembled = goes_with or result.resembles.get(name)
             if name in known or name in drivers:
                 rows[name] = KNOWN if name in known else DRIVES, ""
             elif replaced in drivers:

@@ -27,8 +27,8 @@ def test_it_leads_with_the_drivers_and_their_sizes_and_sorts_every_variable(answ
         "(95% interval 23 to 29), at equal tailwind.",
         "tailwind, from 29 to 21 s before touchdown: each unit more on average goes with 26 m less "
         "(23 to 29), at equal airspeed.",
-        "These only go along, and add nothing clear to the drivers: pitch (with airspeed).",
-        "These show nothing: roll.",
+        "This only goes along, and adds nothing clear to the drivers: pitch (with airspeed).",
+        "This shows nothing: roll.",
     ]
 
 
@@ -44,7 +44,8 @@ def test_a_stand_in_is_named_with_its_driver_for_as_long_as_that_is_one(answered
 
 def test_a_variable_with_only_a_region_is_not_said_to_show_nothing(answered):
     result = replace(answered, region_pieces=answered.region_pieces.assign(variable="roll"))
-    assert "show nothing" not in answer(result)
+    assert "shows nothing" not in answer(result)
+    assert replace(result, resembles={"roll": "tailwind"}).roles["roll"].endswith("with tailwind")
 
 
 def test_known_variables_are_allowed_for_and_never_called_stable(answered):
@@ -107,8 +108,18 @@ def test_scalars_and_categories_have_sizes(answered):
     assert "damp" not in text
 
 
+def test_a_scalar_that_drives_in_both_directions_is_given_no_size(answered):
+    effects = pd.DataFrame(
+        [["tailwind", "", "", "", 1, -4, 6]], columns=EMPTY.scalar_effects.columns
+    )
+    assert "tailwind: it matters, but not in one direction" in answer(
+        answered, scalar_effects=effects
+    )
+
+
 def test_a_pair_is_told_once(answered):
     pair = with_intervals(answered, with_variable=["tailwind", "airspeed", ""], effect=np.nan)
+    assert "neither predicts by itself" in answer(pair, cv_score=0.0)
     (sentence,) = [each for each in fs.describe(pair) if "only together" in each]
     assert "airspeed, from 20 to 12 s" in sentence and "tailwind, from 29 to 21 s" in sentence
 
@@ -118,6 +129,7 @@ def test_time_zero_is_named_and_what_lies_after_it_is_marked(answered):
     text = answer(late, time_zero="the moment AltAGL < 8 comes to hold")
     assert "from 2 to 5 s (after time 0)" in text and "(partly after time 0)" in text
     assert "Time 0 is the moment AltAGL < 8 comes to hold. What lies after time 0" in text
+    assert "Time 0 is where time is 0 in the data" in answer(answered, time_zero="")
     assert "after" not in answer(late, time_zero="the start of the recording")
 
 

@@ -100,7 +100,7 @@ def test_twins_stand_ins_and_cautions_are_told_without_ids(result):
 
 def test_the_answer_stays_short_when_everything_is_found(make_result):
     sentences = fs.describe(make_result([f"v{k}" for k in range(100)], n_found=100))
-    assert len(sentences) <= 14
+    assert len(sentences) <= 15
     assert max(map(len, sentences)) < 300
 
 

@@ -55,8 +55,8 @@ def find_zeros(
 
 def name_zero(recordings: Recordings, trigger: Trigger | None, options: Options) -> str:
     """What time zero is, in words; "" if the files' own zero was kept, or the axis is no time."""
-    if options.axis or options.align == "stretch":
-        return ""
+    if options.time_zero or options.axis or options.align == "stretch":
+        return options.time_zero or ""
     if options.event:
         return options.event
     if trigger:

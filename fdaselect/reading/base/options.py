@@ -103,6 +103,9 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
     bounce: Annotated[
         _Length | None, Flag(_ALIGN, "TIME", "A state no longer than this is a bounce.", "number")
     ] = None
+    time_zero: Annotated[
+        _Name, Flag(_ALIGN, "NAME", "What the report calls time zero, such as touchdown.")
+    ] = None
     axis: Annotated[
         _Name, Flag(_ALIGN, "COLUMN", "Parameter to use in place of time, such as height.")
     ] = None
@@ -178,6 +181,7 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
 SETTLED = (
     *("window", "step", "axis", "only", "exclude", "scalars", "adjust_for", "target", "reuse"),
     *("angles", "angle_centres", "discrete", "continuous", "codes", "bundles", "positive"),
+    "time_zero",
 )
 """The options whose effect a reading plan has settled, so that they cannot change beside it."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..axis import is_after_zero, zero_name
+from ..axis import is_after_zero, is_around_zero, zero_name
 from ..record import Record
 from ..roles import found_variables
 from ..steps import steps_run
@@ -92,8 +92,11 @@ def cautions(result: Record) -> list[str]:
 def _time_zero(result: Record) -> list[str]:
     ends = [*result.intervals["end"], *result.regions["end"], *result.rule["end"].dropna()]
     sentences = []
-    if result.time_zero not in ("", zero_name(result)) and (ends or len(result.horizon)):
-        sentences.append(f"Time 0 is {result.time_zero}.")
+    if ends or len(result.horizon):
+        if result.time_zero not in ("", zero_name(result)):
+            sentences.append(f"Time 0 is {result.time_zero}.")
+        elif not result.time_zero and is_around_zero(result):
+            sentences.append(f"Time 0 is where {result.time_name} is 0 in the data as given.")
     if any(is_after_zero(result, end) for end in ends):
         sentences.append(
             f"What lies after {zero_name(result)} gives no warning before it, and may follow from "

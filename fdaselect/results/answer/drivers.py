@@ -46,8 +46,11 @@ def others(result: Record) -> Iterator[str]:
         if n_more := sum(len(rows) for _, rows in list(along)[_MAX_GROUPS:]):
             groups[_MAX_GROUPS:] = [f"{n_more} more"]
         groups += [f"{names_of(related)} (with no driver in particular)"] if related else []
-        yield f"These only go along, and add nothing clear to the drivers: {'; '.join(groups)}."
+        one = roles["role"].isin([GOES_ALONG, RELATED]).sum() == 1
+        subject = "This only goes along, and adds" if one else "These only go along, and add"
+        yield f"{subject} nothing clear to the drivers: {'; '.join(groups)}."
     silent = list(roles.index[roles["role"] == NOTHING])
     if silent and (result.drivers or related):
-        untested = "" if "p_fdr" in result.variables else " of their own"
-        yield f"These show nothing{untested}: {names_of(silent)}."
+        untested = "" if "p_fdr" in result.variables else " beside the drivers"
+        subject = "This shows" if len(silent) == 1 else "These show"
+        yield f"{subject} nothing{untested}: {names_of(silent)}."

@@ -23,7 +23,12 @@ def disagreements(result: Record) -> Iterator[str]:
             "variable and counts only independent cases, and with so few of those, shuffled data "
             "sometimes predicts as well. Take the selection as a lead to confirm on more data."
         )
-    if scored and not predicts and (result.significant or result.drivers or located):
+    if scored and not predicts and any(intervals.get("with_variable", ())):
+        yield (
+            "There is a finding, yet prediction is poor: stretches that matter only together are "
+            "hard for the selection to find, since neither predicts by itself."
+        )
+    elif scored and not predicts and (result.significant or result.drivers or located):
         reason = "small beside the noise"
         if result.n_clusters:
             reason += ", or beside the differences between clusters"

@@ -40,25 +40,26 @@ _EACH = {
 
 def sentences(result: Record) -> Iterator[str]:
     effects = _told(leading_effects(result))
+    in_model = list(dict.fromkeys([*(each.variable for each in effects), *adjusted_for(result)]))
     shown, explained = effects[:_MAX_SENTENCES], False
     for effect in shown:
         if effect.with_variable:
             yield _pair(result, effect)
-        elif _is_sized(effect):
-            size = f"{_size(result, effect, not explained)}{_held_equal(result, effect)}"
+        elif effect.is_sized:
+            size = f"{_size(result, effect, not explained)}{_held_equal(in_model, effect)}"
             doubt = f" That it matters is clear (p = {number(effect.p_value, 2)}); how much is not."
-            yield f"{subject(result, effect)}: {size}.{'' if effect.is_clear else doubt}"
+            yield f"{_subject(result, effect)}: {size}.{'' if effect.is_clear else doubt}"
             explained = True
         else:
             p_value = f" (p = {number(effect.p_value, 2)})" if effect.is_interval else ""
-            yield f"Look at {subject(result, effect)}: {what(result, effect)}{p_value}."
+            yield f"Look at {_subject(result, effect)}: {what(result, effect)}{p_value}."
     if weaker := effects[_MAX_SENTENCES:]:
         names = names_of(list(dict.fromkeys(each.variable for each in weaker)))
         yield f"The report's tables list {counted(len(weaker), 'more effect')}, in {names}."
     yield from _unplaced(result)
 
 
-def subject(result: Record, effect: Effect) -> str:
+def _subject(result: Record, effect: Effect) -> str:
     if effect.is_interval:
         return f"{effect.variable}, {place(result, effect.start, effect.end)}"
     return effect.variable
@@ -68,52 +69,50 @@ def what(result: Record, effect: Effect) -> str:
     """What an effect says about the outcome, with its size if it has one."""
     if effect.with_variable:
         return f"it matters only together with {effect.with_variable}"
-    if _is_sized(effect):
+    if effect.is_sized:
         return _size(result, effect, False)
     if effect.is_interval and effect.direction and effect.kind in _MORE:
         return _direction(result, effect)
     if effect.is_interval:
         bends = ", but not in one direction" if len(effect.bins) else ""
         return f"its {effect.kind} matters{bends}"
+    if effect.has_size and effect.kind == "scalar" and effect.variable in result.drivers:
+        return "it matters, but not in one direction"
     if effect.has_size:
-        return f"no clear effect in one direction; {_size(result, effect, False)}"
+        return f"no clear effect; {_size(result, effect, False)}"
     return "its effect cannot be told from that of the others"
 
 
-def _is_sized(effect: Effect) -> bool:
-    """A detected interval keeps its size even if, allowing for the search, that may be zero."""
-    return effect.is_clear or (effect.is_interval and effect.has_size)
-
-
-def step_of(effect: Effect) -> str:
+def _step_of(effect: Effect) -> str:
     """Such as "kt", "100 kg" or "unit"."""
     unit = effect.unit
     if not unit or unit.startswith("per "):
         unit = f"{'unit' if effect.step == 1 else 'units'} {unit}".rstrip()
-    return unit if effect.step == 1 and len(unit) > 1 else f"{number(effect.step)} {unit}"
+    return unit if effect.step == 1 and len(unit) > 1 else f"{effect.step:,.15g} {unit}"
 
 
-def rounded(result: Record, effect: Effect, sign: int = 1) -> list[str]:
+def _rounded(result: Record, effect: Effect, sign: int = 1) -> list[str]:
     """The size of one step and its bounds, with the digits that the interval supports."""
     sizes = sign * effect.step * np.array(effect.sizes)
     sizes[1:].sort()
     if result.task == "classification":
-        sizes = np.exp(np.clip(sizes, -700, 700))
-        return [number(each, 3 if 0.9 < sizes[0] < 1.1 else 2) for each in sizes]
+        ratios = np.exp(np.clip(sizes, -700, 700))
+        return [f"{each:.2f}" if 0.8 < each < 1.25 else number(each, 2) for each in ratios]
     scale = min(np.abs(sizes).max() / 10, (sizes[2] - sizes[1]) / 2)
     if not 1e-6 < scale < 1e6:
         return [number(each) for each in sizes]
     decimals = -math.floor(math.log10(scale))
-    return [f"{round(each, decimals) + 0.0:.{max(decimals, 0)}f}" for each in sizes]
+    return [f"{round(each, decimals) + 0.0:,.{max(decimals, 0)}f}" for each in sizes]
 
 
 def _size(result: Record, effect: Effect, explain: bool) -> str:
     if effect.category:
         cause = f"{effect.category} in place of {effect.reference}"
     else:
-        cause = f"each {step_of(effect)} {_EACH[effect.kind]}"
+        more = "more" if effect.start == effect.end else _EACH[effect.kind]
+        cause = f"each {_step_of(effect)} {more}"
     rises = result.task == "classification" or effect.sizes[0] > 0
-    size, low, high = rounded(result, effect, 1 if rises else -1)
+    size, low, high = _rounded(result, effect, 1 if rises else -1)
     bounds = f"({'95% interval ' if explain else ''}{low} to {high})"
     if result.task == "classification":
         return f"{cause} goes with {size} times the odds of {_class(effect)} {bounds}"
@@ -133,9 +132,8 @@ def _class(effect: Effect) -> str:
     return f"the class {effect.outcome_class}" if effect.outcome_class else "the last class"
 
 
-def _held_equal(result: Record, effect: Effect) -> str:
-    own = (each.variable for each in leading_effects(result))
-    names = [n for n in dict.fromkeys([*own, *adjusted_for(result)]) if n != effect.variable]
+def _held_equal(in_model: Sequence[str], effect: Effect) -> str:
+    names = [name for name in in_model if name != effect.variable]
     if len(names) > _MAX_HELD_EQUAL:
         return ", with the other findings equal"
     return f", at equal {names_of(names)}" if names else ""
@@ -143,9 +141,9 @@ def _held_equal(result: Record, effect: Effect) -> str:
 
 def _pair(result: Record, effect: Effect) -> str:
     partners = (each for each in effects_of(result) if _are_partners(effect, each))
-    other = next((subject(result, each) for each in partners), effect.with_variable)
+    other = next((_subject(result, each) for each in partners), effect.with_variable)
     return (
-        f"{subject(result, effect)}, matters only together with {other}: what one does depends on "
+        f"{_subject(result, effect)}, matters only together with {other}: what one does depends on "
         f"the other (p = {number(effect.p_value, 2)})."
     )
 

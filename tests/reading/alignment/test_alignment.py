@@ -86,6 +86,7 @@ def test_time_zero_and_the_units_of_the_outcomes_are_kept(table):
     assert (data.curves[:2].units, data.y.attrs["unit"]) == ({"mass [kg]": "kg"}, "m")
     data = fs.read_dataset(table, outcomes, "roll (m)", align="end", units={"roll (m)": "yd"})
     assert data.y.attrs["unit"] == "yd"
+    assert fs.read_curves(table, time_zero="lift-off").time_zero == "lift-off"
     at_height = fs.read_curves(table, align="alt < 1000")
     assert at_height.time_zero == "the moment alt < 1000 comes to hold"
 
