@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.aliases import Doubles, Floats, Rows
+from ..core.aliases import Doubles, Floats, Mask, Rows
 from ..design.outcome import Outcome
 from ..execution.threads import in_threads
 from ..features.transformers import CurveFeatures
@@ -16,6 +16,7 @@ from ..inputs.curves import Curves
 from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner
 from ..selection.splits import Split, make_splits
 from .blending import blend_weights, blended, class_prior
+from .errors import error_quantiles, harder_splits
 from .judge import count_tried, effort_for, left_over
 from .linear import SELECTIVE, fit_linear
 from .link import Link
@@ -30,7 +31,7 @@ _MIN_ROWS = 6000  # however many the variables; more hardly improve a model of t
 _ENOUGH_HELD_OUT = 1000  # rows give a handful of weights, and a 90% interval to a percent
 _NEGLIGIBLE_WEIGHT = 0.01  # of all members' weights: such a forest is not worth growing
 _FOLD_EFFORT = 0.5
-_N_ERRORS = 201
+_ALL = slice(None)
 
 
 def max_rows(curves: Curves) -> int:
@@ -67,7 +68,7 @@ def fit_to_parts(
         classes=outcome.classes,
         prior=np.log(np.maximum(counts, 0.5) / counts.sum()),
         link=Link(np.empty(0), np.empty(0)),
-        errors=_error_quantiles(outcome.values - guess[0]),
+        errors=error_quantiles(outcome.values - guess[0], outcome.design.units),
     )
     if not parts:
         # Without a variable the classes tie, and the commonest is the best guess.
@@ -80,16 +81,18 @@ def fit_to_parts(
     splits = make_splits(outcome, _N_FOLDS, 1, rng)
     held = np.cumsum([outcome.quota(split.held_out, None).sum() for split in splits])
     splits = splits[: 1 + int(np.searchsorted(held, _ENOUGH_HELD_OUT))]
-    rows = np.concatenate([split.held_out for split in splits])
-    guesses = np.vstack([np.tile(outcome.guess(s.training), (len(s.held_out), 1)) for s in splits])
-    moves = np.concatenate(list(in_threads(members.held_out, splits, n_jobs))) - guesses[:, None]
-    weights = blend_weights(moves, guesses, outcome, rows)
-    weights *= weights >= _NEGLIGIBLE_WEIGHT * weights.sum()
-    predicted = blended(weights, moves, guesses, outcome)
+    held_out = members.validate(splits, n_jobs)
+    weights = held_out.weights()
     fitted = members.added_to(constant, weights, n_jobs)
     if outcome.classes:
-        return replace(fitted, prior=class_prior(predicted, outcome, rows, counts))
-    return replace(fitted, errors=_error_quantiles(outcome.values[rows] - predicted[:, 0]))
+        prior = class_prior(held_out.blend(weights), outcome, held_out.rows, counts)
+        return replace(fitted, prior=prior)
+    errors = [error_quantiles(held_out.residuals(), outcome.design.units[held_out.rows])]
+    for way in harder_splits(outcome.design):
+        beyond = members.validate(way, n_jobs)
+        residuals = outcome.values[beyond.rows] - beyond.blend(weights)[:, 0]
+        errors.append(error_quantiles(residuals, beyond.folds))
+    return replace(fitted, errors=np.max(errors, axis=0))
 
 
 def _tried(X: Floats, outcome: Outcome) -> int:
@@ -97,9 +100,30 @@ def _tried(X: Floats, outcome: Outcome) -> int:
     return int(np.sqrt(X.shape[1])) if outcome.classes else count_tried(X.shape[1])
 
 
-def _error_quantiles(residuals: Doubles) -> Doubles:
-    """A new residual is below the k-th of n with probability k / (n + 1)."""
-    return np.quantile(np.abs(residuals), np.linspace(0, 1, _N_ERRORS), method="weibull")
+@dataclass(frozen=True, eq=False)
+class _HeldOut:
+    """The members' `moves` from the plain `guesses`, for rows of the folds that left them out."""
+
+    outcome: Outcome
+    rows: Rows
+    folds: Rows
+    guesses: Doubles
+    moves: Doubles
+
+    def weights(self, used: Mask | slice = _ALL) -> Doubles:
+        found = blend_weights(self.moves[used], self.guesses[used], self.outcome, self.rows[used])
+        return np.asarray(found * (found >= _NEGLIGIBLE_WEIGHT * found.sum()))
+
+    def blend(self, weights: Doubles) -> Doubles:
+        return blended(weights, self.moves, self.guesses, self.outcome)
+
+    def residuals(self) -> Doubles:
+        """Of a number, with weights from the other folds. A lone fold is too large to overfit."""
+        found = self.outcome.values[self.rows]
+        for fold in np.unique(self.folds):
+            own = self.folds == fold
+            found[own] -= self.blend(self.weights(_ALL if own.all() else ~own))[own, 0]
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +135,15 @@ class _Members:
     forest: ForestLearner
     seed: tuple[int, ...]
 
-    def held_out(self, split: Split) -> Doubles:
+    def validate(self, splits: Sequence[Split], n_jobs: int | None) -> _HeldOut:
+        outcome, sizes = self.forest.outcome, [len(split.held_out) for split in splits]
+        folds = np.repeat(np.arange(len(splits)), sizes)
+        guesses = np.array([outcome.guess(split.training) for split in splits])[folds]
+        predictions = np.concatenate(list(in_threads(self._predict, splits, n_jobs)))
+        rows = np.concatenate([split.held_out for split in splits])
+        return _HeldOut(outcome, rows, folds, guesses, predictions - guesses[:, None])
+
+    def _predict(self, split: Split) -> Doubles:
         """(held-out rows, members, outputs)."""
         outcome, columns = self.forest.outcome, np.arange(self.X.shape[1])
         seeds = np.random.SeedSequence((*self.seed, int(split.held_out[0]))).spawn(2)

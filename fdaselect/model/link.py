@@ -29,7 +29,14 @@ class Link:
         return cls(even, np.interp(even, knots, recorded[first]))
 
     def __call__(self, scores: Doubles) -> Doubles:
-        return np.interp(scores, self.analysed, self.recorded) if len(self.analysed) else scores
+        """Beyond the knots, the line goes on as steeply as over their outermost tenth."""
+        if not len(self.analysed):
+            return scores
+        x, y, n = self.analysed, self.recorded, len(self.analysed) // 10
+        below = np.minimum(scores - x[0], 0) * (y[n] - y[0]) / (x[n] - x[0])
+        above = np.maximum(scores - x[-1], 0) * (y[-1] - y[-1 - n]) / (x[-1] - x[-1 - n])
+        least = 0 if y[0] >= 0 else -np.inf  # a size or a count stays one
+        return np.asarray(np.maximum(np.interp(scores, x, y) + below + above, least))
 
     def shares(self, base: float, shares: Doubles) -> Doubles:
         """Shares (rows, variables) of a score, as shares of the change in the outcome's units."""

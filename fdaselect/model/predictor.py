@@ -19,6 +19,7 @@ from ..inputs.arrays import USUAL_AXES
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.estimator_input import CurveInputMixin
 from ..results.model import BASE
+from .errors import reach_at
 from .link import Link, probability_shares
 from .sources import BAND_SHARES, CurveSource, Input
 from .trees import Trees
@@ -77,7 +78,7 @@ class Predictor:
         if not 0 < level < 1:
             raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level!r}.")
         ids, scores = self.scores(curves, n_jobs)
-        reach = np.interp(level, np.linspace(0, 1, len(self.errors)), self.errors)
+        reach = reach_at(self.errors, level)
         return pd.DataFrame(self.link(scores + np.array([-reach, reach])), ids, ["lower", "upper"])
 
     def explain(
