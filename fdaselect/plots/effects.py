@@ -49,8 +49,8 @@ def sizes(result: Result, *, top: int | None = _MAX_SIZES, ax: Axes | None = Non
 
     ax = style.axes_for(ax, 2 * len(shown))
     ax.axvline(int(is_odds), color=style.GREY, linewidth=0.8)
-    ax.hlines(rows, low, high, color=style.BLUE, linewidth=2.2)
-    ax.plot(size, rows, "o", color=style.BLUE, markersize=6)
+    ax.hlines(rows, low, high, color=style.BLUE, linewidth=2.2, zorder=4)
+    ax.plot(size, rows, "o", color=style.BLUE, markersize=6, zorder=4)
     for row, effect in enumerate(shown):
         ax.text(
             *(0, row - 0.2, _change(result, effect, len({e.outcome_class for e in shown}) > 1)),

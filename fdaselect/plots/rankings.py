@@ -49,9 +49,7 @@ def importance(
     if result.variables.empty:
         return style.nothing_to_draw(ax, "variables")
     shown = style.first_rows(result.variables, top)
-    title = (
-        "Importance" + style.beyond(result) + style.share_shown(len(shown), len(result.variables))
-    )
+    title = "Importance" + style.share_shown(len(shown), len(result.variables))
     return _measure_bars(ax, result, shown, "variable", measure, title)
 
 

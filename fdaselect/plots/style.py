@@ -133,18 +133,13 @@ def label_along(ax: Axes, result: Result, title: str = "", y: str = "") -> None:
 
 def label(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
     across, up = (_LETTERS_PER_INCH * pixels / ax.figure.dpi for pixels in ax.figure.bbox.size)
-    # A fixed height saves measuring every tick label again, unless an offset such as 1e9 is there.
-    is_plain = 1e-3 < max(map(abs, ax.get_ylim())) < 1e5
-    ax.set_title(
-        _wrapped(title, min(across, _TITLE_WIDTH)),
-        loc="left",
-        y=1 if is_plain else None,
-        fontsize=TITLE_FONT,
-        fontweight="bold",
-        **PLAIN,
-    )
+    set_title(ax, _wrapped(title, min(across, _TITLE_WIDTH)))
     ax.set_xlabel(_wrapped(x, 1.3 * across), fontsize=9, **PLAIN)
     ax.set_ylabel(_wrapped(y, 1.2 * up), fontsize=9, **PLAIN)
+
+
+def set_title(ax: Axes, title: str, y: float | None = None) -> None:
+    ax.set_title(title, loc="left", y=y, fontsize=TITLE_FONT, fontweight="bold", **PLAIN)
 
 
 def _wrapped(text: str, width: float) -> str:

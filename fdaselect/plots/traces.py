@@ -166,6 +166,7 @@ def _importance_beneath(ax: Axes, result: Result, variable: str, windows: pd.Dat
     beneath.margins(x=0)
     _shade_intervals(beneath, result, variable)
     beneath.locator_params(axis="y", nbins=2)
+    beneath.yaxis.set_major_formatter("{x:g}")
     style.label_along(beneath, result, y=f"Importance\n{style.error_unit(result).strip()}")
     ax.set_xlabel("")
     ax.tick_params(labelbottom=False)

@@ -13,7 +13,7 @@ from matplotlib.transforms import offset_copy
 from PIL import Image
 
 from .. import plots
-from ..plots.style import TITLE_FONT, figure_size
+from ..plots.style import TITLE_FONT, figure_size, set_title
 from ..results import Result
 from .contents import Entry
 
@@ -56,6 +56,11 @@ def _fit_margins(figure: Figure, ax: Axes, renderer: RendererBase) -> None:
         bottom=(_EDGE + _height(lowest.xaxis.label) + below) / up,
     )
     beside = _TICK + width(*(text for each in stacked for text in each.get_yticklabels())) + _GAP
+    if ax.yaxis.get_major_formatter().get_offset():
+        figure.subplots_adjust(top=figure.subplotpars.top - _LINE * TITLE_FONT / up)
+    else:
+        # Without a factor such as 1e9 to avoid, the title need not look for its place.
+        set_title(ax, title.get_text(), y=1)
     right = _COLOUR_BAR if len(stacked) < len(figure.axes) else 2 * _TICK
     if legend := ax.get_legend():
         right = legend.get_window_extent(renderer).width / figure.dpi + _GAP

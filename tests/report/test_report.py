@@ -146,7 +146,8 @@ def test_the_answer_and_its_figures_come_before_the_statistics(awkward_folder):
 
 
 def test_no_label_of_a_figure_is_cut_off(crowded):
-    pictures = figures.render_figures(replace(crowded, target="distance_" * 8))
+    huge = 1e9 * crowded.held_out
+    pictures = figures.render_figures(replace(crowded, target="distance_" * 8, held_out=huge))
     assert len(pictures) > 20
     for entry, png in pictures.items():
         pixels = np.asarray(Image.open(BytesIO(png)))

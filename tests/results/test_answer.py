@@ -146,9 +146,9 @@ def test_regions_follow_alpha(answered):
 
 def test_the_horizon_says_when_the_score_leaves_chance_and_when_it_is_full(answered):
     assert (
-        "not clearly above guessing up to 21 s before touchdown, is 0.50 at 16 s before touchdown "
+        "not yet clearly above guessing at 21 s before touchdown, is 0.50 at 16 s before touchdown "
         "and reaches about its full height (0.81) at 12 s before touchdown."
-    ) in answer(answered)
+    ) in answer(answered, horizon=answered.horizon.assign(score=[0.1, 0.02, 0.5, 0.81, 0.82]))
     assert "at no point do the curves" in answer(answered, scalar_score=0.8)
 
 

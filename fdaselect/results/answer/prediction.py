@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ..axis import moment, place
 from ..record import Record
 from ..roles import adjusted_for
@@ -69,12 +71,14 @@ def horizon(result: Record) -> Iterator[str]:
     if not clear.any():
         yield f"How early: at no point do the curves predict clearly better than {rival}."
         return
-    best, first = int(scores.argmax()), int(clear.argmax())
+    best = int(np.where(clear, scores, -np.inf).argmax())
+    # A score that falls back again was luck.
+    first = int(np.flatnonzero(~clear[:best]).max(initial=-1)) + 1
     slack = max(errors[best], (1 - _FULL_SHARE) * (scores[best] - floor))
-    full = max(int((scores >= scores[best] - slack).argmax()), first)
+    full = first + int((scores[first:] >= scores[best] - slack).argmax())
     stages = []
     if first:
-        stages.append(f"is not clearly above {rival} up to {moment(result, times[first - 1])}")
+        stages.append(f"is not yet clearly above {rival} at {moment(result, times[first - 1])}")
     if first < full:
         stages.append(f"is {score_text(scores[first])} at {moment(result, times[first])}")
     stages.append(
