@@ -1,18 +1,23 @@
 """How well the model predicts. Usage: prediction.py [PART ...]
 
-The part `classifiers` needs aeon. Times are CPU seconds of one thread, after a warm-up.
+The parts `classifiers` and `classifiers_wall` need aeon and torch. Times are CPU seconds of one
+thread, after a warm-up; `classifiers_wall` gives wall time with two threads each.
 """
 
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from common import DATA, landings, main, show, validation_data
+from common import DATA, N_THREADS, landings, main, show, timed, validation_data
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import r2_score
 from threadpoolctl import threadpool_limits
 
 import fdaselect as fs
 from fdaselect.simulate import smooth_curves
+
+LARGE = "5,000 simulated"
 
 
 def cpu(work, *arguments, **options):
@@ -81,7 +86,7 @@ def effects():
 
 
 def study(name):
-    if name == "5,000 simulated":
+    if name == LARGE:
         rng = np.random.default_rng(0)
         X, y = smooth_curves(rng, 6000, 128), rng.integers(3, size=6000)
         place = np.arange(128) - rng.integers(20, 108, size=(6000, 1))
@@ -95,28 +100,44 @@ def accuracy(model, X, y, train):
     return float(np.mean(model.fit(X[train], y[train]).predict(X[~train]) == y[~train]))
 
 
-def classifiers():
+def compare(names, n_threads, clock, n_runs):
+    """Accuracy, and the median seconds to fit and predict, of each classifier on each set."""
+    import torch
     from aeon.classification.convolution_based import MiniRocketClassifier
     from aeon.classification.interval_based import QUANTClassifier
 
+    torch.set_num_threads(n_threads)
+    # QUANT's own forest, which it would grow in one thread.
+    trees = ExtraTreesClassifier(200, criterion="entropy", max_features=0.1, n_jobs=n_threads)
     models = {
-        "fdaselect": (fs.FunctionalClassifier(n_jobs=1), (0, 1, 2)),
-        "MiniRocket": (MiniRocketClassifier(random_state=0), (0, 2, 1)),
-        "QUANT": (QUANTClassifier(random_state=0), (0, 2, 1)),
+        "fdaselect": (fs.FunctionalClassifier(n_jobs=n_threads), (0, 1, 2)),
+        "MiniRocket": (MiniRocketClassifier(n_jobs=n_threads, random_state=0), (0, 2, 1)),
+        "QUANT": (QUANTClassifier(estimator=trees, random_state=0), (0, 2, 1)),
     }
-    show("set", *(f"{name}{what}" for name in models for what in ("", ", s")))
+    show("set", *(f"{name}{what}" for name in models for what in ("", ", s")), "over the faster")
     rows = []
-    for name in ("osuleaf", "cwru", "gunpoint", "vowels", "phoneme", "5,000 simulated"):
+    for name in names:
         X, y, train = study(name)
-        rows.append([])
+        few, row = slice(None, None, 1 + len(y) // 60), []
         for model, axes in models.values():
-            values = np.ascontiguousarray(X.transpose(axes), float)
-            with threadpool_limits(1):
-                some = slice(None, None, 1 + len(y) // 100)
-                accuracy(model, values[some], y[some], train[some])
-                rows[-1] += cpu(accuracy, model, values, y, train)[::-1]
-        show(name, *rows[-1])
-    show("mean of the five studies", *np.mean(rows[:5], axis=0))
+            warm, whole = (np.array(x.transpose(axes), float, order="C") for x in (X[few, :20], X))
+            with threadpool_limits(n_threads):
+                accuracy(model, warm, y[few], train[few])
+                work = partial(accuracy, model, whole, y, train)
+                seconds, scores = zip(*(clock(work) for _ in range(n_runs)), strict=True)
+            row += [scores[0], np.median(seconds)]
+        show(name, *row, row[1] / min(row[3::2]))
+        rows.append(row[::2])
+    return rows
+
+
+def classifiers():
+    rows = compare(("osuleaf", "cwru", "gunpoint", "vowels", "phoneme", LARGE), 1, cpu, 1)
+    show("mean accuracy on the five studies", *np.mean(rows[:5], axis=0))
+
+
+def classifiers_wall():
+    compare(("osuleaf", "cwru", LARGE), N_THREADS, timed, 3)
 
 
 def tones():
@@ -198,9 +219,9 @@ DESIGNS = {
 }
 
 
-def designs(n_seeds=30, names=DESIGNS):
+def designs(n_seeds=30):
     show("design", "covered", "standard error", "lowest", "highest", "median R²")
-    for design in names:
+    for design in DESIGNS:
         covered, scores = [], []
         for seed in range(n_seeds):
             result, new, y = designed(design, seed)
@@ -211,22 +232,50 @@ def designs(n_seeds=30, names=DESIGNS):
         show(design, np.mean(covered), error, min(covered), max(covered), np.median(scores))
 
 
-def cost():
-    """The `variables` step with its features, at the paper's size and with many classes."""
+def many_classes():
     rng = np.random.default_rng(0)
     select(*planted("peak", 0, 60))
-    curves = {f"v{k}": smooth_curves(rng, 1868, 512).astype(np.float32) for k in range(23)}
-    y = sum(curves[f"v{k}"][:, 400:440].mean(axis=1) for k in range(3)) + rng.normal(size=1868) / 3
-    seconds, result = cpu(select, curves, y)
-    show("1,868 x 23 x 512", seconds, result.cv_score, result.selected)
+    show("classes", "cv_score", "analysis, CPU s", "FunctionalClassifier, CPU s")
     for n_classes in (10, 30, 100):
-        y = np.arange(600) % n_classes
-        curves = {f"v{k}": smooth_curves(rng, 600, 64) for k in range(4)}
+        y = np.arange(300) % n_classes
+        curves = {f"v{k}": smooth_curves(rng, 300, 64) for k in range(4)}
         curves["v0"] += smooth_curves(rng, n_classes, 64)[y]
         seconds, result = cpu(select, curves, y.astype(str))
-        show(f"{n_classes} classes", seconds, result.cv_score, result.selected)
+        fitting = cpu(fs.FunctionalClassifier(n_jobs=1).fit, curves, y)[0]
+        show(n_classes, result.cv_score, seconds, fitting)
+
+
+def scoring():
+    demo = fs.simulate.approaches()
+    result = select(demo.curves, demo.y, demo.groups)
+    new = fs.simulate.approaches(2000, random_state=1).curves
+    show("flights", "predict, CPU s", "explain, CPU s", "unfamiliar, CPU s")
+    for n_flights in (1, 100_000):
+        data = {name: new.values_of(name)[np.arange(n_flights) % 2000] for name in result.selected}
+        with threadpool_limits(1):
+            calls = result.predict, result.explain, result.unfamiliar
+            show(n_flights, *(cpu(call, data)[0] for call in calls))
+
+
+def weak_causes():
+    """Three causes of falling strength among 12 curves, two of which echo the first two."""
+    show("outcome", "cv_score", "share of causes selected", "others selected")
+    for task in ("number", "two classes"):
+        rows = []
+        for seed in range(100, 116):
+            rng = np.random.default_rng(seed)
+            data = {name: smooth_curves(rng, 300, 64) for name in "abcdefghijkl"}
+            a, b, c = (data[name] for name in "abc")
+            data |= {"d": 0.8 * a + 0.6 * data["d"], "e": 0.8 * b + 0.6 * data["e"]}
+            terms = np.c_[a[:, 10:20].mean(axis=1), b[:, 30:50].max(axis=1), c[:, 60] - c[:, 50]]
+            y = terms / terms.std(axis=0) @ [1, 0.6, 0.45] + 0.8 * rng.normal(size=300)
+            result = select(data, y if task == "number" else y > np.median(y))
+            n_true = len({*"abc"} & {*result.selected})
+            rows.append((result.cv_score, n_true / 3, len(result.selected) - n_true))
+        show(task, *np.mean(rows, axis=0))
 
 
 if __name__ == "__main__":
-    parts = (scores, effects, classifiers, tones, later_flights, coverage, designs, cost)
+    accuracies = (scores, effects, weak_causes, classifiers, tones, later_flights)
+    parts = (*accuracies, coverage, designs, many_classes, scoring, classifiers_wall)
     main({part.__name__: part for part in parts})

@@ -62,7 +62,10 @@ class WaveletMap:
             yield rows, every, np.hstack([every.take(self.chosen, axis=1), *summaries])
 
     def __call__(self, values: Floats) -> Doubles:
-        return np.vstack([columns for *_, columns in self.chunks(self.sampling.take(values))])
+        found = np.empty((len(values), len(self.chosen) + sum(map(len, self.summaries))))
+        for rows, _, columns in self.chunks(self.sampling.take(values)):
+            found[rows] = columns
+        return found
 
 
 class WaveletProjection:

@@ -40,7 +40,8 @@ class CurveSource:
     def traits(self, curves: Curves, name: str) -> Doubles:
         """The mean, lowest and highest departure from the median curve, and the roughness."""
         given = curves.values_of(name)
-        return np.vstack([self._traits(given[rows]) for rows in row_chunks(given)])
+        chunks = [given[rows] for rows in row_chunks(given)] or [given]
+        return np.vstack([self._traits(chunk) for chunk in chunks])
 
     def _traits(self, given: Floats) -> Doubles:
         values, width = self._filled(given).astype(float), self.bands[-1] - self.bands[0]

@@ -118,7 +118,7 @@ class Trees:
             )
             for output in range(values.shape[1]):
                 moves[:, output] += np.bincount(cells, change[:, output], len(moves))
-        shares = moves.reshape(len(X), n_owners, -1)
+        shares = moves.reshape(len(X), n_owners, values.shape[1])
         if not len(self.class_weight):
             return shares / len(self.roots)
         # Weighted votes are divided by their sum, which the splits move too.

@@ -2,12 +2,18 @@
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 from sklearn.linear_model import BayesianRidge, LogisticRegression
 
+import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
+from fdaselect.features.columns import learn_columns
 from fdaselect.forest import Coded, grow_nodes, rank_codes
 from fdaselect.model import ridge
 from fdaselect.model.blending import blend_weights
+from fdaselect.model.errors import error_quantiles, reach_at
+from fdaselect.model.link import Link
+from fdaselect.model.table import tabulate
 from fdaselect.model.trees import Trees
 
 
@@ -66,3 +72,28 @@ def test_the_shares_of_kept_trees_add_up_to_a_walk_down_each(rng, n_classes):
     np.testing.assert_allclose(trees.predict(codes), plain, 1e-6, 1e-9)
     assert np.abs(shares[:, 1]).sum() > 10 * np.abs(shares[:, 0]).sum()
     assert np.corrcoef(plain.argmax(axis=1) if n_classes else plain[:, 0], y)[0, 1] > 0.97
+
+
+@pytest.mark.parametrize("n_units", [24, 8])
+def test_error_quantiles_cover_a_new_unit(rng, n_units):
+    units, covered = np.arange(24) % n_units, []
+    for _ in range(600):
+        residuals = 0.95 * rng.normal(size=n_units)[units] + 0.0975**0.5 * rng.normal(size=24)
+        covered.append(2 * ndtr(reach_at(error_quantiles(residuals, units), 0.8)) - 1)
+    assert np.mean(covered) == pytest.approx(0.8, abs=0.025)
+
+
+def test_a_link_goes_on_beyond_its_knots_but_not_below_zero():
+    scores = np.linspace(0, 1, 50)
+    link = Link.between(scores, 1 + 2 * scores)
+    np.testing.assert_allclose(link(np.array([-5, -0.25, 0.5, 2])), [0, 0.5, 2, 5])
+
+
+def test_columns_taken_from_the_forest_equal_those_computed_afresh(rng):
+    curves, features = fs.Curves({"a": 900 + rng.normal(size=(40, 64))}), fs.WaveletFeatures()
+    projection = learn_columns(curves, features.projection, hold=True)["a"].projection
+    assert projection.held is not None
+    (taken,) = tabulate(curves, features, 20, begun={"a": projection})
+    assert projection.held is None
+    np.testing.assert_array_equal(taken.values, tabulate(curves, features, 20)[0].values)
+    np.testing.assert_allclose(taken.values, taken.input.columns(curves), atol=1e-6)

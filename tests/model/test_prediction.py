@@ -220,3 +220,16 @@ def test_angles_categories_and_other_features_survive_saving(rng, features):
     assert r2_score(y[170:], singly) > 0.95
     unseen = {"track": turn[:1], "runway": np.array(["15"])}
     assert list(result.unfamiliar(unseen)["variable"]) == ["runway"]
+
+
+def test_no_samples_get_no_predictions(fitted, later):
+    for method in (fitted.predict, fitted.predict_interval, fitted.explain, fitted.unfamiliar):
+        assert len(method(later.curves[:0])) == 0
+
+
+def test_intervals_from_few_aircraft_allow_for_a_new_one(rng):
+    aircraft, curves = np.arange(150) % 3, smooth_curves(rng, 150, 16, 2)
+    y = level(curves) + aircraft + 0.1 * rng.normal(size=150)
+    model = fs.FunctionalRegressor().fit({"a": curves, "tail": aircraft.astype(str)}, y, aircraft)
+    lower, upper = model.predict_interval({"a": curves, "tail": ["new"] * 150}).to_numpy().T
+    assert (upper - lower > 2).all()
