@@ -17,9 +17,10 @@ def describe_data(study: Study, found: Findings) -> Findings:
     curves, outcome, recorded = study.sample(_MAX_ROWS, "rows of the description")
     notes = [note for note in curves.notes if note.kind != "missing"]
     notes += diagnostics.find_cautions(curves, outcome)
-    names = _worth_drawing(study, found)
+    leading = study.curves_of(leading_variables(study, found["variables"]))
+    names = _worth_drawing(study, found, leading)
     described: Findings = {"notes": tuple(notes), "twins": diagnostics.find_twins(curves)}
-    return described | portray(study, curves, recorded, names)
+    return described | portray(study, curves, recorded, names, leading)
 
 
 def units_of(curves: Curves) -> dict[str, str]:
@@ -29,10 +30,9 @@ def units_of(curves: Curves) -> dict[str, str]:
     return curves.units | {name: "step" if is_category[name] else "s" for name in ordered}
 
 
-def _worth_drawing(study: Study, found: Findings) -> list[str]:
+def _worth_drawing(study: Study, found: Findings, leading: list[str]) -> list[str]:
     """Drivers at any alpha, leading curves, and those with intervals or the clearest regions."""
-    table = found["variables"]
-    names = study.curves_of(leading_variables(study, table))
+    table, names = found["variables"], list(leading)
     if "p_driver" in table:
         names = [*study.curves_of(list(table.index[table["p_driver"] <= MAX_ALPHA])), *names]
     if "interval_candidates" in found:

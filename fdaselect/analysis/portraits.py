@@ -16,8 +16,10 @@ from .study import Study
 _MAX_TIMES = 1024  # more than a figure has pixels
 
 
-def portray(study: Study, curves: Curves, outcome: Outcome, names: Sequence[str]) -> Findings:
-    """Quartiles by outcome, and one typical curve before and after thresholding."""
+def portray(
+    study: Study, curves: Curves, outcome: Outcome, names: Sequence[str], leading: Sequence[str]
+) -> Findings:
+    """Quartiles by outcome, and a typical curve of the `leading` before and after thresholding."""
     labels = _outcome_labels(outcome)
     profiles, denoised = [], []
     for name in names:
@@ -27,7 +29,7 @@ def portray(study: Study, curves: Curves, outcome: Outcome, names: Sequence[str]
             lower, median, upper = np.quantile(curve.values[rows, shown], [0.25, 0.5, 0.75], axis=0)
             table = {"time": curve.times[shown], "lower": lower, "median": median, "upper": upper}
             profiles.append(pd.DataFrame({"variable": name, "outcome": label, **table}))
-        if isinstance(projection, WaveletProjection):
+        if name in leading and isinstance(projection, WaveletProjection):
             distances = np.square(curve.values - curve.values.mean(axis=0)).sum(axis=1)
             raw = curve.values[[np.argsort(distances)[len(distances) // 2]]].astype(float)
             table = {"time": curve.times, "raw": raw[0], "thresholded": projection.denoise(raw)[0]}

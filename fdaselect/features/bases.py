@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA
 
 from ..core.aliases import Doubles, Floats, Mask
 from ..core.errors import InputError, unknown
@@ -78,6 +77,8 @@ class _PrincipalComponents:
         halves = closed_steps(times) / 2
         self._scale = np.sqrt(np.append(halves, 0) + np.append(0, halves))
         # The seed only starts an approximation to components that the data fixes.
+        from sklearn.decomposition import PCA  # It brings the linear models: 0.1 s of every start.
+
         self._pca = PCA(size, random_state=0).set_output(transform="default")
         self._pca.fit(values * self._scale)
 

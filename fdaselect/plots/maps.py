@@ -66,7 +66,8 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
     drawn.set(path_effects=[withStroke(linewidth=3.2, foreground="white")], clip_on=False, zorder=3)
     ax.add_collection(drawn, autolim=False)
     style.label_rows(ax, names)
-    title = "Detected intervals, outlined" if len(intervals) else "No interval detected"
+    title = "Intervals outlined" if len(intervals) else "No interval detected"
+    title += ", regions underlined" if underlines else ""
     title += style.beyond(result) + style.share_shown(len(names), len(peaks))
     style.label_along(ax, result, title)
     return ax

@@ -9,6 +9,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import AutoLocator
 from matplotlib.transforms import offset_copy
 from PIL import Image
 
@@ -18,6 +19,7 @@ from ..results import Result
 from .contents import Entry
 
 _PIXELS = 1125  # across
+_MAX_STEPS = (7, 5)  # between ticks, on a long and a short axis; ticks cost a third of the time
 _NARROW = (4.4, 2.7)  # inches, as are the margins
 _EDGE, _GAP, _TICK, _COLOUR_BAR = 0.08, 0.06, 0.1, 0.7
 _LINE = 1.3 / 72  # for each point of a font's size
@@ -31,6 +33,9 @@ def draw(result: Result, entry: Entry) -> bytes:
     ax = getattr(plots, entry.plot)(result, *entry.arguments, ax=figure.add_subplot())
     if not entry.is_narrow:
         figure.set_size_inches(figure_size(len(ax.get_yticks())))
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(locator := axis.get_major_locator(), AutoLocator):
+            locator.set_params(nbins=_MAX_STEPS[axis is ax.yaxis or entry.is_narrow])
     _fit_margins(figure, ax, canvas.get_renderer())  # type: ignore[no-untyped-call]
     canvas.draw()  # type: ignore[no-untyped-call]
     pixels, png = canvas.buffer_rgba(), BytesIO()  # type: ignore[no-untyped-call]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from threading import Thread
 
@@ -12,7 +13,12 @@ from .contents import Entry, contents
 
 
 def render_figures(result: Result) -> dict[Entry, bytes]:
-    """The PNG file of each figure. Whoever is free takes the next."""
+    """The PNG file of each figure."""
+    return start_figures(result)()
+
+
+def start_figures(result: Result) -> Callable[[], dict[Entry, bytes]]:
+    """Set the assistant to work, if there is one. The function returned draws what is left."""
     entries, drawn = contents(result), dict[Entry, bytes]()
     waiting = deque(entries)
     helping = None
@@ -20,15 +26,19 @@ def render_figures(result: Result) -> dict[Entry, bytes]:
         arguments = assistant, replace(result, model=None), waiting, drawn
         helping = Thread(target=_hand_over, args=arguments, daemon=True)
         helping.start()
-    # matplotlib loads only now, while the assistant is already at work.
-    from .drawing import draw
 
-    while entry := _next_of(waiting):
-        drawn[entry] = draw(result, entry)
-    # One that is still starting has taken nothing, and is not waited for.
-    if helping and len(drawn) < len(entries):
-        helping.join()
-    return {entry: drawn.get(entry) or draw(result, entry) for entry in entries}
+    def finish() -> dict[Entry, bytes]:
+        # matplotlib loads only now, while the assistant is already at work.
+        from .drawing import draw
+
+        while entry := _next_of(waiting):
+            drawn[entry] = draw(result, entry)
+        # One that is still starting has taken nothing, and is not waited for.
+        if helping and len(drawn) < len(entries):
+            helping.join()
+        return {entry: drawn.get(entry) or draw(result, entry) for entry in entries}
+
+    return finish
 
 
 def _hand_over(

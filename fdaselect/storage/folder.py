@@ -14,7 +14,7 @@ from zipfile import BadZipFile
 
 from ..core.aliases import Folder
 from ..core.errors import InputError, listed
-from ..report.figures import render_figures
+from ..report.figures import start_figures
 from ..report.page import report_html
 from ..results import Result
 from .archive import pack, unpack
@@ -66,10 +66,10 @@ def save_result(result: Result, dir: Folder, *, show_ids: bool = False) -> Path:
 
 
 def _write(result: Result, folder: Path, show_ids: bool) -> None:
-    pictures = render_figures(result)
-    files = csv_files(result)
+    finish_figures = start_figures(result)
+    files = csv_files(result) | {_ARCHIVE: pack(result)}
+    pictures = finish_figures()
     files[_REPORT] = report_html(result, pictures, show_ids=show_ids).encode()
-    files[_ARCHIVE] = pack(result)
     earlier = _earlier_files(folder)
     files |= {_free_figure_name(folder, each.name, earlier): png for each, png in pictures.items()}
     # The summary leaves first and arrives last, so a folder that has one is always complete.
