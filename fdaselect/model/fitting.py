@@ -16,7 +16,7 @@ from ..inputs.curves import Curves
 from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner
 from ..selection.splits import Split, make_splits
 from .blending import blend_weights, blended, class_prior
-from .errors import error_quantiles, harder_splits
+from .errors import error_quantiles, harder_folds
 from .judge import count_tried, effort_for, left_over
 from .linear import SELECTIVE, fit_linear
 from .link import Link
@@ -88,8 +88,8 @@ def fit_to_parts(
         prior = class_prior(held_out.blend(weights), outcome, held_out.rows, counts)
         return replace(fitted, prior=prior)
     errors = [error_quantiles(held_out.residuals(), outcome.design.units[held_out.rows])]
-    for way in harder_splits(outcome.design):
-        beyond = members.validate(way, n_jobs)
+    for way in harder_folds(outcome.design):
+        beyond = members.validate([Split(everything[~out], everything[out]) for out in way], n_jobs)
         residuals = outcome.values[beyond.rows] - beyond.blend(weights)[:, 0]
         errors.append(error_quantiles(residuals, beyond.folds))
     return replace(fitted, errors=np.max(errors, axis=0))
@@ -198,8 +198,8 @@ class _Members:
         trees = Trees(
             nodes.roots, nodes.column, thresholds, nodes.child, nodes.vote, size, class_weight
         )
-        size = np.bincount(trees.leaves(self.X[_some_rows(outcome)]).ravel(), minlength=len(size))
-        return replace(trees, size=size.astype(np.int32))
+        leaves = trees.leaves(self.X[_some_rows(outcome)]).ravel()
+        return replace(trees, size=np.bincount(leaves, minlength=len(size)).astype(np.int32))
 
 
 def _some_rows(outcome: Outcome) -> Rows:
