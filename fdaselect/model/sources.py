@@ -58,14 +58,18 @@ class CurveSource:
 
 @dataclass(frozen=True, eq=False)
 class ScalarSource:
+    """A scalar's own columns and, for a number, its distance from each knot, so that it can bend."""
+
     encoding: ScalarEncoding
+    knots: Doubles
 
     def columns(self, curves: Curves, name: str, rows: Rows | slice = _ALL) -> Doubles:
-        return self.encoding.encode(curves.scalars[name].iloc[rows])
+        own = self.encoding.encode(curves.scalars[name].iloc[rows])
+        return np.hstack([own, np.abs(own[:, :1] - self.knots)])
 
     def traits(self, curves: Curves, name: str) -> Doubles:
         """A number itself, or 1 for a known category; infinite if missing or unseen."""
-        total = self.columns(curves, name).sum(axis=1)
+        total = self.encoding.encode(curves.scalars[name]).sum(axis=1)
         unknown = pd.isna(curves.values_of(name)) | (self.encoding.kind == "category") & (
             total == 0
         )

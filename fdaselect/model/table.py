@@ -19,6 +19,7 @@ from .sources import BAND_SHARES, MAX_DEPARTURE, CurveSource, Input, ScalarSourc
 
 _FAMILIES = {
     "detail": 1,
+    "bend": 1,
     "energy": 2,
     "packet": 2,
     "peak": 3,
@@ -30,6 +31,7 @@ _FAMILIES = {
 """Kinds of columns that share a penalty. All others describe the curve's course, and are 0."""
 
 _MAX_BAND_ROWS = 1000  # give a quantile to the width of a plotted line
+_KNOT_SHARES = (0.15, 0.5, 0.85)  # a bend in the middle and one in each tail
 _USUAL_SHARES = (0.005, 0.995)
 _USUAL_MARGIN = 0.25  # of that range on either side: four standard deviations of a normal trait
 _NEGLIGIBLE = 1e-6  # of a family's variance: single precision leaves that much behind
@@ -94,10 +96,7 @@ def _source(
 ) -> tuple[CurveSource | ScalarSource, Standardised, list[str]]:
     """With its columns that are of use, and the kind of each candidate."""
     if name not in curves.variables:
-        scalar = ScalarSource(ScalarEncoding.learn(curves.scalars[name]))
-        columns = scalar.columns(curves, name)
-        kinds = ["scalar"] * columns.shape[1]
-        return scalar, Standardised.of(columns, np.ptp(columns, axis=0) > 0), kinds
+        return _scalar_source(curves, name)
     curve, n_curves = curves.variables[name], len(curves) * len(curves.variables)
     held = None
     if projection:
@@ -114,6 +113,17 @@ def _source(
     branch = curves.branches.get(name)
     source = CurveSource(curve.times, curve.unit, branch, bands.astype(float), project)
     return source, held.followed_by(more, len(projection.table)), kinds
+
+
+def _scalar_source(curves: Curves, name: str) -> tuple[ScalarSource, Standardised, list[str]]:
+    """The bends are a family of their own, so that a straight line does not pay for them."""
+    encoding = ScalarEncoding.learn(curves.scalars[name])
+    own = encoding.encode(curves.scalars[name])
+    knots = np.unique(np.quantile(own[:, 0], _KNOT_SHARES, method="nearest"))
+    scalar = ScalarSource(encoding, knots[(knots > own[:, 0].min()) & (knots < own[:, 0].max())])
+    columns = scalar.columns(curves, name)
+    kinds = ["scalar"] * own.shape[1] + ["bend"] * len(scalar.knots)
+    return scalar, Standardised.of(columns, np.ptp(columns, axis=0) > 0), kinds
 
 
 def _family(values: Floats, columns: slice, max_components: int) -> Family:
