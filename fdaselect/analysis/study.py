@@ -31,6 +31,7 @@ from .request import Request
 Name = TypeVar("Name", bound=Hashable)
 
 N_FOLDS = 5
+_N_PARTS = 40  # finer leaves take most of a large tree's time, and change no ranking
 _BASE_BYTES = 500_000_000  # the libraries, and the compiler on a first run
 
 
@@ -105,7 +106,7 @@ def prepare(source: Curves, given: Cases, request: Request) -> Study:
     recorded = outcome if outcome.classes else replace(outcome, values=given.outcome.values[rows])
     splits = make_splits(outcome, N_FOLDS, 0, request.rng("splits"))
     coded, columns, passed, projections = _code(curves, splits, request)
-    learner = ForestLearner(coded, outcome, effort=request.effort).adjusted()
+    learner = learner_of(coded, outcome, request)
     parts = outcome, recorded, splits, learner, columns, passed, projections
     return Study(request, curves, *parts, source, given.rows[rows])
 
@@ -118,9 +119,13 @@ def on_curves(study: Study, usable: Curves) -> Study:
     )
     curves, splits = _completed(usable, study.outcome, request), study.splits[:N_FOLDS]
     coded, columns, passed, projections = _code(curves, splits, request)
-    learner = ForestLearner(coded, study.outcome, effort=request.effort).adjusted()
+    learner = learner_of(coded, study.outcome, request)
     parts = study.outcome, study.recorded, splits, learner, columns, passed, projections
     return Study(request, curves, *parts, usable, np.arange(len(usable)))
+
+
+def learner_of(coded: Coded, outcome: Outcome, request: Request) -> ForestLearner:
+    return ForestLearner(coded, outcome, effort=request.effort, n_parts=_N_PARTS).adjusted()
 
 
 def _completed(curves: Curves, outcome: Outcome, request: Request) -> Curves:

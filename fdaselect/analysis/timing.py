@@ -16,14 +16,14 @@ from ..intervals.search import Finding
 from ..intervals.shapes import WAVEFORM
 from ..intervals.waveform import held_out_feature
 from ..results import MAX_ALPHA
-from ..selection.learners import ForestLearner, ForestRunner
+from ..selection.learners import ForestRunner
 from ..selection.splits import Split
 from .adjusting import adjusted_names, beyond_known
 from .events import positive_class, propose_rule
 from .sizes import Sizes
 from .step import Findings
 from .stretches import StretchModel, stretch_model
-from .study import Study
+from .study import Study, learner_of
 from .supports import time_curves
 from .variables import leading_variables
 
@@ -149,6 +149,6 @@ def _importance(study: Study, model: StretchModel, codes: Codes) -> Doubles:
     groups = np.arange(codes[0].size).reshape(codes[0].shape)
     coded = Coded(codes.reshape(len(codes), -1), np.zeros(groups.size, bool))
     outcome = beyond_known(study).outcome.take(model.rows)
-    learner = ForestLearner(coded, outcome, effort=study.request.effort).adjusted()
+    learner = learner_of(coded, outcome, study.request)
     seed = np.random.SeedSequence(study.request.stream("importance of stretches"))
     return learner.assess(list(groups), Split.whole(len(outcome)), seed).importance

@@ -87,6 +87,7 @@ def grow_forest(
     donors: Rows | None = None,
     max_rows: int | None = None,
     shallow: bool = False,
+    n_parts: int = 0,
     n_jobs: int | None = 1,
 ) -> ForestMeasures:
     """Grow trees on `columns`, and measure each of `groups`, given as positions in `columns`.
@@ -94,8 +95,9 @@ def grow_forest(
     A column may be listed more than once. Column `j + n_columns` is the shadow of column `j`:
     each row reads it from its row in `donors`. `response` is fitted in place of the outcome.
 
-    `shallow` trees are for tests and not for prediction. They stop at a tenth of the rows,
-    and fit two classes as the numbers 0 and 1; both take much noise out of z.
+    With `n_parts`, a node that holds less than one such part of the rows is a leaf. `shallow` trees
+    are for tests and not for prediction. They stop at a tenth of the rows, and fit two classes as
+    the numbers 0 and 1; both take much noise out of z.
     """
     problem, centre, scale = _pose(
         coded,
@@ -109,6 +111,7 @@ def grow_forest(
         donors,
         max_rows,
         shallow,
+        _SHALLOW_PARTS if shallow else n_parts,
     )
     totals = _grow(problem, len(groups), n_trees, seed, n_jobs)
 
@@ -181,6 +184,7 @@ def _pose(
     donors: Rows | None = None,
     max_rows: int | None = None,
     shallow: bool = False,
+    n_parts: int = 0,
 ) -> tuple[Problem, float, float]:
     """What the kernel reads, and the centre and scale that were taken out of the outcome."""
     rows = np.arange(len(outcome))
@@ -188,8 +192,10 @@ def _pose(
     quota = outcome.quota(training, max_rows)
     n_classes = 0 if shallow and len(outcome.classes) == 2 else len(outcome.classes)
     min_split = 1 if n_classes else _MIN_SPLIT
-    if shallow:
-        min_split = max(min_split, int(quota.min() if n_classes else quota.sum()) // _SHALLOW_PARTS)
+    if n_parts:
+        # A rare class must be able to get leaves of its own, but not each of very many.
+        n_rows = quota.min() * max(n_classes / 3, 1) if n_classes else quota.sum()
+        min_split = max(min_split, int(n_rows // n_parts))
     loss_weight = (
         1 / np.maximum(quota, 1) if outcome.balanced and n_classes else np.ones(len(quota))
     )

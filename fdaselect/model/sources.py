@@ -58,7 +58,7 @@ class CurveSource:
 
 @dataclass(frozen=True, eq=False)
 class ScalarSource:
-    """A scalar's own columns and, for a number, its distance from each knot, so that it can bend."""
+    """A scalar's own columns and, for a number, its distance from each knot: the bends."""
 
     encoding: ScalarEncoding
     knots: Doubles

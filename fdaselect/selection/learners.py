@@ -62,13 +62,17 @@ def side_by_side(groups: Sequence[Columns]) -> tuple[Columns, list[Columns]]:
 
 @dataclass(frozen=True, eq=False)
 class ForestLearner:
-    """Our forest, with out-of-bag importance. `n_trees` 0 sizes each forest by its cost."""
+    """Our forest, with out-of-bag importance. `n_trees` 0 sizes each forest by its cost.
+
+    `n_parts` is that of `grow_forest`; trees that are kept grow in full.
+    """
 
     coded: Coded
     outcome: Outcome
     n_trees: int = 0
     max_features: MaxFeatures = "auto"
     effort: float = 1.0
+    n_parts: int = 0
 
     def adjusted(self) -> ForestLearner:
         """Without what the design's nuisance explains of the columns and of a numeric outcome."""
@@ -116,6 +120,7 @@ class ForestLearner:
             training=split.training,
             held_out=split.held_out,
             max_rows=MAX_ROWS_PER_TREE,
+            n_parts=self.n_parts,
         )
 
     def grow_to_keep(self, seed: np.random.SeedSequence, n_jobs: int | None) -> Nodes:

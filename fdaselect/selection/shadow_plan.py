@@ -21,8 +21,8 @@ _TREE_RANGE = (240, 10_000)  # with fewer, forest noise hides weak groups; the p
 _MIN_TREES = 50  # for a z across trees
 _SIGNAL_TO_NOISE = 10.0  # forest noise then widens the shadows by only 5%
 _N_PILOT_ITERATIONS = 8
-_LOOKS = (16, 32, 64, 120)  # iterations after which the test may stop
-_ENOUGH_VALUES = 180  # in the pool; beyond that, work is better spent on trees
+_LOOKS = (8, 16, 32, 64, 120)  # iterations after which the test may stop
+_ENOUGH_VALUES = 128  # in the pool; beyond that, work is better spent on trees
 _PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
 _TRIED_RANGE = (4, 400)
 
@@ -125,11 +125,10 @@ def _looks(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> tuple[
         return (settings.n_iterations,)
     if settings.method == "tail":
         # A strict correction reads the pool far out in its tail, and so needs a larger one.
-        least = (
-            _LOOKS[2] if n_hypotheses > FEW_GROUPS and settings.preselection is None else _LOOKS[1]
-        )
-        return tuple(n for n in _LOOKS if n <= least or n // 2 * n_groups < _ENOUGH_VALUES)
+        if n_hypotheses > FEW_GROUPS and settings.preselection is None:
+            return _LOOKS[1:4]
+        return tuple(n for n in _LOOKS if n <= _LOOKS[1] or n // 2 * n_groups < _ENOUGH_VALUES)
     # A counted p-value has a floor, which must lie below Holm's strictest level.
     per_iteration = 1 if settings.method == "per_group" else n_groups
     least = ceil(1.25 * n_hypotheses / min(settings.alpha, 0.01) / per_iteration)
-    return (max(least, _LOOKS[0]), *(n for n in _LOOKS[1:] if n > least))
+    return (max(least, _LOOKS[1]), *(n for n in _LOOKS[2:] if n > least))
