@@ -27,8 +27,6 @@ from .study import Study, learner_of
 from .supports import time_curves
 from .variables import leading_variables
 
-_N_WINDOWS = 32  # as many as a map can show
-
 
 def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findings:
     request, model = study.request, stretch_model(study)
@@ -131,12 +129,9 @@ def _windows(study: Study, model: StretchModel) -> pd.DataFrame:
     """Importance of disjoint windows, each described by its own level, slope and oscillation."""
 
     def describe(name: str) -> tuple[pd.DataFrame, Codes]:
-        channels = model.search.channels(name)
-        edges = np.unique(np.linspace(0, channels.n_cells, _N_WINDOWS + 1).round().astype(np.intp))
-        summaries = channels.summaries(edges[:-1], edges[1:])
-        bounds = {"start": channels.starts[edges[:-1]], "end": channels.ends[edges[1:] - 1]}
+        starts, ends, summaries = model.search.windows[name]
         codes = rank_codes(summaries.reshape(len(summaries), -1)).reshape(summaries.shape)
-        return pd.DataFrame({"variable": name, **bounds}), codes
+        return pd.DataFrame({"variable": name, "start": starts, "end": ends}), codes
 
     described = in_threads(describe, model.search.cells, study.request.n_jobs)
     tables, codes = zip(*described, strict=True)

@@ -1,6 +1,7 @@
 """One variable, seen as its values, its whitened values and its local oscillation."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -27,6 +28,15 @@ MAX_CELLS = 512
 
 _MAX_LAGS = 16  # whiten a curve that is smooth over as many cells
 _MAX_PRECISION_ROWS = 1000  # every cell adds to the estimate, so these are plenty
+_N_WINDOWS = 32  # as many as a map can show
+
+
+class Windows(NamedTuple):
+    """Disjoint stretches: their first and last times, and their `Channels.summaries`."""
+
+    starts: Doubles
+    ends: Doubles
+    summaries: Floats
 
 
 class Channels:
@@ -86,6 +96,11 @@ class Channels:
         """(rows, stretches, shapes): what each stretch holds, taken by itself."""
         shapes = (LEVEL, SLOPE, WIGGLES[0], WIGGLES[1])
         return np.stack([self.features(shape, a, b) for shape in shapes], axis=2)
+
+    def windows(self) -> Windows:
+        edges = np.unique(np.linspace(0, self.n_cells, _N_WINDOWS + 1).round().astype(np.intp))
+        a, b = edges[:-1], edges[1:]
+        return Windows(self.starts[a], self.ends[b - 1], self.summaries(a, b))
 
     @cached_property
     def _identity_sums(self) -> Doubles:

@@ -12,7 +12,7 @@ from ..execution.threads import in_threads
 from ..inputs.curves import Curve
 from ..results import MAX_ALPHA
 from .baseline import Baseline
-from .channels import Channels
+from .channels import Channels, Windows
 from .dictionary import Dictionary, StretchDictionary
 from .grouping import Interval, group_terms
 from .locating import locate
@@ -64,6 +64,8 @@ class IntervalSearch:
     ----------
     cells : dict of Dictionary
         Each curve's single cells.
+    windows : dict of Windows
+        Each curve in a few disjoint stretches.
     """
 
     def __init__(
@@ -79,20 +81,20 @@ class IntervalSearch:
         self._rng, self._levels, dictionaries = rng, list[Term](), {}
         self._times: dict[str, tuple[Doubles, Doubles]] = {}
         self.cells: dict[str, Dictionary] = {}
+        self.windows: dict[str, Windows] = {}
 
-        def describe(name: str) -> tuple[str, StretchDictionary, Dictionary, list[Term]]:
+        def describe(name: str) -> tuple[str, StretchDictionary, Dictionary, Windows, list[Term]]:
             channels = self.channels(name)
             self._times[name] = channels.starts, channels.ends
-            cells = Dictionary.of_columns(channels.data["values"])
-            return (
-                name,
+            stretches, levels = (
                 StretchDictionary.of_channels(channels),
-                cells,
                 coarse_levels(channels, name),
             )
+            cells = Dictionary.of_columns(channels.data["values"])
+            return name, stretches, cells, channels.windows(), levels
 
-        for name, stretches, cells, levels in in_threads(describe, sorted(curves), n_jobs):
-            dictionaries[name], self.cells[name] = stretches, cells
+        for name, stretches, cells, windows, levels in in_threads(describe, sorted(curves), n_jobs):
+            dictionaries[name], self.cells[name], self.windows[name] = stretches, cells, windows
             self._levels += levels
         size = sum(each.features.size for each in dictionaries.values()) * baseline.targets.shape[1]
         n_shuffles = int(np.clip(_SCAN_PRODUCTS / max(size, 1), *_SHUFFLE_RANGE))

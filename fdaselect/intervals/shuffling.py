@@ -76,10 +76,26 @@ class Shuffles:
         """Each shuffled residual is as free of the fit, and as large, as it came."""
         known, moved = fit.baseline.plain_basis, self.moved(fit)
         basis = np.hstack([known, orthonormal(fit.term_columns, known)]).astype(np.float32)
-        before, flat = np.einsum("ijk,ijk->k", moved, moved), moved.reshape(len(moved), -1)
+        before, flat = (
+            list(map(_sums_of_squares, self._strata(moved))),
+            moved.reshape(len(moved), -1),
+        )
         flat -= basis @ (basis.T @ flat)
-        moved *= np.sqrt(before / (np.einsum("ijk,ijk->k", moved, moved) + 1e-30))
-        return Shuffled(basis, moved, not self._design.rows_are_units)
+        strata = self._strata(moved)
+        for stratum, size in zip(strata, before, strict=True):
+            stratum *= np.sqrt(size / (_sums_of_squares(stratum) + 1e-30))
+        return Shuffled(basis, sum(strata[1:], strata[0]), not self._design.rows_are_units)
+
+    def _strata(self, moved: Floats) -> list[Floats]:
+        """The parts within and between units, if both count. A fit may take far more of one."""
+        if self._design.contrast != "mixed":
+            return [moved]
+        within = self._design.within(moved.reshape(len(moved), -1)).reshape(moved.shape)
+        return [within, moved - within]
+
+
+def _sums_of_squares(residuals: Floats) -> Floats:
+    return np.asarray(np.einsum("ijk,ijk->k", residuals, residuals))
 
 
 def share_above(maxima: Floats, scores: Floats) -> Floats:
