@@ -11,6 +11,8 @@ from ..design import Design, draw_donors
 from .dictionary import Dictionary
 from .model import Fit
 
+_BETWEEN_SHARE = 0.5  # a column with less leaves the shuffles most of its direction
+
 
 @dataclass(frozen=True, eq=False)
 class Scores:
@@ -58,12 +60,14 @@ class Shuffles:
             self._hand_overs.append(sparse.csr_array(entries, shape=(donors.size, len(rows))))
 
     def moved(self, fit: Fit) -> Floats:
+        return self._moved(fit.whiten(fit.residual).astype(np.float32))
+
+    def _moved(self, residual: Floats) -> Floats:
         """(rows, outputs, shuffles): each residual handed to its row's donor.
 
         That does what shuffling every feature would. The parts between and within units each
         take the donors that suit them.
         """
-        residual = fit.whiten(fit.residual).astype(np.float32)
         if self._design.contrast == "mixed":
             within = self._design.within(residual)
             moved = self._hand_overs[0] @ (residual - within) + self._hand_overs[1] @ within
@@ -74,8 +78,8 @@ class Shuffles:
 
     def of(self, fit: Fit) -> Shuffled:
         """Each shuffled residual is as free of the fit, and as large, as it came."""
-        known, moved = fit.baseline.plain_basis, self.moved(fit)
-        basis = np.hstack([known, orthonormal(fit.term_columns, known)]).astype(np.float32)
+        basis, residual = self._basis(fit), fit.whiten(fit.residual).astype(np.float32)
+        moved = self._moved(residual - basis @ (basis.T @ residual))
         before, flat = (
             list(map(_sums_of_squares, self._strata(moved))),
             moved.reshape(len(moved), -1),
@@ -85,6 +89,19 @@ class Shuffles:
         for stratum, size in zip(strata, before, strict=True):
             stratum *= np.sqrt(size / (_sums_of_squares(stratum) + 1e-30))
         return Shuffled(basis, sum(strata[1:], strata[0]), not self._design.rows_are_units)
+
+    def _basis(self, fit: Fit) -> Floats:
+        """The fit's columns, unweighted, and the units' means of those that mostly mark units.
+
+        An effect may be steeper within units than between them. Without those means (Mundlak's
+        device), that would stay in the residual, and no shuffle would be like it.
+        """
+        known = fit.baseline.plain_basis
+        basis = np.hstack([known, orthonormal(fit.term_columns, known)])
+        if self._design.contrast == "mixed":
+            means, sizes, _ = np.linalg.svd(basis - self._design.within(basis), full_matrices=False)
+            basis = np.hstack([basis, orthonormal(means[:, sizes**2 > _BETWEEN_SHARE], basis)])
+        return basis.astype(np.float32)
 
     def _strata(self, moved: Floats) -> list[Floats]:
         """The parts within and between units, if both count. A fit may take far more of one."""
