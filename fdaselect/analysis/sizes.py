@@ -11,7 +11,7 @@ from ..core.aliases import Doubles
 from ..effects.sizes import Size, binned_dependence, measure_size
 from ..effects.summaries import SUMMARIES, summarise
 from ..inputs.scalars import ScalarEncoding
-from ..intervals.search import Finding
+from ..intervals.search import LEVEL, Finding
 from .stretches import StretchModel
 
 _MAX_MOVES = 3  # of each edge, either way, in a resample
@@ -27,7 +27,7 @@ class Sizes:
         self._model, self._positive, self._rng = model, positive, rng
         self.dependence: list[pd.DataFrame] = []
         n_tests = sum(len(each.a) for each in model.search.scanner.dictionaries.values())
-        self._bar = float(-ndtri(0.025 / max(n_tests / _FEATURES_PER_TEST, 1)))
+        self._n_tests = max(n_tests / _FEATURES_PER_TEST, 1)
 
     def of_interval(
         self, finding: Finding, start: float, end: float, outcome_class: int | None, has_sign: bool
@@ -45,7 +45,15 @@ class Sizes:
             return Size()
         stretches = _neighbours(first, last, len(curve.times))
         candidates = np.column_stack([summarise(curve, kind, *each) for each in stretches])
-        return self._measure(candidates, others, outcome_class, self._bar)
+        return self._measure(candidates, others, outcome_class, self._spent(finding))
+
+    def _spent(self, finding: Finding) -> float:
+        """The share of the z by which it was found that any finding of the search needs."""
+        fit = finding.others
+        explained = np.square(fit.slopes(finding.interval.main.feature)).sum()
+        own = np.sqrt(fit.n_free * explained / max(fit.error - explained, 1e-300))
+        bar, by_test = -ndtri(np.array([LEVEL, finding.p_value]) / 2 / self._n_tests)
+        return float(bar / max(own, by_test))
 
     def of_scalars(self) -> pd.DataFrame:
         """A number's slope, and each category against the commonest, at equal other terms."""
@@ -76,11 +84,11 @@ class Sizes:
         return np.asarray(self._model.outcome.targets[:, outcome_class or 0])
 
     def _measure(
-        self, candidates: Doubles, others: Doubles, outcome_class: int | None, bar: float = 0.0
+        self, candidates: Doubles, others: Doubles, outcome_class: int | None, spent: float = 0.0
     ) -> Size:
         target, design = self._target(outcome_class), self._model.outcome.design
         is_event = outcome_class is not None
-        return measure_size(target, is_event, candidates, others, design, self._rng, bar)
+        return measure_size(target, is_event, candidates, others, design, self._rng, spent)
 
     def _describe(
         self,

@@ -12,6 +12,7 @@ from ..design import Design
 from ..design.structure import indicators
 
 _TAIL = 0.025
+_Z = 1.96
 _N_RESAMPLES = 400  # give a standard error to within 4%
 _PRIOR_SD = 5.0  # of log odds per standard deviation: it binds only where classes separate
 _N_NEWTON_STEPS = 30
@@ -35,12 +36,12 @@ def measure_size(
     others: Doubles,
     design: Design,
     rng: np.random.Generator,
-    bar: float = 0.0,
+    spent: float = 0.0,
 ) -> Size:
     """The slope of `target` on the first of `candidates`, at equal `others`; or the odds ratio.
 
     Units are resampled, and each resample takes the candidate that suits it best, as the search
-    would. `bar` is the z that the effect had to reach to be reported at all.
+    would. `spent` is the share of its z that the effect needed to be reported at all.
     """
     if not np.ptp(candidates[:, 0]):
         return Size()
@@ -66,9 +67,9 @@ def measure_size(
     n_cases = n_units if design.contrast == "between" and not design.is_series else n_rows
     used = (n_units + 1) / (n_units - 1) * n_cases / max(n_cases - basis.shape[1], 1)
     error = np.sqrt(used * np.mean(np.square(products[chosen] / squares[chosen] - slope)))
-    error = max(error, least_error, 1e-9 * abs(slope)) * stdtrit(n_units - 1, _TAIL) / -1.96
-    bounds = np.sort(np.sign(slope) * error * _given_selection(abs(slope) / error, bar))
-    values = np.r_[slope, min(bounds[0], slope), max(bounds[1], slope)]
+    error = max(error, least_error, 1e-9 * abs(slope)) * stdtrit(n_units - 1, _TAIL) / -_Z
+    bounds = np.sort(np.sign(slope) * error * _given_selection(abs(slope) / error, spent))
+    values = np.r_[slope, bounds]
     with np.errstate(over="ignore"):
         return Size(*(np.exp(values) if is_event else values).tolist())
 
@@ -104,22 +105,20 @@ def _prior_pull(line: Doubles, others: Doubles, slope: float) -> float:
     return float(slope / _PRIOR_SD**2 / (np.square(line - basis @ (basis.T @ line)).sum() + 1e-12))
 
 
-def _given_selection(z: float, bar: float) -> Doubles:
-    """The 95% interval for the mean of a unit normal that was seen because it passed `bar`.
+def _given_selection(z: float, spent: float) -> Doubles:
+    """The 95% interval for the mean of a unit normal that was seen because it passed a bar.
 
-    An effect that barely passed is probably overstated, so its interval reaches down further.
+    An effect that barely passed is probably overstated, so its interval reaches down further:
+    to the bound given that it passed, but not below the one that holds for all stretches at once.
     """
-    bar = min(bar, 0.99 * z)
+    bar = min(spent, 0.99) * z
 
-    def share_beyond(mean: float) -> float:
+    def excess(mean: float) -> float:
         passing = np.logaddexp(log_ndtr(mean - bar), log_ndtr(-mean - bar))
-        return float(np.exp(log_ndtr(mean - z) - passing))
+        return float(np.exp(log_ndtr(mean - z) - passing)) - _TAIL
 
-    low, high = (
-        brentq(lambda mean, share: share_beyond(mean) - share, -10, z + 10, (share,))
-        for share in (_TAIL, 1 - _TAIL)
-    )
-    return np.array([low, high])
+    low = max(brentq(excess, -10, z + 10), z - max(spent * z, _Z))
+    return np.array([low, z + _Z])
 
 
 def binned_dependence(
@@ -137,7 +136,7 @@ def binned_dependence(
     shares = inside / inside.sum(axis=0)
     means = target @ shares
     by_unit = indicators(design.units).T @ (shares * (target[:, None] - means))
-    margin = 1.96 * np.sqrt(np.square(by_unit).sum(axis=0))
+    margin = _Z * np.sqrt(np.square(by_unit).sum(axis=0))
     return {
         "value": values @ shares,
         "outcome": means,
