@@ -13,10 +13,11 @@ from ..inputs.curves import Curve
 from ..intervals.baseline import Baseline, Block
 from ..intervals.search import IntervalSearch
 from .sharing import once_per_study
-from .study import Study
+from .study import Study, on_curves
 
 _MAX_COMPONENTS = 40  # hold a curve to about a fortieth of its length
 _CASES_PER_COMPONENT = 5
+_ROUND_OFF = 1e-4  # of its spread: hides what rounding leaves of a curve that is fully explained
 _UNEXPLAINED = 1e-3  # of a curve's variance may stay outside its components
 
 
@@ -53,35 +54,36 @@ def _components(curve: Curve, n_most: int) -> Doubles:
     return np.asarray(scores[:, : 1 + (left > _UNEXPLAINED).sum()] * np.sqrt(len(centred)))
 
 
+def freed(study: Study) -> Study:
+    """The study with every other curve as if the known variables were the same for all."""
+    return _adjusted(study)[0] if study.request.adjust_for else study
+
+
 def beyond_known(study: Study) -> Study:
-    """The study with the known variables among the nuisance of its design."""
-    return _adjusted(study) if study.request.adjust_for else study
+    """The freed study with the known variables among the nuisance of its design."""
+    return _adjusted(study)[1] if study.request.adjust_for else study
 
 
 @once_per_study
-def _adjusted(study: Study) -> Study:
+def _adjusted(study: Study) -> tuple[Study, Study]:
+    """Curves are adjusted before their columns are: a peak or a count does not merely shift."""
     columns = orthonormal(Baseline(study.outcome, known_blocks(study)).columns)
     design = replace(study.outcome.design, nuisance=sparse.csr_array(columns))
-    outcome = replace(study.outcome, design=design)
-    learner = replace(study.learner, outcome=outcome).adjusted()
-    return replace(
-        study, outcome=outcome, recorded=replace(study.recorded, design=design), learner=learner
-    )
+    data, rng = {n: study.curves.part(n) for n in study.curves.names}, study.request.rng("freeing")
+    for name in sorted(set(study.curves.variables) - set(adjusted_names(study))):
+        values = data[name].values
+        blur = _ROUND_OFF * values.std(axis=0).max() * rng.standard_normal(values.shape, np.float32)
+        data[name] = replace(data[name], values=design.adjust(values) + values.mean(axis=0) + blur)
+    free = on_curves(study, study.curves.with_data(data))
+    outcome, recorded = (replace(each, design=design) for each in (free.outcome, free.recorded))
+    learner = replace(free.learner, outcome=outcome).adjusted()
+    return free, replace(free, outcome=outcome, recorded=recorded, learner=learner)
 
 
 def as_shown(study: Study) -> Study:
     """For plots: curves and a numeric outcome as if the known variables were the same for all."""
-    if not (names := adjusted_names(study)):
-        return study
-    adjust, curves, recorded = (
-        beyond_known(study).outcome.design.adjust,
-        study.curves,
-        study.recorded,
-    )
-    data = {name: curves.part(name) for name in curves.names}
-    for name, curve in curves.variables.items():
-        if name not in names:
-            data[name] = replace(curve, values=adjust(curve.values) + curve.values.mean(axis=0))
-    if not recorded.classes:
-        recorded = replace(recorded, values=adjust(recorded.targets)[:, 0] + recorded.values.mean())
-    return replace(study, curves=curves.with_data(data), recorded=recorded)
+    recorded = study.recorded
+    if study.request.adjust_for and not recorded.classes:
+        adjusted = beyond_known(study).recorded.adjusted().values
+        recorded = replace(recorded, values=adjusted + recorded.values.mean())
+    return replace(freed(study), recorded=recorded)

@@ -11,7 +11,7 @@ from ..inputs.usable import flaw_of
 from ..selection.learners import ForestRunner
 from .judging import eliminate_variables, panel_of
 from .step import Findings
-from .study import Study, on_curves
+from .study import N_FOLDS, Study, completed, on_curves
 
 _N_EVEN = 8  # show the course
 _N_REFINED = 6  # and these place its steepest rises to a sixty-fourth of the window or so
@@ -62,7 +62,8 @@ def _score(
     """The held-out score of a whole elimination, and its standard error."""
     if not data:
         return _chance(study), 0.0
-    earlier = on_curves(study, given.with_data(data))
+    curves = completed(given.with_data(data), study.outcome, study.request)
+    earlier = on_curves(study, curves, N_FOLDS)
     rows, predicted = eliminate_variables(earlier, runner).held_out
     outcome = panel_of(earlier).judge.outcome.take(rows)
     (score,), (error,) = outcome.mean_and_error(outcome.row_scores(predicted)[None])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.aliases import Arrays, Columns, Doubles, Rows
+from ..core.aliases import Arrays, Columns, Doubles, Floats, Mask, Rows
 from ..features import grouping
 from ..forest import Coded
 from ..model.fitting import max_rows
@@ -14,7 +14,7 @@ from ..model.table import tabulate
 from ..selection.elimination import Elimination, eliminate, usable_columns
 from ..selection.learners import ForestLearner, ForestRunner
 from ..selection.splits import Split
-from .adjusting import adjusted_names, beyond_known
+from .adjusting import adjusted_names, beyond_known, freed
 from .sharing import once_per_study
 from .study import N_FOLDS, Study
 
@@ -23,16 +23,18 @@ _FOREST_EFFORT = 0.5  # the linear members carry most of the prediction
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """A judge, the groups that it judges, and the study's splits within the rows that it has."""
+    """A judge, its groups, and the study's splits within the rows that it has. See `Study`."""
 
     judge: Judge
     groups: dict[str, Columns]
     splits: Sequence[Split]
+    passed: Mask
 
 
 @once_per_study
-def panel_of(study: Study) -> Panel:
+def panel_of(given: Study) -> Panel:
     """Variables are freed of the known ones, so that none is selected for echoing those."""
+    study, beyond = freed(given), beyond_known(given)
     request, outcome, curves = study.request, study.outcome, study.curves
     # One repeat of the folds fewer than the study has, since the model varies less than a forest.
     splits = study.splits[: max(len(study.splits) - N_FOLDS, N_FOLDS)]
@@ -40,8 +42,8 @@ def panel_of(study: Study) -> Panel:
     rows = outcome.thin(rows, max_rows(curves), request.rng("rows of the model"))
     some, known = curves if len(rows) == len(curves) else curves[rows], adjusted_names(study)
     others = [name for name in curves.names if name not in known]
-    parts, scalars = [], {}
-    for names, design in ((known, outcome.design), (others, beyond_known(study).outcome.design)):
+    parts, scalars = [], dict[str, Floats]()
+    for names, design in ((known, outcome.design), (others, beyond.outcome.design)):
         if names:
             own = some.with_data({name: some.part(name) for name in names})
             adjust = design.take(rows).adjust
@@ -56,16 +58,16 @@ def panel_of(study: Study) -> Panel:
         owners[columns] = k
     by_group = [[part for part in parts if part.input.group == name] for name in groups]
     splits = [Split(each.training, np.intersect1d(each.held_out, rows)) for each in splits]
-    judge = Judge(_forest(study), owners, by_group, rows, scalars)
-    return Panel(judge, groups, [split for split in splits if len(split.held_out)])
+    judge = Judge(_forest(study, beyond), owners, by_group, rows, scalars)
+    return Panel(judge, groups, [split for split in splits if len(split.held_out)], study.passed)
 
 
-def _forest(study: Study) -> ForestLearner:
+def _forest(study: Study, beyond: Study) -> ForestLearner:
     learner = replace(study.learner, effort=_FOREST_EFFORT * study.learner.effort)
     if not study.request.adjust_for:
         return learner
     is_known = study.columns["variable"].isin(adjusted_names(study)).to_numpy()
-    codes = np.where(is_known, learner.coded.codes, beyond_known(study).learner.coded.codes)
+    codes = np.where(is_known, learner.coded.codes, beyond.learner.coded.codes)
     return replace(learner, coded=Coded(codes, learner.coded.categorical))
 
 
@@ -76,7 +78,7 @@ def eliminate_variables(study: Study, runner: ForestRunner) -> Elimination:
         panel.groups,
         panel.splits,
         seed=study.request.stream("elimination"),
-        passed=study.passed,
+        passed=panel.passed,
         combine=blend_paths,
         thorough=True,
         keep=[name for name in study.request.keep if name in panel.groups],
@@ -98,7 +100,7 @@ def predict_with(
     panel, seed = panel_of(study), study.request.stream("given sets")
     splits = panel.splits[:N_FOLDS]
     tasks = [
-        _Fold([usable_columns(panel.groups[n], study.passed[k]) for n in names], split, (*seed, k))
+        _Fold([usable_columns(panel.groups[n], panel.passed[k]) for n in names], split, (*seed, k))
         for names in sets
         for k, split in enumerate(splits, 1)
     ]

@@ -95,7 +95,7 @@ def sketch_of(curves: Curves) -> Sketch:
 
 def prepare(source: Curves, given: Cases, request: Request) -> Study:
     """From usable curves in the user's order of rows."""
-    curves = complete = _completed(source[given.rows], given.outcome, request)
+    curves = complete = completed(source[given.rows], given.outcome, request)
     cases = given.tamed(curves.ids, lambda: _code(complete, [], request)[0].codes)
     tests = list(request.steps) != ["variables"]
     cases = cases.designed(MIN_UNITS if tests else MIN_UNITS_TO_SPLIT)
@@ -111,24 +111,24 @@ def prepare(source: Curves, given: Cases, request: Request) -> Study:
     return Study(request, curves, *parts, source, given.rows[rows])
 
 
-def on_curves(study: Study, usable: Curves) -> Study:
-    """The same outcome and one round of folds, with other curves of the same rows."""
-    groups = {usable.group_of(name) for name in usable.names}
+def on_curves(study: Study, curves: Curves, n_splits: int | None = None) -> Study:
+    """The same outcome and the first splits, with other complete curves of the same rows."""
+    groups = {curves.group_of(name) for name in curves.names}
     request = replace(
         study.request, adjust_for=[name for name in study.request.adjust_for if name in groups]
     )
-    curves, splits = _completed(usable, study.outcome, request), study.splits[:N_FOLDS]
+    splits = study.splits[:n_splits]
     coded, columns, passed, projections = _code(curves, splits, request)
     learner = learner_of(coded, study.outcome, request)
     parts = study.outcome, study.recorded, splits, learner, columns, passed, projections
-    return Study(request, curves, *parts, usable, np.arange(len(usable)))
+    return Study(request, curves, *parts, study.source, study.source_rows)
 
 
 def learner_of(coded: Coded, outcome: Outcome, request: Request) -> ForestLearner:
     return ForestLearner(coded, outcome, effort=request.effort, n_parts=_N_PARTS).adjusted()
 
 
-def _completed(curves: Curves, outcome: Outcome, request: Request) -> Curves:
+def completed(curves: Curves, outcome: Outcome, request: Request) -> Curves:
     curves = blank_wild_samples(curves, outcome, request.rng("wild samples"))
     return fill_from_other_samples(curves, request.rng("filling"))
 

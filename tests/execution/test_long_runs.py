@@ -49,7 +49,7 @@ def test_threads_change_nothing_and_progress_only_rises(assert_unchanged):
     seen = []
     assert_unchanged(analyze(n_jobs=3, progress=lambda *state: seen.append(state)))
     steps, shares = zip(*seen, strict=True)
-    assert list(dict.fromkeys(steps)) == ["features", "variables", "test", "levels", "intervals"]
+    assert " ".join(dict.fromkeys(steps)) == "features variables test drivers levels intervals"
     assert list(shares) == pytest.approx(sorted(shares))
     assert shares[-1] == 1
 
@@ -125,7 +125,7 @@ def test_a_cluster_gives_the_same_result_even_if_workers_are_lost(
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
     sent, send = [], runner._send
-    monkeypatch.setattr(runner, "_send", lambda *given: (sent.append(1), send(*given))[1])
+    monkeypatch.setattr(runner, "_send", lambda *given: (sent.append(given[1]), send(*given))[1])
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=2, **local) as cluster,
         distributed.Client(cluster) as client,
@@ -140,7 +140,7 @@ def test_a_cluster_gives_the_same_result_even_if_workers_are_lost(
         trees.clear()
         assert_unchanged(analyze(progress=kill_all))
     assert not victims
-    assert len(sent) == 1
+    assert len(set(sent)) == len(sent) == 3, "once each: the judge, and the forests of two steps"
     grown_here = sum(trees)
     analyze()
     assert grown_here < 0.1 * (sum(trees) - grown_here), "the workers must grow the forests"
