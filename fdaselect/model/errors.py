@@ -24,7 +24,8 @@ def error_quantiles(residuals: Doubles, units: Rows) -> Doubles:
         alike = intraclass_correlation(residuals[:, None], units)
         inflation += alike * (np.bincount(units)[units].mean() - 1)
     shares = _LEVELS + (0.5 + (_LEVELS - 0.5) * inflation) / len(residuals)
-    return np.quantile(np.abs(residuals), shares.clip(0, 1), method="interpolated_inverted_cdf")
+    sizes = np.quantile(np.abs(residuals), shares.clip(0, 1), method="interpolated_inverted_cdf")
+    return np.asarray(sizes)
 
 
 def reach_at(errors: Doubles, level: float) -> float:
