@@ -35,6 +35,7 @@ nav:
       - fleet-file.md
       - command-line.md
       - reading-results.md
+      - prediction.md
       - long-runs.md
       - coming-from-r.md
       - reference.md
