@@ -23,7 +23,8 @@ _SIGNAL_TO_NOISE = 10.0  # forest noise then widens the shadows by only 5%
 _N_PILOT_ITERATIONS = 8
 _LOOKS = (8, 16, 32, 64, 120)  # iterations after which the test may stop
 _ENOUGH_VALUES = 128  # in the pool; beyond that, work is better spent on trees
-_PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
+# Above 0.01, a p-value is precise enough. The rest gain from a forest with fewer rivals.
+_PRESELECTION = ((20, 0.30), (30, 0.01))
 _TRIED_RANGE = (4, 400)
 
 
@@ -106,7 +107,8 @@ def plan_stage(
     per_tree = tree_work(n_rows, n_tried)
 
     # A tree meets only a few of many groups, and each must then pass a stricter correction.
-    width = np.clip((len(sizes) / _GROUPS_PER_TREE) ** 2, 1, _MAX_WIDTH)
+    n_rivals = n_hypotheses if _is_wide(settings, n_hypotheses) else len(sizes)
+    width = np.clip((n_rivals / _GROUPS_PER_TREE) ** 2, 1, _MAX_WIDTH)
     affordable = np.clip(_ITERATION_WORK * width / per_tree, *_TREE_RANGE) / min(n_forests, 2)
     n_trees = settings.n_trees or settings.effort * affordable
     looks = _looks(settings, len(sizes), n_hypotheses)
@@ -120,12 +122,16 @@ def plan_stage(
     return Plan(repeats, n_tried, n_trees, looks, n_trees * per_tree)
 
 
+def _is_wide(settings: ShadowSettings, n_hypotheses: int) -> bool:
+    return n_hypotheses > FEW_GROUPS and settings.preselection is None
+
+
 def _looks(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> tuple[int, ...]:
     if settings.n_iterations:
         return (settings.n_iterations,)
     if settings.method == "tail":
         # A strict correction reads the pool far out in its tail, and so needs a larger one.
-        if n_hypotheses > FEW_GROUPS and settings.preselection is None:
+        if _is_wide(settings, n_hypotheses):
             return _LOOKS[1:4]
         return tuple(n for n in _LOOKS if n <= _LOOKS[1] or n // 2 * n_groups < _ENOUGH_VALUES)
     # A counted p-value has a floor, which must lie below Holm's strictest level.
