@@ -52,5 +52,5 @@ def _corrected(
         weights = outcome.weights[used] / outcome.weights[used].mean()
         centred, root = Z - np.average(Z[used], axis=0, weights=weights), np.sqrt(weights)[:, None]
         fitted = fit_ridges(centred[used] * root, residual[used] * root / scale, blocks, used.sum())
-        corrected[~used] += centred[~used] @ fitted[0] * scale
+        corrected[~used] += centred[~used] @ next(fitted) * scale
     return corrected

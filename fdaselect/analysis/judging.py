@@ -19,6 +19,7 @@ from .sharing import once_per_study
 from .study import N_FOLDS, Study
 
 _FOREST_EFFORT = 0.5  # the linear members carry most of the prediction
+_ONE_SET = 0.4  # of those trees: enough to predict, where nothing is ranked
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +118,7 @@ def predict_with(
 
 
 def _predict(judge: Judge, task: _Fold) -> Arrays:
-    measures = judge.assess(task.groups, task.split, np.random.SeedSequence(task.seed))
+    light = replace(judge, forest=replace(judge.forest, effort=_ONE_SET * judge.forest.effort))
+    measures = light.assess(task.groups, task.split, np.random.SeedSequence(task.seed))
     predictions = measures.prediction[None, task.split.held_out]
     return {"sizes": np.array([len(task.groups)]), "predictions": predictions}

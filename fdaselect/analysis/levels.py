@@ -22,6 +22,7 @@ from .supports import level_time_importance
 from .variables import leading_variables
 
 _EFFORT = 0.4  # of that for variables: a level's columns are few and alike
+_RANKING_EFFORT = 0.25
 
 Levels = Mapping[str, Columns]
 
@@ -51,7 +52,7 @@ def compare_levels(study: Study, found: Findings, runner: ForestRunner) -> Findi
 
     # A family has only a few levels to rank, so one set of folds and small forests suffice.
     splits, learner = study.splits[:N_FOLDS], study.learner
-    runner = runner.on(replace(learner, effort=_EFFORT * learner.effort))
+    runner = runner.on(replace(learner, effort=_RANKING_EFFORT * learner.effort))
     tables, curves, stages = [], [], {name: test.stages for name, test in tests.items()}
     for k, (name, groups) in enumerate(families.items()):
         elimination = eliminate(

@@ -146,4 +146,5 @@ def _importance(study: Study, model: StretchModel, codes: Codes) -> Doubles:
     outcome = beyond_known(study).outcome.take(model.rows)
     learner = learner_of(coded, outcome, study.request)
     seed = np.random.SeedSequence(study.request.stream("importance of stretches"))
-    return learner.assess(list(groups), Split.whole(len(outcome)), seed).importance
+    everything, n_jobs = Split.whole(len(outcome)), study.request.n_jobs
+    return learner.grow(groups.ravel(), list(groups), everything, seed, n_jobs=n_jobs).importance

@@ -27,7 +27,7 @@ def state_design(design: Design) -> str:
         how, null = _CLUSTERED[design.contrast]
         sentences = [f"The {n} clusters are taken to be independent of each other.", how]
         if design.sequence is not None:
-            sentences.append("Neighbours within a cluster are alike, and shuffles keep them so.")
+            sentences.append("Shuffles keep neighbours within a cluster together.")
     elif design.n_blocks > 1:
         sentences = [
             f"The {n} clusters are too few to compare with each other, so the data is analysed "

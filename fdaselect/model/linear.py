@@ -91,7 +91,7 @@ def _fit_components(
     scores = [f.scores[training.rows, :n] for (_, f), n in zip(families, counts, strict=True)]
     Z = training.centred(np.hstack(scores, dtype=float))
     blocks = np.repeat(np.arange(len(counts)), counts)
-    found = np.stack(fit_ridges(Z, training.y, blocks, training.n_cases), axis=1)
+    found = np.stack([*fit_ridges(Z, training.y, blocks, training.n_cases)], axis=1)
     for (k, family), own in zip(families, np.split(found, np.cumsum(counts)[:-1]), strict=True):
         out[k][family.columns, :SPARSE] = np.tensordot(family.loadings[:, : len(own)], own, 1)
 

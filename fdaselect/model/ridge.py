@@ -1,5 +1,6 @@
 """Ridge regression whose penalties are those under which the training outcomes are likeliest."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,8 +23,8 @@ class Solution(NamedTuple):
     used: Doubles
 
 
-def fit_ridges(Z: Doubles, y: Doubles, blocks: Columns, n_cases: float) -> list[Doubles]:
-    """Weights (columns, outputs) with one penalty for all columns, and with one for each block.
+def fit_ridges(Z: Doubles, y: Doubles, blocks: Columns, n_cases: float) -> Iterator[Doubles]:
+    """Weights (columns, outputs) with one penalty for all columns, and then one for each block.
 
     `Z` and `y` are centred, and their rows are weighted so that they count as `n_cases`. A block's
     columns are adjacent. The penalties follow MacKay's fixed-point iteration.
@@ -32,16 +33,14 @@ def fit_ridges(Z: Doubles, y: Doubles, blocks: Columns, n_cases: float) -> list[
     n_blocks, (n_rows, width) = int(blocks.max()) + 1, Z.shape
     by_rows = n_rows < width and n_blocks * n_rows**2 <= _MAX_KERNEL_CELLS
     solve = (ByRows if by_rows else ByColumns)(Z, y, blocks)
-    fit, found = solve(np.full(n_blocks, 1 / n_blocks)), []
-    own = np.arange(n_blocks)
+    fit, own = solve(np.full(n_blocks, 1 / n_blocks)), np.arange(n_blocks)
     for owners, n_steps in ((0 * own, _N_SHARED_STEPS), (own, _N_OWN_STEPS)):
         for _ in range(n_steps):
             left = fit.error / n_cases / max(1 - (fit.used.sum() + 1) / n_rows, 1e-6)
             signal = np.bincount(owners[blocks], np.square(fit.weights).sum(axis=1))
             noise = np.maximum(left * np.bincount(owners, fit.used), np.finfo(float).tiny ** 0.5)
             fit = solve(np.clip(signal / noise, *_PRIOR_RANGE)[owners])
-        found.append(fit.weights)
-    return found
+        yield fit.weights
 
 
 class ByColumns:

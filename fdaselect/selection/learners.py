@@ -104,6 +104,7 @@ class ForestLearner:
         split: Split,
         seed: np.random.SeedSequence,
         effort: float | None = None,
+        n_jobs: int | None = 1,
     ) -> ForestMeasures:
         """As `assess`, for groups that are positions in `columns` and may overlap."""
         # The forests on all rows give the reported ranking, so they get more trees.
@@ -121,6 +122,7 @@ class ForestLearner:
             held_out=split.held_out,
             max_rows=MAX_ROWS_PER_TREE,
             n_parts=self.n_parts,
+            n_jobs=n_jobs,
         )
 
     def grow_to_keep(self, seed: np.random.SeedSequence, n_jobs: int | None) -> Nodes:

@@ -119,7 +119,7 @@ class _Run:
         method = "pooled" if pools else self._settings.method
         settings = replace(self._settings, n_iterations=n_iterations, method=method)
         groups, number = [self._groups[g] for g in self.open.tolist()], len(self._stages) + 1
-        questions, sizes = self._questions(runner.data), np.array(list(map(len, groups)))
+        questions, sizes = self._questions(runner), np.array(list(map(len, groups)))
         n_rows = int(runner.data.outcome.quota(slice(None), MAX_ROWS_PER_TREE).sum())
         counts = len(questions), self._n_hypotheses, self._pilot
         plans = [
@@ -151,7 +151,8 @@ class _Run:
             verdicts.append([corrected <= level for level in _USUAL_LEVELS])
         return np.array_equal(verdicts[0], verdicts[1])
 
-    def _questions(self, learner: ForestLearner) -> list[Question]:
+    def _questions(self, runner: ForestRunner) -> list[Question]:
+        learner = runner.data
         design, views = learner.outcome.design, [False]
         if not self._settings.plain and (design.contrast == "paired" or design.has_offsets):
             views = [True] if design.contrast == "paired" else [False, True]
@@ -167,7 +168,7 @@ class _Run:
                 if within not in self._residuals:
                     strong = [self._groups[g] for g in np.flatnonzero(self._strong).tolist()]
                     seed = np.random.SeedSequence((*self._seed, 0))
-                    self._residuals[within] = _unexplained(seen, strong, seed)
+                    self._residuals[within] = _unexplained(seen, strong, seed, runner.n_jobs)
                 questions.append(Question(weak, within, self._residuals[within]))
         return questions
 
@@ -192,11 +193,15 @@ def _response(outcome: Outcome, within: bool) -> Doubles | None:
 
 
 def _unexplained(
-    learner: ForestLearner, groups: Sequence[Columns], seed: np.random.SeedSequence
+    learner: ForestLearner,
+    groups: Sequence[Columns],
+    seed: np.random.SeedSequence,
+    n_jobs: int | None,
 ) -> Doubles:
     """What these groups leave unexplained out of bag; NaN for rows without a vote."""
-    outcome = learner.outcome
-    predicted = learner.assess(groups, Split.whole(len(outcome)), seed).prediction[:, -1]
+    outcome, everything = learner.outcome, Split.whole(len(learner.outcome))
+    forest = learner.grow(np.concatenate(groups), [], everything, seed, n_jobs=n_jobs)
+    predicted = forest.prediction[:, -1]
     known = ~np.isnan(predicted)
     # A forest's predictions are shrunk towards the mean, and a straight line undoes that.
     weights = np.sqrt(outcome.weights[known])
