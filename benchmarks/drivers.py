@@ -2,6 +2,7 @@
 
 import numpy as np
 from common import DATA, landings, main, percent, repeat, show, timed, validation_data
+from grid import verdicts_only
 from intervals import detected_overlap
 
 import fdaselect as fs
@@ -101,20 +102,22 @@ def follower_trial(seed, link):
     data = {name: smooth_curves(rng, 150, 32, 2) for name in ("cause", "follower", "noise")}
     weight = rng.normal(size=150)
     data["follower"] += 2 * weight[:, None]
-    effect = {"line": weight, "exponential": np.exp(0.8 * weight)}.get(link)
-    if effect is None:  # The weight is known only as a curve, one stretch of which acts.
+    effect = weight if link == "line" else np.exp(0.8 * weight)
+    if link == "curve":  # The weight is known only as a curve, one stretch of which acts.
         weight = smooth_curves(rng, 150, 32, 2)
         data["follower"] = smooth_curves(rng, 150, 32, 2) + 2 * weight
         effect = 1.5 * weight[:, 20:27].mean(axis=1)
     y = effect + 0.7 * data["cause"][:, 9:18].mean(axis=1) + 0.5 * rng.normal(size=150)
-    result = fs.analyze(
-        data | {"weight": weight}, y, adjust_for=["weight"], steps=["test"], n_jobs=1
-    )
+    y = y > np.median(y) if link == "two classes" else y
+    with verdicts_only():
+        result = fs.analyze(
+            data | {"weight": weight}, y, adjust_for=["weight"], steps=["test"], n_jobs=1
+        )
     return {name: name in result.significant for name in ("follower", "cause")}
 
 
 def adjusting():
-    for link in ("line", "exponential", "curve"):
+    for link in ("line", "exponential", "curve", "two classes"):
         trials = repeat(f"follower_{link}", follower_trial, 100, link)
         show(link, percent(trials["follower"]), percent(trials["cause"]))
 

@@ -4,6 +4,7 @@ import designs
 import numpy as np
 import pandas as pd
 from common import DATA, main, percent, repeat, show, timed
+from grid import verdicts_only
 
 import fdaselect as fs
 from fdaselect.selection.p_values import holm
@@ -35,8 +36,8 @@ def papers_settings():
     published("paper")
 
 
-def design_trial(seed, name):
-    X, y, matters = getattr(designs, name)(np.random.default_rng(seed))
+def design_trial(seed, name, *size):
+    X, y, matters = getattr(designs, name)(np.random.default_rng(seed), *size)
     table = fs.ShadowVIMP(n_jobs=1, random_state=seed).fit(X, y).table_
     passes = {
         column: table[column].to_numpy() <= ALPHA for column in ("p_value", "p_fdr", "p_fwer")
@@ -54,16 +55,17 @@ def design_trial(seed, name):
     }
 
 
-def table_2(names=("friedman", "strobl", "nicodemus"), n=200):
+def table_2(names=("friedman", "strobl", "nicodemus"), n=200, *size):
     for name in names:
-        trials = repeat(name, design_trial, n, name)
-        show(name, n, *(percent(trials[column]) for column in trials.columns[:6]))
+        trials = repeat("_".join(map(str, [name, *size])), design_trial, n, name, *size)
+        show(name, *size, n, *(percent(trials[column]) for column in trials.columns[:6]))
         if name == "nicodemus":
             show("correlated", percent(trials["first_four"]), "others", percent(trials["others"]))
 
 
 def degenhardt():
-    table_2(["degenhardt"], 10)
+    for size in (50, 10):
+        table_2(["degenhardt"], 4, size)
 
 
 def null_data(seed, case):
@@ -86,7 +88,8 @@ def null_data(seed, case):
 
 def null_trial(seed, case):
     data, y, groups = null_data(seed, case)
-    result = fs.analyze(data, y, groups=groups, steps=["test"], n_jobs=1, random_state=seed)
+    with verdicts_only():
+        result = fs.analyze(data, y, groups=groups, steps=["test"], n_jobs=1, random_state=seed)
     table = result.variables.set_index("variable")
     row = {"fwer": (table["p_fwer"] <= ALPHA).any(), "type_1": (table["p_value"] <= ALPHA).mean()}
     return row | (table["p_value"] <= ALPHA).to_dict() | {"best": table["p_value"].idxmin()}
@@ -94,7 +97,7 @@ def null_trial(seed, case):
 
 def curves_without_effect():
     for case in ("plain", "sizes", "clusters", "rare"):
-        trials = repeat(f"null_{case}", null_trial, 600 if case == "clusters" else 200, case)
+        trials = repeat(f"null_{case}", null_trial, 200, case)
         show(case, percent(trials["fwer"]), percent(trials["type_1"]))
         if case == "clusters":
             show("between", percent(trials["fwer"][::2]), "within", percent(trials["fwer"][1::2]))
