@@ -1,7 +1,7 @@
 """The fields of a result that describe the data, from a sample of its rows."""
 
 from ..inputs.curves import Curves
-from ..inputs.scalars import kind_of
+from ..inputs.scalars import is_date, kind_of
 from ..results import MAX_ALPHA
 from . import diagnostics
 from .portraits import portray
@@ -24,10 +24,13 @@ def describe_data(study: Study, found: Findings) -> Findings:
 
 
 def units_of(curves: Curves) -> dict[str, str]:
-    """Dates and durations are analysed in seconds, and ordered categories by their position."""
-    ordered = (name for name in curves.scalars.columns if kind_of(curves.part(name)) == "ordered")
-    is_category = curves.scalars.dtypes == "category"
-    return curves.units | {name: "step" if is_category[name] else "s" for name in ordered}
+    """Effects are per day for a date, per second for a duration, and per step for a ranking."""
+    own = {
+        str(name): "step" if scalar.dtype == "category" else "day" if is_date(scalar) else "s"
+        for name, scalar in curves.scalars.items()
+        if kind_of(scalar) == "ordered"
+    }
+    return curves.units | own
 
 
 def _worth_drawing(study: Study, found: Findings, leading: list[str]) -> list[str]:

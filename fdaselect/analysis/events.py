@@ -12,9 +12,7 @@ from ..selection.splits import make_splits
 from .stretches import StretchModel
 from .study import N_FOLDS
 
-_CLEARLY_RARER = (
-    2 / 3
-)  # of the other's size; of two classes nearer than that, the last is the event
+_CLEARLY_RARER = 2 / 3  # of the last class, which is otherwise the event
 
 
 def positive_class(outcome: Outcome, label: Hashable) -> int | None:

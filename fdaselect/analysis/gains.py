@@ -32,7 +32,9 @@ def added_scores(study: Study, runner: ForestRunner, drivers: Sequence[str]) -> 
 
     outside, score = [name for name in parts if name not in inside], outcome.score(predicted)
     more = in_threads(score_with, outside, study.request.n_jobs)
-    added = {name: score - outcome.score(each) for name, each in zip(inside, without, strict=True)}
+    # A model that does worse than guessing would not be used.
+    less = (max(outcome.score(each), min(outcome.chance_score, score)) for each in without)
+    added = {name: score - each for name, each in zip(inside, less, strict=True)}
     return added | {name: each - score for name, each in zip(outside, more, strict=True)}
 
 

@@ -34,7 +34,7 @@ def find_horizon(study: Study, found: Findings, runner: ForestRunner) -> Finding
         measure(int(at))
     for _ in range(_N_REFINED):
         places = np.array([-1, *sorted(scores)])
-        rises = np.diff([_chance(study), *(scores[at][0] for at in places[1:])])
+        rises = np.diff([study.outcome.chance_score, *(scores[at][0] for at in places[1:])])
         if len(gaps := np.flatnonzero(np.diff(places) > 1)):
             gap = gaps[(rises * np.sqrt(np.diff(places)))[gaps].argmax()]
             measure(int(places[gap] + places[gap + 1]) // 2)
@@ -52,16 +52,12 @@ def _known_by(curves: Curves, sign: int, moment: float) -> dict[str, Variable]:
     return data
 
 
-def _chance(study: Study) -> float:
-    return 1 / len(study.outcome.classes) if study.outcome.classes else 0.0
-
-
 def _score(
     study: Study, given: Curves, data: dict[str, Variable], runner: ForestRunner
 ) -> tuple[float, float]:
     """The held-out score of a whole elimination, and its standard error."""
     if not data:
-        return _chance(study), 0.0
+        return study.outcome.chance_score, 0.0
     curves = completed(given.with_data(data), study.outcome, study.request)
     earlier = on_curves(study, curves, N_FOLDS)
     rows, predicted = eliminate_variables(earlier, runner).held_out

@@ -218,7 +218,7 @@ def _result(study: Study, found: Findings, y: ArrayLike, event: int | None) -> R
         positive="" if event is None else str(outcome.classes[event]),
         design=state_design(outcome.design),
         alpha=request.alpha,
-        chance_score=1 / len(outcome.classes) if outcome.classes else 0.0,
+        chance_score=outcome.chance_score,
         time_name=curves.time_name,
         time_unit=curves.time_unit,
         time_zero=curves.time_zero,

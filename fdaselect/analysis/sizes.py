@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from ..core.aliases import Doubles
 from ..effects.sizes import Size, binned_dependence, measure_size
 from ..effects.summaries import SUMMARIES, summarise
-from ..inputs.scalars import ScalarEncoding
+from ..inputs.scalars import ScalarEncoding, is_date
 from ..intervals.search import LEVEL, Finding
 from .stretches import StretchModel
 
@@ -18,6 +18,7 @@ _MAX_MOVES = 3  # of each edge, either way, in a resample
 _REACH = 0.25  # of the interval's width
 _FEATURES_PER_TEST = 3  # overlapping stretches are far from independent
 _MAX_CATEGORIES = 20
+_SECONDS_PER_DAY = 86_400
 
 
 class Sizes:
@@ -62,6 +63,8 @@ class Sizes:
         for name in sorted(scalars.columns):
             encoding = ScalarEncoding.learn(scalars[name])
             columns = encoding.encode(scalars[name])
+            if is_date(scalars[name]):
+                columns = (columns - columns.min()) / _SECONDS_PER_DAY
             others = replace(
                 whole, blocks=tuple(b for b in whole.blocks if b.names != (name,))
             ).columns

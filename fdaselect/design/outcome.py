@@ -53,6 +53,11 @@ class Outcome:
     def task(self) -> str:
         return "classification" if self.classes else "regression"
 
+    @property
+    def chance_score(self) -> float:
+        """The `score` of a guess."""
+        return 1 / len(self.classes) if self.classes else 0.0
+
     @cached_property
     def strata(self) -> Rows:
         """Each row's class; 0 throughout for regression."""

@@ -40,6 +40,10 @@ def kind_of(scalar: pd.Series) -> ScalarKind:
     return "ordered" if ordered or getattr(dtype, "ordered", False) else "category"
 
 
+def is_date(scalar: pd.Series) -> bool:
+    return typed(scalar).dtype.kind == "M" or isinstance(scalar.dtype, pd.PeriodDtype)
+
+
 def as_numbers(scalar: pd.Series) -> Doubles:
     """A number as it is, a date or duration in seconds, an ordered category as its position."""
     scalar = typed(scalar)

@@ -78,3 +78,13 @@ def test_what_cannot_be_allowed_for_is_refused(rng):
             fs.analyze(data, rng.normal(size=40), adjust_for=[name], steps=["intervals"])
     notes = fs.analyze(data, rng.normal(size=40), steps=["intervals"]).notes
     assert [note.variables for note in notes if "do not allow" in note.message] == [("pilot",)]
+
+
+def test_added_is_what_a_variable_brings_to_the_score(rng):
+    data = curves(rng, "large small noise", 300)
+    parts = [level(data[name]) / level(data[name]).std() for name in ("large", "small")]
+    y = np.sqrt(0.6) * parts[0] + np.sqrt(0.3) * parts[1] + np.sqrt(0.1) * rng.normal(size=300)
+    data["echo"] = data["large"] + smooth_curves(rng, 300, 32, 2)
+    added = by_name(fs.analyze(data, y, steps=["variables", "drivers"], effort=0.3), "added")
+    assert added[["large", "small"]].tolist() == pytest.approx([0.6, 0.3], abs=0.1)
+    assert added[["echo", "noise"]].abs().max() < 0.01

@@ -65,8 +65,8 @@ def test_intervals_cover_with_clusters_and_after_selection(rng):
     while len(hits[0]) < 100:
         x = rng.normal(size=200)
         y = 0.17 * x + rng.normal(size=200)
-        for bar in hits if x @ y / np.sqrt(x @ x) > 4 else ():
-            size = measure_size(y, False, x[:, None], ones, design, rng, bar)
+        for bar in hits if (z := x @ y / np.sqrt(x @ x)) > 4 else ():
+            size = measure_size(y, False, x[:, None], ones, design, rng, bar / z)
             hits[bar].append(size.effect_low < 0.17 < size.effect_high)
     assert np.mean(hits[4]) > 0.88 > 0.6 > np.mean(hits[0])
 
@@ -132,3 +132,19 @@ def test_of_three_classes_the_one_that_differs_is_named(rng):
     ]
     assert result.regions.query("direction > 0")["outcome_class"].tolist() == ["b"]
     assert "the class b" in " ".join(fs.describe(result))
+
+
+def test_the_interval_of_a_clear_effect_excludes_no_effect(rng):
+    values, y = smooth_curves(rng, 60, 48), np.arange(60) % 2
+    values[:, 20:30] += 1.6 * y[:, None]
+    row = search(values, y).intervals.iloc[0]
+    assert 1 < row["effect_low"] < row["effect"] < row["effect_high"]
+
+
+def test_a_date_is_measured_in_days(rng):
+    days = rng.integers(0, 900, 200)
+    dates = np.datetime64("2020-01-01") + days
+    y = 0.5 * days + 20 * rng.normal(size=200)
+    result = search({"a": smooth_curves(rng, 200, 16), "date": dates}, y)
+    assert covers(result.scalar_effects.iloc[0], 0.5)
+    assert result.units["date"] == "day"
