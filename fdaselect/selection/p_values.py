@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtr
+from scipy.special import ndtr, stdtr
 from scipy.stats import false_discovery_control
 
 from ..core.aliases import Doubles
@@ -109,10 +109,18 @@ class Comparison:
             pool = departures[:, self._varies] / self._sd[self._varies]
         self._pool = np.sort(pool, axis=None)
 
+    @property
+    def _error(self) -> Doubles:
+        """The standard error of each score."""
+        return np.sqrt(1 / len(self._shadow) + self.scores**2 / (self._freedom + 2))
+
+    def best_p_values(self, errors: float) -> Doubles:
+        """The least that more iterations could give, since a small pool makes a p-value large."""
+        return np.minimum(self.p_values(errors), ndtr(-self.scores - errors * self._error))
+
     def p_values(self, errors: float = 0.0) -> Doubles:
         """Ties count against a group. `errors` first moves each score by so many of its own."""
-        n, size = len(self._shadow), len(self._pool)
-        shift = errors * np.sqrt(1 / n + self.scores**2 / (self._freedom + 2))
+        n, size, shift = len(self._shadow), len(self._pool), errors * self._error
         own = (1 + (self._shadow >= self._median + shift * self._sd).sum(axis=0)) / (1 + n)
         pooled = (1 + size - np.searchsorted(self._pool, self.scores + shift)) / (1 + size)
         if self._method == "tail":

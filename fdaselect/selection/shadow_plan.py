@@ -22,7 +22,8 @@ _MIN_TREES = 50  # for a z across trees
 _SIGNAL_TO_NOISE = 10.0  # forest noise then widens the shadows by only 5%
 _N_PILOT_ITERATIONS = 8
 _LOOKS = (8, 16, 32, 64, 120)  # iterations after which the test may stop
-_ENOUGH_VALUES = 128  # in the pool; beyond that, work is better spent on trees
+_ENOUGH_VALUES = 128  # in the pool; an undecided stage goes on until it has so many
+_STAGE_WORK = 55_000_000  # and beyond that while it has cost less: a second or two
 # Above 0.01, a p-value is precise enough. The rest gain from a forest with fewer rivals.
 _PRESELECTION = ((20, 0.30), (30, 0.01))
 _TRIED_RANGE = (4, 400)
@@ -111,29 +112,36 @@ def plan_stage(
     width = np.clip((n_rivals / _GROUPS_PER_TREE) ** 2, 1, _MAX_WIDTH)
     affordable = np.clip(_ITERATION_WORK * width / per_tree, *_TREE_RANGE) / min(n_forests, 2)
     n_trees = settings.n_trees or settings.effort * affordable
-    looks = _looks(settings, len(sizes), n_hypotheses)
     if pilot is None and not settings.plain:
-        n_trees, looks = max(n_trees / 2, min(n_trees, _MIN_TREES)), (_N_PILOT_ITERATIONS,)
+        n_trees = max(n_trees / 2, min(n_trees, _MIN_TREES))
     if pilot is not None and not settings.n_trees:
         # Forest noise adds 1 to the variance of z, while the rest of it grows with the trees.
         wanted = pilot.n_trees * _SIGNAL_TO_NOISE / max(pilot.variance - 1, 1e-9)
         n_trees = min(n_trees, settings.effort * wanted)
     n_trees = int(n_trees if settings.n_trees else max(n_trees, _MIN_TREES))
-    return Plan(repeats, n_tried, n_trees, looks, n_trees * per_tree)
+    work = n_trees * per_tree
+    looks: tuple[int, ...] = (_N_PILOT_ITERATIONS,)
+    if pilot is not None or settings.plain:
+        n_affordable = settings.effort * _STAGE_WORK / (n_forests * work)
+        looks = _looks(settings, len(sizes), n_hypotheses, n_affordable)
+    return Plan(repeats, n_tried, n_trees, looks, work)
 
 
 def _is_wide(settings: ShadowSettings, n_hypotheses: int) -> bool:
     return n_hypotheses > FEW_GROUPS and settings.preselection is None
 
 
-def _looks(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> tuple[int, ...]:
+def _looks(
+    settings: ShadowSettings, n_groups: int, n_hypotheses: int, n_affordable: float
+) -> tuple[int, ...]:
     if settings.n_iterations:
         return (settings.n_iterations,)
     if settings.method == "tail":
         # A strict correction reads the pool far out in its tail, and so needs a larger one.
         if _is_wide(settings, n_hypotheses):
             return _LOOKS[1:4]
-        return tuple(n for n in _LOOKS if n <= _LOOKS[1] or n // 2 * n_groups < _ENOUGH_VALUES)
+        most = max(_LOOKS[1], n_affordable)
+        return tuple(n for n in _LOOKS if n <= most or n // 2 * n_groups < _ENOUGH_VALUES)
     # A counted p-value has a floor, which must lie below Holm's strictest level.
     per_iteration = 1 if settings.method == "per_group" else n_groups
     least = ceil(1.25 * n_hypotheses / min(settings.alpha, 0.01) / per_iteration)

@@ -144,9 +144,9 @@ class _Run:
     def _is_decided(self, found: Comparison) -> bool:
         """Whether the corrections decide alike a standard error either way."""
         verdicts = []
-        for errors in (-1, 1):
+        for own in (found.p_values(-1), found.best_p_values(1)):
             p_values = np.where(self._dropped, 1, self._p_values)
-            p_values[self.open] = found.p_values(errors)
+            p_values[self.open] = own
             corrected = corrections(p_values, self._n_hypotheses)[1:]
             verdicts.append([corrected <= level for level in _USUAL_LEVELS])
         return np.array_equal(verdicts[0], verdicts[1])
