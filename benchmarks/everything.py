@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import N_THREADS, command, show, timed
-from matplotlib.figure import Figure
 
 import fdaselect as fs
 
-STEPS = ("variables", "test", "levels", "intervals")
+STEPS = ("variables", "test", "drivers", "levels", "intervals")
 
 
 def write_input(data, folder):
@@ -21,11 +20,6 @@ def write_input(data, folder):
     pd.DataFrame(columns).rename_axis(["flight", "time"]).round(3).to_csv(folder / "curves.csv")
     pd.DataFrame({"flight": data.curves.ids, "y": data.y}).to_csv(folder / "y.csv", index=False)
     return folder / "curves.csv", folder / "y.csv"
-
-
-def draw_all(result):
-    for name in fs.plots.__all__:
-        getattr(fs.plots, name)(result, ax=Figure().add_subplot()).figure.draw_without_rendering()
 
 
 def measure(n_flights, folder):
@@ -50,7 +44,12 @@ def measure(n_flights, folder):
     times["all steps"] = seconds, command(*run, "--jobs", N_THREADS)
     seconds, result = timed(lambda: fs.load_result(out))
     times["load a result"] = seconds, np.nan
-    times["ten plots"] = timed(lambda: draw_all(result))[0], np.nan
+    times["score"] = (
+        timed(lambda: result.predict(data.curves))[0],
+        command("score", out, files[0], "--out", folder / "scores.csv"),
+    )
+    horizon = timed(lambda: fs.analyze(data.curves, data.y, steps="horizon", n_jobs=N_THREADS))
+    times["horizon"] = horizon[0], np.nan
     times["save, with the report"] = (
         timed(lambda: fs.save_result(result, out))[0],
         command("report", out),

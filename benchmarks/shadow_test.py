@@ -1,5 +1,7 @@
 """Error rates and power of the shadow test. Usage: shadow_test.py [PART ...]"""
 
+from time import process_time
+
 import designs
 import numpy as np
 import pandas as pd
@@ -38,6 +40,7 @@ def papers_settings():
 
 def design_trial(seed, name, *size):
     X, y, matters = getattr(designs, name)(np.random.default_rng(seed), *size)
+    start = process_time()
     table = fs.ShadowVIMP(n_jobs=1, random_state=seed).fit(X, y).table_
     passes = {
         column: table[column].to_numpy() <= ALPHA for column in ("p_value", "p_fdr", "p_fwer")
@@ -52,6 +55,7 @@ def design_trial(seed, name, *size):
         "fwer": passes["p_fwer"][~matters].any(),
         "first_four": passes["p_value"][:4].mean(),
         "others": passes["p_value"][4:].mean(),
+        "seconds": process_time() - start,
     }
 
 
@@ -59,6 +63,7 @@ def table_2(names=("friedman", "strobl", "nicodemus"), n=200, *size):
     for name in names:
         trials = repeat("_".join(map(str, [name, *size])), design_trial, n, name, *size)
         show(name, *size, n, *(percent(trials[column]) for column in trials.columns[:6]))
+        show("CPU seconds", trials["seconds"].mean())
         if name == "nicodemus":
             show("correlated", percent(trials["first_four"]), "others", percent(trials["others"]))
 

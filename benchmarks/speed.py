@@ -1,14 +1,16 @@
-"""Speed beside ranger, and at scale. Usage: speed.py [PART ...]. RSCRIPT names R's launcher."""
+"""Speed beside peers, and at scale. Usage: speed.py [PART ...]. RSCRIPT names R's launcher."""
 
+import os
 import resource
 import sys
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from time import perf_counter
+from time import perf_counter, process_time
+from unittest.mock import patch
 
-import designs
 import numpy as np
-from common import N_THREADS, main, ranger, show, timed
+from common import N_THREADS, command, main, ranger, show, timed
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 import fdaselect as fs
@@ -95,13 +97,16 @@ def one_shape(name, n, p, n_groups, n_tried, n_trees, classify):
 
 
 def analysis(*size):
-    data, y, truth = fleet(*size)
+    """Of a fleet of this size, or without one of the demo."""
+    flights = fs.simulate.approaches()
+    data, y, truth = fleet(*size) if size else (flights.curves, flights.y, flights.intervals)
     fs.group_importance(np.eye(20), np.arange(20.0), n_trees=2)
     starts = {}
     seconds, result = timed(
         lambda: fs.analyze(
             data,
             y,
+            groups=None if size else flights.groups,
             n_jobs=N_THREADS,
             progress=lambda step, _: starts.setdefault(step, perf_counter()),
         )
@@ -133,34 +138,48 @@ def in_own_process(*size):
         return pool.submit(analysis, *size).result()
 
 
+def beside_baseline(work, *arguments):
+    """Seconds now, and for the release in the folder that FDASELECT_BASELINE names."""
+    now = work(*arguments)
+    if not (baseline := os.environ.get("FDASELECT_BASELINE")):
+        return now
+    with patch.dict(os.environ, PYTHONPATH=baseline), patch("sys.path", [baseline, *sys.path]):
+        before = work(*arguments)
+    show("now", now, "baseline", before, "ratio", now / before)
+    return now
+
+
+def demo():
+    def demo_command():
+        with tempfile.TemporaryDirectory() as folder:
+            return min(command("demo", "--out", f"{folder}/{k}") for k in range(2))
+
+    beside_baseline(in_own_process)
+    beside_baseline(demo_command)
+
+
 def paper_size():
-    seconds = in_own_process(1868, 23, 512)
+    from lightgbm import LGBMRegressor
+
+    seconds = beside_baseline(in_own_process, 1868, 23, 512)
     data, y, _ = fleet(1868, 23, 512)
-    X = plain_coefficients(data)
-    # The difference takes out ranger's start-up, which does not grow with the trees.
-    few, more = (ranger(X, y, n_trees, X.shape[1] // 3)[0] for n_trees in (2, 8))
-    theirs = few + (more - few) / 6 * 498
-    show("ranger, 500 trees from 2 and 8", theirs, "ratio", theirs / seconds)
+    X, model = plain_coefficients(data), LGBMRegressor(n_jobs=N_THREADS, verbose=-1)
+    theirs = timed(lambda: model.fit(X, y))[0]
+    show("LightGBM", X.shape, theirs, "ratio", seconds / theirs)
 
 
-def degenhardt():
-    X, y, matters = designs.degenhardt(np.random.default_rng(0))
-    seconds, test = timed(lambda: fs.ShadowVIMP(n_jobs=N_THREADS).fit(X, y))
-    rough = fs.ShadowVIMP(recipe="paper", n_iterations=3, preselection=[(10, 0.3), (10, 0.15)])
-    theirs = 0.0
-    for n_groups, n_forests in zip(
-        rough.fit(X, y).stages_["n_groups"], (30, 120, 1000), strict=True
-    ):
-        both = np.hstack([X[:, :n_groups], X[::-1, :n_groups]])
-        theirs += n_forests * ranger(both, y, 10_000, int(np.sqrt(2 * n_groups)))[0]
-    sensitivity = (test.table_["p_fdr"][matters] <= 0.05).mean()
-    show(
-        seconds, theirs, rough.stages_["n_groups"].tolist(), "ratio", theirs / seconds, sensitivity
-    )
+def many_classes():
+    for n_classes in (10, 30, 100):
+        rng, y = np.random.default_rng(0), np.arange(300) % n_classes
+        curves = {f"v{k}": smooth_curves(rng, 300, 64) for k in range(4)}
+        curves["v0"] += smooth_curves(rng, n_classes, 64)[y]
+        start = process_time()
+        result = fs.analyze(curves, y.astype(str), n_jobs=1)
+        show(n_classes, process_time() - start, result.cv_score, result.significant)
 
 
 def large():
-    in_own_process(100_000, 20, 160, 0.01)
+    beside_baseline(in_own_process, 100_000, 20, 160, 0.01)
 
 
 def growth():
@@ -170,4 +189,4 @@ def growth():
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (forest, paper_size, degenhardt, large, growth)})
+    main({part.__name__: part for part in (forest, demo, paper_size, many_classes, large, growth)})
