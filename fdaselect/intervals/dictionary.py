@@ -18,6 +18,7 @@ _N_FINEST = 128  # stretches along a curve; locating refines the edges afterward
 _BLOCK = 512  # features at a time, to stay in the cache
 _CLIP = 4.0  # standard deviations, or the rare extremes of a few features would set the bar for all
 _STEPS_PER_SD = 127 / _CLIP
+_SMOOTHING = 0.3  # lifts the ceiling that few clusters set to a score; features stay comparable
 _MIN_NEW_SHARE = 1e-2  # of a feature's variance; less could be the rounding to bytes
 
 
@@ -42,17 +43,23 @@ class Dictionary:
         """`gains`, and each feature's scores against `residuals` (rows, outputs, shuffles).
 
         With `rescale`, a score is measured against the feature's own shuffles, since one that is
-        constant within clusters has far larger chance gains than one that is not.
+        constant within clusters has far larger chance gains than one that is not. A strong effect
+        inflates its own shuffles, so they are moved part of the way to what independent rows
+        would give, as in a pseudo-t statistic.
         """
         gains, scores = [], []
+        variance = np.square(residuals[:, :, 0]).sum() / max(len(basis) - basis.shape[1], 1) + 1e-30
         for block, new in self._blocks(basis):
             products = (block @ residuals.reshape(len(basis), -1)).reshape(-1, *residuals.shape[1:])
             gains.append(np.square(products[:, :, 0]).sum(axis=1) / new)
             if rescale:
                 products -= products.mean(axis=2, keepdims=True)
             squares = np.einsum("ijk,ijk->ik", products, products)
-            # The addition keeps the round-off of a feature that no shuffle changes from scoring.
-            scale = squares.mean(axis=1) + 1e-6 * gains[-1] * new + 1e-9 if rescale else new
+            scale = new * variance
+            if rescale:
+                # The addition keeps round-off from scoring, where no shuffle changes a feature.
+                own = squares.mean(axis=1) + 1e-6 * gains[-1] * new + 1e-9
+                scale = own * (scale / own) ** _SMOOTHING
             squares /= scale[:, None]
             scores.append(squares)
         return np.concatenate(gains), np.concatenate(scores)

@@ -37,9 +37,6 @@ class Shuffled:
     def scores(self, dictionary: Dictionary, *, pooled: bool = False) -> Scores:
         """Each is about 1 by chance, whatever the fit. `pooled` features count as one."""
         gains, scores = dictionary.scores(self.basis, self.residuals, self.rescale)
-        if not self.rescale:
-            n_free = len(self.basis) - self.basis.shape[1]
-            scores *= n_free / (np.square(self.residuals[:, :, 0]).sum() + 1e-30)
         if pooled:
             gains, scores = gains.sum(keepdims=True), scores.mean(axis=0, keepdims=True)
         # A shuffle that repeats the data must tie with it, whatever the rounding.
