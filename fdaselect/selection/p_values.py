@@ -112,7 +112,7 @@ class Comparison:
     @property
     def _error(self) -> Doubles:
         """The standard error of each score."""
-        return np.sqrt(1 / len(self._shadow) + self.scores**2 / (self._freedom + 2))
+        return np.asarray(np.sqrt(1 / len(self._shadow) + self.scores**2 / (self._freedom + 2)))
 
     def best_p_values(self, errors: float) -> Doubles:
         """The least that more iterations could give, since a small pool makes a p-value large."""

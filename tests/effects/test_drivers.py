@@ -53,7 +53,8 @@ def test_a_category_and_a_bundle_can_drive(rng):
 
 @pytest.mark.parametrize("known", ["number", "curve"])
 @pytest.mark.parametrize("classify", [False, True])
-def test_every_step_answers_beyond_what_is_known(rng, known, classify):
+def test_every_step_answers_beyond_what_is_known(known, classify):
+    rng = np.random.default_rng([classify, *known.encode()])
     data = curves(rng, "cause follower weight", 200)
     load = level(data["weight"], 20, 27)
     data["follower"] += 2 * load[:, None]

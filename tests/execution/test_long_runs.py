@@ -142,5 +142,6 @@ def test_a_cluster_gives_the_same_result_even_if_workers_are_lost(
     assert not victims
     assert len(set(sent)) == len(sent) == 3, "once each: the judge, and the forests of two steps"
     grown_here = sum(trees)
-    analyze()
-    assert grown_here < 0.1 * (sum(trees) - grown_here), "the workers must grow the forests"
+    work = analyze().work
+    planned = work[["n_forests", "n_trees", "n_iterations"]].prod(axis=1).sum()
+    assert sum(trees) - 2 * grown_here >= planned, "the workers must grow all that was planned"
