@@ -70,7 +70,7 @@ def table_2(names=("friedman", "strobl", "nicodemus"), n=200, *size):
 
 def degenhardt():
     for size in (50, 10):
-        table_2(["degenhardt"], 4, size)
+        table_2(["degenhardt"], 2, size)
 
 
 def null_data(seed, case):
