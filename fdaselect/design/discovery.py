@@ -128,11 +128,23 @@ def _of_series(blocks: Rows, order: Doubles, copies: Rows) -> Design:
     n_each = -(-_N_STRETCHES // len(members))
     for k, rows in enumerate(members):
         stretches[rows] = k * n_each + _places(sequence[rows]) * n_each // len(rows)
-    trends = [_splines(order[rows], _MAX_KNOTS // len(members)) for rows in members]
+    trends = [_waves(sequence[rows], _MAX_KNOTS // len(members)) for rows in members]
     nuisance = sparse.block_diag(trends, format="csr")[np.argsort(np.concatenate(members))]
     first_copy = np.unique(copies, return_index=True)[1][copies]
     units = renumbered(stretches[first_copy])
     return Design(units, blocks, sequence=sequence, is_series=True, nuisance=nuisance)
+
+
+def _waves(sequence: Rows, max_columns: int) -> sparse.csr_array:
+    """A line and the slowest waves, since what they leave of a series stays so when it is rotated.
+
+    Splines would leave the data a smaller space to share than it has with any rotated shadow.
+    """
+    position = _places(sequence)[:, None] / len(sequence)
+    n_columns = int(np.clip(len(sequence) // _ROWS_PER_KNOT, 1, max_columns))
+    angles = 2 * np.pi * position * np.arange(1, n_columns // 2)
+    lines = position ** np.arange(min(n_columns, 2))
+    return sparse.csr_array(np.hstack([lines, np.cos(angles), np.sin(angles)]))
 
 
 def _splines(order: Doubles, max_knots: int) -> sparse.csr_array:

@@ -9,13 +9,11 @@ from typing import Literal, cast
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
 
 from ..core.aliases import Doubles, Floats, Rows, Values
+from ..core.linear import orthonormal
 
 Contrast = Literal["between", "paired", "mixed"]
-
-_RIDGE = 1e-9  # a stretch of time without samples leaves its spline undetermined
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,9 +103,12 @@ class Design:
         """Columns (rows, columns) without what the nuisance explains."""
         if self.nuisance is None:
             return values
-        gram = self.nuisance.T @ self.nuisance + _RIDGE * sparse.eye_array(self.nuisance.shape[1])
-        weights = spsolve(gram.tocsc(), self.nuisance.T @ values).reshape(-1, values.shape[1])
-        return _like(values, values - self.nuisance @ weights)
+        return _like(values, values - self._nuisance_basis @ (self._nuisance_basis.T @ values))
+
+    @cached_property
+    def _nuisance_basis(self) -> Doubles:
+        assert self.nuisance is not None
+        return orthonormal(self.nuisance.toarray())
 
     def within(self, values: Values) -> Values:
         """Columns as departures from their unit's mean."""
