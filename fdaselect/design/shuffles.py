@@ -5,22 +5,16 @@ import numpy as np
 from ..core.aliases import Rows
 from .structure import Design
 
-# A series that is turned by less than this share of its length still lies beside itself.
-_LEAST_TURN = 0.05
 _SIMILAR_SET = 5  # units of neighbouring sizes; in fewer, too many would be their own donors
 
 
-def draw_donors(
-    design: Design, rng: np.random.Generator, *, within: bool = False, apart: bool = False
-) -> Rows:
+def draw_donors(design: Design, rng: np.random.Generator, *, within: bool = False) -> Rows:
     """One shuffle that keeps all that the design says rows share, and breaks the rest.
 
-    With `within`, the shuffle is for a comparison within units. With `apart`, a series never lies
-    beside itself. That suits a few shadows, whose spread one such shuffle would spoil; a test that
-    counts shuffles is exact only with all of them.
+    With `within`, the shuffle is for a comparison within units.
     """
     if design.is_series:
-        return _turn_series(design, rng, _LEAST_TURN * apart)
+        return _turn_series(design, rng)
     within = within or design.contrast == "paired"
     return _exchange_units(
         design, _similar_units(design, rng) if within else _any_units(design, rng), rng
@@ -71,11 +65,14 @@ def _exchange_units(design: Design, donor_of: Rows, rng: np.random.Generator) ->
     return np.asarray(lined_up[starts[donors] + (share % 1 * sizes[donors]).astype(np.intp)])
 
 
-def _turn_series(design: Design, rng: np.random.Generator, least: float) -> Rows:
-    """Each block is rotated in time as a whole, and reversed half of the time."""
+def _turn_series(design: Design, rng: np.random.Generator) -> Rows:
+    """Each block is rotated in time as a whole, and reversed half of the time.
+
+    Small turns count too: without them, false findings are twice as frequent.
+    """
     blocks, sizes = design.blocks, np.bincount(design.blocks)
     lined_up, starts, position = _line_up(blocks, design.sequence)
-    turns = (sizes * rng.uniform(least, 1 - least, len(sizes))).astype(np.intp)
+    turns = (sizes * rng.uniform(0, 1, len(sizes))).astype(np.intp)
     directions = rng.choice([-1, 1], len(sizes))
     turned = (directions[blocks] * position + turns[blocks]) % sizes[blocks]
     return np.asarray(lined_up[starts[blocks] + turned])

@@ -102,7 +102,7 @@ def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
                 seed=seed,
                 training=None if response is None else np.flatnonzero(~np.isnan(response)),
                 response=response,
-                donors=draw_donors(learner.outcome.design, rng, within=question.within, apart=True),
+                donors=draw_donors(learner.outcome.design, rng, within=question.within),
                 shallow=not task.plain,
                 max_rows=None if task.plain else MAX_ROWS_PER_TREE,
             )
