@@ -66,12 +66,14 @@ def intervals():
     table(["intervals", "drivers"], ["interval", "driver"])
 
 
-def levels_trial(seed, effect):
-    """In white noise, the outcome is one d2 coefficient in the middle of `cause`."""
+def levels_trial(seed, effect, size=1):
+    """In white noise, the outcome is one d2 coefficient of `cause`, `size` times the others'."""
     rng = np.random.default_rng([seed, effect])
     data = {name: rng.normal(size=(120, 64)) for name in ("cause", "a")}
-    details = pywt.wavedec(data["cause"], "db4", "periodization", level=2)[1]
-    y = effect * details[:, 8] + rng.normal(size=120)
+    bands = pywt.wavedec(data["cause"], "db4", "periodization", level=2)
+    y = effect * bands[1][:, 8] + rng.normal(size=120)
+    bands[1][:, 8] *= size
+    data["cause"] = pywt.waverec(bands, "db4", "periodization")
     with verdicts_only(), patch("fdaselect.analysis.levels.level_time_importance"):
         levels = fs.analyze(data, y, steps=["levels"], n_jobs=1, random_state=seed).levels
     passed = levels.query("p_fwer <= 0.05 and variable != '(all)'")
@@ -82,6 +84,8 @@ def levels_trial(seed, effect):
 def levels():
     without, beside = (repeat(f"grid_levels_{k}", levels_trial, N_SETS, k) for k in (0, 1))
     show("levels", percent(without["false"]), percent(beside["false"]), percent(beside["found"]))
+    above = repeat("grid_levels_above_noise", levels_trial, N_SETS, 1, 3)
+    show("above the noise", "", percent(above["false"]), percent(above["found"]))
 
 
 if __name__ == "__main__":
