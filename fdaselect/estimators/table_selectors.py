@@ -251,9 +251,8 @@ class ShadowVIMP(_GroupSelector):
     Attributes
     ----------
     table_ : DataFrame of shape (groups, 4)
-        `p_value`, `p_fdr`, `p_fwer`, and the last `stage` that the group was in. One left behind in
-        pre-selection has that stage's `p_value`. With a schedule of your own or the paper's, the
-        other two are then 1.
+        `p_value`, `p_fdr`, `p_fwer`, and the last `stage` that the group was in. One dropped in
+        pre-selection has that stage's `p_value`, and 1 for the other two.
     history_ : DataFrame
         z of each group (`original`) and of its `shadow`, by `stage` and `iteration`.
     stages_ : DataFrame

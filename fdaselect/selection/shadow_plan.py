@@ -24,8 +24,7 @@ _N_PILOT_ITERATIONS = 8
 _LOOKS = (8, 16, 32, 64, 120)  # iterations after which the test may stop
 _ENOUGH_VALUES = 128  # in the pool; an undecided stage goes on until it has so many
 _STAGE_WORK = 55_000_000  # and beyond that while it has cost less: a second or two
-# Above 0.01, a p-value is precise enough. The rest gain from a forest with fewer rivals.
-_PRESELECTION = ((20, 0.30), (30, 0.01))
+_PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
 _TRIED_RANGE = (4, 400)
 
 
@@ -108,8 +107,7 @@ def plan_stage(
     per_tree = tree_work(n_rows, n_tried)
 
     # A tree meets only a few of many groups, and each must then pass a stricter correction.
-    n_rivals = n_hypotheses if _is_wide(settings, n_hypotheses) else len(sizes)
-    width = np.clip((n_rivals / _GROUPS_PER_TREE) ** 2, 1, _MAX_WIDTH)
+    width = np.clip((len(sizes) / _GROUPS_PER_TREE) ** 2, 1, _MAX_WIDTH)
     affordable = np.clip(_ITERATION_WORK * width / per_tree, *_TREE_RANGE) / min(n_forests, 2)
     n_trees = settings.n_trees or settings.effort * affordable
     if pilot is None and not settings.plain:
@@ -127,10 +125,6 @@ def plan_stage(
     return Plan(repeats, n_tried, n_trees, looks, work)
 
 
-def _is_wide(settings: ShadowSettings, n_hypotheses: int) -> bool:
-    return n_hypotheses > FEW_GROUPS and settings.preselection is None
-
-
 def _looks(
     settings: ShadowSettings, n_groups: int, n_hypotheses: int, n_affordable: float
 ) -> tuple[int, ...]:
@@ -138,7 +132,7 @@ def _looks(
         return (settings.n_iterations,)
     if settings.method == "tail":
         # A strict correction reads the pool far out in its tail, and so needs a larger one.
-        if _is_wide(settings, n_hypotheses):
+        if n_hypotheses > FEW_GROUPS and settings.preselection is None:
             return _LOOKS[1:4]
         most = max(_LOOKS[1], n_affordable)
         return tuple(n for n in _LOOKS if n <= most or n // 2 * n_groups < _ENOUGH_VALUES)

@@ -110,8 +110,7 @@ class _Run:
         n_least = max(FEW_GROUPS // 2, len(self._groups) // 25) if automatic else 0
         n_survivors = max(int((p_values <= level).sum()), n_least)
         ranked = self.open[np.lexsort((-found.scores, p_values))]
-        # As in the paper, a schedule of the user's own gives up the groups that it leaves behind.
-        self._dropped[ranked[n_survivors:]] = not automatic
+        self._dropped[ranked[n_survivors:]] = True
         self.open = np.sort(ranked[:n_survivors])
 
     def stage(self, runner: ForestRunner, n_iterations: int, *, is_last: bool) -> Comparison:

@@ -78,17 +78,7 @@ def test_every_group_has_a_row_and_holm_can_be_reached(staged):
     assert list(test.table_.index) == [f"x{j}" for j in range(50)]
     assert test.stages_["n_groups"].iloc[-1] < 50
     assert list(test.table_.index[test.table_["p_fwer"] <= 0.05]) == ["x0", "x1"]
-    np.testing.assert_allclose(
-        test.table_["p_fdr"], false_discovery_control(test.table_["p_value"])
-    )
-
-
-def test_a_schedule_of_the_users_gives_up_what_it_leaves_behind(staged):
-    X, _ = staged
-    test = fs.ShadowVIMP(n_trees=100, preselection=[(10, 0.1)]).fit(X, X[:, 0])
-    left = test.table_.query("stage == 2")
-    assert (left["p_value"] < 1).any()
-    assert (left[["p_fdr", "p_fwer"]] == 1).all(axis=None)
+    assert (test.table_.query("1 < stage < 4")[["p_fdr", "p_fwer"]] == 1).all(axis=None)
 
 
 def test_the_history_gives_the_p_values_again(staged):
