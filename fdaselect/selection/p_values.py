@@ -116,7 +116,9 @@ class Comparison:
 
     def best_p_values(self, errors: float) -> Doubles:
         """The least that more iterations could give, since a small pool makes a p-value large."""
-        return np.minimum(self.p_values(errors), ndtr(-self.scores - errors * self._error))
+        return np.asarray(
+            np.minimum(self.p_values(errors), ndtr(-self.scores - errors * self._error))
+        )
 
     def p_values(self, errors: float = 0.0) -> Doubles:
         """Ties count against a group. `errors` first moves each score by so many of its own."""
