@@ -53,8 +53,9 @@ def peer_trial(seed, name):
     X, ends = (X - X.mean(axis=0)) / X.std(axis=0), np.cumsum([b.shape[1] for b in blocks.values()])
     groups = dict(zip(blocks, map(list, np.split(np.arange(X.shape[1]), ends[:-1])), strict=True))
     folds = KFold(5, shuffle=True, random_state=seed)
+    options = {"feature_types": "continuous"} if name == "CFI" else {}
     peer = getattr(hidimstat, f"{name}CV")(
-        RidgeCV(np.logspace(-1, 3, 9)), folds, features_groups=groups
+        RidgeCV(np.logspace(-1, 3, 9)), folds, features_groups=groups, **options
     )
     seconds, _ = timed(lambda: peer.fit_importance(X, data.y.to_numpy()))
     passed = holm(np.nan_to_num(np.ravel(peer.pvalues_), nan=1)) <= 0.05
