@@ -1,4 +1,4 @@
-"""The simulation designs of the shadowVIMP paper. Each gives X, y and which columns matter."""
+"""The shadowVIMP paper's designs, and one more. Each gives X, y and which columns matter."""
 
 import numpy as np
 import pandas as pd
@@ -35,3 +35,11 @@ def degenhardt(rng, size=50):
     noise = rng.normal(scale=0.3, size=(N_ROWS, 6 * size))
     X[:, : 6 * size] = np.repeat(z.T, size, axis=1) + 0.01 + spread * noise
     return X, y + rng.normal(scale=0.2, size=N_ROWS), np.arange(5000) < 3 * size
+
+
+def biomarkers(rng, n_raised=30):
+    """Two classes of 200 and 100 rows. Of 120 columns in correlated tens, some differ by class."""
+    y = np.arange(300) % 3 == 0
+    X = 0.6 * np.repeat(rng.normal(size=(300, 12)), 10, axis=1) + 0.8 * rng.normal(size=(300, 120))
+    X[:, :n_raised] += y[:, None] * rng.permutation(np.linspace(0.2, 0.9, n_raised))
+    return X, y, np.arange(120) < n_raised

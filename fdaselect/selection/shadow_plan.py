@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, sqrt
+from math import ceil, isqrt, sqrt
+from typing import Literal
 
 import numpy as np
 
 from ..core.aliases import MaxFeatures
+from ..design.outcome import Outcome
 from ..forest import tree_work
 from .learners import count_tried
 from .p_values import Method
+
+Role = Literal["equal", "leading", "reserve"]
 
 FEW_GROUPS = 40
 """Up to so many groups, pre-selection would save less than its stages cost."""
@@ -26,6 +30,9 @@ _ENOUGH_VALUES = 128  # in the pool; an undecided stage goes on until it has so 
 _STAGE_WORK = 55_000_000  # and beyond that while it has cost less: a second or two
 _PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
 _TRIED_RANGE = (4, 400)
+_MAX_DEEP_ROWS = 500  # on more, too few trees are affordable to average out a deep one's noise
+_DEEP_TREES = 2  # times the budget, since a deep tree's importance is noisier
+_HANDICAP = 1.5  # standard deviations, which leaves a reserve a fifth of its share of the level
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,10 @@ class Plan:
         The counts of iterations after which the stage may end.
     work : float
         The cost of the forest.
+    deep : bool
+        Whether it is the paper's forest: grown in full, and with classes as they are.
+    handicap : float
+        Taken off its z, in standard deviations of the shadows, before a group's largest counts.
     """
 
     repeats: tuple[int, ...]
@@ -70,6 +81,8 @@ class Plan:
     n_trees: int
     looks: tuple[int, ...]
     work: float
+    deep: bool = False
+    handicap: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -87,6 +100,19 @@ def plan_preselection(settings: ShadowSettings, n_groups: int) -> Sequence[tuple
     return _PRESELECTION if n_groups > FEW_GROUPS else ()
 
 
+def plan_roles(outcome: Outcome, n_groups: int, n_forests: int, is_last: bool) -> list[Role]:
+    """Whether the paper's forest leads a stage, and the others only catch what it masks.
+
+    A correction for many groups reads the shadows far out in their tail. The votes of deep trees on
+    classes are bounded, so that tail is lighter, but they need many trees and even classes.
+    """
+    design, n_used = outcome.design, outcome.quota(slice(None), _MAX_DEEP_ROWS).sum()
+    is_simple = design.rows_are_units and design.nuisance is None and n_used == len(outcome)
+    if is_last and n_groups > FEW_GROUPS and outcome.classes and is_simple:
+        return ["reserve" if k else "leading" for k in range(n_forests)]
+    return ["equal"] * n_forests
+
+
 def plan_stage(
     settings: ShadowSettings,
     n_rows: int,
@@ -94,6 +120,7 @@ def plan_stage(
     n_forests: int,
     n_hypotheses: int,
     pilot: Pilot | None,
+    role: Role = "equal",
 ) -> Plan:
     """Trees and iterations for groups of these `sizes`. Without a `pilot`, those of the pilot."""
     mean_size = sum(sizes) / len(sizes)
@@ -103,12 +130,14 @@ def plan_stage(
     # Few for single columns, so that correlated ones each get a turn; more for large groups, in
     # which only a few columns may matter.
     auto = int(np.clip(sqrt(n_columns) * 0.45 * mean_size**0.42, *_TRIED_RANGE))
+    auto = max(auto, isqrt(n_columns)) if role == "leading" else auto
     n_tried = count_tried(settings.max_features, n_columns, min(auto, n_columns // 2))
     per_tree = tree_work(n_rows, n_tried)
 
     # A tree meets only a few of many groups, and each must then pass a stricter correction.
     width = np.clip((len(sizes) / _GROUPS_PER_TREE) ** 2, 1, _MAX_WIDTH)
-    affordable = np.clip(_ITERATION_WORK * width / per_tree, *_TREE_RANGE) / min(n_forests, 2)
+    affordable = np.clip(_ITERATION_WORK * width / per_tree, *_TREE_RANGE)
+    affordable *= _DEEP_TREES if role == "leading" else 1 / min(n_forests, 2)
     n_trees = settings.n_trees or settings.effort * affordable
     if pilot is None and not settings.plain:
         n_trees = max(n_trees / 2, min(n_trees, _MIN_TREES))
@@ -122,7 +151,8 @@ def plan_stage(
     if pilot is not None or settings.plain:
         n_affordable = settings.effort * _STAGE_WORK / (n_forests * work)
         looks = _looks(settings, len(sizes), n_hypotheses, n_affordable)
-    return Plan(repeats, n_tried, n_trees, looks, work)
+    deep, handicap = settings.plain or role == "leading", _HANDICAP * (role == "reserve")
+    return Plan(repeats, n_tried, n_trees, looks, work, deep, handicap)
 
 
 def _looks(

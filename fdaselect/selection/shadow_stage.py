@@ -46,7 +46,6 @@ class _PlannedForest:
 class _Iterations:
     forests: Sequence[_PlannedForest]
     n_groups: int
-    plain: bool
     seed: tuple[int, ...]
     numbers: range = range(0)
 
@@ -55,7 +54,6 @@ def run_stage(
     runner: ForestRunner,
     groups: Sequence[Columns],
     forests: Sequence[tuple[Question, Plan]],
-    plain: bool,
     seed: tuple[int, ...],
     is_settled: Callable[[Doubles], bool],
 ) -> Doubles:
@@ -66,7 +64,8 @@ def run_stage(
         listed = [np.tile(groups[g], n) for g, n in pairs]
         shadows = [columns + runner.data.coded.codes.shape[1] for columns in listed]
         planned.append(_PlannedForest(question, plan, *side_by_side([*listed, *shadows])))
-    task, looks = _Iterations(planned, len(groups), plain, seed), planned[0].plan.looks
+    task, looks = _Iterations(planned, len(groups), seed), planned[0].plan.looks
+    handicaps = np.array([each.plan.handicap for each in planned])
     z = np.empty((len(planned), 2, 0, len(groups)))
     size = ceil(_TASK_WORK / sum(each.plan.work for each in planned))
     for look in looks:
@@ -74,15 +73,16 @@ def run_stage(
         tasks = [replace(task, numbers=numbers[i : i + size]) for i in range(0, len(numbers), size)]
         part = runner.portion(numbers.start / looks[-1], look / looks[-1])
         z = np.concatenate([z, *(each["z"] for each in part.map(_iterate, tasks))], axis=2)
-        if look == looks[-1] or is_settled(_largest(z)):
+        if look == looks[-1] or is_settled(_largest(z, handicaps)):
             break
-    return _largest(z)
+    return _largest(z, handicaps)
 
 
-def _largest(z: Doubles) -> Doubles:
+def _largest(z: Doubles, handicaps: Doubles) -> Doubles:
     """Over a group's forests, for it and its shadow alike, once their shadows spread alike."""
     spread = np.sqrt(np.maximum(np.nanmean(z[:, 1].var(axis=1), axis=1), 1))
-    return np.asarray(np.nanmax(z * (spread.min() / spread)[:, None, None, None], axis=0))
+    alike = z.T * (spread.min() / spread) - handicaps * spread.min()
+    return np.asarray(np.nanmax(alike.T, axis=0))
 
 
 def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
@@ -94,7 +94,7 @@ def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
             response = question.response
             measures = grow_forest(
                 learner.within.coded if question.within else learner.coded,
-                learner.outcome,
+                replace(learner.outcome, balanced=False) if forest.plan.deep else learner.outcome,
                 forest.columns,
                 forest.groups,
                 n_trees=forest.plan.n_trees,
@@ -103,8 +103,8 @@ def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
                 training=None if response is None else np.flatnonzero(~np.isnan(response)),
                 response=response,
                 donors=draw_donors(learner.outcome.design, rng, within=question.within),
-                shallow=not task.plain,
-                max_rows=None if task.plain else MAX_ROWS_PER_TREE,
+                shallow=not forest.plan.deep,
+                max_rows=None if forest.plan.deep else MAX_ROWS_PER_TREE,
             )
             z[k, :, i][:, question.members] = measures.z.reshape(2, -1)
     return {"z": z}

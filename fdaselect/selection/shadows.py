@@ -12,7 +12,7 @@ from ..design.outcome import Outcome
 from .elimination import group_index
 from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner
 from .p_values import P_VALUES, Comparison, corrections
-from .shadow_plan import FEW_GROUPS, Pilot, ShadowSettings, plan_preselection, plan_stage
+from .shadow_plan import FEW_GROUPS, Pilot, ShadowSettings, plan_preselection, plan_roles, plan_stage
 from .shadow_stage import Question, run_stage
 from .splits import Split
 
@@ -121,14 +121,15 @@ class _Run:
         questions, sizes = self._questions(runner), np.array(list(map(len, groups)))
         n_rows = int(runner.data.outcome.quota(slice(None), MAX_ROWS_PER_TREE).sum())
         counts = len(questions), self._n_hypotheses, self._pilot
+        roles = plan_roles(runner.data.outcome, len(self._groups), len(questions), is_last)
         plans = [
-            plan_stage(settings, n_rows, sizes[q.members].tolist(), *counts) for q in questions
+            plan_stage(settings, n_rows, sizes[question.members].tolist(), *counts, role)
+            for question, role in zip(questions, roles, strict=True)
         ]
         z = run_stage(
             runner,
             groups,
             list(zip(questions, plans, strict=True)),
-            settings.plain,
             (*self._seed, number),
             lambda z: self._is_decided(Comparison(z[0], z[1], method)),
         )
