@@ -1,7 +1,8 @@
 """The compiled loop over trees. Each is scored as soon as it is grown, and then overwritten."""
 
+from .categories import list_categories, order_categories
 from .jit import entry
-from .sampling import Random, draw_bag, fill_pool, order_categories
+from .sampling import Random, draw_bag, fill_pool
 from .scoring import score_out_of_bag, vote_held_out
 from .state import Problem, Totals, Workspace
 from .tree import grow_tree
@@ -20,11 +21,11 @@ def grow_trees(
     for slot in range(len(search.deck)):
         search.deck[slot] = slot
     for first in range(0, n_trees, trees_per_pool):
-        n_rows, n_clusters, n_categories = fill_pool(problem, pool, random)
+        n_rows, n_clusters = fill_pool(problem, pool, random)
+        n_categories = list_categories(problem, pool)
         for _ in range(min(trees_per_pool, n_trees - first)):
             n_in, n_out = draw_bag(pool, tree, n_rows, n_clusters, random)
-            for slot in pool.category_slots[:n_categories]:
-                order_categories(problem, pool, slot, n_rows, random)
+            order_categories(problem, pool, n_categories, n_rows, random)
             n_inner = grow_tree(problem, pool, tree, search, n_in, random)
             vote_held_out(problem, pool, tree, routes, totals, n_rows)
             if n_out:

@@ -88,14 +88,14 @@ def add_times(builder: Any, floats: Any, counts: Any, factor: Any) -> Any:
     return builder.bitcast(total, _INTS)
 
 
-def _gain(builder: Any, sums: Any, weight: Any, total_weight: Any) -> Any:
+def _gain(builder: Any, squares: Any, weight: Any, total_weight: Any) -> Any:
     """sum² / (left weight * right weight), for a centred sum.
 
     A gain is a float's bits. They are never negative, so they compare as integers do.
     """
     total = builder.sitofp(spread(builder, total_weight, _INTS), _FLOATS)
     balance = builder.fmul(weight, builder.fsub(total, weight))
-    gain = builder.fdiv(builder.fmul(sums, sums), balance)
+    gain = builder.fdiv(squares, balance)
     two_sided = builder.fcmp_ordered(">", balance, _FLOATS(None))
     return builder.bitcast(builder.select(two_sided, gain, _FLOATS(None)), _INTS)
 
@@ -107,17 +107,23 @@ def packed_gain(builder: Any, left: Any, weight_bits: Any, total_weight: Any) ->
     sums = builder.ashr(left, shift)
     weight = builder.sub(left, builder.shl(sums, shift))
     sums, weight = (builder.sitofp(each, _FLOATS) for each in (sums, weight))
-    return _gain(builder, sums, weight, total_weight)
+    return _gain(builder, builder.fmul(sums, sums), weight, total_weight)
 
 
 @_gives_lanes
-def float_gain(builder: Any, sums: Any, weight: Any, total_weight: Any) -> Any:
-    """The gain for a sum and a weight from `add_times`."""
-    sums, weight = (builder.bitcast(each, _FLOATS) for each in (sums, weight))
-    return _gain(builder, sums, weight, total_weight)
+def float_gain(builder: Any, squares: Any, weight: Any, total_weight: Any) -> Any:
+    """The gain for a squared sum and a weight from `add_times`."""
+    squares, weight = (builder.bitcast(each, _FLOATS) for each in (squares, weight))
+    return _gain(builder, squares, weight, total_weight)
 
 
 @_gives_lanes
-def add_gains(builder: Any, a: Any, b: Any) -> Any:
+def square(builder: Any, floats: Any) -> Any:
+    floats = builder.bitcast(floats, _FLOATS)
+    return builder.bitcast(builder.fmul(floats, floats), _INTS)
+
+
+@_gives_lanes
+def add_floats(builder: Any, a: Any, b: Any) -> Any:
     total = builder.fadd(builder.bitcast(a, _FLOATS), builder.bitcast(b, _FLOATS))
     return builder.bitcast(total, _INTS)

@@ -12,7 +12,7 @@ class Node(NamedTuple):
     """The rows now in a `Search`."""
 
     n_rows: int
-    n_outputs: int  # 0 if all rows have one outcome
+    n_outputs: int  # 0 if all rows have one outcome; above 1, the classes present
     weight: int
     weight_bits: int
     mean: float
@@ -21,7 +21,7 @@ class Node(NamedTuple):
 
 @inner
 def pack_node(problem: Problem, pool: Pool, search: Search, rows: Indices) -> Node:
-    """Fill `search.offsets` and `search.packed`, for the outcome or for each class present."""
+    """Fill `search.offsets`, and `search.packed` if the node has one output."""
     step = 1 if len(rows) <= MAX_SPLIT_ROWS else (len(rows) - 1) // MAX_SPLIT_ROWS + 1
     n_rows = weight = 0
     for k in range(problem.n_classes):
@@ -40,22 +40,16 @@ def pack_node(problem: Problem, pool: Pool, search: Search, rows: Indices) -> No
 
     if not problem.n_classes:
         mean, spread = _moments(search, n_rows, weight)
-        if spread:
-            _pack_output(search, Node(n_rows, 0, weight, bits, mean, spread), -1)
-        return Node(n_rows, int(spread > 0), weight, bits, mean, spread)
-    n_present = 0
-    for k in range(problem.n_classes):
-        n_present += search.class_weight[k] > 0
-    # Two classes mirror each other, so one of them is enough.
-    n_wanted, n_outputs = n_present if n_present > 2 else n_present - 1, 0
-    # One scale for all classes, so that their gains add up to the fall in Gini impurity.
-    spread = weight / 2
-    for k in range(problem.n_classes):
-        if n_outputs < n_wanted and search.class_weight[k]:
-            mean = search.class_weight[k] / weight
-            _pack_output(search, Node(n_rows, n_outputs, weight, bits, mean, spread), k)
-            n_outputs += 1
-    return Node(n_rows, n_outputs, weight, bits, 0.0, spread)
+        node = Node(n_rows, int(spread > 0), weight, bits, mean, spread)
+    else:
+        n_present = 0
+        for k in range(problem.n_classes):
+            n_present += search.class_weight[k] > 0
+        # Two classes mirror each other, so one of them is enough.
+        node = Node(n_rows, n_present - (n_present <= 2), weight, bits, 0.0, weight / 2)
+    if node.n_outputs == 1:
+        pack_output(problem, search, node, 0)
+    return node
 
 
 @inner
@@ -71,16 +65,20 @@ def _moments(search: Search, n_rows: int, weight: int) -> tuple[float, float]:
 
 
 @inner
-def _pack_output(search: Search, node: Node, label: int) -> None:
-    """Append the indicator of one class, or for label -1 the outcome."""
-    y, weights, packed = search.y, search.weights, search.packed[node.n_outputs]
+def pack_output(problem: Problem, search: Search, node: Node, output: int) -> None:
+    """Fill `search.packed` with the outcome, or the indicator of one of the classes present."""
+    y, weights, packed, label, mean = search.y, search.weights, search.packed, -1, node.mean
+    while problem.n_classes and output >= 0:
+        label += 1
+        output -= search.class_weight[label] > 0
+        mean = search.class_weight[label] / node.weight
     scale = (1 << (31 - node.weight_bits)) / node.spread
     # The running sum is rounded. Rounding each row would bias all rows of a class alike, and a
     # total that is not zero makes cutting off a single row look best.
     exact, before = 0.0, 0
     for i in range(node.n_rows):
         value = np.float32(y[i] == label) if label >= 0 else y[i]
-        exact += weights[i] * (value - node.mean) * scale
+        exact += weights[i] * (value - mean) * scale
         rounded = int(np.rint(exact))
         packed[i] = ((rounded - before) << node.weight_bits) + weights[i]
         before = rounded

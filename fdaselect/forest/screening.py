@@ -14,7 +14,7 @@ from . import lanes, strips
 from .batching import make_batches, perfect_gain
 from .jit import inner
 from .lanes import LANES
-from .packing import Node
+from .packing import Node, pack_output
 from .sampling import Random, draw_below
 from .state import N_CODES, N_CUTS, Pool, Problem, Search
 from .strips import N_AT_ONCE, WIDTH
@@ -30,13 +30,15 @@ _PERFECT = 1 - 1e-5  # allows for rounding
 
 
 @inner
-def _choose_pivots(search: Search, node: Node, random: Random) -> tuple[int, int]:
+def _choose_pivots(problem: Problem, search: Search, node: Node, random: Random) -> tuple[int, int]:
     """Fill `search.pivots` and `search.heavy`. Returns the counts of high and low heavy rows."""
     for k in range(_N_RANDOM_PIVOTS):
         position = (k * node.n_rows + draw_below(random, node.n_rows)) // _N_RANDOM_PIVOTS
         search.pivots[k] = search.offsets[position]
-    packed = search.packed[draw_below(random, node.n_outputs)]
-    total = np.int64(0)
+    output = draw_below(random, node.n_outputs)
+    if node.n_outputs > 1:
+        pack_output(problem, search, node, output)
+    packed, total = search.packed, np.int64(0)
     for i in range(node.n_rows):
         total += abs(np.int64(packed[i]))
     heavy = int(_HEAVY * total / node.n_rows)
@@ -104,32 +106,33 @@ def _gains_at(search: Search, cut: int, n_batches: int, n_listed: int) -> Any:
         counts = lanes.load_bytes(search.counts, at + LANES)
         back_sums = lanes.add_times(back_sums, counts, value)
         back_weight = lanes.add_times(back_weight, counts, np.float32(1))
-    front = lanes.float_gain(front_sums, front_weight, n_listed)
-    return front, lanes.float_gain(back_sums, back_weight, n_listed)
+    front, back = lanes.square(front_sums), lanes.square(back_sums)
+    return (
+        lanes.float_gain(front, front_weight, n_listed),
+        lanes.float_gain(back, back_weight, n_listed),
+    )
 
 
 @inner
 def _class_gains_at(search: Search, start: int, n_batches: int, n_listed: int) -> Any:
     """The same in one half, for many classes. Each needs only its own count and that of all."""
-    above = gain = sums = lanes.full(0)
+    above = squares = sums = lanes.full(0)
     for batch in range(n_batches):
         above = lanes.add(above, lanes.load_bytes(search.counts, batch * _BATCH_BYTES + start))
-    weight = lanes.add_times(lanes.full(0), above, np.float32(1))
     for batch in range(n_batches):
         counts = lanes.load_bytes(search.counts, batch * _BATCH_BYTES + start)
         sums = lanes.add_times(sums, counts, np.float32(n_listed))
         if search.batch_values[batch]:
             sums = lanes.add_times(sums, above, -search.batch_values[batch])
-            gain = lanes.add_gains(gain, lanes.float_gain(sums, weight, n_listed))
-            sums = lanes.full(0)
-    return gain
+            squares, sums = lanes.add_floats(squares, lanes.square(sums)), lanes.full(0)
+    return lanes.float_gain(squares, lanes.add_times(lanes.full(0), above, np.float32(1)), n_listed)
 
 
 @inner
 def screen(problem: Problem, pool: Pool, search: Search, node: Node, random: Random) -> int:
     """Put the most promising of `n_tried` slots in `search.deck`, and return how many."""
     exact = node.n_rows <= N_CUTS
-    n_high, n_low = (0, 0) if exact else _choose_pivots(search, node, random)
+    n_high, n_low = (0, 0) if exact else _choose_pivots(problem, search, node, random)
     n_listed, n_batches = make_batches(problem, search, node)
     enough = np.float32(np.inf)
     if node.n_outputs == 1 and problem.n_tried > WIDTH and (exact or n_batches == 2):

@@ -9,10 +9,11 @@ from .packing import Node
 from .sampling import Random, draw_below
 from .screening import screen
 from .state import Pool, Problem, Search
-from .vectors import store
+from .vectors import lowest_bit, store
 
 MAX_UNSCREENED = 8
 _MAX_PAIRWISE_ROWS = 32
+_GAIN_STEPS = 2.0**24  # far finer than any real gain, and far coarser than round-off
 
 
 @inner
@@ -26,31 +27,67 @@ def scan_slot(pool: Pool, search: Search, node: Node, slot: int) -> int:
             for i in range(first, min(first + LANES, node.n_rows)):
                 code = codes[search.offsets[np.uint64(i)]]
                 thresholds = lanes.where_below(position, i, thresholds, code)
-            gain = lanes.full(0)
-            for k in range(node.n_outputs):
-                left = lanes.full(0)
-                for i in range(node.n_rows):
-                    more = lanes.add(left, search.packed[k, i])
-                    left = lanes.where_below(thresholds, codes[search.offsets[i]], left, more)
-                gain = lanes.add_gains(gain, lanes.packed_gain(left, node.weight_bits, node.weight))
+            left = lanes.full(0)
+            for i in range(node.n_rows):
+                more = lanes.add(left, search.packed[i])
+                left = lanes.where_below(thresholds, codes[search.offsets[i]], left, more)
+            gain = lanes.packed_gain(left, node.weight_bits, node.weight)
             best = lanes.maximum(best, lanes.tag(gain, thresholds))
         return lanes.largest(best)  # type: ignore[no-any-return]
-    for k in range(node.n_outputs):
-        used = 0  # at least the largest code
-        for i in range(node.n_rows):
-            code = codes[search.offsets[i]]
-            search.histogram[code] += search.packed[k, i]
-            used |= code
-        left = lanes.full(0)
-        for first in range(0, used + 1, LANES):
-            left = lanes.running_sum(lanes.load(search.histogram, first), left)
-            store(search.histogram, first, lanes.full(0))
-            gain = lanes.packed_gain(left, node.weight_bits, node.weight)
-            if k:
-                gain = lanes.add_gains(gain, lanes.load(search.gains, first))
-            store(search.gains, first, gain)
-            best = lanes.maximum(best, lanes.tag(gain, lanes.count_from(first)))
+    used = 0  # at least the largest code
+    for i in range(node.n_rows):
+        code = codes[search.offsets[i]]
+        search.histogram[code] += search.packed[i]
+        used |= code
+    left = lanes.full(0)
+    for first in range(0, used + 1, LANES):
+        left = lanes.running_sum(lanes.load(search.histogram, first), left)
+        store(search.histogram, first, lanes.full(0))
+        gain = lanes.packed_gain(left, node.weight_bits, node.weight)
+        best = lanes.maximum(best, lanes.tag(gain, lanes.count_from(first)))
     return lanes.largest(best)  # type: ignore[no-any-return]
+
+
+@inner
+def scan_classes(pool: Pool, search: Search, node: Node, slot: int) -> int:
+    """As `scan_slot`, for the Gini gain among three or more classes, at a cost per row alone.
+
+    Rows pass to the left in the order of their codes, and each changes one class's square.
+    """
+    codes, last_row, used, one = (
+        pool.codes[slot:],
+        search.histogram,
+        search.used_codes,
+        np.uint64(1),
+    )
+    right_squares = 0
+    for i in range(node.n_rows):
+        code, label = np.uint64(codes[search.offsets[i]]), np.uint32(search.y[i])
+        search.same_code[i], last_row[code] = last_row[code], i + 1
+        used[code >> np.uint64(6)] |= one << (code & np.uint64(63))
+        search.left_weight[label] = 0
+        right_squares += search.weights[i] * search.class_weight[label]
+    unsplit, left_squares, n_left, best = right_squares / node.weight, 0, 0, 0
+    for word in range(len(used)):
+        while used[word]:
+            threshold = 64 * word + lowest_bit(used[word])
+            used[word] &= used[word] - one
+            row, last_row[np.uint64(threshold)] = last_row[np.uint64(threshold)], 0
+            while row:
+                at = np.uint64(row - 1)
+                label, weight, row = (
+                    np.uint32(search.y[at]),
+                    search.weights[at],
+                    search.same_code[at],
+                )
+                left = search.left_weight[label]
+                left_squares += weight * (2 * left + weight)
+                right_squares -= weight * (2 * (search.class_weight[label] - left) - weight)
+                search.left_weight[label], n_left = left + weight, n_left + weight
+            if n_left < node.weight:
+                gain = left_squares / n_left + right_squares / (node.weight - n_left) - unsplit
+                best = max(best, int(gain * _GAIN_STEPS) << 8 | threshold)
+    return best
 
 
 @inner
@@ -68,7 +105,10 @@ def best_split(
             deck[k], deck[other] = deck[other], deck[k]
     best_slot, best = -1, 0
     for k in range(n_candidates):
-        found = scan_slot(pool, search, node, deck[k])
+        if node.n_outputs == 1:
+            found = scan_slot(pool, search, node, deck[k])
+        else:
+            found = scan_classes(pool, search, node, deck[k])
         if found >> 8 > best >> 8:
             best_slot, best = deck[k], found
     return best_slot, best & 255

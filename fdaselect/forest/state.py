@@ -67,6 +67,7 @@ class Pool(NamedTuple):
     weights: NDArray[np.int32]  # the same, by row
     category_slots: Indices
     category_stats: NDArray[np.float64]  # (3, N_CODES)
+    category_ranks: NDArray[np.uint8]  # by row, of the column that was ranked last
     class_counts: NDArray[np.int64]  # (2, classes)
 
 
@@ -94,10 +95,12 @@ class Search(NamedTuple):
     y: NDArray[np.float32]
     weights: NDArray[np.int32]
     heavy: NDArray[np.uint64]  # (2, rows): offsets of rows far above, and far below, the mean
-    packed: NDArray[np.int32]  # (outputs, rows): weighted centred outcome above the weight
+    packed: NDArray[np.int32]  # by row: its weighted centred outcome, above its weight
     class_weight: NDArray[np.int64]
-    histogram: NDArray[np.int32]
-    gains: NDArray[np.int32]
+    left_weight: NDArray[np.int64]  # by class
+    histogram: NDArray[np.int32]  # by code; all 0 between scans, as is `used_codes`
+    used_codes: NDArray[np.uint64]  # a bit each
+    same_code: Indices  # by row: the one before it with its code, counted from 1
     bands: Indices  # by row: its class, or its band of outcomes
     copies: Indices  # by row: times listed
     band_sizes: NDArray[np.int64]
@@ -170,6 +173,7 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
         y=np.zeros(n_rows, np.float32),
         cluster_numbers=np.zeros(len(problem.y), np.int64),
         category_stats=np.zeros((3, N_CODES)),
+        category_ranks=np.zeros(n_rows, np.uint8),
         class_counts=np.zeros((2, n_outputs), np.int64),
         **_zeros(np.uint32, n_padded, "features", "sources", "category_slots"),
         **_zeros(np.uint32, n_rows, "rows", "clusters"),
@@ -186,9 +190,10 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
         y=np.zeros(n_split_rows, np.float32),
         weights=np.zeros(n_split_rows, np.int32),
         heavy=np.zeros((2, n_split_rows), np.uint64),
-        packed=np.zeros((n_outputs, n_split_rows), np.int32),
-        class_weight=np.zeros(n_outputs, np.int64),
-        **_zeros(np.uint32, n_split_rows, "bands", "copies"),
+        packed=np.zeros(n_split_rows, np.int32),
+        used_codes=np.zeros(N_CODES // 64, np.uint64),
+        **_zeros(np.int64, n_outputs, "class_weight", "left_weight"),
+        **_zeros(np.uint32, n_split_rows, "bands", "copies", "same_code"),
         **_zeros(np.int64, n_bands, "band_sizes", "band_starts"),
         band_sums=np.zeros(n_bands),
         listed=np.empty(MAX_SPLIT_ROWS, np.uint64),
@@ -198,7 +203,7 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
         cuts=np.zeros(N_CUTS * WIDTH, np.int8),
         counts=np.empty(n_batches * N_CUTS * WIDTH, np.uint8),
         deck=np.zeros(n_slots, np.uint32),
-        **_zeros(np.int32, N_CODES, "histogram", "gains", "finalists"),
+        **_zeros(np.int32, N_CODES, "histogram", "finalists"),
     )
     routes = Routes(
         loss=np.zeros(n_rows, np.float32),

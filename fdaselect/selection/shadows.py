@@ -12,7 +12,14 @@ from ..design.outcome import Outcome
 from .elimination import group_index
 from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner
 from .p_values import P_VALUES, Comparison, corrections
-from .shadow_plan import FEW_GROUPS, Pilot, ShadowSettings, plan_preselection, plan_roles, plan_stage
+from .shadow_plan import (
+    FEW_GROUPS,
+    Pilot,
+    ShadowSettings,
+    plan_preselection,
+    plan_roles,
+    plan_stage,
+)
 from .shadow_stage import Question, run_stage
 from .splits import Split
 

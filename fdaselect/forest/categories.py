@@ -1,0 +1,73 @@
+"""Unordered categories, which each tree puts in the order of their mean outcome in its bag.
+
+Out-of-bag outcomes stay unseen, so that many categories do not make a column important.
+"""
+
+import numpy as np
+
+from .jit import inner
+from .sampling import Random, draw_below
+from .state import N_CODES, Pool, Problem
+
+
+@inner
+def list_categories(problem: Problem, pool: Pool) -> int:
+    """Fill `pool.category_slots` in the order of the features, and return their number."""
+    slots, n_columns, n_categories = pool.category_slots, len(problem.categorical), 0
+    for slot in range(len(problem.sources)):
+        slots[pool.features[slot]] = slot
+    for feature, source in enumerate(problem.sources):
+        if problem.categorical[source if source < n_columns else source - n_columns]:
+            slots[n_categories] = slots[feature]
+            n_categories += 1
+    return n_categories
+
+
+@inner
+def order_categories(
+    problem: Problem, pool: Pool, n_categories: int, n_rows: int, random: Random
+) -> None:
+    """Recode the slots. Beside curves a column is listed many times over, but ranked only once."""
+    ranks, ranked = pool.category_ranks[: n_rows + len(problem.held_out)], (-1, -1)
+    for slot in pool.category_slots[:n_categories]:
+        wanted = np.int64(pool.sources[slot]), draw_below(random, max(problem.n_classes, 1))
+        if wanted != ranked:
+            _rank_rows(problem, pool, wanted[0], wanted[1], n_rows)
+            ranked = wanted  # type: ignore[assignment]
+        for copy in range(slot, len(pool.sources), len(problem.sources)):
+            for i in range(len(ranks)):
+                pool.codes[np.uint64(i * pool.stride + copy)] = ranks[i]
+
+
+@inner
+def _rank_rows(problem: Problem, pool: Pool, source: int, contrast: int, n_rows: int) -> None:
+    """Fill `pool.category_ranks`. Among classes, the mean is the share of class `contrast`."""
+    sums, weights, ranks = pool.category_stats[0], pool.category_stats[1], pool.category_stats[2]
+    for code in range(N_CODES):
+        sums[code] = weights[code] = 0.0
+    codes = pool.category_ranks[: n_rows + len(problem.held_out)]
+    n_codes, total, total_weight = 0, 0.0, 0.0
+    for i in range(len(codes)):
+        code = codes[i] = _read(problem, pool.rows[i], source)
+        n_codes = max(n_codes, code + 1)
+        if i < n_rows:
+            value = pool.weights[i] * (pool.y[i] == contrast if problem.n_classes else pool.y[i])
+            sums[code] += value
+            weights[code] += pool.weights[i]
+            total += value
+            total_weight += pool.weights[i]
+    for code in range(n_codes):
+        sums[code] = sums[code] / weights[code] if weights[code] else total / total_weight
+    for code in range(n_codes):
+        ranks[code] = 0
+        for other in range(n_codes):
+            ranks[code] += sums[other] < sums[code]
+    for i in range(len(codes)):
+        codes[i] = ranks[codes[i]]
+
+
+@inner
+def _read(problem: Problem, row: int, source: int) -> int:
+    n_columns = len(problem.categorical)
+    own, shadow = row * n_columns, (problem.donors[row] - 1) * n_columns
+    return problem.codes[np.uint64((own if source < n_columns else shadow) + source)]  # type: ignore[no-any-return]
