@@ -1,6 +1,8 @@
 """`analyze`: checking the request, and running its steps in turn."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import ExitStack
+from functools import partial
 from importlib.metadata import version
 from itertools import accumulate, pairwise
 from numbers import Real
@@ -39,9 +41,9 @@ from .variables import rank_variables, select_variables
 
 _PIPELINE = {
     "variables": Step(select_variables, 25),
-    "test": Step(find_significant, 20),
+    "test": Step(find_significant, 20, starts_with="variables"),
     "drivers": Step(find_drivers, 15),
-    "levels": Step(compare_levels, 35),
+    "levels": Step(compare_levels, 35, starts_with="drivers"),
     "intervals": Step(find_intervals, 15),
     "horizon": Step(find_horizon, 150, by_default=False),
 }
@@ -193,14 +195,23 @@ def _check_steps(steps: Iterable[str]) -> Sequence[str]:
 
 
 def _run_steps(study: Study, runner: ForestRunner) -> Findings:
-    names = study.request.steps
-    edges = list(accumulate((_PIPELINE[n].share_of_time for n in names), initial=_FEATURES_SHARE))
-    found: Findings = {} if "variables" in names else {"variables": rank_variables(study)}
-    for name, (start, end) in zip(names, pairwise(edges), strict=True):
-        part = runner.portion(start / edges[-1], end / edges[-1], name)
-        found = combined(found, _PIPELINE[name].run(study, found, part))
+    steps = {name: _PIPELINE[name] for name in study.request.steps}
+    edges = list(accumulate((s.share_of_time for s in steps.values()), initial=_FEATURES_SHARE))
+    parts = {
+        name: runner.portion(start / edges[-1], end / edges[-1], name)
+        for name, (start, end) in zip(steps, pairwise(edges), strict=True)
+    }
+    found: Findings = {} if "variables" in steps else {"variables": rank_variables(study)}
+    started: dict[str, Callable[[], Findings]] = {}
+    with ExitStack() as stack:
+        for name, step in steps.items():
+            for later in (later for later in steps if steps[later].starts_with == name):
+                work = partial(steps[later].run, study, found)
+                started[later] = stack.enter_context(parts[later].ahead(work))
+            own = started[name]() if name in started else step.run(study, found, parts[name])
+            found = combined(found, own)
     found = combined(describe_data(as_shown(study), found), found)
-    part.report(1)
+    parts[name].report(1)
     return found
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from threading import Lock
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
@@ -13,11 +14,13 @@ Value = TypeVar("Value")
 def once_per_study(compute: Callable[[Study], Value]) -> Callable[[Study], Value]:
     """Keep the value for as long as the study lives. It must not refer to that study."""
     values: WeakKeyDictionary[Study, Value] = WeakKeyDictionary()
+    locks: WeakKeyDictionary[Study, Lock] = WeakKeyDictionary()
 
     @wraps(compute)
     def shared(study: Study) -> Value:
-        if study not in values:
-            values[study] = compute(study)
+        with locks.setdefault(study, Lock()):  # Two steps may run side by side.
+            if study not in values:
+                values[study] = compute(study)
         return values[study]
 
     return shared

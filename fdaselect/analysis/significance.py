@@ -20,7 +20,7 @@ def find_significant(study: Study, found: Findings, runner: ForestRunner) -> Fin
     settings = ShadowSettings(request.alpha, effort=request.effort)
     test = shadow_test(runner.on(study.learner), groups, settings, request.stream("test"))
     return {
-        "variables": found["variables"].join(test.table[P_VALUES]),
+        "variables": test.table[P_VALUES],
         "history": test.history,
         "work": work_of("test", {"shadow test": test.stages}),
     }

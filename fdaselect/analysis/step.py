@@ -46,17 +46,24 @@ class Findings(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Step:
-    """A step's function, which gets what the earlier steps found, and its share of the progress."""
+    """A step's function, which gets what the earlier steps found, and its share of the progress.
+
+    If it `starts_with` an earlier step, the two may run side by side, on the same findings.
+    """
 
     run: Callable[[Study, Findings, ForestRunner], Findings]
     share_of_time: int
     by_default: bool = True
+    starts_with: str = ""
 
 
 def combined(earlier: Findings, later: Findings) -> Findings:
-    """Later fields replace earlier ones, but notes and work add up."""
+    """Later fields replace earlier ones, but notes, work and the columns of `variables` add up."""
     both = earlier | later
     both["notes"] = (*earlier.get("notes", ()), *later.get("notes", ()))
+    if "variables" in earlier and "variables" in later:
+        more = later["variables"].drop(columns=earlier["variables"].columns, errors="ignore")
+        both["variables"] = earlier["variables"].join(more)
     if "work" in earlier and "work" in later:
         both["work"] = pd.concat([earlier["work"], later["work"]], ignore_index=True)
     return both

@@ -226,11 +226,12 @@ def report(
 @contextmanager
 def _claimed(out: Path, jobs: int | None) -> Iterator[None]:
     """Refuse a folder that cannot take the results before any work is done, and hold it."""
-    from ..storage import sole_use_of
+    with quick_start(jobs):
+        from ..storage import sole_use_of
 
-    fs.check_output_folder(out)
-    with sole_use_of(out), quick_start(jobs):
-        yield
+        fs.check_output_folder(out)
+        with sole_use_of(out):
+            yield
 
 
 def _features(basis: str | None, wavelets: dict[str, Any]) -> Any:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from uuid import uuid4
@@ -21,8 +23,7 @@ class Checkpoint:
     def __init__(self, folder: Folder, data: object) -> None:
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
-        sources = sorted(Path(str(files("fdaselect"))).rglob("*.py"))
-        self._digest = joblib.hash((data, [path.read_bytes() for path in sources], np.__version__))
+        self._digest = joblib.hash((_fields_only(data), _code_digest()), "sha1")
 
     def key(self, work: Callable[..., Arrays], task: object) -> str:
         return str(joblib.hash((self._digest, work.__qualname__, task)))
@@ -47,6 +48,19 @@ class Checkpoint:
             draft.replace(self._path(key))
         finally:
             draft.unlink(missing_ok=True)
+
+
+@cache
+def _code_digest() -> str:
+    sources = sorted(Path(str(files("fdaselect"))).rglob("*.py"))
+    return str(joblib.hash(([path.read_bytes() for path in sources], np.__version__)))
+
+
+def _fields_only(value: object) -> object:
+    """Without cached properties, which a step that runs alongside may or may not have filled."""
+    if is_dataclass(value):
+        return [_fields_only(getattr(value, field.name)) for field in fields(value)]
+    return list(map(_fields_only, value)) if isinstance(value, list | tuple) else value
 
 
 def clear_checkpoint(folder: Folder) -> None:

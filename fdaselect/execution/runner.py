@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 from weakref import WeakKeyDictionary
@@ -12,7 +14,7 @@ import joblib
 
 from ..core.aliases import Arrays
 from .checkpoint import Checkpoint
-from .threads import in_threads
+from .threads import count_threads, in_threads, thread_pool, wait_for
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -69,11 +71,30 @@ class Runner(Generic[Data]):
             self.report(len(done) / len(tasks))
         return [done[i] for i in range(len(tasks))]
 
+    @contextmanager
+    def ahead(self, work: Callable[[Runner[Data]], Other]) -> Iterator[Callable[[], Other]]:
+        """Start `work` now, to fill the cores while other work is in Python. Yields its result.
+
+        With fewer jobs than cores that would take more than was allowed, so it runs when asked for.
+        """
+        if not (_runs_in_threads() and count_threads(self.n_jobs) >= count_threads(-1) > 1):
+            yield lambda: work(self)
+            return
+        shares = [self.span[0]]
+        quiet = replace(self, progress=lambda _, share: shares.append(share))
+
+        def relay() -> None:
+            if self.progress:
+                self.progress(self.step, shares[-1])
+
+        with thread_pool(1) as pool:
+            future = pool.submit(copy_context().run, work, quiet)
+            yield lambda: wait_for(future, relay)
+
     def _run(self, work: Callable[[Data, Task], Arrays], tasks: list[Task]) -> Iterable[Arrays]:
-        backend, _ = joblib.parallel.get_active_backend(prefer="threads")
-        if getattr(backend, "uses_threads", False) or not tasks:
+        if _runs_in_threads() or not tasks:
             return in_threads(lambda task: work(self.data, task), tasks, self.n_jobs)
-        data, n_jobs = self.data, self.n_jobs
+        (backend, _), data, n_jobs = joblib.parallel.get_active_backend(), self.data, self.n_jobs
         # With a single thread left in the cluster, joblib runs the tasks here.
         if (client := getattr(backend, "client", None)) and backend.effective_n_jobs(-1) > 1:
             # joblib would send the data again for every batch of tasks.
@@ -84,6 +105,11 @@ class Runner(Generic[Data]):
         parallel = joblib.Parallel(n_jobs, return_as=return_as, batch_size=1)
         results: Iterable[Arrays] = parallel(joblib.delayed(work)(data, task) for task in tasks)
         return results
+
+
+def _runs_in_threads() -> bool:
+    backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+    return getattr(backend, "uses_threads", False)
 
 
 def _send(client: Client, data: object) -> Future:

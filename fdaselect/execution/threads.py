@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -41,25 +42,33 @@ def in_threads(
     if n_threads == 1:
         yield from map(work, items)
         return
+    waiting: deque[Future[Value]] = deque()
+    with thread_pool(n_threads) as pool:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > _WAITING_PER_THREAD * n_threads:
+                yield wait_for(waiting.popleft())
+        while waiting:
+            yield wait_for(waiting.popleft())
+
+
+@contextmanager
+def thread_pool(n_threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Whatever still runs when the block is left stops at its next `stop_if_cancelled`."""
     cancelled = threading.Event()
     pool = ThreadPoolExecutor(
         n_threads, initializer=setattr, initargs=(_local, "cancelled", cancelled)
     )
-    waiting: deque[Future[Value]] = deque()
     try:
-        for item in items:
-            waiting.append(pool.submit(work, item))
-            if len(waiting) > _WAITING_PER_THREAD * n_threads:
-                yield _result(waiting.popleft())
-        while waiting:
-            yield _result(waiting.popleft())
+        yield pool
     finally:
         cancelled.set()
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _result(future: Future[Value]) -> Value:
+def wait_for(future: Future[Value], meanwhile: Callable[[], None] = stop_if_cancelled) -> Value:
     """On Windows, Ctrl-C does not end a wait that has no timeout."""
-    while not future.done():
-        wait([future], timeout=_WAKE_SECONDS)
+    meanwhile()
+    while not wait([future], timeout=_WAKE_SECONDS).done:
+        meanwhile()
     return future.result()

@@ -27,16 +27,17 @@ def by_level(table: pd.DataFrame, names: Sequence[str] | None = None) -> dict[st
         inside &= table["group"].isin(names) | table["variable"].isin(names)
     if not inside.any():
         return {}
-    level = table["level"]
+    positions = np.flatnonzero(inside)
+    own = table.iloc[positions]
+    level, is_smooth = own["level"], (own["level"] == SMOOTH).to_numpy()
     # A packet is part of its level's octave.
-    period = table["period_min"].where(inside).groupby([table["variable"], level]).transform("min")
-    finest = (period / 2.0 ** level.str.extract(r"d(\d+)")[0].astype(float)).min()
-    octave = np.round(np.log2(period / finest))
+    period = own["period_min"].groupby([own["variable"], level]).transform("min")
+    depth = level.map({name: float(name[1:]) for name in level[~is_smooth].unique()})
+    octave = np.round(np.log2(period / (period / 2.0**depth).min())).to_numpy()
     groups = {
-        f"d{j:.0f}": np.flatnonzero((octave == j) & (level != SMOOTH))
-        for j in np.unique(octave[inside & (level != SMOOTH)])
+        f"d{j:.0f}": positions[(octave == j) & ~is_smooth] for j in np.unique(octave[~is_smooth])
     }
-    groups[SMOOTH] = np.flatnonzero(inside & (level == SMOOTH))
+    groups[SMOOTH] = positions[is_smooth]
     return {name: columns for name, columns in groups.items() if len(columns)}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.aliases import Doubles, Floats
 from ..core.linear import standardised
-from ..execution.threads import stop_if_cancelled
+from ..execution.threads import in_threads, stop_if_cancelled
 from .baseline import Block
 from .channels import Channels
 from .locating import median_edges
@@ -42,9 +42,11 @@ class Pair:
 class PairSearch:
     """The coarse levels of every curve, and the numbers."""
 
-    def __init__(self, levels: list[Term], numbers: Mapping[str, Doubles]) -> None:
+    def __init__(
+        self, levels: list[Term], numbers: Mapping[str, Doubles], n_jobs: int | None
+    ) -> None:
         self._terms = [*levels, *(Term(name, LEVEL, 0, 1, each) for name, each in numbers.items())]
-        self._numbers = set(numbers)
+        self._numbers, self._n_jobs = set(numbers), n_jobs
         features = standardised(np.column_stack([term.feature for term in self._terms]))
         self._features = np.clip(features, -_CLIP, _CLIP).astype(np.float32)
         self._squares = np.square(self._features)
@@ -65,9 +67,8 @@ class PairSearch:
         for size in _BATCHES:
             own, *shuffled = Shuffles(fit.baseline.design, size, rng).moved(fit).transpose(2, 0, 1)
             observed, at = self._best(own)
-            for residual in shuffled:
-                stop_if_cancelled()
-                if (n_above := n_above + (self._best(residual)[0] >= observed * (1 - 1e-4))) > most:
+            for by_chance, _ in in_threads(self._best, shuffled, self._n_jobs):
+                if (n_above := n_above + (by_chance >= observed * (1 - 1e-4))) > most:
                     return None
         sides = [self._terms[k] for k in at]
         for sweep in range(2 * _N_SWEEPS):
@@ -79,6 +80,7 @@ class PairSearch:
 
     def _best(self, residual: Floats) -> tuple[float, tuple[int, int]]:
         """The largest self-normalised score, which a residual's changing spread cannot inflate."""
+        stop_if_cancelled()
         residual, size = residual.astype(np.float32), self._features.size * residual.shape[1]
         spread = np.square(residual).sum(axis=1)
         # Where a product acts, the residual spreads more as either factor grows.

@@ -34,7 +34,7 @@ _STAND_IN_SHARE = 0.7
 _N_RIVALS = 4  # the coarse grid cannot choose between variables that are this close
 _SHUFFLE_RANGE = (199, 999)
 _SCAN_PRODUCTS = 5e9  # a fraction of a second
-_CACHED_VALUES = 10_000_000  # of curves, each of which takes some 70 bytes as channels
+_CACHED_VALUES = 5_000_000  # of curves, each of which takes some 70 bytes as channels
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class IntervalSearch:
     ) -> None:
         n_cached = _CACHED_VALUES // max((each.values.size for each in curves.values()), default=1)
         self.channels = lru_cache(max(n_cached, 3))(lambda name: Channels(curves[name], baseline))
-        self._rng, self._levels, dictionaries = rng, list[Term](), {}
+        self._rng, self._n_jobs, self._levels, dictionaries = rng, n_jobs, list[Term](), {}
         self._times: dict[str, tuple[Doubles, Doubles]] = {}
         self.cells: dict[str, Dictionary] = {}
         self.windows: dict[str, Windows] = {}
@@ -110,7 +110,8 @@ class IntervalSearch:
         """`numbers` may be one side of a pair. Once a pair is found, the search starts again."""
         if not self.cells:
             return Found(Fit(baseline), [], [])
-        pair_search, pairs, empty = PairSearch(self._levels, numbers), list[Pair](), Fit(baseline)
+        pair_search = PairSearch(self._levels, numbers, self._n_jobs)
+        pairs, empty = list[Pair](), Fit(baseline)
         fit, found = self._prune(self._select(empty, empty), empty)
         while len(pairs) < _MAX_PAIRS:
             # A product is a difference of squares, so U-shaped terms may have taken its place.
