@@ -5,37 +5,41 @@ from time import process_time
 import designs
 import numpy as np
 import pandas as pd
-from common import DATA, main, percent, repeat, show, timed
+from common import DATA, N_THREADS, main, percent, repeat, show, timed
 from grid import verdicts_only
 
 import fdaselect as fs
-from fdaselect.selection.p_values import holm
+from fdaselect.selection.p_values import P_VALUES, holm
 from fdaselect.simulate import smooth_curves
 
 ALPHA = 0.05
 LENGTHS = {"t8": 8, "t32": 32, "t64": 64, "t320": 320}
 
 
-def published(recipe="default"):
+def alzheimer_trial(seed, recipe, n_jobs=1):
+    reference = pd.read_csv(DATA / "alzheimer" / "published_p_values.csv", index_col=0)
+    data = pd.read_csv(DATA / "alzheimer" / "data.csv")
+    test = fs.ShadowVIMP(recipe=recipe, correction="fwer", n_jobs=n_jobs, random_state=seed)
+    start = process_time()
+    test.fit(data.drop(columns="diagnosis"), data["diagnosis"])
+    sixteen = reference.index[reference["p_pooled_fwer"] <= ALPHA]
+    return (test.table_[P_VALUES] <= ALPHA).sum().to_dict() | {
+        "of the 16": sixteen.isin(test.selected_).sum(),
+        "CPU s": process_time() - start,
+    }
+
+
+def published():
     history = pd.read_parquet(DATA / "alzheimer" / "published_history.parquet")
     reference = pd.read_csv(DATA / "alzheimer" / "published_p_values.csv", index_col=0)
     found = fs.shadow_p_values(history.iloc[:, :81], history.iloc[:, 81:], n_hypotheses=130)
     show("passing", (found <= ALPHA).sum().to_dict())
     show("largest difference", (found["p_value"] - reference["p_pooled"]).abs().max())
-    data = pd.read_csv(DATA / "alzheimer" / "data.csv")
-    sixteen = reference.index[reference["p_pooled_fwer"] <= ALPHA]
-    test = fs.ShadowVIMP(recipe=recipe, correction="fwer")
-    seconds, _ = timed(lambda: test.fit(data.drop(columns="diagnosis"), data["diagnosis"]))
-    show(
-        recipe,
-        f"{sixteen.isin(test.selected_).sum()} of 16",
-        (test.table_[found.columns] <= ALPHA).sum().to_dict(),
-        seconds,
-    )
+    print(repeat("alzheimer", alzheimer_trial, 4, "default"))
 
 
 def papers_settings():
-    published("paper")
+    show(alzheimer_trial(0, "paper", N_THREADS))
 
 
 def design_trial(seed, name, *size):
@@ -71,6 +75,10 @@ def table_2(names=("friedman", "strobl", "nicodemus"), n=200, *size):
 def degenhardt():
     for size in (50, 10):
         table_2(["degenhardt"], 2, size)
+
+
+def biomarkers():
+    table_2(["biomarkers"], 12)
 
 
 def null_data(seed, case):
@@ -164,6 +172,7 @@ if __name__ == "__main__":
             for part in (
                 table_2,
                 degenhardt,
+                biomarkers,
                 curves_without_effect,
                 power,
                 published,

@@ -241,6 +241,15 @@ def drift_and_seasons(rng, effect):
     return scrambled(rng, Study(data, outcome(rng, data, effect) + course, {"order": day}))
 
 
+def fleet_over_time(rng, effect):
+    """The same drift and seasons, in 15 aircraft that have offsets of their own."""
+    study, groups = drift_and_seasons(rng, effect), np.arange(150) % 15
+    add_offsets(rng, study.data, groups, 0.5)
+    return Study(
+        study.data, study.y + rng.normal(size=15)[groups], study.options | {"groups": groups}
+    )
+
+
 def strong_marks(rng, effect):
     """Two classes, 8 standard deviations apart on two stretches."""
     data, y = {name: smooth_curves(rng, 60, 100) for name in NAMES}, np.arange(60) % 2
@@ -262,7 +271,7 @@ DESIGNS = {
         *(serial_scrambled, four_aircraft, three_classes, five_classes, curved_scalar),
         *(eight_sites, fifteen_airports, skewed_outcome, heavy_tails, wild_outcome, wild_sample),
         *(stray_class, rare_extremes, copies, overlapping_windows, drift_and_seasons),
-        *(strong_marks, one_class_raised),
+        *(fleet_over_time, strong_marks, one_class_raised),
     )
 }
 
