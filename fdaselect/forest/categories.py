@@ -28,12 +28,13 @@ def order_categories(
     problem: Problem, pool: Pool, n_categories: int, n_rows: int, random: Random
 ) -> None:
     """Recode the slots. Beside curves a column is listed many times over, but ranked only once."""
-    ranks, ranked = pool.category_ranks[: n_rows + len(problem.held_out)], (-1, -1)
+    ranks, ranked = pool.category_ranks[: n_rows + len(problem.held_out)], -1
+    n_contrasts = max(problem.n_classes, 1)
     for slot in pool.category_slots[:n_categories]:
-        wanted = np.int64(pool.sources[slot]), draw_below(random, max(problem.n_classes, 1))
-        if wanted != ranked:
-            _rank_rows(problem, pool, wanted[0], wanted[1], n_rows)
-            ranked = wanted  # type: ignore[assignment]
+        source, contrast = pool.sources[slot], draw_below(random, n_contrasts)
+        if source * n_contrasts + contrast != ranked:
+            _rank_rows(problem, pool, source, contrast, n_rows)
+            ranked = source * n_contrasts + contrast
         for copy in range(slot, len(pool.sources), len(problem.sources)):
             for i in range(len(ranks)):
                 pool.codes[np.uint64(i * pool.stride + copy)] = ranks[i]

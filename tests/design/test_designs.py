@@ -44,7 +44,7 @@ def test_a_part_of_the_grid_finds_every_effect_and_invents_few():
     with_effect = table.xs(True, level=1)
     assert with_effect[["test_found", "interval_found"]].all(axis=None), with_effect
     assert with_effect["overlap"].mean() > 0.8
-    # Of 50 sets at 5%, more than six are false in about one run in a hundred.
+    # Of 52 sets at 5%, more than six are false in about one run in a hundred.
     assert table[["test_false", "interval_false"]].sum().max() <= 6, table
 
 

@@ -12,8 +12,12 @@ import psutil
 import pytest
 
 import fdaselect as fs
-from fdaselect.execution import runner
+from fdaselect.analysis import significance
+from fdaselect.design.outcome import check_outcome
+from fdaselect.execution import runner, threads
+from fdaselect.execution.checkpoint import Checkpoint
 from fdaselect.forest import growing
+from fdaselect.selection import shadow_plan
 
 pytestmark = pytest.mark.usefixtures("few_trees")
 
@@ -52,6 +56,48 @@ def test_threads_change_nothing_and_progress_only_rises(assert_unchanged):
     assert " ".join(dict.fromkeys(steps)) == "features variables test drivers levels intervals"
     assert list(shares) == pytest.approx(sorted(shares))
     assert shares[-1] == 1
+
+
+@pytest.mark.parametrize(("n_jobs", "side_by_side"), [(3, False), (4, True)])
+def test_steps_run_side_by_side_only_if_every_core_is_theirs(
+    monkeypatch, assert_unchanged, n_jobs, side_by_side
+):
+    monkeypatch.setattr(threads, "cpu_count", lambda: 4)
+    testing, reporting, test = set(), set(), significance.shadow_test
+
+    def watched(*given):
+        testing.add(threading.current_thread())
+        return test(*given)
+
+    monkeypatch.setattr(significance, "shadow_test", watched)
+    result = analyze(n_jobs=n_jobs, progress=lambda *_: reporting.add(threading.current_thread()))
+    assert_unchanged(result)
+    assert reporting == {threading.current_thread()}
+    assert (testing != reporting) == side_by_side
+
+
+def test_a_step_that_runs_ahead_ends_with_the_analysis(monkeypatch, trees):
+    monkeypatch.setattr(threads, "cpu_count", lambda: 2)
+    monkeypatch.setattr(shadow_plan, "_MIN_TREES", 1_000_000)
+    before = set(threading.enumerate())
+
+    def stop(step, _):
+        if step == "test":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        analyze(progress=stop)
+    for thread in set(threading.enumerate()) - before:
+        thread.join()
+    assert sum(trees) < 1_000_000
+
+
+def test_a_checkpoint_does_not_depend_on_what_another_step_has_cached(tmp_path):
+    outcome = check_outcome(DATA.y, len(DATA.y), None, "auto")
+    key = Checkpoint(tmp_path, outcome).key(analyze, 0)
+    assert outcome.targets.size and outcome.design.sizes.size
+    assert Checkpoint(tmp_path, outcome).key(analyze, 0) == key
+    assert Checkpoint(tmp_path, outcome.take(slice(1, None))).key(analyze, 0) != key
 
 
 def test_a_stopped_run_goes_on_where_it_was(tmp_path, trees, assert_unchanged):

@@ -28,7 +28,7 @@ class Twin:
 
         monkeypatch.setattr(growing, "grow_trees", watched)
         self.codes, self.outcome = rank_codes(X), check_outcome(y, len(y), clusters, task)
-        coded = Coded(self.codes, np.zeros(X.shape[1], bool))
+        coded = Coded(self.codes, np.isin(range(X.shape[1]), options.pop("categorical", [])))
         options = {"n_tried": X.shape[1], "seed": np.random.SeedSequence(1), **options}
         columns = options.pop("columns", np.arange(X.shape[1]))
         self.forest = grow_forest(coded, self.outcome, columns, groups, n_trees=1, **options)
@@ -85,9 +85,10 @@ def problem(rng, n_classes, n_columns=6, n_rows=120):
     return X, (y.argsort().argsort() * n_classes // n_rows if n_classes else y)
 
 
-@pytest.mark.parametrize("n_classes", [0, 2, 4])
+@pytest.mark.parametrize("n_classes", [0, 2, 4, 24])
 def test_with_few_columns_every_split_is_the_best(monkeypatch, rng, n_classes):
-    twin = Twin(monkeypatch, *problem(rng, n_classes))
+    task = "classification" if n_classes else "regression"
+    twin = Twin(monkeypatch, *problem(rng, n_classes), task=task)
     splits = [(rows, left) for _, rows, left in twin.nodes() if left is not None]
     assert len(splits) > 8
     for rows, left in splits:
@@ -144,6 +145,19 @@ def test_a_pool_holds_the_codes_of_its_rows_and_slots(monkeypatch, rng, n_column
     assert sorted(pool.sources[:11]) == sorted(columns)
     held = pool.codes.reshape(-1, pool.stride)[:37, : len(pool.sources)]
     np.testing.assert_array_equal(held, both[pool.rows[:37]][:, pool.sources])
+
+
+def test_every_copy_of_a_category_is_in_the_order_of_its_mean_in_the_bag(monkeypatch, rng):
+    X, y = rng.integers(5, size=(90, 3)).astype(float), rng.normal(size=90)
+    donors, columns = rng.permutation(90), np.array([0, 0, 0, 1, 2, 2, 3, 3, 4])
+    twin = Twin(monkeypatch, X, y, columns=columns, donors=donors, categorical=[0, 2])
+    both, pool = np.hstack([twin.codes, twin.codes[donors]]), twin.pool
+    for slot, source in enumerate(pool.sources):
+        expected = both[:, source]
+        if source % 3 != 1:
+            means = np.bincount(expected, twin.weights * y) / np.bincount(expected, twin.weights)
+            expected = means.argsort().argsort()[expected]
+        np.testing.assert_array_equal(pool.codes[slot :: pool.stride][:90], expected[twin.rows])
 
 
 @pytest.mark.parametrize("n_classes", [0, 3])

@@ -10,7 +10,7 @@ import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
 from fdaselect.forest import growing
 from fdaselect.selection.p_values import Comparison
-from fdaselect.selection.shadow_plan import Pilot, ShadowSettings, plan_stage
+from fdaselect.selection.shadow_plan import Pilot, ShadowSettings, plan_roles, plan_stage
 from fdaselect.selection.splits import make_splits
 
 cluster_sizes = st.lists(st.integers(1, 9), min_size=8, max_size=30)
@@ -145,6 +145,32 @@ def test_another_level_needs_no_refit(staged, monkeypatch):
     monkeypatch.setattr(test, "alpha", 0.3)
     np.testing.assert_array_equal(test.transform(X), X[:, test.table_["p_value"] <= 0.3])
     assert len(test.selected_) > 2
+
+
+@pytest.mark.parametrize(
+    ("y", "clusters", "n_groups", "leads"),
+    [
+        (np.arange(300) % 3 == 0, None, 130, True),
+        (np.arange(300) % 3 == 0, None, 40, False),
+        (np.arange(300) % 30 == 0, None, 130, False),
+        (np.arange(900) % 3 == 0, None, 130, False),
+        (np.arange(300) % 3 == 0, np.arange(300) // 10, 130, False),
+        (np.arange(300.0), None, 130, False),
+    ],
+    ids=["wide", "narrow", "rare", "long", "clusters", "number"],
+)
+def test_the_papers_forest_leads_only_on_wide_tables_of_even_classes(y, clusters, n_groups, leads):
+    outcome = check_outcome(y, len(y), clusters, "auto")
+    assert plan_roles(outcome, n_groups, 2, is_last=False) == ["equal", "equal"]
+    expected = ["leading", "reserve"] if leads else ["equal", "equal"]
+    assert plan_roles(outcome, n_groups, 2, is_last=True) == expected
+
+
+def test_on_a_wide_table_of_classes_strong_columns_do_not_mask_a_weak_one(rng):
+    X, y = rng.normal(size=(120, 42)), np.arange(120) % 2
+    X[:, :21] += y[:, None] * np.r_[np.full(20, 8), 1.3]
+    test = fs.ShadowVIMP(correction="fwer", n_trees=2000, n_iterations=8, preselection=()).fit(X, y)
+    assert test.selected_ == [f"x{j}" for j in range(21)]
 
 
 def test_the_papers_schedule_is_followed(rng):
