@@ -16,17 +16,19 @@ _Z = 1.96
 _N_RESAMPLES = 400  # give a standard error to within 4%
 _PRIOR_SD = 5.0  # of log odds per standard deviation: it binds only where classes separate
 _N_NEWTON_STEPS = 30
+_MAX_LOG_ODDS = 700  # beyond, no float holds the ratio, as for one volt of an EEG
 _N_BINS = 8
 _MIN_BIN_ROWS = 5
 
 
 @dataclass(frozen=True)
 class Size:
-    """An effect per unit, and its 95% interval."""
+    """An effect of `effect_per` units, and its 95% interval."""
 
     effect: float = np.nan
     effect_low: float = np.nan
     effect_high: float = np.nan
+    effect_per: float = np.nan
 
 
 def measure_size(
@@ -70,8 +72,11 @@ def measure_size(
     error = max(error, least_error, 1e-9 * abs(slope)) * stdtrit(n_units - 1, _TAIL) / -_Z
     bounds = np.sort(np.sign(slope) * error * _given_selection(abs(slope) / error, spent))
     values = np.r_[slope, bounds]
-    with np.errstate(over="ignore"):
-        return Size(*(np.exp(values) if is_event else values).tolist())
+    if not is_event:
+        return Size(*np.r_[values, 1].tolist())
+    largest = np.abs(values).max()
+    per = 1.0 if largest < _MAX_LOG_ODDS else float(10 ** -np.floor(np.log10(largest)))
+    return Size(*np.r_[np.exp(per * values), per].tolist())
 
 
 def _linearised(

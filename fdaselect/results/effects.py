@@ -146,8 +146,10 @@ def _of_scalar(result: Record, row: Mapping[Any, Any]) -> Effect:
 
 def _sizes(result: Record, row: Mapping[Any, Any]) -> tuple[float, ...]:
     sizes = np.array([row.get(name) for name in _SIZES], float)
-    with np.errstate(divide="ignore"):
-        return tuple((np.log(sizes) if result.task == "classification" else sizes).tolist())
+    if result.task == "classification":
+        with np.errstate(divide="ignore"):
+            sizes = np.log(sizes) / row.get("effect_per", 1.0)
+    return tuple(sizes.tolist())
 
 
 def _along_the_flight(result: Record, slope: Effect) -> Effect:

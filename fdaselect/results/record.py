@@ -21,7 +21,7 @@ MAX_ALPHA = 0.2
 """The search for intervals ends at this p-value, so no result can be cut above it."""
 
 _MEASURES = "rank importance rescaled selected frequency"
-_EFFECT = "effect effect_low effect_high"
+_EFFECT = "effect effect_low effect_high effect_per"
 _P_VALUES = "p_value p_fdr p_fwer"
 
 

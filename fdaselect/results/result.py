@@ -104,17 +104,18 @@ class Result(Record):
         `alpha`. `kind` is "level", "slope", "oscillation", "peak", "trough", "range" or
         "waveform". `direction` is 1 if the outcome, or the chance of `outcome_class`, rises with
         it, -1 if it falls, and 0 if neither. `effect`, with its 95% interval from `effect_low` to
-        `effect_high`, is the change in the outcome, or the odds ratio, for one unit more of the
-        stretch's summary; NaN without a direction. A slope is along the rising axis, even if
-        `axis_falls`. `stands_in_for` names the variable whose interval says nearly the same, and
-        `with_variable` the one together with which alone it matters; otherwise they are "".
+        `effect_high`, is the change in the outcome, or the odds ratio, for `effect_per` units more
+        of the stretch's summary; NaN without a direction. That is one unit, unless its odds ratio
+        would overflow. A slope is along the rising axis, even if `axis_falls`. `stands_in_for`
+        names the variable whose interval says nearly the same, and `with_variable` the one together
+        with which alone it matters; otherwise they are "".
     region_pieces : DataFrame
         Stretches with one p-value each, up to 0.2, that `regions` cuts at `alpha` and joins where
         one `touches` the one before. `direction` is 1 if the curve lies higher where the outcome
         is high, or in `outcome_class`, and -1 if lower.
     scalar_effects : DataFrame
-        `effect`, `effect_low` and `effect_high` for one unit more of each scalar, or for each
-        `category` against its `reference`. For classes they are odds ratios of `outcome_class`.
+        `effect`, `effect_low` and `effect_high` for `effect_per` units more of each scalar, or for
+        each `category` against its `reference`. For classes, odds ratios of `outcome_class`.
     dependence : DataFrame
         For each interval (`start`, `end`) and scalar, bins of its summary: their mean `value`,
         and the mean `outcome` at equal other findings, with a 95% band from `lower` to `upper`.

@@ -67,7 +67,7 @@ def _complete_intervals(values: dict[str, Any]) -> None:
     intervals, labels = values["interval_candidates"], values["profiles"]["outcome"].unique()
     if "outcome_class" not in intervals:
         has_class = values["task"] == "classification" and len(labels)
-        intervals[["effect", "effect_low", "effect_high"]] = np.nan
+        intervals[["effect", "effect_low", "effect_high", "effect_per"]] = np.nan
         intervals["outcome_class"] = str(labels[-1]) if has_class else ""
         intervals["with_variable"] = ""
 

@@ -141,6 +141,17 @@ def test_the_interval_of_a_clear_effect_excludes_no_effect(rng):
     assert 1 < row["effect_low"] < row["effect"] < row["effect_high"]
 
 
+def test_an_odds_ratio_survives_units_that_are_far_too_large(rng):
+    values, y = smooth_curves(rng, 60, 48), np.arange(60) % 2
+    values[:, 20:30] += 1.6 * y[:, None]
+    microvolts, volts = search(values, y), search(values * 1e-6, y)
+    usual, row = microvolts.intervals.iloc[0], volts.intervals.iloc[0]
+    assert (usual["effect_per"], row["effect_per"]) == (1, pytest.approx(1e-6))
+    assert row["effect"] == pytest.approx(usual["effect"], rel=1e-3)
+    ratio = f" {usual['effect']:.2g} "
+    assert ratio in " ".join(fs.describe(microvolts)) and ratio in " ".join(fs.describe(volts))
+
+
 def test_a_date_is_measured_in_days(rng):
     days = rng.integers(0, 900, 200)
     dates = np.datetime64("2020-01-01") + days
