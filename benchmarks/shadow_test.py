@@ -74,7 +74,7 @@ def table_2(names=("friedman", "strobl", "nicodemus"), n=200, *size):
 
 def degenhardt():
     for size in (50, 10):
-        table_2(["degenhardt"], 2, size)
+        table_2(["degenhardt"], 6, size)
 
 
 def biomarkers():
@@ -110,7 +110,7 @@ def null_trial(seed, case):
 
 def curves_without_effect():
     for case in ("plain", "sizes", "clusters", "rare"):
-        trials = repeat(f"null_{case}", null_trial, 200, case)
+        trials = repeat(f"null_{case}", null_trial, 600 if case == "clusters" else 200, case)
         show(case, percent(trials["fwer"]), percent(trials["type_1"]))
         if case == "clusters":
             show("between", percent(trials["fwer"][::2]), "within", percent(trials["fwer"][1::2]))
