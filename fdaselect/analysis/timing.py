@@ -110,6 +110,10 @@ def _row(
     output = int(np.abs(slopes).argmax())
     has_sign = term.shape is not WAVEFORM and not finding.with_variable and others.is_straight(term)
     outcome_class, sign = _named(model, positive, output)
+    size = sizes.of_interval(finding, start, end, outcome_class, has_sign)
+    # A mark is found against a whitened background, which can turn its sign; its size cannot.
+    rise = size.effect - (outcome_class is not None)
+    direction = np.sign(rise if np.isfinite(rise) else sign * slopes[output] * has_sign)
     return {
         "variable": term.variable,
         "start": start,
@@ -117,9 +121,9 @@ def _row(
         "importance": 0.0,
         "p_value": finding.p_value,
         "kind": term.shape.kind,
-        "direction": sign * int(np.sign(slopes[output])) * has_sign,
+        "direction": int(direction),
         "stands_in_for": finding.stands_in_for,
-        **asdict(sizes.of_interval(finding, start, end, outcome_class, has_sign)),
+        **asdict(size),
         "outcome_class": _label(model, outcome_class),
         "with_variable": finding.with_variable,
     }
