@@ -61,6 +61,11 @@ class _Training:
     def centred(self, columns: Doubles) -> Doubles:
         return np.asarray((columns - self.shares @ columns) * self.root)
 
+    def selective_variance(self, term: Doubles) -> float:
+        """Of the `SELECTIVE` members' mean, from an array (rows, members, outputs)."""
+        mean = term[self.rows, ADAPTIVE] / 2 + term[self.rows, SPARSE] / 2
+        return float(np.square(self.centred(mean)).sum() / self.n_cases)
+
 
 def fit_linear(parts: Sequence[Part], outcome: Outcome, rows: Rows, max_components: int) -> Linear:
     training = _Training(outcome, rows)
@@ -72,10 +77,11 @@ def fit_linear(parts: Sequence[Part], outcome: Outcome, rows: Rows, max_componen
         own *= training.scale
         term = (part.values @ own.reshape(len(own), -1).astype(np.float32)).reshape(moves.shape)
         moves += term
-        mean = term[rows, ADAPTIVE] / 2 + term[rows, SPARSE] / 2
-        variances.append(np.square(training.centred(mean)).sum() / training.n_cases)
+        variances.append(training.selective_variance(term))
     intercept = np.tensordot(training.shares, outcome.targets[rows, None] - moves[rows], 1)
-    return Linear(weights, intercept, intercept + moves, np.array(variances))
+    # Chances are bounded, so terms that cancel each other count for no more than their sum.
+    share = training.selective_variance(moves) / (sum(variances) or 1) if outcome.classes else 1
+    return Linear(weights, intercept, intercept + moves, np.array(variances) * min(share, 1))
 
 
 def _fit_components(

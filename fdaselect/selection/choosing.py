@@ -11,6 +11,7 @@ from .splits import Split
 
 _CLEARLY = 2.0  # standard errors of the difference between two sizes
 _NEGLIGIBLE = 0.01  # of the least set's error: not worth another variable, however certain
+_UNSEEN = 1e-4  # of the least set's error: no score shows it, however small its standard error
 _ROUND_OFF = 1e-8  # of the outcome's variance: all that tells two exact fits apart
 
 
@@ -50,7 +51,7 @@ class Validation:
         good = error <= error[best] + se[best]
         if paired:
             good &= ~clearly_worse | (loss <= _NEGLIGIBLE * error[0])
-        good |= loss <= _ROUND_OFF * self._outcome.targets.var(axis=0).sum()
+        good |= loss <= _UNSEEN * error[0] + _ROUND_OFF * self._outcome.targets.var(axis=0).sum()
         if self.sizes[0] == 0:
             # The best of many sizes beats the empty set by luck alone, so it must do so clearly.
             good[0] = not clearly_worse[0]

@@ -19,10 +19,14 @@ def test_the_published_history_gives_the_published_p_values(validation_data):
 def test_the_valve_shows_in_one_second_of_one_pressure(validation_data):
     files = (validation_data / "hydraulic" / name for name in ("curves.parquet", "outcomes.csv"))
     data = fs.read_dataset(*files, "valve_pct", id="cycle", time="t", cluster="run")
-    result = fs.analyze(data.curves, data.y, groups=data.groups, steps=["intervals"])
+    result = fs.analyze(data.curves, data.y, groups=data.groups, steps=["variables", "intervals"])
     strongest = result.intervals.iloc[0]
     assert result.variables["variable"][0] == strongest["variable"] == "PS2"
     assert strongest["end"] - 3 <= strongest["start"] <= 9 <= strongest["end"]
+    assert result.selected == ["PS2"]
+    assert result.variables["importance"].max() < 2, "no Brier score is larger"
+    # The slowest valve has let through the least by then.
+    assert strongest[["outcome_class", "direction"]].tolist() == ["73", -1]
 
 
 @pytest.mark.parametrize(("task", "tolerance"), [("regression", 0.03), ("classification", 0.01)])

@@ -141,6 +141,20 @@ def test_a_scalar_comes_before_its_echoes_and_a_forced_one_needs_none(rng):
     assert select(data | {"mass": mass}, y > 0, keep=["mass"]).selected == ["mass"]
 
 
+def test_a_variable_is_not_kept_for_a_gain_that_no_score_shows(rng):
+    data = {name: rng.normal(size=200) for name in ("cause", "trace", "noise")}
+    assert select(data, data["cause"] + 0.003 * data["trace"]).selected == ["cause"]
+    assert select(data, data["cause"] + 0.3 * data["trace"]).selected == ["cause", "trace"]
+
+
+def test_terms_that_cancel_do_not_outrank_what_parts_the_classes(rng):
+    y, common = np.arange(200) % 2, 30 * rng.normal(size=200)
+    data = {"a": common + y + 0.2 * rng.normal(size=200), "b": common}
+    result = select(data | {"parts": y + 0.3 * rng.normal(size=200)}, y)
+    importance = result.variables.set_index("variable")["importance"]
+    assert importance.idxmax() == "parts" and importance.max() < 1
+
+
 def test_close_tones_are_told_apart_and_their_bands_named(rng):
     times, y = np.arange(256) / 4000, np.array([1350, 1500])[np.arange(80) % 2]
     sound = np.sin(2 * np.pi * (y[:, None] * times + rng.random((80, 1))))
