@@ -42,13 +42,17 @@ def test(rng, **options):
     return {"true": (p_values[matters] <= 0.05).sum(), "false": (p_values[~matters] <= 0.05).sum()}
 
 
-def large_test(rng, depth=growing._SHALLOW_LARGE_DEPTH, **options):
+def large_test(rng, size=0.1, depth=growing._SHALLOW_LARGE_DEPTH, **options):
     """Twelve effects that are each near the limit of detection, and eight columns of noise."""
     X = rng.normal(size=(2000, 20))
-    y = 0.1 * X[:, :12].sum(axis=1) + rng.normal(size=2000)
+    y = size * X[:, :12].sum(axis=1) + rng.normal(size=2000)
     with patch.object(growing, "_SHALLOW_LARGE_DEPTH", depth):
         found = fs.ShadowVIMP(n_jobs=1, **options).fit(X, y).table_["p_fwer"].to_numpy() <= 0.05
     return {"true": found[:12].sum(), "false": found[12:].sum()}
+
+
+def large_null(rng):
+    return {"any false": sum(large_test(rng, size=0).values()) > 0}
 
 
 CASES = {  # name: (measure, data sets, {variant: options})
@@ -72,6 +76,7 @@ CASES = {  # name: (measure, data sets, {variant: options})
         12,
         {"default": {}, "any depth": {"depth": 2000}, "120 iterations": {"n_iterations": 120}},
     ),
+    "large_null": (large_null, 100, {"default": {}}),
 }
 
 

@@ -83,7 +83,8 @@ def _test(
 ) -> ShadowTest:
     groups = {(name, k): each for name in sorted(families) for k, each in families[name].items()}
     request = study.request
-    settings = ShadowSettings(request.alpha, preselection=(), effort=_EFFORT * request.effort)
+    effort = _EFFORT * request.effort
+    settings = ShadowSettings(request.alpha, preselection=(), effort=effort, persists=False)
     seed = request.stream(f"test of levels, {ALL_VARIABLES in families}")
     return shadow_test(runner, study.thresholded(groups), settings, seed, n_levels)
 

@@ -1,7 +1,7 @@
 """How much the shadow test grows: pure functions of the sizes, in units of `tree_work`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, isqrt, sqrt
 from typing import Literal
 
@@ -28,6 +28,8 @@ _N_PILOT_ITERATIONS = 8
 _LOOKS = (8, 16, 32, 64, 120)  # iterations after which the test may stop
 _ENOUGH_VALUES = 128  # in the pool; an undecided stage goes on until it has so many
 _STAGE_WORK = 55_000_000  # and beyond that while it has cost less: a second or two
+_NOISY_VARIANCE = 3.0  # of a shadow's z: a third of it, or more, is then forest noise
+_RETRY_EFFORT = 4
 _PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
 _TRIED_RANGE = (4, 400)
 _MAX_DEEP_ROWS = 500  # on more, too few trees are affordable to average out a deep one's noise
@@ -47,6 +49,7 @@ class ShadowSettings:
     max_features: MaxFeatures = "auto"
     plain: bool = False  # the paper's forests: deep, of all groups, and on the outcome alone
     effort: float = 1.0  # scales the budget of trees
+    persists: bool = True  # whether a test that the budget left undecided is tried with more
 
 
 PAPER_SETTINGS = ShadowSettings(
@@ -98,6 +101,19 @@ def plan_preselection(settings: ShadowSettings, n_groups: int) -> Sequence[tuple
     if settings.preselection is not None:
         return settings.preselection
     return _PRESELECTION if n_groups > FEW_GROUPS else ()
+
+
+def plan_retry(
+    settings: ShadowSettings, n_iterations: int, variance: float
+) -> ShadowSettings | None:
+    """For an undecided last stage: more trees, if the budget cut it short and left it noisy.
+
+    On large data a shadow's z is mostly forest noise, which no number of iterations takes out.
+    """
+    is_planned = settings.persists and not (settings.n_trees or settings.n_iterations)
+    if is_planned and n_iterations <= _LOOKS[1] and variance < _NOISY_VARIANCE:
+        return replace(settings, effort=_RETRY_EFFORT * settings.effort)
+    return None
 
 
 def plan_roles(outcome: Outcome, n_groups: int, n_forests: int, is_last: bool) -> list[Role]:

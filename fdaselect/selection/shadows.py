@@ -17,6 +17,7 @@ from .shadow_plan import (
     Pilot,
     ShadowSettings,
     plan_preselection,
+    plan_retry,
     plan_roles,
     plan_stage,
 )
@@ -74,6 +75,8 @@ def shadow_test(
             found = run.stage(part, n_iterations, is_last=not level)
             if level:
                 run.preselect(found, level)
+            else:
+                run.retry_if_undecided(runner.portion(1, 1), found)
     return run.result()
 
 
@@ -119,6 +122,12 @@ class _Run:
         ranked = self.open[np.lexsort((-found.scores, p_values))]
         self._dropped[ranked[n_survivors:]] = True
         self.open = np.sort(ranked[:n_survivors])
+
+    def retry_if_undecided(self, runner: ForestRunner, found: Comparison) -> None:
+        more = plan_retry(self._settings, self._stages[-1]["n_iterations"], found.variance)
+        if more and not self._is_decided(found):
+            self._settings = more
+            self.stage(runner, 0, is_last=True)
 
     def stage(self, runner: ForestRunner, n_iterations: int, *, is_last: bool) -> Comparison:
         pools = self._settings.plain and not is_last

@@ -9,6 +9,7 @@ from scipy.stats import false_discovery_control
 import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
 from fdaselect.forest import growing
+from fdaselect.selection import shadow_plan
 from fdaselect.selection.p_values import Comparison
 from fdaselect.selection.shadow_plan import Pilot, ShadowSettings, plan_roles, plan_stage
 from fdaselect.selection.splits import make_splits
@@ -171,6 +172,21 @@ def test_on_a_wide_table_of_classes_strong_columns_do_not_mask_a_weak_one(rng):
     X[:, :21] += y[:, None] * np.r_[np.full(20, 8), 1.3]
     test = fs.ShadowVIMP(correction="fwer", n_trees=2000, n_iterations=8, preselection=()).fit(X, y)
     assert test.selected_ == [f"x{j}" for j in range(21)]
+
+
+def test_a_test_that_its_budget_left_undecided_is_tried_with_more_trees(rng, monkeypatch):
+    monkeypatch.setattr(shadow_plan, "_TREE_RANGE", (100, 100))
+    monkeypatch.setattr(shadow_plan, "_STAGE_WORK", 0)
+    X = rng.normal(size=(300, 16))
+    y = 0.25 * X[:, :10].sum(axis=1) + rng.normal(size=300)
+    test = fs.ShadowVIMP().fit(X, y)
+    _, first, second = test.stages_["n_trees"]
+    assert second == 4 * first
+    before = test.history_.query("stage == 2").pivot(index="iteration", columns="group")
+    p_values = fs.shadow_p_values(before["original"], before["shadow"], "tail")["p_fdr"]
+    assert (p_values <= 0.05).sum() < len(test.selected_)
+    assert set(test.selected_) <= {f"x{j}" for j in range(10)}
+    assert len(fs.ShadowVIMP(n_iterations=16).fit(X, y).stages_) == 2
 
 
 def test_the_papers_schedule_is_followed(rng):
