@@ -63,22 +63,27 @@ def design_trial(seed, name, *size):
     }
 
 
-def table_2(names=("friedman", "strobl", "nicodemus"), n=200, *size):
-    for name in names:
-        trials = repeat("_".join(map(str, [name, *size])), design_trial, n, name, *size)
-        show(name, *size, n, *(percent(trials[column]) for column in trials.columns[:6]))
-        show("CPU seconds", trials["seconds"].mean())
-        if name == "nicodemus":
-            show("correlated", percent(trials["first_four"]), "others", percent(trials["others"]))
+def table_row(name, n, *size):
+    trials = repeat("_".join(map(str, [name, *size])), design_trial, n, name, *size)
+    show(name, *size, n, *(percent(trials[column]) for column in trials.columns[:6]))
+    show("CPU seconds", trials["seconds"].mean())
+    return trials
+
+
+def table_2():
+    for name in ("friedman", "strobl"):
+        table_row(name, 200)
+    trials = table_row("nicodemus", 800)
+    show("correlated", percent(trials["first_four"]), "others", percent(trials["others"]))
 
 
 def degenhardt():
     for size in (50, 10):
-        table_2(["degenhardt"], 6, size)
+        table_row("degenhardt", 6, size)
 
 
 def biomarkers():
-    table_2(["biomarkers"], 12)
+    table_row("biomarkers", 12)
 
 
 def null_data(seed, case):

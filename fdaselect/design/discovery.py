@@ -78,7 +78,7 @@ def _of_clusters(
 ) -> Design:
     design = Design.of_units(units)
     if order is not None:
-        design = replace(design, nuisance=_splines(order, _MAX_KNOTS))
+        design = replace(design, nuisance=_splines(order))
         if _is_explained(design, targets):
             # As with "before" and "after": the course in time is the very question.
             design = replace(design, nuisance=None)
@@ -128,32 +128,37 @@ def _of_series(blocks: Rows, order: Doubles, copies: Rows) -> Design:
     n_each = -(-_N_STRETCHES // len(members))
     for k, rows in enumerate(members):
         stretches[rows] = k * n_each + _places(sequence[rows]) * n_each // len(rows)
-    trends = [_waves(sequence[rows], _MAX_KNOTS // len(members)) for rows in members]
+    trends = [_waves(sequence[rows], len(members)) for rows in members]
     nuisance = sparse.block_diag(trends, format="csr")[np.argsort(np.concatenate(members))]
     first_copy = np.unique(copies, return_index=True)[1][copies]
     units = renumbered(stretches[first_copy])
     return Design(units, blocks, sequence=sequence, is_series=True, nuisance=nuisance)
 
 
-def _waves(sequence: Rows, max_columns: int) -> sparse.csr_array:
+def _waves(sequence: Rows, n_trends: int) -> sparse.csr_array:
     """A line and the slowest waves, since what they leave of a series stays so when it is rotated.
 
     Splines would leave the data a smaller space to share than it has with any rotated shadow.
     """
     position = _places(sequence)[:, None] / len(sequence)
-    n_columns = int(np.clip(len(sequence) // _ROWS_PER_KNOT, 1, max_columns))
+    n_columns = _count_columns(len(sequence), n_trends)
     angles = 2 * np.pi * position * np.arange(1, n_columns // 2)
     lines = position ** np.arange(min(n_columns, 2))
     return sparse.csr_array(np.hstack([lines, np.cos(angles), np.sin(angles)]))
 
 
-def _splines(order: Doubles, max_knots: int) -> sparse.csr_array:
+def _splines(order: Doubles) -> sparse.csr_array:
     """B-splines in the rank of the order, so that gaps in time hold no knots."""
     position = rankdata(order) / (len(order) + 1)
-    n_columns = int(np.clip(len(order) // _ROWS_PER_KNOT, 1, max_knots))
+    n_columns = _count_columns(len(order), 1)
     degree = min(n_columns - 1, 3)
     knots = np.pad(np.linspace(0, 1, n_columns - degree + 1), degree, mode="edge")
     return sparse.csr_array(BSpline.design_matrix(position, knots, degree))
+
+
+def _count_columns(n_rows: int, n_trends: int) -> int:
+    """Of one of so many trends."""
+    return int(np.clip(n_rows // _ROWS_PER_KNOT, 1, _MAX_KNOTS // n_trends))
 
 
 def _places(keys: Doubles | Rows) -> Rows:

@@ -26,6 +26,8 @@ _MIN_TREES = 50  # for a z across trees
 _SIGNAL_TO_NOISE = 10.0  # forest noise then widens the shadows by only 5%
 _N_PILOT_ITERATIONS = 8
 _LOOKS = (8, 16, 32, 64, 120)  # iterations after which the test may stop
+_LEAST_LOOK = 16  # an undecided stage gets so far, whatever it costs
+_STRICT_LOOKS = (16, 32, 64)
 _ENOUGH_VALUES = 128  # in the pool; an undecided stage goes on until it has so many
 _STAGE_WORK = 55_000_000  # and beyond that while it has cost less: a second or two
 _NOISY_VARIANCE = 3.0  # of a shadow's z: a third of it, or more, is then forest noise
@@ -111,7 +113,7 @@ def plan_retry(
     On large data a shadow's z is mostly forest noise, which no number of iterations takes out.
     """
     is_planned = settings.persists and not (settings.n_trees or settings.n_iterations)
-    if is_planned and n_iterations <= _LOOKS[1] and variance < _NOISY_VARIANCE:
+    if is_planned and n_iterations <= _LEAST_LOOK and variance < _NOISY_VARIANCE:
         return replace(settings, effort=_RETRY_EFFORT * settings.effort)
     return None
 
@@ -179,10 +181,11 @@ def _looks(
     if settings.method == "tail":
         # A strict correction reads the pool far out in its tail, and so needs a larger one.
         if n_hypotheses > FEW_GROUPS and settings.preselection is None:
-            return _LOOKS[1:4]
-        most = max(_LOOKS[1], n_affordable)
+            return _STRICT_LOOKS
+        most = max(_LEAST_LOOK, n_affordable)
         return tuple(n for n in _LOOKS if n <= most or n // 2 * n_groups < _ENOUGH_VALUES)
     # A counted p-value has a floor, which must lie below Holm's strictest level.
     per_iteration = 1 if settings.method == "per_group" else n_groups
     least = ceil(1.25 * n_hypotheses / min(settings.alpha, 0.01) / per_iteration)
-    return (max(least, _LOOKS[1]), *(n for n in _LOOKS[2:] if n > least))
+    first = max(least, _LEAST_LOOK)
+    return (first, *(n for n in _LOOKS if n > first))
