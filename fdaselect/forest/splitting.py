@@ -54,12 +54,8 @@ def scan_classes(pool: Pool, search: Search, node: Node, slot: int) -> int:
 
     Rows pass to the left in the order of their codes, and each changes one class's square.
     """
-    codes, last_row, used, one = (
-        pool.codes[slot:],
-        search.histogram,
-        search.used_codes,
-        np.uint64(1),
-    )
+    codes, one = pool.codes[slot:], np.uint64(1)
+    last_row, used = search.histogram, search.used_codes
     right_squares = 0
     for i in range(node.n_rows):
         code, label = np.uint64(codes[search.offsets[i]]), np.uint32(search.y[i])
@@ -75,15 +71,12 @@ def scan_classes(pool: Pool, search: Search, node: Node, slot: int) -> int:
             row, last_row[np.uint64(threshold)] = last_row[np.uint64(threshold)], 0
             while row:
                 at = np.uint64(row - 1)
-                label, weight, row = (
-                    np.uint32(search.y[at]),
-                    search.weights[at],
-                    search.same_code[at],
-                )
+                label, weight = np.uint32(search.y[at]), search.weights[at]
                 left = search.left_weight[label]
                 left_squares += weight * (2 * left + weight)
                 right_squares -= weight * (2 * (search.class_weight[label] - left) - weight)
                 search.left_weight[label], n_left = left + weight, n_left + weight
+                row = search.same_code[at]
             if n_left < node.weight:
                 gain = left_squares / n_left + right_squares / (node.weight - n_left) - unsplit
                 best = max(best, int(gain * _GAIN_STEPS) << 8 | threshold)

@@ -118,15 +118,16 @@ def plan_retry(
     return None
 
 
-def plan_roles(outcome: Outcome, n_groups: int, n_forests: int, is_last: bool) -> list[Role]:
+def plan_roles(outcome: Outcome, sizes: Sequence[int], n_forests: int, is_last: bool) -> list[Role]:
     """Whether the paper's forest leads a stage, and the others only catch what it masks.
 
-    A correction for many groups reads the shadows far out in their tail. The votes of deep trees on
+    A correction for many columns reads the shadows far out in their tail. Deep trees' votes on
     classes are bounded, so that tail is lighter, but they need many trees and even classes.
     """
     design, n_used = outcome.design, outcome.quota(slice(None), _MAX_DEEP_ROWS).sum()
     is_simple = design.rows_are_units and design.nuisance is None and n_used == len(outcome)
-    if is_last and n_groups > FEW_GROUPS and outcome.classes and is_simple:
+    is_wide_table = len(sizes) > FEW_GROUPS and max(sizes) == 1
+    if is_last and is_wide_table and outcome.classes and is_simple:
         return ["reserve" if k else "leading" for k in range(n_forests)]
     return ["equal"] * n_forests
 

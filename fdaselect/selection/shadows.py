@@ -137,7 +137,9 @@ class _Run:
         questions, sizes = self._questions(runner), np.array(list(map(len, groups)))
         n_rows = int(runner.data.outcome.quota(slice(None), MAX_ROWS_PER_TREE).sum())
         counts = len(questions), self._n_hypotheses, self._pilot
-        roles = plan_roles(runner.data.outcome, len(self._groups), len(questions), is_last)
+        roles = plan_roles(
+            runner.data.outcome, list(map(len, self._groups)), len(questions), is_last
+        )
         plans = [
             plan_stage(settings, n_rows, sizes[question.members].tolist(), *counts, role)
             for question, role in zip(questions, roles, strict=True)

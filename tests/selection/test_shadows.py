@@ -149,22 +149,23 @@ def test_another_level_needs_no_refit(staged, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("y", "clusters", "n_groups", "leads"),
+    ("y", "clusters", "sizes", "leads"),
     [
-        (np.arange(300) % 3 == 0, None, 130, True),
-        (np.arange(300) % 3 == 0, None, 40, False),
-        (np.arange(300) % 30 == 0, None, 130, False),
-        (np.arange(900) % 3 == 0, None, 130, False),
-        (np.arange(300) % 3 == 0, np.arange(300) // 10, 130, False),
-        (np.arange(300.0), None, 130, False),
+        (np.arange(300) % 3 == 0, None, [1] * 130, True),
+        (np.arange(300) % 3 == 0, None, [9] * 130, False),
+        (np.arange(300) % 3 == 0, None, [1] * 40, False),
+        (np.arange(300) % 30 == 0, None, [1] * 130, False),
+        (np.arange(900) % 3 == 0, None, [1] * 130, False),
+        (np.arange(300) % 3 == 0, np.arange(300) // 10, [1] * 130, False),
+        (np.arange(300.0), None, [1] * 130, False),
     ],
-    ids=["wide", "narrow", "rare", "long", "clusters", "number"],
+    ids=["wide", "curves", "narrow", "rare", "long", "clusters", "number"],
 )
-def test_the_papers_forest_leads_only_on_wide_tables_of_even_classes(y, clusters, n_groups, leads):
+def test_the_papers_forest_leads_only_on_wide_tables_of_even_classes(y, clusters, sizes, leads):
     outcome = check_outcome(y, len(y), clusters, "auto")
-    assert plan_roles(outcome, n_groups, 2, is_last=False) == ["equal", "equal"]
+    assert plan_roles(outcome, sizes, 2, is_last=False) == ["equal", "equal"]
     expected = ["leading", "reserve"] if leads else ["equal", "equal"]
-    assert plan_roles(outcome, n_groups, 2, is_last=True) == expected
+    assert plan_roles(outcome, sizes, 2, is_last=True) == expected
 
 
 def test_on_a_wide_table_of_classes_strong_columns_do_not_mask_a_weak_one(rng):
