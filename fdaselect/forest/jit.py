@@ -38,7 +38,8 @@ class _OptionalCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
-            return super().load_overload(signature, context)
+            # The public method would first import all of numba's compiler, which loading never uses.
+            return self._load_overload(signature, context)
         except Exception:
             self._forget()
             return None

@@ -112,8 +112,8 @@ def packed_gain(builder: Any, left: Any, weight_bits: Any, total_weight: Any) ->
 
 @_gives_lanes
 def float_gain(builder: Any, squares: Any, weight: Any, total_weight: Any) -> Any:
-    """The gain for a squared sum and a weight from `add_times`."""
-    squares, weight = (builder.bitcast(each, _FLOATS) for each in (squares, weight))
+    """The gain for a squared sum from `add_times`, and a whole weight."""
+    squares, weight = builder.bitcast(squares, _FLOATS), builder.sitofp(weight, _FLOATS)
     return _gain(builder, squares, weight, total_weight)
 
 

@@ -97,20 +97,17 @@ def _count(codes: Any, search: Search, n_batches: int, n_cuts: int) -> None:
 @inner
 def _gains_at(search: Search, cut: int, n_batches: int, n_listed: int) -> Any:
     """The gains of one cut in both halves of the strip, whose sums the processor can overlap."""
-    front_sums = front_weight = back_sums = back_weight = lanes.full(0)
+    front_sums = front_above = back_sums = back_above = lanes.full(0)
     for batch in range(n_batches):
         at, value = batch * _BATCH_BYTES + cut * WIDTH, search.batch_values[batch]
         counts = lanes.load_bytes(search.counts, at)
         front_sums = lanes.add_times(front_sums, counts, value)
-        front_weight = lanes.add_times(front_weight, counts, np.float32(1))
+        front_above = lanes.add(front_above, counts)
         counts = lanes.load_bytes(search.counts, at + LANES)
         back_sums = lanes.add_times(back_sums, counts, value)
-        back_weight = lanes.add_times(back_weight, counts, np.float32(1))
-    front, back = lanes.square(front_sums), lanes.square(back_sums)
-    return (
-        lanes.float_gain(front, front_weight, n_listed),
-        lanes.float_gain(back, back_weight, n_listed),
-    )
+        back_above = lanes.add(back_above, counts)
+    front = lanes.float_gain(lanes.square(front_sums), front_above, n_listed)
+    return front, lanes.float_gain(lanes.square(back_sums), back_above, n_listed)
 
 
 @inner
@@ -125,7 +122,7 @@ def _class_gains_at(search: Search, start: int, n_batches: int, n_listed: int) -
         if search.batch_values[batch]:
             sums = lanes.add_times(sums, above, -search.batch_values[batch])
             squares, sums = lanes.add_floats(squares, lanes.square(sums)), lanes.full(0)
-    return lanes.float_gain(squares, lanes.add_times(lanes.full(0), above, np.float32(1)), n_listed)
+    return lanes.float_gain(squares, above, n_listed)
 
 
 @inner
