@@ -38,7 +38,7 @@ class _OptionalCache(caching.FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
-            # The public method would first import all of numba's compiler, which loading never uses.
+            # The public method first imports all of numba's compiler, which loading never uses.
             return self._load_overload(signature, context)
         except Exception:
             self._forget()
