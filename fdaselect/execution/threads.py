@@ -69,6 +69,7 @@ def thread_pool(n_threads: int) -> Iterator[ThreadPoolExecutor]:
 def wait_for(future: Future[Value], meanwhile: Callable[[], None] = stop_if_cancelled) -> Value:
     """On Windows, Ctrl-C does not end a wait that has no timeout."""
     meanwhile()
-    while not wait([future], timeout=_WAKE_SECONDS).done:
+    while not future.done():
+        wait([future], timeout=_WAKE_SECONDS)
         meanwhile()
     return future.result()

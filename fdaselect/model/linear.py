@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
-from ..core.aliases import Columns, Doubles, Mask, Rows
+from ..core.aliases import Columns, Doubles, Floats, Mask, Rows
 from ..design.outcome import Outcome
 from .blending import loss_shares
 from .ridge import fit_ridges
@@ -58,10 +58,10 @@ class _Training:
         self.scale = float(np.sqrt(np.square(self.y).sum() / self.n_cases)) or 1.0
         self.y /= self.scale
 
-    def centred(self, columns: Doubles) -> Doubles:
+    def centred(self, columns: Floats) -> Doubles:
         return np.asarray((columns - self.shares @ columns) * self.root)
 
-    def selective_variance(self, term: Doubles) -> float:
+    def selective_variance(self, term: Floats) -> float:
         """Of the `SELECTIVE` members' mean, from an array (rows, members, outputs)."""
         mean = term[self.rows, ADAPTIVE] / 2 + term[self.rows, SPARSE] / 2
         return float(np.square(self.centred(mean)).sum() / self.n_cases)

@@ -130,7 +130,7 @@ def test_waiting_for_a_thread_wakes_up_for_ctrl_c(monkeypatch):
     monkeypatch.setattr(
         threads, "wait", lambda _, timeout: (timeouts.append(timeout), future.set_result(7))
     )
-    assert threads._result(future) == 7
+    assert threads.wait_for(future) == 7
     assert 0 < timeouts[0] < 1
 
 

@@ -95,8 +95,8 @@ def test_classes_have_odds_ratios_and_a_rule(answered):
 
 
 def test_scalars_and_categories_have_sizes(answered):
-    rows = [["pitch", "", "", "", 22, 20, 24]]
-    rows += [["roll", "wet", "dry", "", 90, 60, 120], ["roll", "damp", "dry", "", 5, -9, 19]]
+    rows = [["pitch", "", "", "", 22, 20, 24, 1]]
+    rows += [["roll", "wet", "dry", "", 90, 60, 120, 1], ["roll", "damp", "dry", "", 5, -9, 19, 1]]
     text = answer(
         answered,
         variables=answered.variables.assign(p_driver=0.001),
@@ -110,7 +110,7 @@ def test_scalars_and_categories_have_sizes(answered):
 
 def test_a_scalar_that_drives_in_both_directions_is_given_no_size(answered):
     effects = pd.DataFrame(
-        [["tailwind", "", "", "", 1, -4, 6]], columns=EMPTY.scalar_effects.columns
+        [["tailwind", "", "", "", 1, -4, 6, 1]], columns=EMPTY.scalar_effects.columns
     )
     assert "tailwind: it matters, but not in one direction" in answer(
         answered, scalar_effects=effects
