@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 from ..core.aliases import Folder, Seed
 from ..core.errors import InputError, listed, option, unknown
 from ..design import state_design
-from ..design.outcome import Task
 from ..execution.checkpoint import Checkpoint
 from ..execution.runner import Progress, Runner
+from ..families import Task
 from ..features.cleaning import drop_unusable
 from ..features.transformers import CurveFeatures, WaveletFeatures
 from ..inputs.coerce import as_curves
@@ -61,6 +61,7 @@ def analyze(
     steps: Iterable[str] = STEPS,
     groups: ArrayLike | None = None,
     order: ArrayLike | None = None,
+    censored: ArrayLike | None = None,
     adjust_for: Iterable[str] = (),
     positive: Hashable = None,
     keep: Iterable[str] = (),
@@ -95,6 +96,9 @@ def analyze(
     order : array of shape (samples,), optional
         Each sample's date or sequence number. Give it whenever samples follow each other in time,
         so that drift, seasons and overlapping windows invent nothing.
+    censored : array of shape (samples,), optional
+        Makes `y` a time to an event: true where the event had not come by then. `y` may also be
+        scikit-survival's structured array.
     adjust_for : iterable of str, optional
         Scalars or curves that are known to matter. They stay in every model, and every step then
         asks what the other variables say beyond them.
@@ -105,8 +109,9 @@ def analyze(
         Variables that elimination never drops.
     features : WaveletFeatures or BasisFeatures, optional
         How curves become columns; by default `WaveletFeatures()`. Bases have no levels.
-    task : {"auto", "regression", "classification"}, default="auto"
-        "auto" takes text, two values, and up to ten common whole numbers as classes.
+    task : {"auto", "regression", "classification", "ordinal", "count", "survival"}, default="auto"
+        "auto" takes text and two values as classes, small whole numbers as ordered classes or a
+        count, and gives ratios for a positive, skewed number. The answer says which it chose.
     alpha : float, default=0.05
         The level of the tests, at most 0.2.
     scale : {"raw", "rescaled"}, default="raw"
@@ -178,12 +183,13 @@ def analyze(
             align_to_ids(groups, given, "the clusters"),
             align_to_ids(order, given, "the order"),
             task,
+            align_to_ids(censored, given, "the censoring"),
         )
         study = prepare(usable, cases, request)
         event = positive_class(study.outcome, positive)
         store = None if checkpoint is None else Checkpoint(checkpoint, study.learner)
         found = _run_steps(study, Runner(study.learner, n_jobs, store, progress))
-    return _result(study, found, y, event)
+    return _result(study, found, y, event, task)
 
 
 def _check_steps(steps: Iterable[str]) -> Sequence[str]:
@@ -215,13 +221,14 @@ def _run_steps(study: Study, runner: ForestRunner) -> Findings:
     return found
 
 
-def _result(study: Study, found: Findings, y: ArrayLike, event: int | None) -> Result:
+def _result(study: Study, found: Findings, y: ArrayLike, event: int | None, task: str) -> Result:
     request, curves, outcome = study.request, study.curves, study.outcome
     found["variables"] = found["variables"].rename_axis("variable").reset_index()
     return Result(
         target=str(getattr(y, "name", None) or "y"),
         target_unit=str(getattr(y, "attrs", {}).get("unit", "")),
-        task=outcome.task,
+        task=outcome.family.task,
+        family=outcome.family.name,
         n_samples=len(outcome),
         n_clusters=outcome.design.n_clusters,
         n_cases=outcome.design.n_units,
@@ -237,7 +244,7 @@ def _result(study: Study, found: Findings, y: ArrayLike, event: int | None) -> R
         units=units_of(curves),
         settings={
             "steps": request.steps,
-            "task": outcome.task,
+            "task": task,
             "keep": request.keep,
             "adjust_for": request.adjust_for,
             "features": {"type": type(request.features).__name__, **request.features.get_params()},

@@ -9,7 +9,6 @@ from ..design.outcome import Outcome
 from ..inputs.curves import Curves
 from ..inputs.scalars import as_numbers, kind_of
 from ..intervals.baseline import Baseline
-from ..intervals.model import Fit
 from ..intervals.search import Found, IntervalSearch
 from .adjusting import adjusted_names, known_blocks
 from .sharing import once_per_study
@@ -64,11 +63,4 @@ def stretch_model(study: Study) -> StretchModel:
         searched, baseline, request.alpha, request.rng("search"), request.n_jobs
     )
     found = search.run(baseline, numbers)
-    recorded = study.recorded.take(rows)
-    if found.fit.terms and not np.array_equal(recorded.values, known.outcome.values):
-        # Heavy tails that the effects themselves make add up on the outcome's own scale.
-        as_recorded = Fit(replace(found.fit.baseline, outcome=recorded), found.fit.terms)
-        if as_recorded.error < found.fit.error:
-            known = replace(known, outcome=recorded)
-            found = search.run(replace(baseline, outcome=recorded), numbers)
     return StretchModel(rows, curves, known, numbers, left_out, search, found)

@@ -44,7 +44,7 @@ class Study:
     curves : Curves
         Usable and complete.
     outcome : Outcome
-        As it is analysed, which for a heavy-tailed one is by rank.
+        With the values that are learnt, such as the logarithms of a skewed number.
     recorded : Outcome
         In the user's units.
     learner : ForestLearner
@@ -103,7 +103,7 @@ def prepare(source: Curves, given: Cases, request: Request) -> Study:
     if len(rows) < len(curves):
         curves = curves[rows]
     curves = curves.with_data({name: curves.part(name) for name in curves.names}, notes=cases.notes)
-    recorded = outcome if outcome.classes else replace(outcome, values=given.outcome.values[rows])
+    recorded = replace(outcome, values=outcome.family.y)
     splits = make_splits(outcome, N_FOLDS, 0, request.rng("splits"))
     coded, columns, passed, projections = _code(curves, splits, request)
     learner = learner_of(coded, outcome, request)

@@ -5,22 +5,17 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.aliases import Doubles, Rows
-from ..core.errors import InputError, listed, unknown
+from ..core.errors import InputError, listed, option
+from ..families import Family, Task, recognise
 from ..inputs.scalars import as_numbers, kind_of
 from .structure import Design
 
-Task = Literal["auto", "regression", "classification"]
-
-MAX_CLASSES = 100  # more are nearly always a number that was read as text
-_MAX_GUESSED_CLASSES = 10  # more whole numbers are a count or a score
-MIN_CLASS_ROWS = 5  # one for each validation fold
 _MAJORITY_RATIOS = (4, 2)  # common rows per rare one, while those are few and once they are many
 _MAJORITY_ROWS = (60, 1000)  # the range within which the first ratio holds
 
@@ -32,9 +27,9 @@ class Outcome:
     Attributes
     ----------
     values : array of shape (rows,)
-        Numbers, or each row's position in `classes`.
-    classes : tuple
-        The labels in order; empty for regression.
+        What is learnt: the family's response, or what is left of that after an adjustment.
+    family : Family
+        The outcomes as they were observed, and all that depends on their kind.
     design : Design
         How the rows are related.
     balanced : bool
@@ -42,7 +37,7 @@ class Outcome:
     """
 
     values: Doubles
-    classes: tuple[Hashable, ...]
+    family: Family
     design: Design
     balanced: bool = True
 
@@ -50,8 +45,8 @@ class Outcome:
         return len(self.values)
 
     @property
-    def task(self) -> str:
-        return "classification" if self.classes else "regression"
+    def classes(self) -> tuple[Hashable, ...]:
+        return self.family.classes
 
     @property
     def chance_score(self) -> float:
@@ -130,7 +125,8 @@ class Outcome:
         return np.sort(np.concatenate(taken))
 
     def take(self, rows: Rows) -> Outcome:
-        return replace(self, values=self.values[rows], design=self.design.take(rows))
+        family, design = self.family.take(rows), self.design.take(rows)
+        return replace(self, values=self.values[rows], family=family, design=design)
 
     def adjusted(self) -> Outcome:
         """A numeric outcome without what the design's nuisance explains; classes as they are."""
@@ -138,23 +134,20 @@ class Outcome:
             return self
         return replace(self, values=self.design.adjust(self.targets)[:, 0])
 
-    def without_empty_classes(self) -> Outcome:
-        if not self.classes:
-            return self
-        present, values = np.unique(self.strata, return_inverse=True)
-        classes = tuple(self.classes[k] for k in present)
-        return replace(self, values=values.astype(float), classes=classes)
-
 
 def check_outcome(
-    y: ArrayLike, n_rows: int, groups: ArrayLike | None = None, task: Task = "auto"
+    y: ArrayLike,
+    n_rows: int,
+    groups: ArrayLike | None = None,
+    task: Task = "auto",
+    censored: ArrayLike | None = None,
 ) -> Outcome:
-    """Check `y` and `groups` against `n_rows` rows of predictors, and settle the task."""
-    if task not in ("auto", "regression", "classification"):
-        raise unknown("task", task, ["auto", "regression", "classification"])
+    """Check `y` and `groups` against `n_rows` rows of predictors, and settle the family."""
+    if censored is None and _is_survival_array(y):
+        event, time = np.asarray(y).dtype.names or ()
+        y, censored = np.asarray(y)[time], ~np.asarray(y)[event]
     target = _one_per_row(y, n_rows, "the target")
-    numeric = pd.api.types.is_numeric_dtype(target) and not pd.api.types.is_bool_dtype(target)
-    if numeric and np.isinf(target.to_numpy(float)).any():
+    if target.dtype.kind == "f" and np.isinf(target.to_numpy(float)).any():
         raise InputError("The target holds infinite values. Correct them or leave those rows out.")
     if target.nunique() < 2:
         raise InputError(
@@ -163,20 +156,15 @@ def check_outcome(
         )
     clusters = check_clusters(groups, n_rows)
     design = Design.of_units(np.arange(n_rows) if clusters is None else clusters)
-    if task == "regression" or (task == "auto" and numeric and not _looks_like_classes(target)):
-        try:
-            return Outcome(target.to_numpy(float), (), design)
-        except (TypeError, ValueError) as error:
-            raise InputError("Regression needs a target of numbers, not text.") from error
-    labels, classes = pd.factorize(target, sort=True)
-    if len(classes) > min(MAX_CLASSES, max(n_rows // 2, 2)):
-        raise InputError(
-            f"The target has {len(classes)} classes in {n_rows} rows ({listed(classes, 3)}). "
-            "If it is meant to be a number, correct the values that are text; "
-            "otherwise merge classes."
-        )
-    names = (int(c) if isinstance(c, float) and c.is_integer() else c for c in classes.tolist())
-    return Outcome(labels.astype(float), tuple(names), design)
+    flags = None if censored is None else _one_per_row(censored, n_rows, "the censoring")
+    family = recognise(target, task, flags)
+    return Outcome(family.response(), family, design)
+
+
+def _is_survival_array(y: ArrayLike) -> bool:
+    """As in scikit-survival: a field that tells whether the event came, and then the time."""
+    fields = y.dtype.fields if isinstance(y, np.ndarray) else None
+    return [each[0].kind == "b" for each in (fields or {}).values()] == [True, False]
 
 
 def check_clusters(groups: ArrayLike | None, n_rows: int) -> Rows | None:
@@ -206,7 +194,7 @@ def _one_per_row(values: ArrayLike, n_rows: int, what: str) -> pd.Series:
         if values.shape[:1] == (n_rows,) and n_columns > 1:
             raise InputError(
                 f"{what.capitalize()} has {n_columns} columns. Give one column at a time: several "
-                "outcomes at once, and survival times with censoring, are not supported."
+                f"outcomes at once are not supported. For survival, give {option('censored')}."
             )
     if values.shape != (n_rows,):
         raise InputError(
@@ -219,14 +207,3 @@ def _one_per_row(values: ArrayLike, n_rows: int, what: str) -> pd.Series:
             f"In {n_missing} of {n_rows} rows {what} is missing (NaN). Leave those rows out."
         )
     return series
-
-
-def _looks_like_classes(target: pd.Series) -> bool:
-    """Two values, or a few whole numbers. Rare ones next to the others are the tail of a count."""
-    counts = target.value_counts()
-    values, is_rare = counts.index.to_numpy(float), counts.to_numpy() < MIN_CLASS_ROWS
-    if len(counts) > _MAX_GUESSED_CLASSES or (values % 1).any() or (~is_rare).sum() < 2:
-        return len(counts) == 2
-    common = np.sort(values[~is_rare])
-    beyond = np.maximum(common[0] - values[is_rare], values[is_rare] - common[-1])
-    return bool((beyond > np.diff(common).max()).all())

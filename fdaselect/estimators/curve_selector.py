@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..analysis import analyze
 from ..core.aliases import Columns, Doubles, Floats, Mask, Seed
 from ..core.errors import InputError, unknown
-from ..design.outcome import Task
+from ..families import Task
 from ..features.transformers import CurveFeatures
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.estimator_input import CurveInputMixin, check_count, require_target

@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array
 
 from ..core.aliases import Doubles, MaxFeatures, Seed, TableLike
-from ..design.outcome import Outcome, Task
+from ..design.outcome import Outcome
+from ..families import Task
 from ..forest import grow_forest
 from ..inputs.arrays import plain
 from ..inputs.estimator_input import as_seed, check_count

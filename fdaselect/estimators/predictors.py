@@ -17,7 +17,8 @@ from threadpoolctl import threadpool_limits
 from ..analysis.study import sketch_of
 from ..core.aliases import Doubles, Seed
 from ..core.errors import InputError
-from ..design.outcome import Task, check_outcome
+from ..design.outcome import check_outcome
+from ..families import Task
 from ..features.cleaning import drop_unusable, fill_from_other_samples
 from ..features.transformers import CurveFeatures, WaveletFeatures
 from ..inputs.curves import Curves, CurvesLike

@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..core.aliases import Columns, Floats, Mask, MaxFeatures, Seed, TableLike
 from ..core.errors import InputError, unknown
 from ..design import MIN_UNITS, state_design
-from ..design.outcome import Task
 from ..execution.runner import Runner
+from ..families import Task
 from ..inputs.arrays import plain
 from ..inputs.estimator_input import as_seed, check_count, require_target
 from ..preparation.cases import MIN_UNITS_TO_SPLIT

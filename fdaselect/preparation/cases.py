@@ -12,8 +12,9 @@ from ..core.aliases import Codes, Doubles, Rows
 from ..core.errors import InputError, option
 from ..core.notes import Note
 from ..design import Sketch, canonical_order, discover_design
-from ..design.outcome import Outcome, Task, check_clusters, check_order, check_outcome
-from .wild_outcomes import tame_outcome
+from ..design.outcome import Outcome, check_clusters, check_order, check_outcome
+from ..families import Task
+from .wild_outcomes import without_wild_outcomes
 
 MIN_ROWS = 10
 MIN_UNITS_TO_SPLIT = 5  # one for each validation fold
@@ -43,6 +44,7 @@ class Cases:
     sketch: Sketch
     clusters: Rows | None
     order: Doubles | None
+    task: Task
     notes: tuple[Note, ...] = ()
 
     @classmethod
@@ -53,14 +55,15 @@ class Cases:
         groups: ArrayLike | None,
         order: ArrayLike | None,
         task: Task,
+        censored: ArrayLike | None = None,
     ) -> Cases:
         n_rows = len(sketch.values)
-        outcome = check_outcome(y, n_rows, groups, task)
+        outcome = check_outcome(y, n_rows, groups, task, censored)
         if n_rows < MIN_ROWS:
             raise InputError(f"Too few rows: {n_rows} samples, and at least {MIN_ROWS} are needed.")
         clusters, times = check_clusters(groups, n_rows), check_order(order, n_rows)
         keys = [outcome.values] if times is None else [outcome.values, times]
-        given = cls(np.arange(n_rows), outcome, sketch, clusters, times)
+        given = cls(np.arange(n_rows), outcome, sketch, clusters, times, task)
         return given._take(canonical_order(keys, sketch))
 
     def _take(self, rows: Rows) -> Cases:
@@ -74,9 +77,11 @@ class Cases:
         )
 
     def tamed(self, ids: NDArray[np.object_], get_codes: Callable[[], Codes]) -> Cases:
-        """Without wild outcomes. `ids` and `get_codes()` are in this order of rows."""
-        tamed = tame_outcome(self.outcome, ids, get_codes)
-        return replace(self._take(tamed.rows), outcome=tamed.outcome, notes=tamed.notes)
+        """On a suitable scale, and without wild outcomes. `ids` and `get_codes()` are by row."""
+        family, design = self.outcome.family.transformed(self.task == "auto"), self.outcome.design
+        rows, family, notes = without_wild_outcomes(family, design.units, ids, get_codes)
+        outcome = Outcome(family.response(), family, design.take(rows))
+        return replace(self._take(rows), outcome=outcome, notes=notes)
 
     def designed(self, min_units: int) -> Cases:
         """With the outcome's design, which must have so many independent units."""
@@ -91,6 +96,7 @@ class Cases:
             )
         notes = (
             *self.notes,
+            *(Note("changed", text) for text in [self.outcome.family.reading()] if text),
             *[Note("caution", _SERIAL.format(option("order")))] * design.looks_serial,
         )
         return replace(self, outcome=replace(self.outcome, design=design), notes=notes)

@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator, is_classifier
 from ..core.aliases import Columns, Floats
 from ..core.notes import Note
 from ..design import Sketch
-from ..design.outcome import Outcome, Task
+from ..design.outcome import Outcome
+from ..families import Task
 from ..forest import Coded
 from ..inputs.ids import align_to_rows
 from ..inputs.scalars import kind_of

@@ -8,11 +8,11 @@ from scipy.stats import rankdata
 from ..core.aliases import Mask
 from ..core.linear import standardised
 from ..core.notes import Note
+from ..core.outliers import last_ordinary
 from ..design.outcome import Outcome
 from ..features.cleaning import median_curve
 from ..inputs.curves import Curve, Curves
 from ..inputs.scalars import as_numbers, kind_of
-from .gaps import last_ordinary
 
 _GAP = 4.0  # times the largest ordinary departure; a lesser spike hardly moves a stretch's mean
 _MAX_SHARE = 0.1  # of the samples; more are a feature of the data

@@ -88,6 +88,7 @@ class Record:
     denoised: pd.DataFrame = field(default_factory=_empty("variable time raw thresholded"))
     twins: pd.DataFrame = field(default_factory=_empty("first second correlation"))
     resembles: Mapping[str, str] = field(default_factory=dict)
+    family: str = ""
     positive: str = ""
     region_pieces: pd.DataFrame = field(
         default_factory=_empty("variable start end p_value direction outcome_class touches")
@@ -110,6 +111,9 @@ class Record:
 
     def __post_init__(self) -> None:
         check_alpha(self.alpha)
+        if not self.family:  # Formats 1 and 2 knew only a number and classes.
+            name = "multiclass" if len(self.class_counts) > 2 else "binary"
+            object.__setattr__(self, "family", "number" if self.task == "regression" else name)
 
     @property
     def intervals(self) -> pd.DataFrame:

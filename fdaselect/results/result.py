@@ -23,7 +23,10 @@ class Result(Record):
         The outcome's name.
     target_unit : str
         Its unit as the data gave it, or "". Labels otherwise take one from a name like `roll_m`.
-    task : {"regression", "classification"}
+    task : {"regression", "classification", "survival"}
+        What the model predicts: a number, a class, or a time to an event.
+    family : {"number", "positive", "count", "binary", "multiclass", "ordinal", "survival"}
+        The kind of outcome, which decides the scale of the sizes.
     n_samples : int
         Samples analysed.
     n_clusters : int or None

@@ -37,11 +37,12 @@ def test_wild_outcomes_are_left_out_and_named(clean, wild):
     assert f"{wild[0]}" in note.message
 
 
-def test_a_skewed_outcome_is_analysed_by_rank_and_drawn_in_its_units(clean):
+def test_a_skewed_outcome_is_analysed_by_its_logarithm_and_drawn_in_its_units(clean):
     curves, y, before = clean
     result = fs.analyze(curves, np.exp(2 * (y - 20)), steps=STEPS)
     assert_as_before(result, before)
-    assert "ranks" in cautions(result)[0].message
+    assert result.family == "positive"
+    assert "logarithm" in result.notes[0].message
     assert f"{np.exp(2 * (y.max() - 20)):.4g}" in result.profiles["outcome"].iloc[-1]
 
 
@@ -82,9 +83,7 @@ def test_the_tail_of_a_count_is_no_stray_class(rng):
     assert (result.task, result.n_samples) == ("regression", 100)
 
 
-@pytest.mark.parametrize(
-    "y", [np.ones((30, 2)), np.ones(30, dtype=[("event", bool), ("time", float)])]
-)
+@pytest.mark.parametrize("y", [np.ones((30, 2)), np.ones(30, dtype=[("a", float), ("b", float)])])
 def test_two_outcomes_at_once_are_refused_by_name(rng, y):
     with pytest.raises(fs.InputError, match=r"2 columns.*survival"):
         fs.analyze(smooth_curves(rng, 30, 8), y)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.aliases import Doubles
+from .aliases import Doubles
 
 
 def last_ordinary(distances: Doubles, ratio: float, max_share: float, least: float = 0) -> float:

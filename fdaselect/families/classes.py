@@ -1,0 +1,79 @@
+"""What two classes, several, and ordered ones share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ..core.aliases import Doubles, Mask, Rows
+from ..core.errors import InputError, listed
+from .family import MIN_CLASS_ROWS, MIN_EVENTS, EffectScale, Family, Suspects
+from .regression import Derivatives, Regression, maximise, profile_intercepts
+
+_STRAY_SHARE = 0.25  # of the median class; classes that are all small are a small study
+_MAX_STEPS = 50
+_CONVERGED = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Family):
+    """Its regression is that of proportional odds (McCullagh, 1980), logistic for two classes."""
+
+    task: ClassVar[str] = "classification"
+    effect_scale: ClassVar[EffectScale] = "odds_ratio"
+
+    @property
+    def codes(self) -> Rows:
+        return self.y.astype(np.intp)
+
+    @property
+    def counts(self) -> Rows:
+        return np.bincount(self.codes, minlength=len(self.classes))
+
+    def suspects(self) -> list[Suspects]:
+        """Stray classes. One of only two is the study itself, however rare."""
+        counts = self.counts
+        is_small = counts < np.clip(_STRAY_SHARE * np.median(counts), MIN_EVENTS, MIN_CLASS_ROWS)
+        stray = is_small if (~is_small).sum() >= 2 else counts < MIN_EVENTS
+        return [
+            Suspects(self.codes == k, (self.codes == k) & (counts[k] < MIN_EVENTS))
+            for k in np.flatnonzero(stray)
+        ]
+
+    def without(self, left_out: Mask) -> tuple[Family, str]:
+        from .recognition import of_classes  # The kind depends on how many classes are left.
+
+        names = listed(self.classes[k] for k in np.unique(self.codes[left_out]))
+        present, codes = np.unique(self.codes[~left_out], return_inverse=True)
+        if len(present) < 2:
+            raise InputError(
+                f"Too few rows in the class {names}: each needs at least {MIN_EVENTS}. Merge it "
+                "with another class; if the target is meant as a number, correct the values that "
+                "are text."
+            )
+        rest = of_classes(codes, tuple(self.classes[k] for k in present), self.trend() is not None)
+        return rest, (
+            f"the class {names} has too few to be learnt. Check whether it is a slip, or merge it "
+            "with another class."
+        )
+
+    def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
+        return maximise(self._differentiate, columns)
+
+    def _differentiate(self, predictor: Doubles, columns: Doubles) -> Derivatives:
+        """One logistic equation for each cut between classes, all with the same slopes."""
+        above = self.y[:, None] > np.unique(self.y)[:-1]
+        shares = above.mean(axis=0)
+        intercepts = logit(shares) / 2 - np.quantile(predictor, 1 - shares)
+        for _ in range(_MAX_STEPS):
+            chances = expit(predictor[:, None] + intercepts)
+            weights = chances * (1 - chances) + np.finfo(float).eps
+            step = (above - chances).sum(axis=0) / weights.sum(axis=0)
+            if np.abs(step).max(initial=0) < _CONVERGED:
+                break
+            intercepts += np.clip(step, -1, 1)
+        return profile_intercepts(above - chances, weights, columns)

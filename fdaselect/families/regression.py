@@ -1,0 +1,87 @@
+"""Least squares and penalised likelihood, with each row's influence on the coefficients."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.aliases import Doubles
+
+_PRIOR_SD = 5.0
+"""Of a coefficient per standard deviation. It binds only where classes separate (a weakly
+informative prior, as in Gelman, Jakulin, Pittau and Su, 2008)."""
+
+_MAX_STEPS = 60
+_CONVERGED = 1e-4
+
+
+class Derivatives(NamedTuple):
+    """Of a log likelihood whose intercepts or baseline hazard are profiled out.
+
+    Attributes
+    ----------
+    residuals : array of shape (rows,)
+        The derivative in each row's linear predictor: observed less expected.
+    scores : array of shape (rows, columns)
+        Each row's part of the derivative in the coefficients.
+    information : array of shape (columns, columns)
+    """
+
+    residuals: Doubles
+    scores: Doubles
+    information: Doubles
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """A fit on centred columns.
+
+    Attributes
+    ----------
+    coefficients : array of shape (columns,)
+    residuals : array of shape (rows,)
+    influence : array of shape (rows, columns)
+        Its sums over independent units give the sandwich variance.
+    variances : array of shape (columns,)
+        Of the coefficients, if the model is right and the rows are independent.
+    """
+
+    coefficients: Doubles
+    residuals: Doubles
+    influence: Doubles
+    variances: Doubles
+
+
+def least_squares(y: Doubles, columns: Doubles) -> Regression:
+    """`columns` and `y` hold no constant part."""
+    inverse = np.linalg.pinv(columns.T @ columns, hermitian=True)
+    coefficients = inverse @ (columns.T @ y)
+    residuals = y - columns @ coefficients
+    noise = residuals @ residuals / max(len(y) - columns.shape[1] - 1, 1)
+    influence = (columns * residuals[:, None]) @ inverse
+    return Regression(coefficients, residuals, influence, noise * np.diag(inverse))
+
+
+def maximise(
+    differentiate: Callable[[Doubles, Doubles], Derivatives], columns: Doubles
+) -> Regression:
+    """Newton's method on standardised `columns`. `differentiate` takes predictor and columns."""
+    coefficients, prior = np.zeros(columns.shape[1]), np.eye(columns.shape[1]) / _PRIOR_SD**2
+    for _ in range(_MAX_STEPS):
+        at = differentiate(columns @ coefficients, columns)
+        inverse = np.linalg.inv(at.information + prior)
+        step = inverse @ (at.scores.sum(axis=0) - prior @ coefficients)
+        if (size := np.linalg.norm(step)) < _CONVERGED:
+            break
+        coefficients = coefficients + step / max(size, 1)
+    return Regression(coefficients, at.residuals, at.scores @ inverse, np.diag(inverse))
+
+
+def profile_intercepts(residuals: Doubles, weights: Doubles, columns: Doubles) -> Derivatives:
+    """For equations (rows, equations) that share their slopes, each with its own intercept."""
+    totals = weights.sum(axis=0)[:, None]
+    means = weights.T @ columns / totals
+    by_row = residuals.sum(axis=1)
+    information = (columns.T * weights.sum(axis=1)) @ columns - means.T @ (totals * means)
+    return Derivatives(by_row, columns * by_row[:, None] - residuals @ means, information)

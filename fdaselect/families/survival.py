@@ -1,0 +1,85 @@
+"""A time to an event, which some samples had not reached when they were last seen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from ..core.aliases import Doubles, Mask, Rows
+from .family import EffectScale, Family
+from .regression import Derivatives, Regression, maximise
+
+
+@dataclass(frozen=True, eq=False)
+class Survival(Family):
+    """Proportional hazards (Cox, 1972), with Breslow's treatment of ties.
+
+    Attributes
+    ----------
+    events : array of shape (rows,)
+        False where `y` is censored.
+    """
+
+    name: ClassVar[str] = "survival"
+    task: ClassVar[str] = "survival"
+    effect_scale: ClassVar[EffectScale] = "hazard_ratio"
+
+    events: Mask = field(kw_only=True)
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, y=self.y[rows], events=self.events[rows])
+
+    def response(self) -> Doubles:
+        """The expected rank of each time, from -1 to 1 (Peto and Peto, 1972).
+
+        Its mean is 0 whatever decides the censoring, so that nothing is learnt from that.
+        """
+        hazards = (self._at_time @ self.events) / self._at_risk(np.ones(len(self.y)))
+        after = np.cumprod(1 - hazards)
+        before = np.r_[1, after[:-1]]
+        return np.asarray(1 - after[self._places] - self.events * before[self._places])
+
+    def reading(self) -> str:
+        return (
+            f"The outcome is a time to an event, which came in {self.events.sum():,} of "
+            f"{len(self.y):,} samples; the others count for as long as they were seen."
+        )
+
+    def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
+        return maximise(self._differentiate, columns)
+
+    def _differentiate(self, predictor: Doubles, columns: Doubles) -> Derivatives:
+        """Martingale residuals (Therneau and others, 1990), and scores (Lin and Wei, 1989)."""
+        risks = np.exp(predictor - predictor.max()) + np.finfo(float).tiny ** 0.5
+        places = self._places
+        n_events, totals = self._at_time @ self.events, self._at_risk(risks)
+        means = self._at_risk(risks[:, None] * columns) / totals[:, None]
+        hazards = n_events / totals
+        expected = risks * np.cumsum(hazards)[places]
+        residuals = self.events - expected
+        passed = np.cumsum(hazards[:, None] * means, axis=0)[places]
+        scores = (
+            residuals[:, None] * columns
+            - self.events[:, None] * means[places]
+            + risks[:, None] * passed
+        )
+        information = (columns.T * expected) @ columns - (means.T * n_events) @ means
+        return Derivatives(residuals, scores, information)
+
+    @cached_property
+    def _places(self) -> Rows:
+        """Each row's position among the distinct times."""
+        return np.unique(self.y, return_inverse=True)[1]
+
+    @cached_property
+    def _at_time(self) -> sparse.csr_array:
+        return sparse.csr_array((np.ones(len(self.y)), (self._places, np.arange(len(self.y)))))
+
+    def _at_risk(self, values: Doubles) -> Doubles:
+        """For each distinct time, the sum over the rows that have lasted until then."""
+        return np.asarray(np.cumsum((self._at_time @ values)[::-1], axis=0)[::-1])
