@@ -1,11 +1,14 @@
 """What the benchmarks share: resumable repeats, intervals, ranger and the validation data."""
 
+import hashlib
+import importlib.util
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +19,7 @@ from scipy.stats import binomtest
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("FDASELECT_DATA", "FDASELECT_DATA is not set"))
 N_THREADS = 2
+N_PROCESSES = int(os.environ.get("FDASELECT_PROCESSES", N_THREADS))
 
 
 def timed(work):
@@ -30,13 +34,24 @@ def command(*words):
     return timed(lambda: subprocess.run(line, check=True, capture_output=True))[0]
 
 
+@cache
+def source_key(package=None):
+    """Changes with the source of the package, by default the one that is imported, and of this."""
+    package = Path(package or importlib.util.find_spec("fdaselect").submodule_search_locations[0])
+    files = [*sorted(package.rglob("*.py")), *sorted(HERE.glob("*.py"))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
+
+
 def repeat(name, trial, n, *arguments):
-    """`trial(seed, *arguments)` for n seeds, as a table. Finished seeds are read from results/."""
-    path = HERE / "results" / f"{name}.jsonl"
-    path.parent.mkdir(exist_ok=True)
+    """`trial(seed, *arguments)` for n seeds, as a table.
+
+    Finished seeds are read from results/, for as long as the source is the same.
+    """
+    path = HERE / "results" / source_key() / f"{name}.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
     rows = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
     seeds = range(len(rows), n)
-    trials = Parallel(N_THREADS, return_as="generator")(
+    trials = Parallel(N_PROCESSES, return_as="generator")(
         delayed(trial)(s, *arguments) for s in seeds
     )
     for row in trials:
