@@ -144,14 +144,16 @@ def group_importance(
     outcome = replace(outcome, balanced=bool(balanced and outcome.classes))
     columns, members = np.arange(n_columns), list(named.values())
     if estimator is None:
-        auto = int(sqrt(n_columns)) if outcome.classes else n_columns // 3
+        auto = int(sqrt(n_columns)) if outcome.classes else max(n_columns // 3, 1)
         fitted = grow_forest(
             adjusted.coded,
             outcome,
             columns,
             members,
             n_trees=check_count("n_trees", n_trees, auto=False),
-            n_tried=count_tried(max_features, n_columns, auto),
+            n_tried=count_tried(
+                n_columns, len(members), auto if max_features == "auto" else max_features
+            ),
             seed=seed,
             max_rows=max_samples,
             n_jobs=n_jobs,

@@ -94,8 +94,8 @@ class GroupRFE(_GroupSelector):
     n_trees : int or "auto", default="auto"
         Trees per forest. "auto" is from 50 to 200, and three times that on all rows.
     max_features : int, float, "sqrt", "auto" or None, default="auto"
-        Columns tried per split, as in `group_importance`. "auto" is a third, falling to a tenth
-        on wide tables.
+        Columns tried per split, as in `group_importance`. "auto" is the square root for single
+        columns, and more for large groups.
     task : {"auto", "regression", "classification"}, default="auto"
         As in `analyze`.
     n_jobs : int or None, default=-1

@@ -24,7 +24,7 @@ MAX_ROWS_PER_TREE = 8000
 _FOREST_WORK = 1_000_000
 _TREE_RANGE = (50, 200)  # 500 trees select no better
 _MIN_TREES = 20  # leave nearly every row out of some bag
-_MANY_TRIED = 1000
+_MAX_TRIED = 400  # screening them is then two thirds of `tree_work`
 _BLOCK_VALUES = 4_000_000  # recoded at a time, to bound the memory
 _STEPS_PER_CODE = 16  # finer differences between adjusted codes are round-off
 
@@ -39,10 +39,16 @@ class Learner(Protocol):
         """Fit on the training rows, measure the groups on them alone, and predict the rest."""
 
 
-def count_tried(max_features: MaxFeatures, n_columns: int, auto: int) -> int:
-    """Columns tried per split, from a count, a share, "sqrt", None for all, or "auto"."""
+def count_tried(n_columns: int, n_groups: int, max_features: MaxFeatures = "auto") -> int:
+    """Columns tried per split, from a count, a share, "sqrt", None for all, or "auto".
+
+    For single columns "auto" is the square root (Breiman, 2001), so that correlated ones each get
+    a turn. Of a large group only a few columns may matter, so more are tried, up to a third.
+    """
     if max_features is None or max_features in ("auto", "sqrt"):
-        return max({"auto": auto, "sqrt": int(sqrt(n_columns)), None: n_columns}[max_features], 1)
+        root = sqrt(n_columns)
+        auto = min(round(root * (n_columns / n_groups) ** 0.25), ceil(n_columns / 3), _MAX_TRIED)
+        return max({"auto": auto, "sqrt": int(root), None: n_columns}[max_features], 1)
     if isinstance(max_features, Integral) and int(max_features) >= 1:
         return min(int(max_features), n_columns)
     if isinstance(max_features, Real) and 0 < float(max_features) <= 1:
@@ -95,7 +101,7 @@ class ForestLearner:
         self, groups: Sequence[Columns], split: Split, seed: np.random.SeedSequence
     ) -> ForestMeasures:
         columns, positions = side_by_side(groups)
-        return self.grow(columns, positions, split, seed)
+        return self.grow(columns, positions, split, seed, n_groups=len(groups))
 
     def grow(
         self,
@@ -105,11 +111,15 @@ class ForestLearner:
         seed: np.random.SeedSequence,
         effort: float | None = None,
         n_jobs: int | None = 1,
+        n_groups: int = 1,
     ) -> ForestMeasures:
-        """As `assess`, for groups that are positions in `columns` and may overlap."""
+        """As `assess`, for groups that are positions in `columns` and may overlap.
+
+        The columns come from `n_groups` disjoint groups, such as variables.
+        """
         # The forests on all rows give the reported ranking, so they get more trees.
         effort = effort or (1 if len(split.held_out) else 3)
-        n_trees, n_tried = self._size(len(columns), split.training, effort)
+        n_trees, n_tried = self._size(len(columns), n_groups, split.training, effort)
         return grow_forest(
             self.coded,
             self.outcome,
@@ -125,9 +135,12 @@ class ForestLearner:
             n_jobs=n_jobs,
         )
 
-    def grow_to_keep(self, seed: np.random.SeedSequence, n_jobs: int | None) -> Nodes:
+    def grow_to_keep(
+        self, seed: np.random.SeedSequence, n_jobs: int | None, n_groups: int = 1
+    ) -> Nodes:
         """The trees of a forest on all rows and columns."""
-        n_trees, n_tried = self._size(len(self.coded.categorical), np.arange(len(self.outcome)), 1)
+        n_rows, n_columns = self.coded.codes.shape
+        n_trees, n_tried = self._size(n_columns, n_groups, np.arange(n_rows), 1)
         return grow_nodes(
             self.coded,
             self.outcome,
@@ -138,11 +151,11 @@ class ForestLearner:
             n_jobs=n_jobs,
         )
 
-    def _size(self, n_columns: int, training: Rows, effort: float) -> tuple[int, int]:
+    def _size(
+        self, n_columns: int, n_groups: int, training: Rows, effort: float
+    ) -> tuple[int, int]:
         """The number of trees, and of columns tried per split."""
-        # A third predicts best; among thousands of overlapping columns a tenth finds as much.
-        auto = min(ceil(n_columns / 3), max(_MANY_TRIED, n_columns // 10))
-        n_tried = count_tried(self.max_features, n_columns, auto)
+        n_tried = count_tried(n_columns, n_groups, self.max_features)
         n_rows = int(self.outcome.quota(training, MAX_ROWS_PER_TREE).sum())
         affordable = np.clip(_FOREST_WORK / tree_work(n_rows, n_tried), *_TREE_RANGE)
         return self.n_trees or max(int(self.effort * effort * affordable), _MIN_TREES), n_tried

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import ceil, isqrt, sqrt
+from math import ceil
 from typing import Literal
 
 import numpy as np
@@ -33,7 +33,6 @@ _STAGE_WORK = 55_000_000  # and beyond that while it has cost less: a second or 
 _NOISY_VARIANCE = 3.0  # of a shadow's z: a third of it, or more, is then forest noise
 _RETRY_EFFORT = 4
 _PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
-_TRIED_RANGE = (4, 400)
 _MAX_DEEP_ROWS = 500  # on more, too few trees are affordable to average out a deep one's noise
 _DEEP_TREES = 2  # times the budget, since a deep tree's importance is noisier
 _HANDICAP = 1.5  # standard deviations, which leaves a reserve a fifth of its share of the level
@@ -146,11 +145,7 @@ def plan_stage(
     # Listed only once, a scalar beside curves would hardly ever be tried.
     repeats = tuple(1 if settings.plain else ceil(mean_size / 8 / size) for size in sizes)
     n_columns = 2 * int(np.dot(repeats, sizes))
-    # Few for single columns, so that correlated ones each get a turn; more for large groups, in
-    # which only a few columns may matter.
-    auto = int(np.clip(sqrt(n_columns) * 0.45 * mean_size**0.42, *_TRIED_RANGE))
-    auto = max(auto, isqrt(n_columns)) if role == "leading" else auto
-    n_tried = count_tried(settings.max_features, n_columns, min(auto, n_columns // 2))
+    n_tried = count_tried(n_columns, 2 * len(sizes), settings.max_features)
     per_tree = tree_work(n_rows, n_tried)
 
     # A tree meets only a few of many groups, and each must then pass a stricter correction.
