@@ -1,9 +1,11 @@
 """Two classes."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import ClassVar
 
 from .classes import Classes
+from .family import Contrast
 
 
 @dataclass(frozen=True, eq=False)
@@ -11,3 +13,6 @@ class Binary(Classes):
     """Logistic regression."""
 
     name: ClassVar[str] = "binary"
+
+    def contrasts(self, positive: Hashable) -> list[Contrast]:
+        return [self.event(positive)]

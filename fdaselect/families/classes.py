@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -10,10 +10,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from ..core.aliases import Doubles, Mask, Rows
-from ..core.errors import InputError, listed
-from .family import MIN_CLASS_ROWS, MIN_EVENTS, EffectScale, Family, Suspects
-from .regression import Derivatives, Regression, maximise, profile_intercepts
+from ..core.errors import InputError, listed, unknown
+from .family import MIN_CLASS_ROWS, MIN_EVENTS, Contrast, EffectScale, Family, Suspects
+from .regression import Derivatives, Regression, maximise, profile_intercepts, score_interval
+from .wording import EffectWords
 
+_CLEARLY_RARER = 2 / 3  # of the last class, which is otherwise the event
 _STRAY_SHARE = 0.25  # of the median class; classes that are all small are a small study
 _MAX_STEPS = 50
 _CONVERGED = 1e-6
@@ -25,6 +27,16 @@ class Classes(Family):
 
     task: ClassVar[str] = "classification"
     effect_scale: ClassVar[EffectScale] = "odds_ratio"
+    words: ClassVar[EffectWords] = EffectWords(
+        "{size} times the odds of the class {outcome_class}",
+        rises="a greater chance of the class {outcome_class}",
+        falls="a smaller chance of the class {outcome_class}",
+        where="in the class {outcome_class}",
+        per="in the class {outcome_class} than in the other samples",
+        size_axis="Odds ratio",
+        level_axis="Share of the class {outcome_class}",
+        level_format="{x:.0%}",
+    )
 
     @property
     def codes(self) -> Rows:
@@ -60,6 +72,35 @@ class Classes(Family):
             f"the class {names} has too few to be learnt. Check whether it is a slip, or merge it "
             "with another class."
         )
+
+    @property
+    def n_informative(self) -> int:
+        return int(4 * self.counts @ (1 - self.counts / len(self.y)) / len(self.classes))
+
+    def event(self, positive: Hashable) -> Contrast:
+        """By default the rarest class."""
+        counts, names = self.counts, [str(each) for each in self.classes]
+        if positive is None:
+            is_rarer = counts.min() < _CLEARLY_RARER * counts[-1]
+            return self._against_rest(int(counts.argmin()) if is_rarer else len(counts) - 1)
+        # On the command line every label is text.
+        for spellings, wanted in (
+            (list(self.classes), positive),
+            ([name.casefold() for name in names], str(positive).casefold()),
+        ):
+            if wanted in spellings:
+                return self._against_rest(spellings.index(wanted))
+        raise unknown("event class", positive, names)
+
+    def _against_rest(self, k: int) -> Contrast:
+        from .binary import Binary
+
+        return Contrast(str(self.classes[k]), Binary((self.y == k).astype(float), (False, True)))
+
+    def band(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
+        """As a share of the way from the first class to the last."""
+        top = len(self.classes) - 1
+        return score_interval(levels / top, errors / top, exposures * top, is_share=True)
 
     def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
         return maximise(self._differentiate, columns)

@@ -13,6 +13,7 @@ from ..core.aliases import Doubles
 from .family import EffectScale, Family
 from .number import Number
 from .regression import Derivatives, Regression, maximise, profile_intercepts
+from .wording import EffectWords
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,10 @@ class Count(Number):
 
     name: ClassVar[str] = "count"
     effect_scale: ClassVar[EffectScale] = "ratio"
+    words: ClassVar[EffectWords] = EffectWords("{size} times the mean {target}")
+
+    # Only its wild values are found as a number's are.
+    scores, by_row, band = Family.scores, Family.by_row, Family.band
 
     def linked(self) -> Doubles:
         return np.log1p(self.y)

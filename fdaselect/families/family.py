@@ -7,8 +7,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple, Self
 
+import numpy as np
+
 from ..core.aliases import Doubles, Mask, Rows
-from .regression import Regression
+from ..core.errors import InputError, option
+from .regression import Regression, score_interval
+from .wording import EffectWords
 
 EffectScale = Literal["difference", "ratio", "odds_ratio", "hazard_ratio"]
 
@@ -26,6 +30,22 @@ class Suspects(NamedTuple):
     hopeless: Mask
 
 
+class Score(NamedTuple):
+    """`residuals` (rows, outputs) that span `n_free` dimensions, and their share of the level."""
+
+    residuals: Doubles
+    n_free: int = 1
+    prior: float = 1.0
+
+
+class Contrast(NamedTuple):
+    """One thing that an effect can change: the outcome as a whole, or the class `label`."""
+
+    label: str
+    family: Family
+    prior: float = 1.0
+
+
 @dataclass(frozen=True, eq=False)
 class Family(ABC):
     """Observed outcomes of one kind. The class alone is enough for the wording.
@@ -41,6 +61,7 @@ class Family(ABC):
     name: ClassVar[str]
     task: ClassVar[str]
     effect_scale: ClassVar[EffectScale]
+    words: ClassVar[EffectWords]
 
     y: Doubles
     classes: tuple[Hashable, ...] = ()
@@ -77,3 +98,41 @@ class Family(ABC):
 
         `whiten` decorrelates rows under the design, for the families that can make use of that.
         """
+
+    def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
+        """What a score test multiplies with its candidates, given these columns; whitened."""
+        return [Score(whiten(self.fit(columns, whiten).residuals[:, None]))]
+
+    @property
+    def n_informative(self) -> int:
+        """How many rows of a number would tell about as much."""
+        return len(self.y)
+
+    def contrasts(self, positive: Hashable) -> list[Contrast]:
+        """The main one first."""
+        return [Contrast("", self)]
+
+    def event(self, positive: Hashable) -> Contrast | None:
+        """The class that a rule would flag, if there are classes."""
+        if positive is not None:
+            raise InputError(f"{option('positive')} names a class, but the target is a number.")
+        return None
+
+    def regressor(self) -> Doubles:
+        """The number for a unit of which a curve's difference is given."""
+        return self.y
+
+    def by_row(self, adjust: Callable[[Doubles], Doubles]) -> tuple[Doubles, Doubles]:
+        """Amounts and exposures, whose sums' ratio is the outcome's level in some rows.
+
+        `adjust` takes the other findings out of a number.
+        """
+        return self.y, np.ones(len(self.y))
+
+    def band(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
+        """(3, bins): such levels as they are shown, and their 95% bounds. By default of a rate."""
+        return score_interval(levels, errors, exposures, is_share=False)
+
+    @classmethod
+    def words_for(cls, outcome_class: str) -> EffectWords:
+        return cls.words

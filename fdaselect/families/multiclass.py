@@ -1,9 +1,15 @@
 """Three or more classes in no order."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
+from ..core.aliases import Doubles
+from ..core.linear import standardised
 from .classes import Classes
+from .family import Contrast, Score
 
 
 @dataclass(frozen=True, eq=False)
@@ -11,3 +17,12 @@ class Multiclass(Classes):
     """Each class against the others."""
 
     name: ClassVar[str] = "multiclass"
+
+    def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
+        """An indicator of each class. The test's own projection is their linear fit."""
+        indicators = standardised(np.eye(len(self.classes))[self.codes])
+        return [Score(whiten(indicators), len(self.classes) - 1)]
+
+    def contrasts(self, positive: Hashable) -> list[Contrast]:
+        event, each = self.event(positive), map(self._against_rest, range(len(self.classes)))
+        return sorted(each, key=lambda contrast: contrast.label != event.label)

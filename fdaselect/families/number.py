@@ -12,13 +12,16 @@ from scipy.stats import boxcox_llf, iqr
 from ..core.aliases import Doubles, Mask
 from ..core.errors import listed
 from ..core.outliers import last_ordinary
-from .family import EffectScale, Family, Suspects
-from .regression import Regression, least_squares
+from .family import EffectScale, Family, Score, Suspects
+from .regression import Z_95, Regression, least_squares
+from .wording import EffectWords
 
 _GAP, _FAR = 2.0, 6.0  # twice as far out as the next value, and six robust standard deviations
 _MAX_WILD_SHARE = 0.05  # of the rows on either side; more are part of the distribution
 _HOPELESS = 3.0  # times the usual distance of the other suspects
 _HEAVY = 2.0  # variance over robust variance: the tails then outweigh all other rows
+_LINEAR_RANGE = 3.0  # mean absolute residuals; the score then loses 1% on normal noise
+_N_REWEIGHTINGS = 3
 _MIN_LOG_SD = 0.5  # a sevenfold range; within less, a difference describes an effect well
 
 
@@ -29,6 +32,9 @@ class Number(Family):
     name: ClassVar[str] = "number"
     task: ClassVar[str] = "regression"
     effect_scale: ClassVar[EffectScale] = "difference"
+    words: ClassVar[EffectWords] = EffectWords(
+        "{size} {unit} {comparative}", size_axis="Change in {label}"
+    )
 
     has_heavy_tails: bool = False
 
@@ -83,10 +89,33 @@ class Number(Family):
 
     def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
         """Generalised least squares."""
+        return least_squares(*self._whitened(columns, whiten))
+
+    def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
+        """Those of an M-estimate (Huber, 1964), so that a few large residuals hide nothing."""
+        y, columns = self._whitened(columns, whiten)
+        roots = np.ones(len(y))
+        for _ in range(_N_REWEIGHTINGS):
+            residuals = y - columns @ np.linalg.lstsq(columns * roots[:, None], y * roots)[0]
+            scale = _LINEAR_RANGE * np.abs(residuals).mean() or 1
+            scores = scale * np.arcsinh(residuals / scale)
+            roots = np.sqrt(np.divide(scores, residuals, out=np.ones(len(y)), where=residuals != 0))
+        return [Score(scores[:, None])]
+
+    def _whitened(
+        self, columns: Doubles, whiten: Callable[[Doubles], Doubles]
+    ) -> tuple[Doubles, Doubles]:
+        """The outcome and the columns, without their constant part."""
         constant = whiten(np.ones((len(self.y), 1)))
         both = whiten(np.c_[self.linked(), columns])
         both -= constant @ np.linalg.lstsq(constant.round(9), both)[0]
-        return least_squares(both[:, 0], both[:, 1:])
+        return both[:, 0], both[:, 1:]
+
+    def by_row(self, adjust: Callable[[Doubles], Doubles]) -> tuple[Doubles, Doubles]:
+        return adjust(self.linked()), np.ones(len(self.y))
+
+    def band(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
+        return np.asarray(levels + Z_95 * errors * np.array([[0], [-1], [1]]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +124,11 @@ class Positive(Number):
 
     name: ClassVar[str] = "positive"
     effect_scale: ClassVar[EffectScale] = "ratio"
+    words: ClassVar[EffectWords] = EffectWords(
+        "{size} times the {target}",
+        per="for each doubling of {target}",
+        level_axis="{label}, geometric mean",
+    )
 
     def linked(self) -> Doubles:
         return np.log(np.maximum(self.y, np.finfo(float).tiny))
@@ -108,6 +142,12 @@ class Positive(Number):
 
     def suspects(self) -> list[Suspects]:
         return [*super().suspects(), Suspects(self.y <= 0, self.y <= 0)]
+
+    def regressor(self) -> Doubles:
+        return np.asarray(self.linked() / np.log(2))
+
+    def band(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
+        return np.exp(super().band(levels, errors, exposures))
 
 
 def _suits_logarithm(values: Doubles) -> bool:

@@ -1,10 +1,15 @@
 """Three or more classes in an order."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ..core.aliases import Doubles
+from .family import Contrast, Family, Score
 from .multiclass import Multiclass
+from .wording import EffectWords
+
+_TREND_PRIOR = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,3 +26,22 @@ class Ordinal(Multiclass):
             f"The outcome was read as {len(self.classes)} ordered classes, from {self.classes[0]} "
             f"to {self.classes[-1]}: a trend was sought, and also a class that differs by itself."
         )
+
+    def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
+        (trend,), (classes,) = Family.scores(self, columns, whiten), super().scores(columns, whiten)
+        return [trend._replace(prior=_TREND_PRIOR), classes._replace(prior=1 - _TREND_PRIOR)]
+
+    def contrasts(self, positive: Hashable) -> list[Contrast]:
+        share = (1 - _TREND_PRIOR) / len(self.classes)
+        classes = (each._replace(prior=share) for each in super().contrasts(positive))
+        return [Contrast("", self, _TREND_PRIOR), *classes]
+
+    @classmethod
+    def words_for(cls, outcome_class: str) -> EffectWords:
+        of_trend = replace(
+            EffectWords("{size} times the odds of a higher {target}", size_axis="Odds ratio"),
+            per="for each class up in {target}",
+            level_axis="{target}, from its first class to its last",
+            level_format=cls.words.level_format,
+        )
+        return cls.words if outcome_class else of_trend

@@ -8,6 +8,8 @@ import numpy as np
 
 from ..core.aliases import Doubles
 
+Z_95 = 1.959964
+
 _PRIOR_SD = 5.0
 """Of a coefficient per standard deviation. It binds only where classes separate (a weakly
 informative prior, as in Gelman, Jakulin, Pittau and Su, 2008)."""
@@ -85,3 +87,16 @@ def profile_intercepts(residuals: Doubles, weights: Doubles, columns: Doubles) -
     by_row = residuals.sum(axis=1)
     information = (columns.T * weights.sum(axis=1)) @ columns - means.T @ (totals * means)
     return Derivatives(by_row, columns * by_row[:, None] - residuals @ means, information)
+
+
+def score_interval(levels: Doubles, errors: Doubles, exposures: Doubles, is_share: bool) -> Doubles:
+    """(3, bins): shares or rates with their 95% bounds, which are apart even without an event.
+
+    Wilson's interval, on as many cases as the standard errors allow (Korn and Graubard, 1998).
+    """
+    variances = levels * (1 - is_share * levels)
+    n_cases = np.divide(variances, errors**2, out=exposures.copy(), where=errors > 0)
+    pull = Z_95**2 / np.minimum(n_cases, exposures)
+    margins = np.sqrt(pull * variances + pull**2 / 4) * np.array([[-1], [1]])
+    bounds = (levels + pull / 2 + margins) / (1 + is_share * pull)
+    return np.vstack([levels, bounds.clip(0, 1 if is_share else None)])

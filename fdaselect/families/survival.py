@@ -13,6 +13,7 @@ from scipy import sparse
 from ..core.aliases import Doubles, Mask, Rows
 from .family import EffectScale, Family
 from .regression import Derivatives, Regression, maximise
+from .wording import EffectWords
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,15 @@ class Survival(Family):
     name: ClassVar[str] = "survival"
     task: ClassVar[str] = "survival"
     effect_scale: ClassVar[EffectScale] = "hazard_ratio"
+    words: ClassVar[EffectWords] = EffectWords(
+        "{size} times the hazard of the event",
+        rises="an earlier event",
+        falls="a later event",
+        where="where the event comes early",
+        per="in those that have the event than in those that last longer",
+        size_axis="Hazard ratio",
+        level_axis="Events over those expected",
+    )
 
     events: Mask = field(kw_only=True)
 
@@ -52,6 +62,17 @@ class Survival(Family):
 
     def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
         return maximise(self._differentiate, columns)
+
+    @property
+    def n_informative(self) -> int:
+        return int(self.events.sum())
+
+    def regressor(self) -> Doubles:
+        """On these, a curve's slope is about its mean Schoenfeld residual."""
+        return self._differentiate(np.zeros(len(self.y)), np.empty((len(self.y), 0))).residuals
+
+    def by_row(self, adjust: Callable[[Doubles], Doubles]) -> tuple[Doubles, Doubles]:
+        return self.events.astype(float), self.events - self.regressor()
 
     def _differentiate(self, predictor: Doubles, columns: Doubles) -> Derivatives:
         """Martingale residuals (Therneau and others, 1990), and scores (Lin and Wei, 1989)."""
