@@ -19,9 +19,9 @@ from ..reading.base.options import SETTLED
 from . import display
 from .flags import given, reading_flags, reading_options, split
 from .interrupts import prompt_interrupts
+from .outputs import check_table_path, write_figure, write_table
 from .scheduler import workers_at
 from .startup import quick_start
-from .tables import check_table_path, write_table
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -200,14 +200,14 @@ def score(
     result = fs.load_result(folder)
     with display.progress("reading") as progress:
         data = scoring.read_flights(result, source, outcomes, progress=progress, **options)
-    one = None if plot is None else scoring.flight_of(data.curves, plot)
     table = scoring.score_table(result, data)
     write_table(table, out)
     display.say("\n".join([f"Flights: {len(table):,}.", *scoring.verdict(result, table)]))
     display.notes(data.curves.notes, ids)
     display.say(f"\nScores: {out}")
-    if one is not None:
-        scoring.draw(result, one, out.with_suffix(".png"))
+    if plot is not None:
+        one = scoring.flight_of(data.curves, plot)
+        write_figure(lambda: scoring.draw(result, one), out.with_suffix(".png"))
         display.say(f"Figure: {out.with_suffix('.png')}")
 
 

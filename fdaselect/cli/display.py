@@ -18,6 +18,7 @@ from rich.text import Text
 
 from ..core.errors import listed
 from ..core.notes import gravest_first
+from ..reading.base.names import FILES_LEFT_OUT
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from fdaselect import Curves, Inspection, Note, Result
 
 _VARIABLES_SHOWN = 15  # With the notes, about what one screen holds.
-_NOTES_SHOWN = 20
+_NOTES_SHOWN = _FILES_SHOWN = 20
 _LABELS_SHOWN = 4
 _LOG_EVERY_SECONDS = 30
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -151,7 +152,8 @@ def _measures(measures: pd.DataFrame) -> None:
 
 def notes(remarks: Sequence[Note], show_ids: bool) -> None:
     for note in gravest_first(remarks):
-        ids = f" {listed(note.ids, len(note.ids))}" if show_ids and note.ids else ""
+        n_shown = len(note.ids) if show_ids else _FILES_SHOWN * (FILES_LEFT_OUT in note.message)
+        ids = f" {listed(note.ids, n_shown)}" if n_shown and note.ids else ""
         say(f"{note.kind}: {note.message}{ids}")
 
 

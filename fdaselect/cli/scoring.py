@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ import fdaselect as fs
 
 from ..core.errors import InputError, listed, unknown
 from ..results.answer.phrases import counted, score_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 LEVEL = 0.9
 _N_MOVERS = 3  # variables that a row names: more would seldom be read
@@ -130,7 +133,7 @@ def flight_of(curves: fs.Curves, flight: str) -> fs.Curves:
     return curves[curves.ids == flight]
 
 
-def draw(result: fs.Result, flight: fs.Curves, path: Path) -> None:
+def draw(result: fs.Result, flight: fs.Curves) -> Figure:
     """The curves that moved the prediction most, one above the other."""
     from matplotlib.figure import Figure
 
@@ -142,4 +145,4 @@ def draw(result: fs.Result, flight: fs.Curves, path: Path) -> None:
     figure = Figure(figsize=(8, 2.8 * len(names)), layout="constrained")
     for name, ax in zip(names, figure.subplots(len(names), squeeze=False)[:, 0], strict=True):
         fs.plots.sample_over_fleet(result, flight, name, ax=ax)
-    figure.savefig(path, dpi=110)
+    return figure

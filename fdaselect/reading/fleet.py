@@ -15,11 +15,11 @@ import pandas as pd
 from ..core.errors import InputError, listed
 from .base import limits
 from .base.log import Log
-from .base.names import bare, clean, folded
+from .base.names import FILES_LEFT_OUT, bare, clean, folded
 from .base.recordings import Recordings
 from .base.threads import in_threads
 from .base.units import seconds_in
-from .formats.containers import File
+from .formats.containers import File, Unreadable
 from .formats.listing import Listing, file_ids, list_files, subfolders_of
 from .formats.registry import READERS, Source, explaining_damage, naming
 from .formats.text import read_text, text_of
@@ -49,7 +49,9 @@ def _read_path(source: Path, request: Request) -> Recordings:
     folders = subfolders_of(source, listing.files, len(request.options.subfolders))
     if not (listing.is_folder or (request.plan and request.plan.file_per_flight)):
         origin = Origin(clean(listing.files[0].name.stem), "file", request.outcome_ids, folders[0])
-        return _read_single(listing.files[0], origin, request)
+        recordings = _read_single(listing.files[0], origin, request)
+        _note_others(recordings.log, listing.others)
+        return recordings
     try:
         return _read_folder(listing, folders, request, joined=False)
     except IdsInColumn:
@@ -76,7 +78,7 @@ def _read_folder(
                 with in_python:
                     part = recordings_in(opened, origin, request)
                     return part if joined else cut(part, request)
-        except limits.TooLarge:
+        except (limits.TooLarge, Unreadable):
             raise
         except InputError as fault:
             return fault
@@ -117,14 +119,16 @@ def _read_folder(
         raise InputError(f"The folder has several files for {listed(repeated)}. Keep one of each.")
 
     log = Log()
-    message = "Files without values, and others that are no recordings, were left out"
-    others = [*(names[k] for k in sorted([*faults, *strangers])), *listing.others]
-    log.add("dropped", message, count=len(others), of="file", ids=others)
+    _note_others(log, [*(names[k] for k in sorted([*faults, *strangers])), *listing.others])
     for part in kept:
         is_one_log = len({part.sample(each).log for each in part.ids}) == 1
         log.extend(part.log, part.ids if is_one_log else ())
     whole = merge(kept, log, is_aligned=not joined)
     return cut(whole, request) if joined else whole
+
+
+def _note_others(log: Log, names: list[str]) -> None:
+    log.add("dropped", FILES_LEFT_OUT, count=len(names), of="file", ids=names)
 
 
 def _is_a_flight(
@@ -144,7 +148,7 @@ def _is_a_flight(
         with explaining_damage(file):
             lines = text_of(file, request.options.encoding).split("\n", limits.TITLE_LINES)[:-1]
     except InputError:
-        return is_same_type
+        return is_same_type or file.is_packed
     fullest = max(parts.values(), key=lambda part: len(part.seen))
     wanted = [re.compile(rf"(?<!\w){re.escape(bare(n))}(?!\w)") for n in fullest.seen]
     for line in (folded(line).replace("_", " ") for line in lines):

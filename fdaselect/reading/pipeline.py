@@ -51,7 +51,11 @@ def read(
     """`for_analysis`, every column that has a role must exist, and every sample have a target."""
     formulas = Formulas(options)
     outcomes = _open_outcomes(source, outcomes_source, formulas, options, plan)
-    if for_analysis and options.target and not (outcomes or formulas.measures):
+    if (
+        for_analysis
+        and options.target
+        and not (outcomes or formulas.measures or options.subfolders)
+    ):
         raise no_source("target", options.target)
     request = _request(outcomes_source, outcomes, formulas, options, plan, progress)
     recordings = read_fleet(source, request)

@@ -14,6 +14,7 @@ COLUMNS = 100_000
 TITLE_LINES = 280
 POINTS_PER_CURVE = 1_000_000
 EXPRESSION = 2_000  # characters
+ARCHIVES = 4  # within each other
 NESTING = 100  # operations within each other
 VALUES = 2_000_000_000
 EXPANSION = 100  # Tables of numbers compress 3 to 20 times.

@@ -11,6 +11,8 @@ from ...core.errors import unknown
 UNNAMED = "Unnamed: "
 """How the name of a column without a name begins, here as in pandas."""
 
+FILES_LEFT_OUT = "Files without values, and others that are no recordings, were left out"
+
 TIME = re.compile(
     r"((lcl|local|utc|gps|elapsed|rel|relative) )?"
     r"(t|time|times|timestamp|time stamp|datetime|date time|clock|elapsed|seconds|secs?|utc"

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 import pydantic
 
 from ...core.errors import InputError, listed, option, unknown
+from .decoding import decoded
 
 
 @dataclass(frozen=True)
@@ -226,9 +227,9 @@ def gather(
 
 def _read_toml(path: Path) -> dict[str, object]:
     try:
-        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        settings = tomllib.loads(decoded(path.read_bytes()))
     except ValueError as error:
-        raise InputError(f"{path} is not TOML saved as UTF-8: {error}") from None
+        raise InputError(f"{path} is not TOML, saved as UTF-8, UTF-16 or cp1252: {error}") from None
     settings = {name.replace("-", "_"): value for name, value in settings.items()}
     for table in ("aliases", "derive", "measure"):  # The others name parameters, which must exist.
         keys = entries if isinstance(entries := settings.get(table), dict) else ()

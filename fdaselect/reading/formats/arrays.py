@@ -11,7 +11,7 @@ from ..base.names import ID, TIME, called, find, require
 from ..base.recordings import Recordings, same_times
 from ..tables.cell_table import CellTable, as_text
 from ..tables.header import Wanted
-from .containers import File
+from .containers import File, Unreadable
 from .excel import unzipped_bytes
 from .frames import read_frame
 
@@ -25,7 +25,7 @@ def read_npz(file: File, wanted: Wanted) -> CellTable | Recordings:
             with np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
                 arrays = {name: np.asarray(archive[name]) for name in archive.files}
         except ValueError as error:
-            raise InputError(
+            raise Unreadable(
                 "It is damaged or holds Python objects, which are never unpickled. "
                 "Save numbers and text only, such as np.array(ids, dtype=str)."
             ) from error

@@ -7,20 +7,37 @@ import gzip
 import io
 import lzma
 import os
+import posixpath
+import stat
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
+import pyarrow as pa
+
+from ...core.errors import InputError
 from ..base import limits
 
 Stream = IO[bytes]
 
-_UNPACKERS = {".gz": gzip.open, ".tgz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+Member = tuple[str, int, Callable[[], Stream]]
+
+_UNPACKERS: dict[str, Callable[[Stream], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": partial(pa.CompressedInputStream, compression="zstd"),
+}
+_PACKED_TARS = {".tgz": ".gz", ".tbz": ".bz2", ".tbz2": ".bz2", ".txz": ".xz", ".tzst": ".zst"}
 _BLOCK = 1 << 23  # bytes unpacked between two looks at the limits
+
+
+class Unreadable(InputError):
+    """A file that is damaged, or lacks its library. It may be a log, so it is never passed over."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +49,14 @@ class File:
         place: Where it is, for messages.
         size: Its bytes as they are stored.
         open: Gives the unpacked bytes.
+        is_packed: Whether it is compressed.
     """
 
     name: PurePosixPath
     place: str
     size: int
     open: Callable[[], Stream]
+    is_packed: bool = False
 
     @property
     def suffix(self) -> str:
@@ -50,13 +69,19 @@ class File:
 
 def file_at(path: Path, name: PurePosixPath | None = None) -> File:
     name = name or PurePosixPath(path.name)
+    if not path.exists():
+        return _dead_link(name, str(path))
     return _unpacking(File(name, str(path), path.stat().st_size, lambda: path.open("rb")))
 
 
 def paths_in(folder: Path) -> Iterator[Path]:
     """The files of a folder and its subfolders. Links to folders are followed once each."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
     visited = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         visited.add(Path(parent).resolve())
         folders[:] = sorted(
             name
@@ -64,7 +89,7 @@ def paths_in(folder: Path) -> Iterator[Path]:
             if not _is_hidden(name) and Path(parent, name).resolve() not in visited
         )
         paths = (Path(parent, name) for name in names if not _is_hidden(name))
-        yield from filter(Path.is_file, paths)
+        yield from (path for path in paths if path.is_file() or not path.exists())
 
 
 def is_archive(file: File) -> bool:
@@ -73,18 +98,26 @@ def is_archive(file: File) -> bool:
 
 def members_of(archive: File) -> list[File]:
     """The files of an archive, as if it were a folder. Nothing is written to disk."""
+    limits.check(archive.size, limits.TEXT_BYTES, "bytes", "Unpack it first.")
     members = _zip_members(archive) if archive.suffix == ".zip" else _tar_members(archive)
-    folder = archive.name.with_suffix("")
+    folder, files = archive.name.with_suffix(""), []
+    for name, size, opener in members:
+        if any(map(_is_hidden, set(PurePosixPath(name).parts) - {".."})):
+            continue
+        # pandas gives the only member of `a.csv.tar.gz` that same name.
+        inner = (
+            folder.name if folder.suffix and name == Path(archive.place).name else name.lstrip("/")
+        )
+        files.append(_unpacking(File(folder / inner, f"{archive.place}/{name}", size, opener)))
+    return files
 
-    def inner(name: str) -> str:
-        """pandas gives the only member of `a.csv.tar.gz` that same name."""
-        return folder.name if name == Path(archive.place).name else name.lstrip("/")
 
-    return [
-        _unpacking(File(folder / inner(name), f"{archive.place}/{name}", size, opener))
-        for name, size, opener in members
-        if not any(map(_is_hidden, PurePosixPath(name).parts))
-    ]
+def _dead_link(name: PurePosixPath, place: str) -> File:
+    return _unpacking(File(name, place, 1, _refuse_link))
+
+
+def _refuse_link() -> Stream:
+    raise Unreadable("It is a link to a file that is not there. Put the file itself in its place.")
 
 
 def _is_hidden(name: str) -> bool:
@@ -92,39 +125,63 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$", "__MACOSX", "_SUCCESS", "_temporary", "_delta_log"))
 
 
-def _zip_members(archive: File) -> Iterator[tuple[str, int, Callable[[], Stream]]]:
+def _zip_members(archive: File) -> Iterator[Member]:
     # From memory, so that a folder of thousands of archives keeps no file open.
-    limits.check(archive.size, limits.TEXT_BYTES, "bytes", "Unpack it first.")
     opened = zipfile.ZipFile(io.BytesIO(archive.read()))
+    # Windows PowerShell writes backslashes.
+    named = [(each.filename.replace("\\", "/"), each) for each in opened.infolist()]
+    by_name = dict(named)
 
     def unpack(member: zipfile.ZipInfo) -> Stream:
         limits.check_unpacked(member.file_size, member.compress_size)
         return io.BytesIO(opened.read(member))
 
-    for member in opened.infolist():
-        if not member.is_dir():
-            yield member.filename, member.compress_size, partial(unpack, member)
+    def is_link(member: zipfile.ZipInfo) -> bool:
+        return stat.S_ISLNK(member.external_attr >> 16)
+
+    for name, member in named:
+        if is_link(member):
+            path = posixpath.join(posixpath.dirname(name), unpack(member).read().decode())
+            member = by_name.get(posixpath.normpath(path), member)
+        if is_link(member):
+            yield name, 1, _refuse_link
+        elif not name.endswith("/"):
+            yield name, member.compress_size, partial(unpack, member)
 
 
-def _tar_members(archive: File) -> Iterator[tuple[str, int, Callable[[], Stream]]]:
-    limits.check(archive.size, limits.TEXT_BYTES, "bytes", "Unpack it first.")
+def _tar_members(archive: File) -> Iterator[Member]:
     with archive.open() as stream, tarfile.open(fileobj=stream, mode="r:") as opened:
-        for member in opened:
-            if member.isfile() and not member.issparse() and (data := opened.extractfile(member)):
-                yield member.name, member.size, partial(io.BytesIO, data.read())
+        members = opened.getmembers()
+        # tarfile takes a header that is cut off or corrupt for the end, which is a block of zeros.
+        stream.seek(opened.offset)
+        if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise Unreadable(
+                f"It breaks off after {members[-1].name!r}, so files may be lost. Copy it again."
+            )
+        limits.check_unpacked(sum(member.size for member in members), archive.size)
+        for member in members:
+            try:
+                stored = opened.extractfile(member)
+            except (KeyError, RecursionError):
+                yield member.name, 1, _refuse_link
+            else:
+                if stored:
+                    data = stored.read()
+                    yield member.name, len(data), partial(io.BytesIO, data)
 
 
 def _unpacking(file: File) -> File:
-    if file.suffix not in _UNPACKERS:
+    unpacker = _UNPACKERS.get(_PACKED_TARS.get(file.suffix, file.suffix))
+    if unpacker is None:
         return file
 
     def unpack() -> Stream:
         unpacked = io.BytesIO()
-        with file.open() as packed, _UNPACKERS[file.suffix](packed) as stream:  # type: ignore[operator]
+        with file.open() as packed, unpacker(packed) as stream:
             while unpacked.write(stream.read(_BLOCK)):
                 limits.check_unpacked(unpacked.tell(), packed.tell())
         unpacked.seek(0)
         return unpacked
 
-    name = file.name.with_suffix(".tar" if file.suffix == ".tgz" else "")
-    return File(name, file.place, file.size, unpack)
+    name = file.name.with_suffix(".tar" if file.suffix in _PACKED_TARS else "")
+    return File(name, file.place, file.size, unpack, is_packed=True)

@@ -6,7 +6,7 @@ from ...core.errors import InputError
 from ..base import limits
 from ..base.recordings import Block, Recordings, same_times
 from ..tables.header import Wanted
-from .containers import File
+from .containers import File, Unreadable
 
 
 def read_dashlink(file: File, wanted: Wanted) -> Recordings:
@@ -18,7 +18,7 @@ def read_dashlink(file: File, wanted: Wanted) -> Recordings:
         with file.open() as stream:
             structs = loadmat(stream, simplify_cells=True)
     except (MatReadError, NotImplementedError) as error:
-        raise InputError(f"It is no MATLAB file up to -v7 ({error}). Save it again.") from None
+        raise Unreadable(f"It is no MATLAB file up to -v7 ({error}). Save it again.") from None
     recordings = Recordings([""], [], "DASHlink flight", time_unit="s")
     blocks: dict[tuple[float, int], Block] = {}
     for name, struct in structs.items():

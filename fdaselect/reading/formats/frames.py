@@ -10,7 +10,7 @@ from ..base import limits
 from ..base.names import UNNAMED, clean
 from ..tables.cell_table import CellTable, Column, as_text, column_of, table_of
 from ..tables.header import Wanted
-from .containers import File
+from .containers import File, Unreadable
 
 _FEW_VALUES = 10_000_000  # Decoding all columns at once takes twice their memory.
 
@@ -34,7 +34,7 @@ def read_parquet(file: File, wanted: Wanted) -> CellTable:
         try:
             metadata = pq.ParquetFile(stream, thrift_container_size_limit=limits.COLUMNS + 9)
         except OSError as error:
-            raise InputError(
+            raise Unreadable(
                 f"It is damaged, or has too many columns, where the limit is {limits.COLUMNS:,} "
                 f"({str(error).strip()}). Export it again, as a long table."
             ) from error

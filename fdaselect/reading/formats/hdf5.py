@@ -7,7 +7,7 @@ from ..base import limits
 from ..base.recordings import Recordings, same_times
 from ..tables.cell_table import as_text
 from ..tables.header import Wanted
-from .containers import File
+from .containers import File, Unreadable
 
 
 def read_hdf5(file: File, wanted: Wanted) -> Recordings:
@@ -15,7 +15,7 @@ def read_hdf5(file: File, wanted: Wanted) -> Recordings:
     try:
         import h5py
     except ImportError:
-        raise InputError("HDF5 files need an extra: pip install 'fdaselect[hdf5]'.") from None
+        raise Unreadable("HDF5 files need an extra: pip install 'fdaselect[hdf5]'.") from None
 
     def inside(group: h5py.Group, name: str, kind: type) -> h5py.HLObject | None:
         """A member that is stored in this very file."""

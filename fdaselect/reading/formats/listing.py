@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -43,12 +43,20 @@ def list_files(source: Path, spared: Path | None = None) -> Listing:
     runs &= {file.name.parent for file in found if file.name.name == "variables.csv"}
     others = [str(file.name) for file in found if _is_result(file, runs)]
     found = [each for file in found if not _is_result(file, runs) for each in unarchived(file)]
+    found = list(map(_with_format, found))
     files = [f for f in found if f.suffix in READERS and f.name.stem.lower() != "readme"]
     if not files:
         raise InputError(f"{source} holds no {FORMATS} file.")
     others += sorted({str(file.name) for file in found} - {str(file.name) for file in files})
     files.sort(key=lambda file: (natural(file.name.stem), natural(str(file.name))))
     return Listing(files, source.is_dir() or len(files) > 1, others)
+
+
+def _with_format(file: File) -> File:
+    """A compressed file whose name shows no format, such as `day04.gz`, is tried as text."""
+    if file.is_packed and file.suffix not in READERS:
+        return replace(file, name=file.name.with_name(f"{file.name.name}.txt"))
+    return file
 
 
 def file_ids(files: list[File]) -> list[str]:

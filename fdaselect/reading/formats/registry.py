@@ -15,17 +15,19 @@ import pyarrow as pa
 from python_calamine import CalamineError
 
 from ...core.errors import InputError, option
+from ..base import limits
 from ..base.recordings import Recordings
 from ..tables.cell_table import CellTable, NoRows
 from ..tables.header import Wanted
 from .arrays import read_npz
-from .containers import File, file_at, is_archive, members_of
+from .containers import File, Unreadable, file_at, is_archive, members_of
 from .dashlink import read_dashlink
 from .excel import read_workbook
 from .frames import read_frame, read_parquet
 from .hdf5 import read_hdf5
 from .recorders import recognise_recorder
 from .text import read_text
+from .ulog import read_ulog
 
 Source = str | os.PathLike[str] | pd.DataFrame
 Reader = Callable[[File, Wanted], CellTable | Recordings]
@@ -38,10 +40,11 @@ READERS: dict[str, Reader] = {
     **dict.fromkeys([".hdf5", ".h5"], read_hdf5),
     ".npz": read_npz,
     ".mat": read_dashlink,
+    ".ulg": read_ulog,
 }
 """By suffix. A single file with any other suffix is tried as text."""
 
-FORMATS = "CSV, Parquet, Excel, .npz, .mat or HDF5"
+FORMATS = "CSV, Parquet, Excel, .npz, .mat, HDF5 or ULog"
 
 _REFUSED = {".pkl", ".pickle", ".joblib", ".npy", ".json", ".feather"}
 _DAMAGE = (
@@ -57,6 +60,8 @@ def open_source(source: File | pd.DataFrame, wanted: Wanted) -> CellTable | Reco
         raise InputError(f"{option('names')} is for text files and workbooks without a header.")
     if isinstance(source, pd.DataFrame):
         opened: CellTable | Recordings = read_frame(source)
+    elif is_archive(source):
+        raise NoRows("The archive holds no file.")
     elif source.suffix in _REFUSED or reader is None:
         raise InputError(f"{source.suffix} files are not read. Use {FORMATS}.")
     elif source.size == 0:
@@ -82,11 +87,14 @@ def files_at(path: Path) -> list[File]:
     return unarchived(file_at(path))
 
 
-def unarchived(file: File) -> list[File]:
+def unarchived(file: File, depth: int = 0) -> list[File]:
+    """The members of an archive, and of the archives in it. One without any stands for itself."""
     if not is_archive(file):
         return [file]
     with naming(file), explaining_damage(file):
-        return members_of(file)
+        limits.check(depth + 1, limits.ARCHIVES, "archives within each other", "Unpack it first.")
+        members = members_of(file)
+    return [each for member in members for each in unarchived(member, depth + 1)] or [file]
 
 
 @contextmanager
@@ -107,6 +115,6 @@ def explaining_damage(file: File) -> Iterator[None]:
     except (InputError, PermissionError):
         raise
     except _DAMAGE as error:
-        raise InputError(
+        raise Unreadable(
             f"It cannot be read as a {file.suffix or 'text'} file ({error}). Export it again."
         ) from error

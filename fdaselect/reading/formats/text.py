@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
-import chardet
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...core.errors import InputError, option
 from ..base import limits
+from ..base.decoding import decoded
 from ..base.log import Log
 from ..base.names import TIME, called
 from ..tables.cell_table import CellTable, Column, end_to_end
@@ -21,8 +21,6 @@ from ..tables.header import Header, Row, Wanted, find_header, table_below
 from .containers import File
 from .separator import FIELD, head_and_separator
 
-# Among all code pages, a few accents in a file of numbers are too little to go by.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be"]
 _BLOCK = 1 << 22  # bytes that Arrow parses at once; a smaller file is not worth its threads
 _PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d*(e[-+]?\d+)?", re.ASCII)
 _PADDING = "\n \x1a"
@@ -66,22 +64,9 @@ def read_text(file: File, wanted: Wanted) -> CellTable:
 
 def text_of(file: File, encoding: str | None) -> str:
     """The file's lines, each ended by a line feed."""
-    data = file.read()
-    if encoding is None and data.isascii() and b"\0" not in data:
-        encoding = "ascii"  # The call below would cost a tenth of the time of a small file.
-    elif encoding is None:
-        written = data.rstrip(b"\0")  # Recorders pad their last block.
-        found = chardet.detect(written, max_bytes=len(data), include_encodings=_ENCODINGS)
-        if (encoding := found["encoding"]) is None:
-            raise InputError("It is a binary file of an unknown format. Export it as CSV.")
-    try:
-        text = data.decode(encoding)
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"It cannot be read as text ({error}). Name its {option('encoding')}."
-        ) from None
+    text = decoded(file.read(), encoding)
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    text = (text.replace("\0", "") if "\0" in text else text).lstrip("\ufeff")
+    text = text.replace("\0", "") if "\0" in text else text
     is_tidy = text.endswith("\n") and text[-2:-1] not in _PADDING  # spares two copies
     return text if is_tidy else text.rstrip(_PADDING) + "\n"
 

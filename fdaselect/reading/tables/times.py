@@ -107,9 +107,11 @@ def _read(table: CellTable, name: str, options: Options) -> Times:
     if pa.types.is_duration(column.type):
         return Times(_seconds(column), "number", "s")
     if pa.types.is_timestamp(column.type):
-        shown = _seconds(pc.local_timestamp(column))
-        zones = np.round(shown - _seconds(column)) if column.type.tz else None
-        return Times(shown, "date", "s", zones=zones)
+        if not column.type.tz:
+            return Times(_seconds(column), "date", "s")
+        # Through pandas, since Arrow's own zones are missing in older releases and on Windows.
+        shown = _seconds(pa.array(column.to_pandas().dt.tz_localize(None)))
+        return Times(shown, "date", "s", zones=np.round(shown - _seconds(column)))
     unit = unit_of(table, name) or time_unit_in(name)
     if not _looks_like_moments(column) and not (numbers := table.numbers(name)).mostly_text:
         is_single = numbers.values.dtype == np.float32

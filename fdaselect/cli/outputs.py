@@ -1,0 +1,67 @@
+"""The single tables and figures that commands write."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_FIGURE_FORMATS = (".png", ".pdf", ".svg")
+
+
+def check_table_path(path: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work is done, a place where the table would do harm or cannot go."""
+    if path.is_dir() or path.suffix.lower() != ".csv":
+        raise InputError(f"--out takes the name of a .csv file, not {str(path)!r}.")
+    for source in filter(None, inputs):
+        if path.resolve().is_relative_to(source.resolve()) or (
+            path.exists() and source.exists() and path.samefile(source)
+        ):
+            raise InputError(f"--out would write into the input {source}. Choose another place.")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    from ..storage.exports import _csv, _defused
+
+    names = ['"{}"'.format(str(_defused(name)).replace('"', '""')) for name in table.columns]
+    replace_file(path, _csv(table.set_axis(names, axis=1)))
+
+
+def check_figure_path(path: Path) -> None:
+    if path.is_dir() or path.suffix.lower() not in _FIGURE_FORMATS:
+        formats = ", ".join(_FIGURE_FORMATS)
+        raise InputError(f"--plot takes the name of a file ({formats}), not {str(path)!r}.")
+
+
+def write_figure(draw: Callable[[], Figure], path: Path) -> None:
+    """Under matplotlib's default style: the user's may need LaTeX, or be black on black."""
+    from matplotlib import style
+
+    with style.context("default"):
+        draw().savefig(content := io.BytesIO(), format=path.suffix[1:].lower(), dpi=110)
+    replace_file(path, content.getvalue())
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write beside the file and then rename, so that a failure leaves an earlier one whole."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be written ({error.strerror or error}), and is as it was. "
+            "Free some space, close it in other programs, or choose another place."
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,53 @@
+"""PX4 ULog files: one flight, with a clock for each topic."""
+
+import io
+import re
+import struct
+
+import numpy as np
+
+from ..base import limits
+from ..base.recordings import Block, Recordings
+from ..tables.cell_table import NoRows
+from ..tables.header import Wanted
+from .containers import File, Unreadable
+
+_MICROSECONDS = 1e6
+_RADIANS = re.compile(r"(roll|pitch|yaw)_body|yaw|heading|cog_rad")  # The file names no units.
+
+
+def read_ulog(file: File, wanted: Wanted) -> Recordings:
+    """A parameter is called `topic.field` or, from a topic's second instance, `topic_1.field`."""
+    try:
+        from pyulog import ULog
+    except ImportError:
+        raise Unreadable("ULog files need an extra: pip install 'fdaselect[ulog]'.") from None
+
+    limits.check(file.size, limits.TEXT_BYTES, "bytes", "Split it.")
+    try:
+        log = ULog(io.BytesIO(file.read()))
+    except struct.error as error:
+        raise Unreadable(f"It cannot be read as a ULog file ({error}). Copy it again.") from None
+    recordings = Recordings([""], [], "PX4 ULog flight", time_unit="s")
+    if log.file_corruption:
+        recordings.log.add("caution", "Corrupt parts of a ULog file were skipped")
+    topics = [topic for topic in log.data_list if "timestamp" in topic.data]
+    for topic in topics:
+        name = f"{topic.name}_{topic.multi_id}" if topic.multi_id else topic.name
+        times = (topic.data["timestamp"].astype(float) - log.start_timestamp) / _MICROSECONDS
+        if len(times) < 2:  # Such a topic is a setting, often stamped long before the flight.
+            recordings.log.add("dropped", "Topics with a single message were left out", name)
+            continue
+        block = Block(np.zeros(len(times), np.int32), times, {}, name)
+        for field, values in topic.data.items():
+            if "timestamp" not in field and "_padding" not in field:
+                numbers = values.astype(np.result_type(values, np.float32))
+                # PX4 writes an infinity, like NaN, for "not set".
+                block.columns[f"{name}.{field}"] = np.where(np.isinf(numbers), np.nan, numbers)
+            if _RADIANS.fullmatch(field) and "rates" not in name:
+                recordings.units[f"{name}.{field}"] = "rad"
+        block.sort()
+        recordings.blocks.append(block)
+    if not recordings.blocks:
+        raise NoRows("It holds no topic with several messages.")
+    return recordings
