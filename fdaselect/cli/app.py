@@ -19,7 +19,7 @@ from ..reading.base.options import SETTLED
 from . import display
 from .flags import given, reading_flags, reading_options, split
 from .interrupts import prompt_interrupts
-from .outputs import check_table_path, write_figure, write_table
+from .outputs import check_figure_path, check_table_path, write_figure, write_table
 from .scheduler import workers_at
 from .startup import quick_start
 
@@ -47,6 +47,11 @@ Steps = Annotated[
 ]
 Ids = Annotated[bool, typer.Option("--ids", help="Show flight ids in the report.")]
 _OUTCOMES = typer.Option(metavar="FILE", help="Table with one row per flight.")
+_NOT_FOR_EVENTS = (
+    *("target", "censored", "positive", "adjust_for", "cluster", "order", "scalars", "reuse"),
+    *("outcomes_id", "outcomes_sheet", "window", "event", "until", "axis", "time_zero"),
+    *("only", "exclude", "bundles"),
+)
 _OUT = typer.Option(metavar="DIR", help="Folder for the results.")
 
 
@@ -164,18 +169,65 @@ def inspect_source(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="CSV file for the measures.")
     ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="PNG file for the samples, overlaid.")
+    ] = None,
     **reading: Any,
 ) -> None:
     """List what is read, and what a run would leave out, without fitting anything."""
     options = reading_options(reading)
     if out:
         check_table_path(out, [source, outcomes])
+    if plot:
+        check_figure_path(plot)
     with display.progress("reading") as progress:
         inspection = fs.inspect_curves(source, outcomes, progress=progress, **options)
     display.inspection(inspection, ids)
     if out:
         write_table(inspection.measures.reset_index(), out)
         display.say(f"\nMeasures: {out}")
+    if plot:
+        from ..plots.inspection import overlay
+
+        display.odd_samples(inspection.odd)
+        write_figure(lambda: overlay(inspection.curves, inspection.odd, ids), plot)
+        display.say(f"\nFigure: {plot}")
+
+
+@app.command()
+@_with_reading_flags(without=_NOT_FOR_EVENTS)
+def events(
+    source: Source,
+    condition: Annotated[
+        str | None, typer.Argument(help="Such as 'NormAc > 2'; by default the fleet file's align.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Folder for events.csv and event_rates.csv.")
+    ] = None,
+    ids: NoteIds = False,
+    **reading: Any,
+) -> None:
+    """List each exceedance with its start, duration and peak, and their rate in each flight."""
+    from ..reading import find_events
+
+    options = reading_options(reading)
+    paths = [out / "events.csv", out / "event_rates.csv"] if out else []
+    for path in paths:
+        check_table_path(path, [source])
+    with display.progress("reading") as progress:
+        found = find_events(source, condition, progress=progress, **options)
+    display.events(found, ids)
+    for table, path in zip((found.events, found.flights), paths, strict=False):
+        write_table(table.reset_index(), path)
+        display.say(f"Table: {path}")
+
+
+@app.command()
+def functions() -> None:
+    """List the functions that the expressions of a fleet file can use."""
+    from ..reading.expressions.functions import manual
+
+    display.say(manual())
 
 
 @app.command()

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
     from fdaselect import Curves, Inspection, Note, Result
 
+    from ..reading import EventList
+
 _VARIABLES_SHOWN = 15  # With the notes, about what one screen holds.
 _NOTES_SHOWN = _FILES_SHOWN = 20
 _LABELS_SHOWN = 4
@@ -127,7 +129,30 @@ def inspection(inspection: Inspection, show_ids: bool) -> None:
     for reason, names in table[table["left_out"] != ""].groupby("left_out")["parameter"]:
         say(f"A run would leave out, because {reason}: {', '.join(names)}")
     _measures(inspection.measures)
+    if len(entries := inspection.logs.columns):
+        say(f"The logs also give: {', '.join(entries)}")
     notes(curves.notes, show_ids)
+
+
+def odd_samples(odd: pd.DataFrame) -> None:
+    for name, ids in odd.groupby("parameter", sort=False)["id"]:
+        say(f"Odd in {name}: {listed(ids, 5)}")
+
+
+def events(found: EventList, show_ids: bool) -> None:
+    counts = found.flights["events"].dropna()
+    say(
+        f"Events: {len(found.events):,}, in {(counts > 0).sum():,} of {len(counts):,} flights"
+        + (f": {counts.mean():.3g} a flight." if len(counts) else ".")
+    )
+    if lacking := list(found.flights.index.difference(counts.index)):
+        say(f"Not counted, for lack of values: {listed(lacking)}")
+    formats = {"id": "", "start": ".10g", "duration": ".6g", "peak": ".6g", "peak_time": ".10g"}
+    if len(found.events):
+        _table(found.events.reset_index().head(_VARIABLES_SHOWN), formats)
+    if (more := len(found.events) - _VARIABLES_SHOWN) > 0:
+        say(f"{more:,} more; --out writes them all.\n")
+    notes(found.notes, show_ids)
 
 
 def _measures(measures: pd.DataFrame) -> None:

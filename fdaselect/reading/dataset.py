@@ -36,11 +36,14 @@ class Dataset:
         What repeats the reading, as JSON values: the names of the files, without their
         folders, and the options.
     order : ndarray of shape (samples,), or None
-        The date (datetime64) or the sequence number of each flight, if an order column was named.
+        The date (datetime64) or the sequence number of each flight: as named or else, if the
+        outcome drifts with them, the dates of the logs. Pass it on to `analyze`.
     adjust_for : tuple of str
         The predictors that the option of this name stands for, to pass on to `analyze`.
     positive : label or None
         The option of this name, likewise.
+    censored : Series of bool of shape (samples,), or None
+        True where the event had not come by `y`, if the option of this name was given.
     """
 
     curves: Curves
@@ -50,6 +53,7 @@ class Dataset:
     order: NDArray[np.float64 | np.datetime64] | None = None
     adjust_for: tuple[str, ...] = ()
     positive: bool | int | float | str | None = None
+    censored: pd.Series | None = None
 
 
 def read_curves(
@@ -72,9 +76,9 @@ def read_curves(
     Parameters
     ----------
     source : path or DataFrame
-        A CSV, TSV, Parquet, Excel, .npz, DASHlink .mat or Flight Data Services HDF5 file, which
-        may be compressed; or a folder or an archive of such files. A table may be long, wide,
-        or have one row per value.
+        A CSV, TSV, Parquet, Excel, .npz, DASHlink .mat, Flight Data Services HDF5 or PX4 ULog
+        file, which may be compressed; or a folder or an archive of such files. A table may be
+        long, wide, or have one row per value.
     id : str, optional
         The column that names the flight. Guessed where only one can be meant.
     time : str, optional
@@ -121,6 +125,7 @@ def read_dataset(
     *,
     cluster: str | None = None,
     order: str | None = None,
+    censored: str | None = None,
     scalars: Sequence[str] = (),
     exclude: Sequence[str] = (),
     config: str | os.PathLike[str] | None = None,
@@ -147,6 +152,9 @@ def read_dataset(
         Its column that says which flights belong together, such as the aircraft.
     order : str, optional
         Its column of dates or sequence numbers.
+    censored : str, optional
+        Its column, a measure or a condition that is true where the event had not come by the
+        time in the target.
     scalars : sequence of str
         Its columns that are predictors.
     exclude : sequence of str
@@ -155,7 +163,8 @@ def read_dataset(
         As for `read_curves`.
     **options
         As for `read_curves`, and `event`: the column of `outcomes` that holds each flight's
-        time zero. A measure or a subfolder can stand wherever a column of `outcomes` can.
+        time zero. A measure, a subfolder, the log's `date` or an entry of its header, such as
+        `tail`, can stand wherever a column of `outcomes` can.
 
     Returns
     -------
@@ -177,7 +186,7 @@ def read_dataset(
     """
     lists = {"scalars": scalars, "exclude": exclude}
     given: dict[str, object] = {name: names for name, names in lists.items() if len(names)}
-    given |= {"target": target, "cluster": cluster, "order": order}
+    given |= {"target": target, "cluster": cluster, "order": order, "censored": censored}
     settings, planned = options_and_plan(config, plan, **given, **options)
     if not (settings.target or planned):
         raise InputError(f"Name the column or the measure to predict with {option('target')}.")
@@ -193,7 +202,10 @@ def read_dataset(
     record |= {} if outcomes is None else {"outcomes": _name_of(outcomes)}
     record |= settings.as_json() | {"target": y.name}
     adjust_for = tuple(roles.adjust_for)
-    return Dataset(curves, y, roles.groups, record, roles.order, adjust_for, settings.positive)
+    flags = None if roles.censored is None else roles.censored.set_axis(y.index).rename("censored")
+    return Dataset(
+        curves, y, roles.groups, record, roles.order, adjust_for, settings.positive, flags
+    )
 
 
 def _name_of(source: Source | pd.Series) -> str:

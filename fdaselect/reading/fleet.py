@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from threading import Lock
@@ -19,19 +21,26 @@ from .base.names import FILES_LEFT_OUT, bare, clean, folded
 from .base.recordings import Recordings
 from .base.threads import in_threads
 from .base.units import seconds_in
+from .cutting import cut
 from .formats.containers import File, Unreadable
 from .formats.listing import Listing, file_ids, list_files, subfolders_of
 from .formats.registry import READERS, Source, explaining_damage, naming
 from .formats.text import read_text, text_of
-from .layouts.identity import IdsInColumn, Origin
+from .gridding.fleet_types import types_of_fleet
+from .layouts.identity import IdsInColumn, Origin, Role
+from .layouts.mixed_rows import SeveralFlights
 from .merge import merge
-from .one_file import Request, check_names, cut, open_file, recordings_in
+from .one_file import Request, check_names, open_file, recordings_in
 from .tables.cell_table import NoRows
 from .tables.header import NoHeader
 
 _FORESIGHT = 20  # files, after which the size of all can be foreseen
 _FEW_OTHERS = 5  # files, such as notes and lists, that may lie beside even a single flight
 _NEXT_PIECE = 60.0  # seconds from the end of one file to the start of another of the same flight
+
+
+class _IdsOfEachFile(Exception):
+    """The files of a folder are tables that each number their own flights."""
 
 
 def read_fleet(source: Source, request: Request) -> Recordings:
@@ -45,7 +54,7 @@ def read_fleet(source: Source, request: Request) -> Recordings:
 
 
 def _read_path(source: Path, request: Request) -> Recordings:
-    listing = list_files(source, request.outcomes_path)
+    listing = list_files(source, request.outcomes_path, request.options.files)
     folders = subfolders_of(source, listing.files, len(request.options.subfolders))
     if not (listing.is_folder or (request.plan and request.plan.file_per_flight)):
         origin = Origin(clean(listing.files[0].name.stem), "file", request.outcome_ids, folders[0])
@@ -55,7 +64,14 @@ def _read_path(source: Path, request: Request) -> Recordings:
     try:
         return _read_folder(listing, folders, request, joined=False)
     except IdsInColumn:
+        pass
+    try:
         return _read_folder(listing, folders, request, joined=True)
+    except _IdsOfEachFile:
+        recordings = _read_folder(listing, folders, request, joined=False, prefixed=True)
+    message = "Files use the same ids for different flights, so each id begins with its file's name"
+    recordings.log.add("changed", message)
+    return recordings
 
 
 def _read_single(source: File | pd.DataFrame, origin: Origin, request: Request) -> Recordings:
@@ -64,20 +80,28 @@ def _read_single(source: File | pd.DataFrame, origin: Origin, request: Request) 
 
 
 def _read_folder(
-    listing: Listing, folders: list[tuple[str, ...]], request: Request, joined: bool
+    listing: Listing,
+    folders: list[tuple[str, ...]],
+    request: Request,
+    joined: bool,
+    prefixed: bool = False,
 ) -> Recordings:
     """Each file is cut as soon as it is read, unless flights are `joined` from several files."""
     files, names = listing.files, file_ids(listing.files)
     in_python = Lock()  # Two threads in Python's part would only hand its lock to and fro.
 
+    def read(k: int, request: Request) -> Recordings:
+        role: Role = "piece" if joined or prefixed else "folder"
+        origin = Origin(names[k], role, request.outcome_ids, folders[k], prefixed)
+        with naming(files[k]):
+            opened = open_file(files[k], request)
+            with in_python:
+                part = recordings_in(opened, origin, request)
+                return part if joined else cut(part, request)
+
     def attempt(k: int) -> Recordings | InputError:
-        origin = Origin(names[k], "piece" if joined else "folder", request.outcome_ids, folders[k])
         try:
-            with naming(files[k]):
-                opened = open_file(files[k], request)
-                with in_python:
-                    part = recordings_in(opened, origin, request)
-                    return part if joined else cut(part, request)
+            return read(k, request)
         except (limits.TooLarge, Unreadable):
             raise
         except InputError as fault:
@@ -111,20 +135,48 @@ def _read_folder(
         if _is_a_flight(files[k], fault, files, parts, request):
             raise fault
     strangers = _strangers(parts)
-    kept = [part for k, part in parts.items() if k not in strangers]
-    if not joined and _continue_each_other(kept):
+    parts = {k: part for k, part in parts.items() if k not in strangers}
+    if not (joined or prefixed) and _continue_each_other(list(parts.values())):
         raise IdsInColumn
-    by_name = Counter(names[k] for k, p in parts.items() if not (p.id_name or k in strangers))
+    by_name = Counter(names[k] for k, p in parts.items() if not p.id_name)
     if repeated := [name for name, count in by_name.items() if count > 1]:
         raise InputError(f"The folder has several files for {listed(repeated)}. Keep one of each.")
 
-    log = Log()
+    if not request.plan:
+        _read_alike(parts, read, request)
+    kept, log = list(parts.values()), Log()
     _note_others(log, [*(names[k] for k in sorted([*faults, *strangers])), *listing.others])
     for part in kept:
         is_one_log = len({part.sample(each).log for each in part.ids}) == 1
         log.extend(part.log, part.ids if is_one_log else ())
-    whole = merge(kept, log, is_aligned=not joined)
+    are_tables = all(len(part.ids) > 1 for part in kept)
+    try:
+        whole = merge(kept, log, is_aligned=not joined)
+    except SeveralFlights:
+        if joined and are_tables:
+            raise _IdsOfEachFile from None
+        raise
     return cut(whole, request) if joined else whole
+
+
+def _read_alike(
+    parts: dict[int, Recordings], read: Callable[..., Recordings], request: Request
+) -> None:
+    """Read again, in place, the files whose own units or kinds are not those of the fleet."""
+    formulas = request.formulas
+    seen = {
+        name: None for header in {tuple(p.units_read) for p in parts.values()} for name in header
+    }
+    words = {name.word for tree in formulas.of_curves(seen) for name in tree.names()}
+    # Kinds are judged in the settled units, and each derived parameter by those before it.
+    for _ in range(2 + len(formulas.derived)):
+        fleet = types_of_fleet(list(parts.values()), request.options, words)
+        if not (stale := [k for k, part in parts.items() if fleet.differs_from(part)]):
+            return
+        again = partial(read, request=replace(request, fleet=fleet))
+        with closing(in_threads(again, stale)) as results:
+            for k, part in zip(stale, results, strict=True):
+                parts[k] = part
 
 
 def _note_others(log: Log, names: list[str]) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from .base.aliases import Floats
 from .base.names import find
 from .formats.registry import Source
 from .gridding.assemble import Parameter
+from .odd_samples import odd_samples
 from .one_file import Progress
 from .pipeline import read
 from .plan import options_and_plan
@@ -42,6 +44,8 @@ class Inspection:
         would be `left_out`, or "".
     measures : DataFrame of shape (samples, columns)
         By id: the `log` and the `event_time` of each event, the subfolders, and the measures.
+    logs : DataFrame of shape (logs, columns)
+        By log: its `date` and the entries of its header, such as `tail`, as far as it has any.
     """
 
     curves: Curves
@@ -50,6 +54,18 @@ class Inspection:
     window: tuple[float, float]
     parameters: pd.DataFrame
     measures: pd.DataFrame
+    logs: pd.DataFrame
+
+    @cached_property
+    def odd(self) -> pd.DataFrame:
+        """The samples that lie far from the others, by `parameter` and `id`.
+
+        With each comes its greatest `distance` from the median, in robust standard deviations,
+        and the `time` and the `value` there. Discretes are not judged.
+        """
+        is_judged = self.parameters["kind"].isin(["continuous", "angle"])
+        names = self.parameters.loc[is_judged, "parameter"]
+        return odd_samples(self.curves, [name for name in names if name in self.curves.variables])
 
 
 def inspect_curves(
@@ -114,6 +130,7 @@ def inspect_curves(
         reading.window,
         pd.DataFrame(rows, columns=columns.split()).fillna({"unit": ""}),
         reading.facts.measures(),
+        reading.facts.logs(),
     )
 
 

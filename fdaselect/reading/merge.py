@@ -1,10 +1,9 @@
 """Join the files of a folder, whose columns may differ in order, spelling and number."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,11 @@ from pandas.api.types import union_categoricals
 from ..core.errors import InputError, listed, option
 from .base.log import Log
 from .base.names import natural
-from .base.recordings import Block, Recordings, Values
+from .base.recordings import Block, Evaluation, Recordings, Values
 from .base.threads import noting_in_threads
 from .base.traits import Traits
-from .base.units import name_key, unit_key, without_unit
+from .base.units import unit_key
+from .gridding.fleet_types import usual_spellings
 from .layouts.sequence import sort_rows
 from .tables.cell_table import categorical, note_text
 from .tables.cells import narrowed
@@ -28,7 +28,7 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
     positions = {flight: k for k, flight in enumerate(ids)}
     model = next((part for part in parts if part.ids), parts[0])
     whole = replace(model, ids=ids, blocks=[], units={}, log=log, clocks={}, reasons={})
-    whole.samples, whole.folders, whole.reach = {}, {}, {}
+    whole.samples, whole.logs, whole.types, whole.evaluation = {}, {}, {}, Evaluation()
     whole.left_out = [flight for part in parts for flight in part.left_out]
     whole.layout = f"folder of {len(parts):,} files"
     whole.extent = (min(p.extent[0] for p in parts), max(p.extent[1] for p in parts))
@@ -37,36 +37,30 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
     is_split = len(ids) < sum(len(part.ids) for part in parts)
     _check_clocks([part for part in parts if part.ids], is_aligned)
 
-    spelled = _usual_spellings(list(dict.fromkeys(tuple(part.seen) for part in parts)))
+    spelled = usual_spellings(list(dict.fromkeys(tuple(part.seen) for part in parts)))
     whole.seen = dict.fromkeys(spelled.values())
     whole.traits = {name: Traits() for name in whole.seen}
-    units: dict[str, dict[str, str]] = defaultdict(dict)
     keys: dict[str, set[Hashable]] = defaultdict(set)
     for part in parts:
         whole.reasons |= part.reasons
         whole.samples |= part.samples
-        whole.folders |= part.folders
-        whole.reach |= {n: max(each, whole.reach.get(n, 0.0)) for n, each in part.reach.items()}
+        for flight, facts in part.logs.items():  # Of a flight in pieces, the earliest counts.
+            if flight not in whole.logs or facts.date < whole.logs[flight].date:
+                whole.logs[flight] = facts
+        whole.types |= {spelled[name]: each for name, each in part.types.items() if name in spelled}
+        _add_evaluation(whole.evaluation, part.evaluation, spelled)
         for flight, settings in part.clocks.items():
             whole.clocks.setdefault(flight, []).extend(settings)
         for name, traits in part.traits.items():
             whole.traits[spelled[name]].add(traits)
-        for name in [*part.parameters, *part.operands]:
+        for name in part.parameters:
             if unit := part.units.get(name):
-                units[spelled[name]].setdefault(unit_key(unit), unit)
+                whole.units.setdefault(spelled[name], unit)
         for block in part.blocks:
             block.flights = np.array([positions[i] for i in part.ids], np.int32)[block.flights]
             for name in block.columns:
                 keys[spelled[name]].add(block.key)
             block.columns = {spelled[name]: values for name, values in block.columns.items()}
-    for name, found in units.items():
-        whole.units[name] = next(iter(found.values()))
-        if len(found) > 1:
-            raise InputError(
-                f"The files give {without_unit(name)!r} in {listed(found.values())}. Convert them "
-                f"to one unit or, if these are one, name it with {option('units')}. Or leave the "
-                f"parameter out with {option('exclude')}."
-            )
 
     clocks: dict[frozenset[Hashable], list[str]] = defaultdict(list)
     for name, each in keys.items():
@@ -103,18 +97,16 @@ def _check_clocks(parts: Sequence[Recordings], is_aligned: bool) -> None:
         )
 
 
-def _usual_spellings(headers: Sequence[Sequence[str]]) -> dict[str, str]:
-    """The first spelling met of each name, whatever its letter case and unit.
-
-    Names that share a file, such as p and P, or IAS [kt] and IAS [m/s], stay apart.
-    """
-    keys = {name: name_key(name) for name in dict.fromkeys(chain(*headers))}
-    counts = (Counter(map(keys.__getitem__, header)) for header in headers)
-    shared = {key for each in counts for key, count in each.items() if count > 1}
-    first: dict[str, str] = {}
-    return {
-        name: name if key in shared else first.setdefault(key, name) for name, key in keys.items()
-    }
+def _add_evaluation(whole: Evaluation, part: Evaluation, spelled: dict[str, str]) -> None:
+    whole.operands = sorted({*whole.operands, *map(spelled.__getitem__, part.operands)})
+    whole.assumed |= {spelled[name]: each for name, each in part.assumed.items() if each}
+    for name, labels in part.labels.items():
+        whole.labels.setdefault(spelled[name], set()).update(labels)
+    for name, derivation in part.derivations.items():
+        whole.add_derivation(name, derivation)
+    for name, each in part.measure_types.items():
+        if each.unit or each.states or name not in whole.measure_types:
+            whole.measure_types[name] = each
 
 
 def _join(blocks: Sequence[Block], name: str, log: Log) -> Values:

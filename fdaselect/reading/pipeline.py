@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +21,12 @@ from .fleet import read_fleet
 from .formats.registry import Source
 from .gridding.assemble import Parameter, assemble
 from .layouts.identity import OutcomeIds
-from .one_file import Progress, Request
-from .outcomes.facts import Facts, no_source
+from .one_file import Progress, Request, keep_wanted
+from .outcomes.facts import Facts
 from .outcomes.table import Outcomes
 from .plan import ReadingPlan
 from .roles import Roles, assign_roles, scalar_plan
-from .withholding import point_out_second_sensors, withheld_stretches
+from .withholding import Withholding
 
 
 @dataclass(frozen=True)
@@ -50,30 +50,37 @@ def read(
 ) -> Reading:
     """`for_analysis`, every column that has a role must exist, and every sample have a target."""
     formulas = Formulas(options)
+    if not options.window and (formulas.period or options.until) and not options.axis:
+        window = (0.0, 1.0) if options.until else (-(formulas.period or 0), 0.0)
+        options = options.model_copy(update={"window": window})
     outcomes = _open_outcomes(source, outcomes_source, formulas, options, plan)
-    if (
-        for_analysis
-        and options.target
-        and not (outcomes or formulas.measures or options.subfolders)
-    ):
-        raise no_source("target", options.target)
     request = _request(outcomes_source, outcomes, formulas, options, plan, progress)
+    request = replace(request, fleet=plan.fleet) if plan else request
     recordings = read_fleet(source, request)
     if outcomes:
         _match(recordings, outcomes, _same_table(source, outcomes_source))
     facts = Facts(recordings, outcomes, formulas, options)
     if formulas.where and recordings.ids:
-        facts.keep_where(formulas.where, keep_unknown=plan is not None)
-    if for_analysis and options.target:
+        facts.keep_where(formulas.where, _outcome_facts(facts, options, plan) if plan else None)
+    if for_analysis and options.target and recordings.ids:
         _drop_blank_targets(facts, facts.require("target", options.target))
+    if for_analysis and options.censored and recordings.ids:
+        _drop_blank_censoring(facts, options.censored)
+    _require_parameters(recordings, plan)
     window = _settle_window(recordings, options)
+    outcome = [
+        n for each in (options.target, options.censored) if (n := find(each, formulas.measures))
+    ]
+    withholding = Withholding(recordings, outcome, options) if outcome and not plan else None
+    aligned_on = _aligning_parameters(recordings, formulas, options)
+    keep_wanted(recordings, request, needed_too=False)
+    _require_parameters(recordings, plan)
 
     if plan:
         parameters = list(assemble(recordings, window, options, planned=plan.parameters))
         order = {each.name: k for k, each in enumerate(plan.parameters)}
     else:
-        withheld = withheld_stretches(recordings, facts.find(options.target), formulas, options)
-        point_out_second_sensors(recordings, withheld, window)
+        withheld = withholding.stretches(window) if withholding else {}
         parameters = list(assemble(recordings, window, options, withheld=withheld))
         # An analysis must not depend on how the files happen to be sorted.
         names = sorted(recordings.seen, key=natural) if for_analysis else recordings.seen
@@ -81,13 +88,13 @@ def read(
     parameters.sort(key=lambda parameter: order[parameter.plan.name])
     variables = {each.plan.name: each.curve for each in parameters if each.curve}
     _require_curves(variables, parameters)
-    roles = assign_roles(facts, variables, options, plan, for_analysis)
+    roles = assign_roles(facts, variables, options, plan, withholding, for_analysis)
     if roles.y is not None:
         roles.y.attrs["unit"] = facts.unit(str(roles.y.name))
     if outcomes:
         recordings.log.extend(outcomes.table.log)
     data: dict[str, Curve | pd.Series] = {**variables, **roles.scalars}
-    plan = plan or _plan(recordings, parameters, roles, window, formulas, options)
+    plan = plan or _plan(recordings, parameters, roles, window, aligned_on, options)
     curves = Curves(
         data,
         ids=recordings.ids,
@@ -149,6 +156,7 @@ def _request(
         outcomes.id_name if outcomes else None: "it is the id",
         options.event: "it is the event time",
         options.order: "it is the order",
+        options.censored: "it is the censoring",
         options.cluster: "it is the cluster",
         options.target: "it is the target",
     }
@@ -214,6 +222,45 @@ def _drop_blank_targets(facts: Facts, target: str) -> None:
     facts.recordings.leave_out(blank, f"with a blank {target!r}")
 
 
+def _drop_blank_censoring(facts: Facts, name: str) -> None:
+    if (condition := facts.formulas.censoring) and not facts.find(name):
+        facts.check_condition(condition)
+    blank = facts.censored(name).isna().to_numpy()
+    if blank.all():
+        raise InputError(f"{option('censored')} is blank for every flight.")
+    facts.recordings.leave_out(blank, f"with a blank {name!r}")
+
+
+def _outcome_facts(facts: Facts, options: Options, plan: ReadingPlan) -> set[str]:
+    """The target and its censoring, the measures that they are made of, and those made of these."""
+    formulas = facts.formulas
+    names = filter(None, map(facts.find, (options.target, options.censored)))
+    parts = set[str]().union(*map(formulas.measures_behind, names)) - plan.scalars.keys()
+    others = {name for name in formulas.measures if formulas.measures_behind(name) & parts}
+    return (parts | others) - plan.scalars.keys()
+
+
+def _aligning_parameters(recordings: Recordings, formulas: Formulas, options: Options) -> list[str]:
+    """Those whose values set time zero."""
+    if event := find(options.event, formulas.measures):
+        trees = [formulas.measures[name] for name in formulas.measures_behind(event)]
+    else:
+        trees = formulas.of_events(recordings.seen)[:1]
+    found = (find(name.word, recordings.parameters) for tree in trees for name in tree.names())
+    return sorted(set(filter(None, found)))
+
+
+def _require_parameters(recordings: Recordings, plan: ReadingPlan | None) -> None:
+    if recordings.parameters:
+        return
+    if plan:
+        raise InputError(
+            "These flights have none of the parameters of the reading plan. If they are named "
+            f"otherwise, give {option('aliases')}."
+        )
+    raise InputError("No parameter is left besides the id and the time. Check the options.")
+
+
 def _why_blank(facts: Facts) -> str:
     blank = [name for name in facts.formulas.measures if facts.column(name).isna().all()]
     if not blank:
@@ -244,19 +291,24 @@ def _plan(
     parameters: list[Parameter],
     roles: Roles,
     window: tuple[float, float],
-    formulas: Formulas,
+    aligned_on: list[str],
     options: Options,
 ) -> ReadingPlan:
-    operands = sorted(filter(None, formulas.operands(recordings.seen)))
+    evaluation, curves = (
+        recordings.evaluation,
+        {each.plan.name for each in parameters if each.curve},
+    )
     return ReadingPlan(
-        options=options.as_json(),
+        options={name: value for name, value in options.as_json().items() if name != "files"},
         window=window,
         time_name=without_unit(recordings.time_name) or recordings.time_name,
         time_unit=recordings.time_unit,
         axis_falls=recordings.net_falls > 0,
         file_per_flight=recordings.id_name is None and recordings.layout.startswith("folder"),
         parameters=tuple(each.plan for each in parameters if each.curve),
-        operands={name: recordings.units.get(name, "") for name in operands},
+        operands={name: recordings.units.get(name, "") for name in evaluation.operands},
+        types={name: each for name, each in evaluation.assumed.items() if each},
+        aligned_on=tuple(name for name in aligned_on if name in curves),
         scalars={name: scalar_plan(values) for name, values in roles.scalars.items()},
         target=options.target if roles.y is None else str(roles.y.name),
         outcome=None if roles.y is None else scalar_plan(roles.y),

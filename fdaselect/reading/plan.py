@@ -12,9 +12,10 @@ import pydantic
 
 from ..core.errors import InputError, option
 from .base.names import find
-from .base.options import SETTLED, Options, gather
-from .base.recordings import Recordings
-from .base.units import name_key, unit_key, without_unit
+from .base.options import SETTLED, Options, Version1Options, gather
+from .base.units import Conversion, conversion, unit_in
+from .base.value_types import ValueType
+from .gridding.fleet_types import FleetTypes
 from .gridding.plan import Plan
 
 
@@ -32,11 +33,13 @@ class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=T
         file_per_flight: Whether the flights were named after their files.
         parameters: Those that became curves, in order.
         operands: The units of the parameters that expressions need.
+        types: The types that expressions gave them.
+        aligned_on: The curves whose values set time zero.
         scalars: Those that became predictors, in order.
         outcome: The kind of the target, if it was read.
     """
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     options: dict[str, object]
     window: tuple[pydantic.FiniteFloat, pydantic.FiniteFloat]
     time_name: str
@@ -45,6 +48,8 @@ class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=T
     file_per_flight: bool
     parameters: tuple[Plan, ...]
     operands: dict[str, str]
+    types: dict[str, ValueType] = {}
+    aligned_on: tuple[str, ...] = ()
     scalars: dict[str, ScalarPlan]
     target: str | None
     outcome: ScalarPlan | None
@@ -57,35 +62,20 @@ class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=T
     def by_name(self) -> dict[str, Plan]:
         return {each.name: each for each in self.parameters}
 
-    def adopt(self, recordings: Recordings) -> None:
-        """Spell the parameters of a file as the plan does, and refuse other units."""
-        for name in list(recordings.parameters):
-            alike = [] if name in self.by_name else self._by_key.get(name_key(name), [])
-            unit = recordings.units.get(name, "")
-            alike = [p for p in alike if unit_key(p.unit) == unit_key(unit)] or alike
-            if len(alike) == 1 and alike[0].name not in recordings.parameters:
-                recordings.rename(name, name := alike[0].name)
-            known = [self.by_name[name].unit] if name in self.by_name else []
-            known = known or [u for n, u in self.operands.items() if name_key(n) == name_key(name)]
-            if len(known) == 1:
-                _check_unit(repr(without_unit(name)), unit, known[0], "units")
-        if not (self.options.get("axis") or self.options.get("align") == "stretch"):
-            _check_unit("The time", recordings.time_unit, self.time_unit, "time_unit")
-
     @cached_property
-    def _by_key(self) -> dict[str, list[Plan]]:
-        plans: dict[str, list[Plan]] = {}
-        for each in self.parameters:
-            plans.setdefault(name_key(each.name), []).append(each)
-        return plans
-
-
-def _check_unit(what: str, unit: str, planned: str, setting: str) -> None:
-    if unit and planned and unit_key(unit) != unit_key(planned):
-        raise InputError(
-            f"{what} is in {unit!r} here, and in {planned!r} in the reading plan. Convert it or, "
-            f"if these are one unit, name it with {option(setting)}."
-        )
+    def fleet(self) -> FleetTypes:
+        units = self.operands | {each.name: each.unit for each in self.parameters}
+        types = self.types
+        if self.version == 1:  # It settled the kinds of its curves only.
+            types = {
+                each.name: ValueType(each.unit, each.kind, each.turn * (each.kind == "angle"))
+                for each in self.parameters
+            }
+        options = gather(None, self.options)
+        time_unit = "" if options.axis or options.stretches else self.time_unit
+        if axis := find(options.axis, [self.time_name]):
+            units = {axis: self.time_unit} | units
+        return FleetTypes(units, types, time_unit, "the reading plan")
 
 
 def options_and_plan(
@@ -114,4 +104,15 @@ def options_and_plan(
         if getattr(options, name) != getattr(before, name) and not same.get(name):
             raise InputError(f"The reading plan has settled {option(name)}. Leave it out.")
     codes = {each.name: each.labels for each in planned.parameters if each.labels}
-    return options.model_copy(update={"window": planned.window, "codes": codes}), planned
+    options = options.model_copy(update={"window": planned.window, "codes": codes})
+    return (_of_version_1(options, planned) if planned.version == 1 else options), planned
+
+
+def _of_version_1(options: Options, plan: ReadingPlan) -> Options:
+    """Where its names show that a declared unit overruled that of the files, it still does."""
+    units = dict(options.units)
+    for key, unit in options.units.items():
+        written = unit_in(find(key, plan.fleet.units) or "")
+        if written and conversion(written, unit) != Conversion():
+            units[key] = f"{unit}!"
+    return Version1Options.model_validate(dict(options) | {"units": units})

@@ -12,15 +12,19 @@ from numpy.typing import NDArray
 from ..core.errors import InputError, listed, option, unknown
 from .base.names import find, matching
 from .base.options import Options
-from .outcomes.facts import Facts
+from .outcomes.drift import drifts
+from .outcomes.facts import Facts, as_datetimes
 from .outcomes.values import respelled
 from .plan import ReadingPlan, ScalarPlan
-from .withholding import echoes
+from .withholding import Withholding
+
+_NO_ORDER = "none"
 
 
 @dataclass
 class Roles:
     y: pd.Series | None = None
+    censored: pd.Series | None = None
     scalars: dict[str, pd.Series] = field(default_factory=dict)
     adjust_for: list[str] = field(default_factory=list)
     groups: NDArray[np.object_] | None = None
@@ -32,6 +36,7 @@ def assign_roles(
     curves: Collection[str],
     options: Options,
     plan: ReadingPlan | None,
+    withholding: Withholding | None,
     for_analysis: bool,
 ) -> Roles:
     """Unless it is `for_analysis`, a role may stay open for want of the outcomes."""
@@ -39,11 +44,17 @@ def assign_roles(
     def column(what: str, name: str | None) -> str | None:
         return facts.require(what, name) if name and for_analysis else facts.find(name)
 
-    target, order = column("target", options.target), column("order", options.order)
+    is_unordered = options.order == _NO_ORDER and not facts.find(_NO_ORDER)
+    target = column("target", options.target)
+    order = None if is_unordered else column("order", options.order)
     cluster = column("cluster", options.cluster)
     if target and target == cluster:
         raise InputError(f"{target!r} cannot be both the target and the cluster.")
     roles = Roles(facts.column(target) if target else None)
+    censoring = facts.find(options.censored)
+    if options.censored and (for_analysis or censoring or facts.formulas.censoring):
+        flags = facts.censored(options.censored)
+        roles.censored = flags.astype(bool) if flags.notna().all() else None
     if plan:
         roles.scalars = {name: _planned(facts, name, each) for name, each in plan.scalars.items()}
         if roles.y is not None and plan.outcome:
@@ -53,13 +64,16 @@ def assign_roles(
     else:
         named = [column("scalar", name) for name in options.scalars]
         names = list(dict.fromkeys(filter(None, [*named, *map(facts.find, options.adjust_for)])))
-        if clash := {target, cluster} & set(names):
+        if clash := {target, cluster, censoring} & set(names):
             raise InputError(
-                f"The target and the cluster are never predictors: take {listed(clash)} "
-                f"out of {option('scalars')} and {option('adjust_for')}."
+                "The target, its censoring and the cluster are never predictors: take "
+                f"{listed(clash)} out of {option('scalars')} and {option('adjust_for')}."
             )
-        for name in (echoed := echoes(facts.recordings, target, names, options)):
-            message = "Measures of the samples from which the target was measured were withheld"
+        for name in (echoed := withholding.scalars(names) if withholding else []):
+            message = (
+                "Measures of the samples from which the target was measured, or timed by it, "
+                "were withheld"
+            )
             facts.recordings.log.add("dropped", message, name)
         unwanted = {*echoed, *matching(options.exclude, names)}
         roles.scalars = {name: facts.column(name) for name in names if name not in unwanted}
@@ -69,9 +83,36 @@ def assign_roles(
             roles.adjust_for.append(found)
         elif for_analysis:
             raise _cannot_adjust(name, predictors, facts)
+    if plan:  # Nothing is fitted, and a new log need not know its aircraft or its date.
+        cluster, order = (n if n and facts.is_known_for_all(n) else None for n in (cluster, order))
+    elif for_analysis and roles.y is not None and not (order or is_unordered):
+        roles.order = _order_by_dates(facts, roles.y)
     roles.groups = facts.groups(cluster)
-    roles.order = facts.sequence(order) if order else None
+    roles.order = facts.sequence(order) if order else roles.order
     return roles
+
+
+def _order_by_dates(facts: Facts, y: pd.Series) -> NDArray[np.datetime64] | None:
+    """The logs' dates, if the outcome drifts with them: any sensor that ages would drive it."""
+    recordings = facts.recordings
+    if not facts.is_dated or facts.is_log_date(str(y.name)):
+        return None
+    dates = facts.dates()
+    is_known = ~np.isnan(dates)
+    logs = [recordings.sample(each).log for each in recordings.named(is_known)]
+    if not drifts(y[is_known], dates[is_known], logs):
+        return None
+    opening = "The outcome drifts with the dates of the logs"
+    if is_known.all():
+        recordings.log.add(
+            "caution", f"{opening}, so the dates are the {option('order')} of the flights"
+        )
+        return as_datetimes(dates)
+    raise InputError(
+        f"{opening}, which would make false drivers. But {listed(recordings.named(~is_known), 3)} "
+        f"have no date, or one that needs {option('date_order')}. Mend that, leave them out with "
+        f"{option('where', 'date > 0')}, or name another {option('order')}, which may be none."
+    )
 
 
 def scalar_plan(values: pd.Series) -> ScalarPlan:

@@ -2,88 +2,94 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
-import pandas as pd
 
 from ..core.errors import option
-from .base.names import find, matching
+from .base.names import matching
 from .base.options import Options
-from .base.recordings import Recordings, Stretches, widen
+from .base.recordings import DERIVED, Derivation, Provenance, Reach, Recordings, Stretches, widen
 from .base.units import name_key
-from .expressions.formulas import Formulas
-
-_SAME_QUANTITY = 0.9  # correlation of the steps from row to row, in which noise weighs most
-_ROWS_JUDGED = (30, 20_000)  # fewer reach that by chance; more would only take time
+from .second_sensors import second_sensors
 
 
-def withheld_stretches(
-    recordings: Recordings, target: str | None, formulas: Formulas, options: Options
-) -> Stretches:
-    """By parameter, the stretch that the target reads in any of the samples.
+class Withholding:
+    """What gives away the `measures` that make the outcome: the target, and its censoring.
 
-    It is one stretch for all: a gap whose length follows the target would give the target away.
+    It must be built while the recordings still hold the parameters that the options leave out.
     """
-    if target not in formulas.measures:
-        return {}
-    read: Stretches = {}
-    for sample in map(recordings.sample, recordings.ids):
-        widen(read, sample.read[str(target)])
-    if options.axis or options.align == "stretch":  # The axis no longer says when a sample was.
-        read = dict.fromkeys(read, (-np.inf, np.inf))
-    stretches: Stretches = {}
-    for name in recordings.parameters.keys() - matching(options.reuse, recordings.parameters):
-        derived, reach = find(name, formulas.derived), recordings.reach.get(name, 0.0)
-        sources = (
-            formulas.sources(formulas.derived[derived], recordings.seen) if derived else [name]
-        )
-        for start, end in (read[key] for key in map(name_key, sources) if key in read):
-            widen(stretches, {name: (start - reach, end + reach)})
-    return stretches
 
+    def __init__(self, recordings: Recordings, measures: Collection[str], options: Options) -> None:
+        self.recordings, self.options = recordings, options
+        self.samples = list(map(recordings.sample, recordings.ids))
+        self.outcomes = [Provenance() for _ in self.samples]
+        self.read: Stretches = {}
+        for sample, outcome in zip(self.samples, self.outcomes, strict=True):
+            for name in measures:
+                outcome.include(sample.provenance[name])
+            widen(self.read, outcome.read)
+        sources = [name for name in recordings.parameters if name_key(name) in self.read]
+        self.twins = second_sensors(recordings, sources) if sources else {}
+        for name in matching(options.reuse, self.twins):
+            del self.twins[name]
+        for stretches in (self.read, *(outcome.read for outcome in self.outcomes)):
+            own = dict(stretches)
+            for name, alike in self.twins.items():
+                for key in own.keys() & map(name_key, alike):
+                    widen(stretches, {name_key(name): own[key]})
 
-def point_out_second_sensors(
-    recordings: Recordings, withheld: Stretches, window: tuple[float, float]
-) -> None:
-    """Name the parameters that move with a withheld one. Only the user knows if they are causes."""
-    hidden = [n for n, (start, end) in withheld.items() if start <= window[1] and end >= window[0]]
-    sources = [name for name in hidden if name not in recordings.reach]  # not the derived ones
-    least, most = _ROWS_JUDGED
-    for block in recordings.blocks:
-        numbers = {n: v[:most] for n, v in block.columns.items() if isinstance(v, np.ndarray)}
-        if numbers.keys().isdisjoint(sources):
-            continue
-        steps = pd.DataFrame(numbers).diff().iloc[1:][block.same_flight()[: most - 1]]
-        with np.errstate(all="ignore"):  # A constant has no correlation.
-            alike = {
-                other: name
-                for name in sources
-                for other in steps
-                if name in numbers and other not in hidden
-                if abs(steps[name].corr(steps[other], min_periods=least)) >= _SAME_QUANTITY
-            }
+    def stretches(self, window: tuple[float, float]) -> Stretches:
+        """By parameter, the stretch that the outcome reads in any of the samples.
+
+        It is one stretch for all: a gap whose length follows the target would give it away.
+        """
+        recordings, options, read = self.recordings, self.options, self.read
+        if options.axis or options.stretches:  # The axis no longer says when a sample was.
+            read = dict.fromkeys(read, (-np.inf, np.inf))
+        stretches: Stretches = {}
+        for name in recordings.parameters.keys() - matching(options.reuse, recordings.parameters):
+            own = Derivation(frozenset([name_key(name)]), Reach())
+            sources, reach = recordings.evaluation.derivations.get(name, own)
+            for start, end in (read[key] for key in sources if key in read):
+                widen(stretches, {name: (start - reach.after, end + reach.before)})
+            if name in recordings.evaluation.derivations and self._gives_away(f"{DERIVED}{name}"):
+                stretches[name] = -np.inf, np.inf
         message = (
-            "Parameters move in step with one from which the target was measured. If they record "
-            f"the same quantity, they give the target away: {option('exclude')} them"
+            "Parameters that move in step with one from which the target was measured were taken "
+            f"for second sensors, and withheld over that stretch; {option('reuse')} brings them "
+            "back"
         )
-        for other, name in alike.items():
-            recordings.log.add("caution", message, str(other), detail=f"with {name!r}")
+        for name, alike in self.twins.items():
+            if name in stretches and _meet(stretches[name], window):
+                recordings.log.add("dropped", message, name, detail=f"with {alike[0]!r}")
+        return stretches
+
+    def scalars(self, names: Iterable[str]) -> list[str]:
+        """Those that are measured from the same samples as the outcome, or timed by it."""
+        return [n for n in names if not matching(self.options.reuse, [n]) and self._gives_away(n)]
+
+    def _gives_away(self, name: str) -> bool:
+        pairs = [
+            (sample.provenance[name], outcome)
+            for sample, outcome in zip(self.samples, self.outcomes, strict=True)
+            if name in sample.provenance
+        ]
+        if any(_overlap(own.made_of, outcome.read) for own, outcome in pairs):
+            return True
+        if not any(_overlap(own.read, outcome.read) for own, outcome in pairs):
+            return False
+        # It shares its timing. The speed at 50 ft is known when the distance from there begins;
+        # a later level, or one over a stretch of changing length, says how long that took.
+        pairs = [(own, outcome) for own, outcome in pairs if own.start <= own.end]
+        lengths = [own.end - own.start for own, _ in pairs]
+        is_later = any(own.end > outcome.start for own, outcome in pairs)
+        return is_later or not np.allclose(lengths, lengths[:1])
 
 
-def echoes(
-    recordings: Recordings, target: str | None, scalars: Iterable[str], options: Options
-) -> list[str]:
-    """The scalars that are measured from some of the same recorded samples as the target."""
-    samples = list(map(recordings.sample, recordings.ids))
-    return [
-        name
-        for name in scalars
-        if not matching(options.reuse, [name])
-        and any(_overlap(s.made_of.get(name, {}), s.read.get(target or "", {})) for s in samples)
-    ]
+def _meet(first: tuple[float, float], second: tuple[float, float]) -> bool:
+    return max(first[0], second[0]) <= min(first[1], second[1])
 
 
 def _overlap(first: Stretches, second: Stretches) -> bool:
-    pairs = ((first[name], second[name]) for name in first.keys() & second.keys())
-    return any(max(a[0], b[0]) <= min(a[1], b[1]) for a, b in pairs)
+    return any(_meet(first[name], second[name]) for name in first.keys() & second.keys())

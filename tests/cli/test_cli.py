@@ -4,10 +4,12 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import fdaselect as fs
 from fdaselect import cli
@@ -115,6 +117,7 @@ def test_score_gives_one_flight_what_it_gives_a_batch(task, command, tmp_path):
     alone = ["score", "out", "7.csv", "--out", "one.csv"]
     assert "The model needs 'kg'" in command(*alone)[1]
     assert "Unknown id" in command(*alone, "--outcomes", "kg.csv", "--plot", "8")[1]
+    assert len(pd.read_csv("one.csv")) == 1
     assert "a file of the results" in command(*alone[:4], "out/variables.csv")[1]
     assert command(*alone, "--outcomes", "kg.csv")[0] == 0
     expected = scores.drop(columns="observed").iloc[7].dropna().to_dict()
@@ -222,3 +225,47 @@ def test_help_imports_nothing_heavy(arguments):
     assert "fdaselect" in done.stdout
     assert "typer" in imported
     assert not imported & {"numba", "sklearn", "matplotlib", "pandas", "numpy"}
+
+
+def test_inspect_draws_the_samples_and_names_the_odd_ones(command, tmp_path, monkeypatch):
+    import matplotlib
+
+    curves = pd.read_csv("curves.csv")
+    curves.loc[(curves["flight"] == 7) & (curves["t"] == -3), "noise"] = 40
+    curves.loc[curves["flight"] == 9, "noise"] += 8
+    curves.rename(columns={MARKUP: "$x_"}).to_csv("curves.csv", index=False)
+    monkeypatch.setitem(matplotlib.rcParams, "text.usetex", True)
+    monkeypatch.setitem(matplotlib.rcParams, "savefig.facecolor", "black")
+    code, output = command("inspect", "curves.csv", "--plot", "new/look.png", "--ids")
+    assert (code, output.count("Odd in")) == (0, 1)
+    assert "Odd in noise: '7', '9'\n" in output
+    assert np.asarray(Image.open(tmp_path / "new" / "look.png")).mean() > 200
+    assert "--plot takes" in command("inspect", "curves.csv", "--plot", "curves.csv")[1]
+
+
+def test_events_are_listed_with_the_flights_that_have_none(command):
+    code, output = command("events", "curves.csv", "noise > 2.5", "--bounce", "0", "--out", "list")
+    noise = pd.read_csv("curves.csv")["noise"].to_numpy().reshape(40, 16)
+    counts = (np.diff((noise > 2.5) * 1) == 1).sum(axis=1)
+    assert (code, f"Events: {counts.sum()}, in" in output) == (0, True)
+    assert pd.read_csv("list/event_rates.csv")["events"].tolist() == counts.tolist()
+    assert pd.read_csv("list/events.csv")["peak"].max() == pytest.approx(noise[:, 1:].max())
+
+
+def test_a_failed_write_leaves_the_earlier_file_whole(command, monkeypatch, tmp_path):
+    def fill_the_disk(path, content):
+        path.write_text("id")
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "measures.csv").write_text("earlier")
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    code, output = command("inspect", "curves.csv", "--out", "measures.csv")
+    assert (code, "No space left" in output) == (1, True)
+    assert [path.read_text() for path in tmp_path.glob("*measures*")] == ["earlier"]
+
+
+def test_the_files_that_are_passed_over_are_named(command, tmp_path):
+    (tmp_path / "fleet").mkdir()
+    for name in ("a.csv", "b.csv", "c.fdr"):
+        (tmp_path / "fleet" / name).write_text("t,x\n0,1\n1,2\n")
+    assert "(1 file). 'c.fdr'" in command("inspect", "fleet")[1]

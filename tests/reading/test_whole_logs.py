@@ -167,7 +167,7 @@ def test_what_is_withheld_is_one_stretch_for_all_and_can_be_reused(logs):
         fs.read_dataset(logs, None, "roll", adjust_for="gust", **FLEET)
 
 
-def test_a_second_sensor_for_what_is_withheld_is_pointed_out(note_on):
+def test_a_second_sensor_for_what_is_withheld_is_named(note_on):
     log = circuits(3, 0).eval("radar = 0.5 * ground + 7").assign(constant=1)
     curves = fs.read_dataset(log, None, "roll", **FLEET).curves
     assert note_on(curves, "move in step").variables == ("radar",)
@@ -219,11 +219,11 @@ def test_a_plan_settles_grids_kinds_and_labels(tmp_path, note_on):
     assert note_on(lacking, "scalar of the reading plan has no value").variable == "runway"
     assert lacking.names == data.curves.names
     for source, options, words in [
-        (new.rename(columns={"x [kt]": "x [m/s]"}), {}, "in 'm/s' here, and in 'kt'"),
+        (new.rename(columns={"x [kt]": "x [kg]"}), {}, "in 'kg' here, and in 'kt'"),
         (new.assign(hdg="north"), {}, "holds text here"),
         (new[["t"]].assign(z=1), {}, "none of the parameters"),
         (new, {"window": (0, 1)}, "has settled `window`"),
-        (new, {"plan": plan | {"version": 2}}, "later fdaselect"),
+        (new, {"plan": plan | {"version": 3}}, "later fdaselect"),
     ]:
         with pytest.raises(fs.InputError, match=words):
             fs.read_curves(source, **{"plan": plan, **options})

@@ -1,18 +1,19 @@
 """Give each flight its time zero, and cut it to the window."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ...core.errors import InputError, option
+from ..base import limits
+from ..base.aliases import Floats
 from ..base.options import Options
-from ..base.recordings import Recordings
+from ..base.recordings import Recordings, digits_of
 from ..base.units import seconds_in
-from ..expressions.formulas import Trigger
+from ..expressions.formulas import Formulas, Trigger
 from ..expressions.signals import Signals
 from .axis import change_axis
-from .conditions import moments_of
+from .conditions import EventFinder
 from .events import Events, event_times
+from .exceedances import record_exceedances
 from .samples import Zeros
 
 _STRAY = 100  # A sample is a stray if it lies this many times the rest of its flight away.
@@ -29,36 +30,46 @@ class NoCommonStretch(InputError):
 def find_zeros(
     recordings: Recordings,
     events: Events | None,
-    trigger: Trigger | None,
-    signals: Callable[[], Signals],
-    options: Options,
+    formulas: Formulas,
+    signals: Signals,
+    lists_events: bool,
 ) -> Zeros:
+    trigger, options = formulas.trigger, signals.options
     if events:
         columns, is_several = events(recordings.ids)
         moments = np.transpose([event_times(recordings, each) for each in columns])
         if is_several:
             return Zeros.several(list(moments), "without an event time")
         return Zeros.one_each(moments[:, 0], "without an event time")
-    takes_all = trigger and trigger.which == "every"
+    takes_all = formulas.period or (trigger and trigger.which == "every")
     is_moved = options.align or not options.window or recordings.time_kind == "date"
     if recordings.id_name and is_moved and not takes_all:
         _refuse_two_days(recordings)
     if trigger:
-        return _at_condition(trigger, signals(), options)
-    if not (options.align or (recordings.time_kind != "number" and not options.axis)):
+        return _at_condition(trigger, signals, lists_events)
+    if formulas.period:
+        return _periodic(recordings, formulas.period, options)
+    if not counts_from_an_end(recordings, formulas, options):
         return Zeros.one_each(np.zeros(len(recordings.ids)))
-    _drop_strays(recordings)
     if options.align is None:
         recordings.log.add("changed", "Times were counted in seconds from each flight's start")
     return Zeros.one_each(recordings.spans()[options.align == "end"], "without a time")
 
 
+def counts_from_an_end(recordings: Recordings, formulas: Formulas, options: Options) -> bool:
+    """Whether, without an event from the outcomes, time zero follows from a flight's ends."""
+    is_dated = recordings.time_kind != "number" and not options.axis
+    return bool(not formulas.trigger and (options.align or is_dated))
+
+
 def name_zero(recordings: Recordings, trigger: Trigger | None, options: Options) -> str:
     """What time zero is, in words; "" if the files' own zero was kept, or the axis is no time."""
-    if options.time_zero or options.axis or options.align == "stretch":
+    if options.time_zero or options.axis or options.stretches:
         return options.time_zero or ""
     if options.event:
         return options.event
+    if options.align and options.align.lower().startswith("each"):
+        return "the moment at which the sample was taken"
     if trigger:
         return f"the moment {trigger.text} comes to hold"
     if options.align or recordings.time_kind != "number":
@@ -66,10 +77,41 @@ def name_zero(recordings: Recordings, trigger: Trigger | None, options: Options)
     return ""
 
 
-def _at_condition(trigger: Trigger, signals: Signals, options: Options) -> Zeros:
-    recordings, lacking = signals.recordings, f"that never come to meet {trigger.text!r}"
-    lacking += f" after {trigger.rearm.place.text!r}" if trigger.rearm else ""
-    moments = moments_of(trigger, signals, options.bounce)
+def _periodic(recordings: Recordings, period: float, options: Options) -> Zeros:
+    """The first window that a flight covers, and then one for each period as long as they fit."""
+    start, end = (
+        options.window if options.window and not (options.axis or options.until) else (0, 0)
+    )
+    first, last = recordings.spans()
+    first, last = first - min(start, 0), last - max(end, 0)
+    counts = np.nan_to_num(np.floor((last - first) / period + 1e-9) + 1).clip(0)
+    limits.check(counts.sum(), limits.SAMPLES, "samples", "Take one less often.")
+    moments = [zero + period * np.arange(count) for zero, count in zip(first, counts, strict=True)]
+    moments = [each.round(digits_of(each)) for each in moments]
+    return Zeros.several(moments, "that are shorter than the window")
+
+
+def _at_condition(trigger: Trigger, signals: Signals, lists_events: bool) -> Zeros:
+    recordings, finder = signals.recordings, EventFinder(trigger, signals)
+    moments, other_lacks = [], {}
+    for index, flight in enumerate(recordings.ids):
+        episodes = finder.episodes(index)
+        moments.append(episodes.moments)
+        if lists_events:
+            record_exceedances(finder, index, episodes)
+        if not len(episodes.signal.times):
+            other_lacks[flight] = f"that have no values to judge {trigger.text!r} by"
+        elif episodes.had_crossings:
+            other_lacks[flight] = f"in which no crossing of {trigger.text!r} counts"
+    zeros = _chosen(moments, trigger, recordings)
+    zeros.other_lacks, zeros.following = other_lacks, np.full(len(zeros.times), np.inf)
+    for k, (flight, time) in enumerate(zip(zeros.flights.tolist(), zeros.times, strict=True)):
+        zeros.following[k] = moments[flight][moments[flight] > time].min(initial=np.inf)
+    return zeros
+
+
+def _chosen(moments: list[Floats], trigger: Trigger, recordings: Recordings) -> Zeros:
+    lacking = f"that never come to meet {trigger.text!r}"
     which = {"every": slice(None), "first": slice(1), "last": slice(-1, None)}[trigger.which]
     unseen = np.array([np.isnan(each[which]).sum() for each in moments], int)
     recordings.log.add(
@@ -79,7 +121,6 @@ def _at_condition(trigger: Trigger, signals: Signals, options: Options) -> Zeros
         of="event",
         ids=recordings.named(unseen > 0),
     )
-    lacking += " at a known time" if unseen.any() else ""
     if trigger.which == "every":
         return Zeros.several(moments, lacking)
     others = np.array([max(len(each) - 1, 0) for each in moments], int)
@@ -94,13 +135,17 @@ def _at_condition(trigger: Trigger, signals: Signals, options: Options) -> Zeros
     return Zeros.one_each(np.array([m[which][0] if len(m) else np.nan for m in moments]), lacking)
 
 
-def onto_axis(recordings: Recordings, options: Options, ends_at_zero: bool) -> None:
+def onto_axis(
+    recordings: Recordings, options: Options, ends_at_zero: bool, lengths: Floats | None
+) -> None:
     """Give aligned samples their final axis, and drop all that lies outside the window."""
-    if options.align == "stretch":
-        _stretch(recordings)
+    if lengths is not None:
+        _stretch(recordings, np.zeros(len(lengths)), lengths, "phase")
+    elif options.align == "stretch":
+        _stretch(recordings, *recordings.spans(), "flight")
     if options.axis:
         change_axis(recordings, options.axis, options.window, ends_at_zero)
-    if options.axis or options.align == "stretch":
+    if options.axis or options.stretches:
         recordings.extent = recordings.span()
     if options.window:
         crop(recordings, options.window)
@@ -138,16 +183,15 @@ def common_window(recordings: Recordings) -> tuple[float, float]:
     return start, end
 
 
-def _stretch(recordings: Recordings) -> None:
-    first, last = recordings.spans()
-    recordings.log.add("changed", "Each flight was stretched to run from 0 to 1")
+def _stretch(recordings: Recordings, first: Floats, last: Floats, what: str) -> None:
+    recordings.log.add("changed", f"Each {what} was stretched to run from 0 to 1")
     for block in recordings.blocks:
         durations = np.where(last > first, last - first, 1.0)[block.flights]
         block.times = (block.times - first[block.flights]) / durations
-    recordings.time_name, recordings.time_unit = "share of the flight", ""
+    recordings.time_name, recordings.time_unit = f"share of the {what}", ""
 
 
-def _drop_strays(recordings: Recordings) -> None:
+def drop_strays(recordings: Recordings) -> None:
     """A wrong timestamp would otherwise be taken for the start or the end."""
     for block in recordings.blocks:
         bounds = block.bounds(len(recordings.ids))
@@ -177,5 +221,6 @@ def _refuse_two_days(recordings: Recordings) -> None:
                 raise InputError(
                     f"The rows of {recordings.ids[block.flights[row]]!r} pause for "
                     f"{steps[row] / second / 3600:,.0f} hours, as for one flight number on two "
-                    f"days. Give each flight its own id, or choose one with {option('event')}."
+                    f"days. Give each flight its own id, choose one with {option('event')}, or "
+                    f"part them with {option('split')}."
                 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -22,12 +22,18 @@ class Zeros:
         numbers: Each sample's place among the events of its flight, from 1; None if a flight has
             at most one sample, which then keeps its id.
         lacking: Describes the flights that have none.
+        other_lacks: By flight, another description.
+        following: The time of the event after each, where that is known.
+        lengths: For phases, how long each lasts.
     """
 
     flights: Indices
     times: Floats
     lacking: str = ""
     numbers: Indices | None = None
+    other_lacks: dict[str, str] = field(default_factory=dict)
+    following: Floats | None = None
+    lengths: Floats | None = None
 
     @classmethod
     def one_each(cls, times: Floats, lacking: str = "") -> Zeros:
@@ -47,6 +53,8 @@ class Zeros:
         known = ~np.isnan(self.times)
         self.flights, self.times = self.flights[known], self.times[known]
         self.numbers = None if self.numbers is None else self.numbers[known]
+        self.following = None if self.following is None else self.following[known]
+        self.lengths = None if self.lengths is None else self.lengths[known]
 
     def samples(self, recordings: Recordings) -> dict[str, Sample]:
         """By id, without their measures."""
@@ -67,16 +75,22 @@ def to_samples(
     first, last = (each[zeros.flights] - zeros.times for each in recordings.spans())
     recordings.extent = np.fmin.reduce(first, initial=np.inf), np.fmax.reduce(last, initial=-np.inf)
     lacks = np.bincount(zeros.flights, minlength=len(recordings.ids)) == 0
+    for flight in recordings.named(lacks):
+        recordings.note_left_out([flight], zeros.other_lacks.get(flight, zeros.lacking))
     if zeros.numbers is None:
         shifts = np.zeros(len(lacks))
         shifts[zeros.flights] = zeros.times
         for block in recordings.blocks if zeros.lacking else ():
             block.times = since(block.times, shifts[block.flights])
-        recordings.leave_out(lacks, zeros.lacking)
+        recordings.take(np.flatnonzero(~lacks))
         return
-    starts, ends = _between_events(zeros) if stretch is None else np.add.outer(stretch, zeros.times)
+    starts: Floats
+    ends: Floats
+    if zeros.lengths is not None:
+        starts, ends = zeros.times, zeros.times + zeros.lengths
+    else:
+        starts, ends = np.add.outer(stretch, zeros.times) if stretch else _between_events(zeros)
     recordings.blocks = [_around(b, zeros, starts, ends, len(lacks)) for b in recordings.blocks]
-    recordings.note_left_out(recordings.named(lacks), zeros.lacking)
     recordings.ids = ids
 
 

@@ -16,6 +16,7 @@ POINTS_PER_CURVE = 1_000_000
 EXPRESSION = 2_000  # characters
 ARCHIVES = 4  # within each other
 NESTING = 100  # operations within each other
+SAMPLES = 10_000_000  # of one file
 VALUES = 2_000_000_000
 EXPANSION = 100  # Tables of numbers compress 3 to 20 times.
 FREE_EXPANSION_BYTES = 64_000_000  # Up to this size any expansion is harmless.

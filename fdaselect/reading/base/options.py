@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import pydantic
 
@@ -52,6 +52,8 @@ _KINDS, _FORMULAS, _FORMAT = "Parameters", "Expressions", "File format"
 class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan="strings"):
     """Every reading option; docs/input-formats.md describes them."""
 
+    is_version_1: ClassVar[bool] = False
+
     id: Annotated[_Name, Flag(_COLUMNS, "COLUMN", "Column that names the flight.")] = None
     time: Annotated[_Name, Flag(_COLUMNS, "COLUMN", "Column of times.")] = None
     parameter: Annotated[
@@ -66,11 +68,17 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
         dict[str, _Names],
         Flag(_COLUMNS, "NAME=A,B", "Other names of one parameter.", "lists", "--alias"),
     ] = {}
+    files: Annotated[
+        _Names, Flag(_COLUMNS, "A,B", "Files of a folder to read; * is any text.", "list")
+    ] = ()
     subfolders: Annotated[
         _Names, Flag(_COLUMNS, "A,B", "What each level of subfolders stands for.", "list")
     ] = ()
 
     target: Annotated[_Name, Flag(_OUTCOMES, "NAME", "Column or measure to predict.")] = None
+    censored: Annotated[
+        _Name, Flag(_OUTCOMES, "COLUMN", "True where the event had not come by the target's time.")
+    ] = None
     positive: Annotated[
         bool | int | float | str | None, Flag(_OUTCOMES, "LABEL", "The class that is the event.")
     ] = None
@@ -96,13 +104,24 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
         _Name, Flag(_ALIGN, "COLUMN", "Column of the outcomes, or measure, that is time zero.")
     ] = None
     align: Annotated[
-        _Name, Flag(_ALIGN, "HOW", "start, end, stretch, 'RALT<50', or 'every RALT<50'.")
+        _Name, Flag(_ALIGN, "HOW", "start, end, stretch, 'RALT<50', 'every RALT<50', 'each 30'.")
     ] = None
     rearm: Annotated[
         _Name, Flag(_ALIGN, "CONDITION", "What must have held since the event before.")
     ] = None
     bounce: Annotated[
-        _Length | None, Flag(_ALIGN, "TIME", "A state no longer than this is a bounce.", "number")
+        _Length | None,
+        Flag(_ALIGN, "TIME", "Join events with no longer a break than this.", "number"),
+    ] = None
+    held: Annotated[
+        _Length | None, Flag(_ALIGN, "TIME", "How long an event's condition must last.", "number")
+    ] = None
+    until: Annotated[
+        _Name, Flag(_ALIGN, "END", "Condition or measure that ends a phase, which runs 0 to 1.")
+    ] = None
+    split: Annotated[
+        Annotated[float, pydantic.Field(gt=0)] | None,
+        Flag(_ALIGN, "TIME", "A longer pause, or a restart, begins another flight.", "number"),
     ] = None
     time_zero: Annotated[
         _Name, Flag(_ALIGN, "NAME", "What the report calls time zero, such as touchdown.")
@@ -134,6 +153,11 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
         pydantic.BeforeValidator(_by_parameter),
         Flag(_KINDS, "NAME=CODE|CODE", "A dropout code, of one or of all.", "codes"),
     ] = {}
+    valid: Annotated[
+        dict[str, tuple[float, float]],
+        Flag(_KINDS, "NAME=LOW,HIGH", "Values outside this range are missing.", "lists"),
+    ] = {}
+    despike: Annotated[_Names, Flag(_KINDS, "A,B", "Read their spikes as missing.", "list")] = ()
     angles: Annotated[_Names, Flag(_KINDS, "A,B", "Unwrap these.", "list")] = ()
     angle_centres: Annotated[
         dict[str, pydantic.FiniteFloat],
@@ -153,13 +177,14 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
         dict[str, _Names], Flag(_KINDS, "NAME=A,B", "Select these together.", "lists", "--bundle")
     ] = {}
     units: Annotated[
-        dict[str, str], Flag(_KINDS, "NAME=UNIT", "A parameter's unit.", "entries", "--unit")
+        dict[str, str],
+        Flag(_KINDS, "NAME=UNIT", "The unit to read a parameter in.", "entries", "--unit"),
     ] = {}
 
     names: Annotated[
         _Names, Flag(_FORMAT, "A,B", "Column names of a table without a header.", "list")
     ] = ()
-    time_unit: Annotated[_Name, Flag(_FORMAT, "UNIT", "Unit of the times.")] = None
+    time_unit: Annotated[_Name, Flag(_FORMAT, "UNIT", "The unit to read the times in.")] = None
     encoding: Annotated[_Name, Flag(_FORMAT, "NAME", "Such as cp1251.")] = None
     separator: Annotated[_Name, Flag(_FORMAT, "TEXT", "A character, tab or space.")] = None
     decimal: Annotated[
@@ -178,17 +203,33 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
         settings: dict[str, object] = json.loads(self.model_dump_json(exclude_defaults=True))
         return settings
 
+    @property
+    def stretches(self) -> bool:
+        """Whether each sample is stretched to run from 0 to 1."""
+        return self.align == "stretch" or self.until is not None
+
+
+class Version1Options(Options, frozen=True):
+    """Those of a reading plan of version 1, whose model knows only the values that it gave then.
+
+    docs/input-formats.md lists the rules that differ.
+    """
+
+    is_version_1: ClassVar[bool] = True
+
 
 SETTLED = (
     *("window", "step", "axis", "only", "exclude", "scalars", "adjust_for", "target", "reuse"),
     *("angles", "angle_centres", "discrete", "continuous", "codes", "bundles", "positive"),
-    "time_zero",
+    *("time_zero", "until"),
 )
 """The options whose effect a reading plan has settled, so that they cannot change beside it."""
 
 
 # TOML files every key under the table above it. These others could as well name a parameter.
-_NEVER_ENTRIES = Options.model_fields.keys() - {"id", "time", "value", "axis", "bounce"}
+_NEVER_ENTRIES = Options.model_fields.keys() - {
+    *("id", "time", "value", "axis", "bounce", "held", "split", "valid", "despike", "files")
+}
 
 
 def flags() -> dict[str, Flag]:
@@ -222,6 +263,9 @@ def gather(
         raise InputError(
             f"{option('window')} takes its start and then a later end, not {options.window}."
         )
+    for name, (low, high) in options.valid.items():
+        if not low < high:
+            raise InputError(f"{option('valid')} takes a low and then a higher limit for {name!r}.")
     return options
 
 
@@ -233,7 +277,8 @@ def _read_toml(path: Path) -> dict[str, object]:
     settings = {name.replace("-", "_"): value for name, value in settings.items()}
     for table in ("aliases", "derive", "measure"):  # The others name parameters, which must exist.
         keys = entries if isinstance(entries := settings.get(table), dict) else ()
-        if misplaced := [key for key in keys if key.replace("-", "_") in _NEVER_ENTRIES]:
+        absent = _NEVER_ENTRIES - {name for name in settings if settings[name] == name}
+        if misplaced := [key for key in keys if key.replace("-", "_") in absent]:
             raise InputError(
                 f"In {path}, the option {listed(misplaced)} stands in [{table}]. Put it above "
                 "the first [table] or, if it is meant as a name, write it with a capital."

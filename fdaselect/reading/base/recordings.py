@@ -13,10 +13,16 @@ import pandas as pd
 from .aliases import Floats, Indices, Mask, TimeKind
 from .log import Log
 from .traits import Traits
+from .value_types import ValueType
 
 Values = Floats | pd.Categorical
 Stretches = dict[str, tuple[float, float]]
 """A first and a last time, by parameter."""
+
+DATES = "\0dates"
+"""A column in which a recorder's dates stay with their rows until the flights are known."""
+DERIVED = "\0"
+"""Stands before the name of a derived parameter where it could be taken for a measure's."""
 
 
 @dataclass
@@ -77,6 +83,41 @@ class ClockSetting(NamedTuple):
     zoned: bool
 
 
+class Reach(NamedTuple):
+    """How long before and after a value the recorded samples lie that it was made of."""
+
+    before: float = 0.0
+    after: float = 0.0
+
+    def plus(self, other: Reach) -> Reach:
+        return Reach(self.before + other.before, self.after + other.after)
+
+    def widest(self, other: Reach) -> Reach:
+        return Reach(max(self.before, other.before), max(self.after, other.after))
+
+
+@dataclass(slots=True)
+class Provenance:
+    """The recorded samples behind one value of a measure.
+
+    Attributes:
+        read: All that it was taken from.
+        made_of: The same, without those that only say when a level was looked at: the speed at
+            50 ft does not tell when 50 ft was passed.
+        start, end: The times at which, or between which, it was asked for.
+    """
+
+    read: Stretches = field(default_factory=dict)
+    made_of: Stretches = field(default_factory=dict)
+    start: float = np.inf
+    end: float = -np.inf
+
+    def include(self, other: Provenance) -> None:
+        widen(self.read, other.read)
+        widen(self.made_of, other.made_of)
+        self.start, self.end = min(self.start, other.start), max(self.end, other.end)
+
+
 @dataclass
 class Sample:
     """Where a sample comes from, and what was measured around it.
@@ -85,23 +126,82 @@ class Sample:
         log: The id of its flight.
         number: Its place among the events of that flight, from 1; 0 if it is the flight itself.
         moment: Its time zero in the flight.
-        read: By measure, the recorded samples that it was taken from.
-        made_of: The same, without those that only say when a level was looked at: the speed at
-            50 ft does not tell when 50 ft was passed.
+        provenance: By measure, and by derived parameter for the measures in its formula.
     """
 
     log: str
     number: int = 0
     moment: float = 0.0
     measures: dict[str, float | str] = field(default_factory=dict)
-    read: dict[str, Stretches] = field(default_factory=dict)
-    made_of: dict[str, Stretches] = field(default_factory=dict)
+    provenance: dict[str, Provenance] = field(default_factory=dict)
 
     def move(self, offset: float) -> None:
         """Put time zero this much later."""
         self.moment += offset
-        for stretches in (*self.read.values(), *self.made_of.values()):
-            stretches |= {name: (a - offset, b - offset) for name, (a, b) in stretches.items()}
+        for each in self.provenance.values():
+            each.start, each.end = each.start - offset, each.end - offset
+            for stretches in (each.read, each.made_of):
+                stretches |= {name: (a - offset, b - offset) for name, (a, b) in stretches.items()}
+
+
+class Exceedance(NamedTuple):
+    """One event of a flight. Its `start` is NaN if that fell into a long gap."""
+
+    start: float
+    duration: float
+    peak: float
+    peak_time: float
+    crossings: int
+
+
+@dataclass
+class LogFacts:
+    """What a flight's log knows besides its parameters.
+
+    Attributes:
+        folders: The names of the subfolders that it was found in.
+        fields: The entries of its header, and the columns with a role that never change.
+        date: Its start in seconds since 1970: in UTC, if its zone is known.
+        zone: How many seconds its own clock is ahead of that.
+        events: Those that were listed.
+        monitored: The time for which it is known whether their condition holds.
+    """
+
+    folders: tuple[str, ...] = ()
+    fields: dict[str, float | str] = field(default_factory=dict)
+    date: float = np.nan
+    zone: float = 0.0
+    events: list[Exceedance] = field(default_factory=list)
+    monitored: float = 0.0
+
+
+class Derivation(NamedTuple):
+    """The keys of the recorded parameters behind a derived one, and their distance in time."""
+
+    sources: frozenset[str]
+    reach: Reach
+
+
+@dataclass
+class Evaluation:
+    """What the expressions have found and assumed in some recordings.
+
+    Attributes:
+        operands: The parameters that they use, whether or not those become curves.
+        assumed: The type that each parameter was taken to have; None for a name that was taken
+            to be no parameter.
+        labels: By operand, the labels that it holds.
+    """
+
+    operands: list[str] = field(default_factory=list)
+    assumed: dict[str, ValueType | None] = field(default_factory=dict)
+    labels: dict[str, set[str]] = field(default_factory=dict)
+    derivations: dict[str, Derivation] = field(default_factory=dict)
+    measure_types: dict[str, ValueType] = field(default_factory=dict)
+
+    def add_derivation(self, name: str, new: Derivation) -> None:
+        sources, reach = self.derivations.get(name, new)
+        self.derivations[name] = Derivation(sources | new.sources, reach.widest(new.reach))
 
 
 @dataclass
@@ -112,6 +212,7 @@ class Recordings:
         layout: How the source was arranged, in words.
         id_name: The column that the ids came from, if any.
         numbered: Whether the ids are mere row numbers.
+        own_time_name: The name of the files' time, also where another axis has taken its place.
         seen: Every parameter of the source, including those that were left out.
         left_out: The ids of the flights that were left out.
         reasons: Why they were.
@@ -124,9 +225,10 @@ class Recordings:
         turns_at_midnight: Whether numbers were seen to start again each day.
         traits: What the whole recordings show of each parameter's kind.
         samples: By id, the samples that have measures or are one of several in a flight.
-        folders: By flight, the names of the subfolders that it was found in.
-        operands: The parameters that expressions have used, whether or not they become curves.
-        reach: By derived parameter, how far in time from a value its operands may lie.
+        logs: By flight, what its log knows, if anything.
+        fields: The entries of the file's header.
+        units_read: The unit of each parameter that was kept, and under "" that of the time.
+        types: The types that the file states, or that follow from a formula.
         net_falls: How many more flights fall along the axis than rise along it.
     """
 
@@ -138,6 +240,7 @@ class Recordings:
     id_name: str | None = None
     numbered: bool = False
     time_name: str = "time"
+    own_time_name: str = "time"
     time_unit: str = ""
     time_kind: TimeKind = "number"
     seen: dict[str, None] = field(default_factory=dict)
@@ -152,9 +255,11 @@ class Recordings:
     traits: dict[str, Traits] = field(default_factory=dict)
     reasons: dict[str, None] = field(default_factory=dict)
     samples: dict[str, Sample] = field(default_factory=dict)
-    folders: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    operands: list[str] = field(default_factory=list)
-    reach: dict[str, float] = field(default_factory=dict)
+    logs: dict[str, LogFacts] = field(default_factory=dict)
+    fields: dict[str, str] = field(default_factory=dict)
+    units_read: dict[str, str] = field(default_factory=dict)
+    types: dict[str, ValueType] = field(default_factory=dict)
+    evaluation: Evaluation = field(default_factory=Evaluation)
     net_falls: int = 0
 
     @property
@@ -168,6 +273,13 @@ class Recordings:
         block = self.parameters[parameter]
         block.columns = {name if n == parameter else n: v for n, v in block.columns.items()}
         self.units[name] = self.units.pop(parameter, "")
+        if parameter in self.types:
+            self.types[name] = self.types.pop(parameter)
+
+    def facts_of(self, flight: str) -> LogFacts:
+        if flight not in self.logs:
+            self.logs[flight] = LogFacts()
+        return self.logs[flight]
 
     def named(self, flights: Indices | Mask) -> list[str]:
         """The ids of the flights at these positions, or under this mask, each once."""

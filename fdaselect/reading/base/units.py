@@ -1,7 +1,8 @@
-"""Units, however they are spelled. None is ever converted, except those of time."""
+"""Units, however they are spelled, and the way from one to another."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 from .names import BRACKETS, bare, folded
 
@@ -27,7 +28,25 @@ _SPELLINGS = {
     "c": "(deg(rees?)?|°|o) ?c",
     "f": "(deg(rees?)?|°|o) ?f",
     "fpm": "ft/min",
+    "km/h": "kph|kmh",
+    "m/s": "mps",
+    "inhg": "in(ch)?\\.? ?hg",
+    "mbar": "mb|millibars?",
+    "k": "kelvin|(deg(rees?)?|°|o) ?k",
 }
+# Pint is asked only about these, since it would take C for coulombs, g for grams and G for gauss.
+_IN_PINT = {
+    **{key: key for key in ("ns", "us", "ms", "s", "min", "h", "d", "ft", "m", "km", "yd", "mi")},
+    **{key: key for key in ("lb", "kg", "t", "l", "gal", "rad", "deg", "mph", "rpm", "psi")},
+    **{key: key for key in ("bar", "mbar", "km/h", "inch", "%")},
+    **{f"ft {datum}": "ft" for datum in ("agl", "msl", "baro", "wgs")},
+    **{"kt": "knot", "fpm": "ft/min", "in": "inch", "nmi": "nmi", "g": "standard_gravity"},
+    **{"c": "degC", "f": "degF", "k": "K", "v": "V", "a": "A", "hpa": "hPa", "inhg": "inHg"},
+    **{"gph": "gal/h", "pph": "lb/h", "s2": "s**2", "s^2": "s**2"},
+}
+_PREFIXED = re.compile(r"[Mkhcmuµμ]?(m|V|A|W|N|Pa|Hz|g|L|J)")
+CHANGE = "Δ"
+"""Stands before the unit of a difference of temperatures, which converts without an offset."""
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": DAY}
 _SIMPLE = (
     r"[kmcnμ]?(m|s|g|v|a|w|n|l|hz|pa|bar)|h|secs?|seconds?|mins?|hrs?|hours?|ft|feet|in|inch|inhg"
@@ -80,3 +99,61 @@ def time_unit_in(name: str) -> str:
 def seconds_in(unit: str) -> float:
     """Times without a known unit count as seconds."""
     return _SECONDS.get(unit_key(unit), 1.0)
+
+
+def is_time_unit(unit: str) -> bool:
+    return unit_key(unit) in _SECONDS
+
+
+def is_temperature(unit: str) -> bool:
+    return unit_key(unit) in ("c", "f", "k")
+
+
+class Conversion(NamedTuple):
+    """A value in the new unit is `scale` times that in the old one, plus `offset`."""
+
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+def is_known(unit: str) -> bool:
+    return _for_pint(unit, as_change=True) is not None
+
+
+@lru_cache(maxsize=1 << 10)
+def conversion(old: str, new: str) -> Conversion | None:
+    """None if either unit is unknown, or if they measure different things."""
+    if unit_key(old.removeprefix(CHANGE)) == unit_key(new.removeprefix(CHANGE)):
+        return Conversion()
+    as_change = not (is_temperature(old) and is_temperature(new))
+    source, target = _for_pint(old, as_change), _for_pint(new, as_change)
+    if source is None or target is None:
+        return None
+    registry = _registry()
+    # Root units tell degrees from percent, and turns per minute from hertz; dimensions do not.
+    if registry.get_root_units(source)[1] != registry.get_root_units(target)[1]:
+        return None
+    zero, one = (float(registry.convert(value, source, target)) for value in (0.0, 1.0))
+    return Conversion(one - zero, zero)
+
+
+def _for_pint(unit: str, as_change: bool) -> str | None:
+    words = []
+    for k, part in enumerate(re.split("([/·])", unit.removeprefix(CHANGE))):
+        part = part.strip()
+        if k % 2:
+            words.append(part.replace("·", "*"))
+        elif name := _IN_PINT.get(unit_key(part)) or {"NM": "nmi"}.get(part):
+            words.append(f"delta_{name}" if as_change and name in ("degC", "degF") else name)
+        elif _PREFIXED.fullmatch(part):
+            words.append(part)
+        else:
+            return None
+    return "".join(f"({word})" if len(word) > 1 and "/" in word else word for word in words)
+
+
+@cache
+def _registry() -> Any:
+    import pint  # It takes 0.3 s, and most fleets have one unit for each parameter.
+
+    return pint.UnitRegistry()

@@ -1,4 +1,4 @@
-"""The value of an expression, element by element.
+"""The functions that work value by value.
 
 A condition is 1 where it holds, 0 where it does not, and NaN where that is unknown.
 """
@@ -6,27 +6,20 @@ A condition is 1 where it holds, 0 where it does not, and NaN where that is unkn
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..base.aliases import Floats
-from ..base.names import folded, label_key
-from .syntax import EQUALITIES, Node
+from ..base.names import label_key
+from ..tables.cells import to_number
 
 Numbers: TypeAlias = Floats | float
-Value: TypeAlias = Numbers | pd.Categorical | str
+Text: TypeAlias = pd.Categorical | str
+Value: TypeAlias = Numbers | Text
 
-CONSTANTS = {"true": 1.0, "false": 0.0, "inf": np.inf}
-
-
-class Scope(Protocol):
-    """What the names of an expression stand for, and the functions that look along time."""
-
-    def value(self, name: Node) -> Value | None: ...
-
-    def call(self, call: Node) -> Value: ...
+_EARTH_RADIUS = 6_371_008.8  # m: the mean radius of the WGS 84 ellipsoid
 
 
 def short_way(difference: Numbers, turn: float = 360.0) -> Numbers:
@@ -34,111 +27,69 @@ def short_way(difference: Numbers, turn: float = 360.0) -> Numbers:
     return (difference + turn / 2) % turn - turn / 2
 
 
-def _test(compare: np.ufunc) -> Callable[[Numbers, Numbers], Numbers]:
+def wrapped(angle: Numbers, lowest: float, turn: float) -> Numbers:
+    """Angles in the range from `lowest`; those that lie in it keep their very digits."""
+    is_inside = (angle >= lowest) & (angle <= lowest + turn)
+    return np.where(is_inside, angle, (angle - lowest) % turn + lowest)
+
+
+def comparing(compare: np.ufunc) -> Callable[[Numbers, Numbers], Numbers]:
     return lambda a, b: np.where(np.isnan(a) | np.isnan(b), np.nan, compare(a, b))
 
 
-def _truth(value: Numbers) -> Numbers:
+def truth(value: Numbers) -> Numbers:
     return np.abs(np.sign(value))
 
 
-_TESTS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
-_ORDERS = {sign: _test(compare) for sign, compare in _TESTS.items()}
-CONDITIONS = frozenset([*_TESTS, *EQUALITIES, "and", "or", "not"])
-
-UNARY: dict[str, Callable[[Numbers], Numbers]] = {
-    "+": np.positive,
-    "-": np.negative,
-    "not": lambda a: 1 - _truth(a),
-    "abs": np.abs,
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "log": np.log,
-    "round": np.round,
-    "degrees": np.degrees,
-    "sin": lambda a: np.sin(np.radians(a)),
-    "cos": lambda a: np.cos(np.radians(a)),
-    "tan": lambda a: np.tan(np.radians(a)),
-}
-BINARY: dict[str, Callable[[Numbers, Numbers], Numbers]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "^": np.power,
-    **_ORDERS,
-    "==": _test(np.equal),
-    "!=": _test(np.not_equal),
-    # One side can settle these, whatever is known of the other.
-    "and": lambda a, b: np.where((a == 0) | (b == 0), 0.0, _truth(a) * _truth(b)),
-    "or": lambda a, b: np.where(np.fmax(_truth(a), _truth(b)) == 1, 1.0, a + b),
-    "minimum": np.minimum,
-    "maximum": np.maximum,
-    "atan2": lambda a, b: np.degrees(np.arctan2(a, b)),
-    "angle_diff": lambda a, b: short_way(a - b),
-}
-IN_DEGREES = ("sin", "cos", "tan", "angle_diff")
+def both(a: Numbers, b: Numbers) -> Numbers:
+    """One side can settle it, whatever is known of the other."""
+    return np.where((a == 0) | (b == 0), 0.0, truth(a) * truth(b))
 
 
-def evaluate(node: Node, scope: Scope) -> Value:
-    """A name that the scope lacks is missing. So is what has no finite result, such as 1 / 0."""
-    if node.kind == "number":
-        return float(node.word)
-    if node.kind == "text":
-        return node.word
-    if node.kind == "name":
-        value = scope.value(node)
-        return CONSTANTS.get(folded(node.word), np.nan) if value is None else value
-    if node.word in EQUALITIES:
-        return _equality(node, scope)
-    if node.word not in UNARY and node.word not in BINARY:
-        return scope.call(node)
-    operands = [numbers(each, scope) for each in node.arguments]
-    function: Callable[..., Numbers] = (UNARY if len(operands) == 1 else BINARY)[node.word]
-    if node.word in _TESTS or function is UNARY["-"]:  # -inf is a bound
-        return function(*operands)
-    with np.errstate(all="ignore"):
-        result = function(*operands)
-    return np.where(np.isinf(result), np.nan, result)
+def either(a: Numbers, b: Numbers) -> Numbers:
+    return np.where(np.fmax(truth(a), truth(b)) == 1, 1.0, a + b)
 
 
-def numbers(node: Node, scope: Scope) -> Numbers:
-    value = evaluate(node, scope)
-    if isinstance(value, pd.Categorical | str):
-        raise holds_text(node)
-    return value
+def choice(condition: Numbers, a: Numbers, b: Numbers) -> Numbers:
+    return np.where(np.isnan(condition), np.nan, np.where(condition != 0, a, b))
 
 
-def holds_text(node: Node) -> Exception:
-    return node.place.fault(f"{node.word!r} holds text. Compare it with = or !=.")
+def within(x: Numbers, low: Numbers, high: Numbers) -> Numbers:
+    return np.where((x >= low) & (x <= high), x, np.nan)
 
 
-def _equality(node: Node, scope: Scope) -> Numbers:
-    first, second = node.arguments
-    left, right = evaluate(first, scope), evaluate(second, scope)
-    is_word = second.kind == "name" and scope.value(second) is None
-    if isinstance(left, pd.Categorical | str):
-        right = second.word if is_word or second.kind == "number" else right
-    elif is_word and folded(second.word) not in CONSTANTS:
-        right = second.word
-    if not isinstance(left, pd.Categorical | str):
-        if not isinstance(right, pd.Categorical | str):
-            return BINARY[node.word](left, right)
-        return _text_beside_numbers(first, left, second)
-    if not isinstance(right, pd.Categorical | str):
-        return _text_beside_numbers(second, right, first)
-    seen: dict[str, int] = {}
-    return BINARY[node.word](_numbered(left, seen), _numbered(right, seen))
+def is_blank(x: Value) -> Numbers:
+    return np.asarray(pd.isna(np.asarray(x)), float)
 
 
-def _text_beside_numbers(numeric: Node, values: Numbers, text: Node) -> Numbers:
-    if np.isnan(values).all():  # An empty column could have held either.
-        return values
-    raise text.place.fault(f"{numeric.word!r} holds numbers. Compare it with one.")
+def great_circle(lat_1: Numbers, lon_1: Numbers, lat_2: Numbers, lon_2: Numbers) -> Numbers:
+    """Metres between two positions in degrees, by the haversine formula."""
+    north, east = np.radians(lat_2 - lat_1), np.radians(lon_2 - lon_1)
+    cosines = np.cos(np.radians(lat_1)) * np.cos(np.radians(lat_2))
+    haversine = np.sin(north / 2) ** 2 + cosines * np.sin(east / 2) ** 2
+    return np.asarray(2 * _EARTH_RADIUS * np.arcsin(np.sqrt(np.clip(haversine, 0, 1))))
 
 
-def _numbered(text: pd.Categorical | str, seen: dict[str, int]) -> Numbers:
-    if isinstance(text, str):
-        return float(seen.setdefault(label_key(text), len(seen)))
-    codes = [seen.setdefault(label_key(label), len(seen)) for label in text.categories]
-    return np.take(np.array([*codes, np.nan]), text.codes)
+def equal(left: Value, right: Value) -> Numbers:
+    """Labels are equal in any letter case, and to the numbers that they spell, as 09 to 9."""
+    codes: dict[float | str, int] = {}
+    are_texts = isinstance(left, Text) and isinstance(right, Text)
+
+    def as_number(label: str) -> float:
+        key = identity(label)
+        if are_texts:
+            return codes.setdefault(key, len(codes))
+        return np.inf if isinstance(key, str) else key
+
+    def as_numbers(value: Value) -> Numbers:
+        if isinstance(value, pd.Categorical):
+            return np.take(np.array([*map(as_number, value.categories), np.nan]), value.codes)
+        return as_number(value) if isinstance(value, str) else value
+
+    return comparing(np.equal)(as_numbers(left), as_numbers(right))
+
+
+def identity(label: object) -> float | str:
+    """What is the same for all ways to write a label."""
+    number = to_number(str(label))
+    return label_key(str(label)) if number is None or np.isnan(number) else number

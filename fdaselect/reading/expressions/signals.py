@@ -2,250 +2,166 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, option
-from ..base.aliases import Floats, Indices, Mask
-from ..base.names import find
-from ..base.recordings import Block, Recordings, Values
-from ..base.traits import traits_of
-from ..base.units import unit_key
-from ..gridding.kinds import Kind, full_turn
-from ..gridding.resample import MAX_MISSING_SAMPLES
-from .arithmetic import CONDITIONS, IN_DEGREES, Value, evaluate, holds_text, numbers, short_way
-from .syntax import Node
-
-_SLOWER = 1.5  # times the step of another parameter: halfway between its rate and half of it
-
-
-@dataclass(frozen=True)
-class Signal:
-    """The known values of a parameter or an expression in one flight.
-
-    Attributes:
-        hold: Whether a value lasts until the next.
-        turn: For an angle, a full turn.
-        reach: How far in time a value may lie from the recorded samples that it was made of.
-    """
-
-    times: Floats
-    values: Values
-    hold: bool = False
-    turn: float | None = None
-    max_gap: float | None = None
-    reach: float = 0.0
-
-    @cached_property
-    def steps(self) -> tuple[float, float]:
-        """The usual and the longest time from one sample to the next."""
-        steps = self.times[1:] - self.times[:-1]
-        if (longest := float(steps.max(initial=0))) == steps.min(initial=longest):
-            return longest, longest
-        steps = steps[steps > 0]
-        return float(np.partition(steps, len(steps) // 2)[len(steps) // 2]), longest
-
-    @property
-    def step(self) -> float:
-        return self.steps[0]
-
-    @property
-    def longest_gap(self) -> float:
-        """The longest time between two samples that is bridged, as on a grid."""
-        if self.max_gap is None:
-            return self.step * (MAX_MISSING_SAMPLES + 1.01)
-        return max(self.max_gap * 1.001, _SLOWER * self.step)
-
-    def changes_unseen(self, rows: Indices) -> Mask:
-        """Whether a long gap hides the moment of the change that each of these rows shows.
-
-        A state that is written only when it changes has no gaps: it never repeats a value.
-        """
-        before, earlier = (rows - 1).clip(0), (rows - 2).clip(0)
-        is_repeated = (earlier < before) & (self.values[earlier] == self.values[before])
-        return np.asarray(is_repeated & (self.times[rows] - self.times[before] > self.longest_gap))
-
-    def around(self, zero: float, start: float, end: float, digits: int) -> Signal:
-        """A stretch and two samples on either side, with times from `zero`."""
-        first, last = self.times.searchsorted((zero + start, zero + end)).tolist()
-        rows = slice(max(first - 2, 0), max(first, last) + 3)
-        times = (self.times[rows] - zero).round(digits)
-        part = Signal(times, self.values[rows], self.hold, self.turn, self.max_gap, self.reach)
-        vars(part)["steps"] = self.steps  # A few samples would show them less well.
-        return part
-
-    def at(self, times: Floats) -> tuple[Values, float]:
-        """The values at other times, and the farthest that a sample used lies from its time."""
-        if not len(self.times):
-            return np.full(len(times), np.nan), 0.0
-        left = (np.searchsorted(self.times, times, side="right") - 1).clip(0)
-        right = np.minimum(left + 1, len(self.times) - 1)
-        past, gap = times - self.times[left], self.times[right] - self.times[left]
-        is_between = (past > 0) & (gap > 0)
-        usable = np.where(is_between, gap <= self.longest_gap, np.abs(past) < self.step)
-        usable |= past == 0
-        ahead = np.where(is_between & (not self.hold), gap - past, 0)
-        reach = float(np.maximum(np.abs(past), ahead)[usable].max(initial=0))
-        if isinstance(self.values, pd.Categorical):
-            return self.values.take(np.where(usable, left, -1), allow_fill=True), reach
-        values = self.values[left].astype(float)
-        if not self.hold:
-            rises = self.values[right] - values
-            rises = np.asarray(short_way(rises, self.turn)) if self.turn else rises
-            values += rises * np.where(is_between, past / np.where(is_between, gap, 1), 0)
-        return np.where(usable, values, np.nan), reach
+from ..base.aliases import Floats
+from ..base.recordings import Block, Reach, Values, since
+from ..tables.cells import as_written
+from .arithmetic import Value
+from .signal import ONE_LOST, Signal, blanks_of
+from .terms import Scope, Term, evaluate, holds_text, numbers, setting
+from .vocabulary import Vocabulary
 
 
 class Signals:
-    """Evaluates expressions in the flights of some recordings, whose rows must not change.
+    """Evaluates terms in the flights of some recordings, whose rows must not change."""
 
-    `kind_of` says whether a parameter is held, interpolated or an angle.
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary, self.recordings = vocabulary, vocabulary.recordings
+        self.options, self.parameters = vocabulary.options, vocabulary.parameters
+        n_flights = len(self.recordings.ids)
+        self.bounds = {id(block): block.bounds(n_flights) for block in self.recordings.blocks}
+        self.spans = np.transpose(self.recordings.spans())
+        self._n_values: dict[str, int] = {}
+
+    def leader(self, term: Term) -> str | None:
+        """The parameter of a term that has the most values."""
+        names = term.parameters()
+        return names[0] if len(names) == 1 else max(names, key=self._count, default=None)
+
+    def block_of(self, term: Term) -> Block | None:
+        """The rows on which a term is evaluated; None if the file lacks all that it needs."""
+        if leader := self.leader(term):
+            return self.parameters[leader]
+        if any(part.kind == "time" for part in term.parts()):
+            return max(self.recordings.blocks, key=lambda block: len(block.times), default=None)
+        return None
+
+    def _count(self, name: str) -> int:
+        if name not in self._n_values:
+            self._n_values[name] = int((~blanks_of(self.parameters[name].columns[name])).sum())
+        return self._n_values[name]
+
+
+class Flight:
+    """One flight, or the stretch of it between two times.
+
+    Attributes:
+        columns: The rows of the parameters met so far. A derived one may be put in its place.
     """
 
     def __init__(
-        self, recordings: Recordings, kind_of: Callable[[str], Kind], max_gap: float | None
+        self, signals: Signals, index: int, stretch: tuple[float, float] | None = None
     ) -> None:
-        self.recordings, self.kind_of, self.max_gap = recordings, kind_of, max_gap
-        self.parameters = recordings.parameters
-        self._bounds = {id(block): block.bounds(len(recordings.ids)) for block in recordings.blocks}
-        self._leaders: dict[Node, str | None] = {}
+        self.signals, self.index, self.stretch = signals, index, stretch
+        self.columns: dict[str, Values] = {}
+        self._recorded: dict[str, Signal] = {}
 
-    def rows(self, block: Block, flight: int) -> slice:
-        return slice(*self._bounds[id(block)][flight : flight + 2])
+    def rows(self, block: Block) -> slice:
+        first, end = self.signals.bounds[id(block)][self.index : self.index + 2].tolist()
+        if self.stretch is None:
+            return slice(first, end)
+        times, (start, stop) = block.times[first:end], self.stretch
+        return slice(first + times.searchsorted(start), first + times.searchsorted(stop, "right"))
 
-    def leader(self, node: Node) -> str | None:
-        """The parameter of an expression that has the most values."""
-        if node not in self._leaders:
-            self._refuse_radians(node)
-            names = [name for each in node.names() if (name := find(each.word, self.parameters))]
-            self._leaders[node] = max(names, key=self._n_values, default=None)
-        return self._leaders[node]
+    def column(self, name: str) -> Values:
+        """Single precision is read as the decimals that it stands for, so 1.6 is not above 1.6."""
+        if name not in self.columns:
+            block = self.signals.parameters[name]
+            values = block.columns[name][self.rows(block)]
+            is_single = isinstance(values, np.ndarray) and values.dtype == np.float32
+            if is_single and not self.signals.options.is_version_1:
+                values = as_written(np.asarray(values))
+            self.columns[name] = values
+        return self.columns[name]
 
-    def _n_values(self, name: str) -> int:
-        blank = _blank(self.parameters[name].columns[name])
-        return len(blank) - int(np.count_nonzero(blank))
+    def recorded(self, name: str) -> Signal:
+        if name not in self._recorded:
+            signals, block = self.signals, self.signals.parameters[name]
+            derivation = signals.recordings.evaluation.derivations.get(name)
+            self._recorded[name] = Signal.on_clock(
+                block.times[self.rows(block)],
+                self.column(name),
+                signals.vocabulary.type_of(name),
+                signals.options.max_gap,
+                derivation.reach if derivation else Reach(),
+            )
+        return self._recorded[name]
 
-    def recorded(self, name: str, flight: int) -> Signal:
-        block = self.parameters[name]
-        rows, kind = self.rows(block, flight), self.kind_of(name)
-        traits, unit = self.recordings.traits[name], self.recordings.units.get(name, "")
-        times, values = _known(block.times[rows], block.columns[name][rows])
-        turn = full_turn(traits, unit) if kind == "angle" else None
-        reach = self.recordings.reach.get(name, 0.0)
-        return Signal(times, values, kind == "discrete", turn, self.max_gap, reach)
+    def signal(self, term: Term, sample: Scope | None = None) -> Signal:
+        """The known values of a term. `sample` gives the measures in it."""
+        if term.kind == "parameter":
+            return self.recorded(str(term.value))
+        if (block := self.signals.block_of(term)) is None:
+            return Signal.empty()
+        values, reach = self.on_rows(term, block, sample)
+        clock = block.times[self.rows(block)]
+        return Signal.on_clock(clock, values, term.type, self.signals.options.max_gap, reach)
 
-    def of(self, node: Node, flight: int, constants: Mapping[str, Value] | None = None) -> Signal:
-        """An expression in one flight; without values if the file lacks what it needs."""
-        if (leader := self.leader(node)) is None:
-            return Signal(np.empty(0), np.empty(0))
-        if node.kind == "name":
-            return self.recorded(leader, flight)
-        scope = _Along(self, leader, flight, constants or {})
-        times, values = _known(scope.times, scope.column(node))
-        return Signal(times, values, node.word in CONDITIONS, None, self.max_gap, scope.reach)
-
-    def holds(self, node: Node, flight: int) -> Signal:
-        """A condition, as a number that is 0 where it fails."""
-        signal = self.of(node, flight)
+    def condition(self, term: Term) -> Signal:
+        """A term that is 0 where it fails."""
+        signal = self.signal(term)
         if isinstance(signal.values, pd.Categorical):
-            raise holds_text(node)
+            raise holds_text(term.node)
         return signal
 
-    def derive(self, name: str, node: Node) -> None:
-        """Add a parameter to the recordings, unless they lack one that it needs."""
-        recordings, leader = self.recordings, self.leader(node)
-        if leader is None:
-            return
-        block = self.parameters[leader]
-        column, reach = np.full(len(block.times), np.nan), 0.0
-        for flight in range(len(recordings.ids)):
-            scope = _Along(self, leader, flight, {})
-            if isinstance(values := scope.column(node), pd.Categorical):
-                raise holds_text(node)
-            column[self.rows(block, flight)], reach = values, max(reach, scope.reach)
-        block.columns[name], self.parameters[name], recordings.seen[name] = column, block, None
-        recordings.reach[name] = max(reach, recordings.reach.get(name, 0.0))
-        if name not in recordings.traits:
-            recordings.traits |= traits_of({name: column}, block.flights, recordings.units)
-
-    def _refuse_radians(self, node: Node, in_degrees: bool = False) -> None:
-        if node.kind == "name" and in_degrees:
-            unit = self.recordings.units.get(find(node.word, self.parameters) or "", "")
-            if unit_key(unit) == "rad":
-                raise node.place.fault(f"This takes degrees. Write degrees({node.word}).")
-        in_degrees = node.word in IN_DEGREES or (in_degrees and node.word in "+-")
-        for argument in node.arguments:
-            self._refuse_radians(argument, in_degrees)
-
-
-def refuse_taken_names(derived: Mapping[str, Node], parameters: Mapping[str, Block]) -> None:
-    for name in derived:
-        if find(name, parameters):
-            raise InputError(f"{name!r} is recorded. Give it another name in {option('derive')}.")
-
-
-def _blank(values: Values) -> Mask:
-    return np.asarray(np.isnan(values) if isinstance(values, np.ndarray) else values.isna())
-
-
-def _known(times: Floats, values: Values) -> tuple[Floats, Values]:
-    blank = _blank(values)
-    return (times[~blank], values[~blank]) if blank.any() else (times, values)
+    def on_rows(self, term: Term, block: Block, sample: Scope | None) -> tuple[Values, Reach]:
+        scope = _Along(self, block, self.signals.leader(term), sample)
+        value = evaluate(term, scope)
+        if isinstance(value, str):
+            raise holds_text(term.node)
+        if isinstance(value, pd.Categorical) or np.ndim(value):
+            return value, scope.reach  # type: ignore[return-value]
+        return np.full(scope.times.shape, value), scope.reach
 
 
 class _Along:
     """The scope of one flight, in which every parameter lies on the rows of the leader."""
 
     def __init__(
-        self, signals: Signals, leader: str, flight: int, constants: Mapping[str, Value]
+        self, flight: Flight, block: Block, leader: str | None, sample: Scope | None
     ) -> None:
-        self.signals, self.leader, self.flight, self.constants = signals, leader, flight, constants
-        self.block = signals.parameters[leader]
-        self.rows = signals.rows(self.block, flight)
-        self.times, self.reach = self.block.times[self.rows], 0.0
+        self.flight, self.block, self.leader, self.sample = flight, block, leader, sample
+        self.times, self.reach = block.times[flight.rows(block)], Reach()
 
-    def column(self, node: Node) -> Values:
-        value = evaluate(node, self)
-        if isinstance(value, str):
-            raise holds_text(node)
-        if isinstance(value, pd.Categorical):
-            return value
-        return np.full(self.times.shape, value) if np.ndim(value) == 0 else np.asarray(value)
+    def value(self, term: Term) -> Value:
+        if term.is_one_value:
+            return self.sample.value(term) if self.sample else np.nan
+        if term.kind == "parameter":
+            return self._parameter(str(term.value))
+        return self._time() if term.kind == "time" else self._filtered(term)
 
-    def value(self, name: Node) -> Value | None:
-        signals = self.signals
-        if (found := find(name.word, signals.parameters)) is None:
-            return self.constants.get(find(name.word, self.constants) or "")
-        own, reach = signals.recorded(found, self.flight), 0.0
-        if signals.parameters[found] is self.block and not self._is_slower(own):
-            values = self.block.columns[found][self.rows]
+    def _parameter(self, name: str) -> Values:
+        flight, signals = self.flight, self.flight.signals
+        own, reach = flight.recorded(name), Reach()
+        is_slower = own.step > ONE_LOST * flight.recorded(self.leader or name).step
+        if signals.parameters[name] is self.block and (
+            not is_slower or len(own.times) == len(self.times)
+        ):
+            values = flight.column(name)
         else:
             values, reach = own.at(self.times)
-        self.reach = max(self.reach, own.reach + reach)
+            if not (is_slower or signals.options.is_version_1):  # as if they shared their rows
+                values[own.lie_in_gaps(self.times)] = np.nan
+        self.reach = self.reach.widest(own.reach.plus(reach))
         return values
 
-    def call(self, call: Node) -> Value:
-        """The rate of change since the sample before, so that it never looks ahead."""
-        (argument,) = call.arguments
-        values = np.broadcast_to(numbers(argument, self), self.times.shape).astype(float)
-        rows = np.flatnonzero(~np.isnan(values))
-        known = Signal(self.times[rows], values[rows], max_gap=self.signals.max_gap)
-        rises, steps = np.diff(values[rows]), np.diff(known.times)
-        name = find(argument.word, self.signals.parameters) if argument.kind == "name" else None
-        if name and (turn := self.signals.recorded(name, self.flight).turn):
-            rises = np.asarray(short_way(rises, turn))
-        usable = (steps > 0) & (steps <= known.longest_gap)
-        rates = np.full(len(values), np.nan)
-        rates[rows[1:][usable]] = rises[usable] / steps[usable]
-        self.reach += float(steps[usable].max(initial=0))
-        return rates
+    def _time(self) -> Floats:
+        signals = self.flight.signals
+        if signals.recordings.time_kind == "number":
+            return self.times
+        return since(self.times, signals.spans[self.flight.index, 0])
 
-    def _is_slower(self, signal: Signal) -> bool:
-        """Whether its blank cells stand for a lower rate, and not for lost samples."""
-        if len(signal.times) == len(self.times):
-            return False
-        return signal.step > _SLOWER * self.signals.recorded(self.leader, self.flight).step
+    def _filtered(self, call: Term) -> Floats:
+        assert call.function
+        (curve, *others), outer, self.reach = call.arguments, self.reach, Reach()
+        settings = [setting(call, numbers(each, self)) for each in others]
+        column = np.broadcast_to(numbers(curve, self), self.times.shape).astype(float)
+        max_gap = self.flight.signals.options.max_gap
+        signal = Signal.on_clock(self.times, column, curve.type, max_gap, Reach())
+        reach = Reach()
+        if len(signal.times):
+            column[~np.isnan(column)], reach = call.function.compute(signal, *settings)
+        self.reach = outer.widest(self.reach.plus(reach))
+        return column

@@ -42,6 +42,7 @@ _SPELLINGS = {"=": "==", "**": "^"}
 _LEAVES: dict[str, Literal["number", "text", "name"]]
 _LEAVES = {"NUMBER": "number", "TEXT": "text", "NAME": "name", "QUOTED": "name"}
 EQUALITIES = ("==", "!=")
+CONSTANTS = {"true": 1.0, "false": 0.0, "inf": float("inf")}
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 import posixpath
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from ...core.errors import InputError
-from ..base.names import clean, natural
+from ...core.errors import InputError, option, unknown
+from ..base.names import clean, matching, natural
 from .containers import File, file_at, paths_in
 from .registry import FORMATS, READERS, files_at, unarchived
 
@@ -29,7 +30,7 @@ class Listing:
     others: list[str] = field(default_factory=list)
 
 
-def list_files(source: Path, spared: Path | None = None) -> Listing:
+def list_files(source: Path, spared: Path | None, patterns: Sequence[str] = ()) -> Listing:
     """The files of known formats, in order of their names, except for `spared`."""
     if source.is_dir():
         found = [
@@ -44,12 +45,27 @@ def list_files(source: Path, spared: Path | None = None) -> Listing:
     others = [str(file.name) for file in found if _is_result(file, runs)]
     found = [each for file in found if not _is_result(file, runs) for each in unarchived(file)]
     found = list(map(_with_format, found))
+    found = _chosen(found, patterns) if patterns else found
     files = [f for f in found if f.suffix in READERS and f.name.stem.lower() != "readme"]
     if not files:
         raise InputError(f"{source} holds no {FORMATS} file.")
     others += sorted({str(file.name) for file in found} - {str(file.name) for file in files})
     files.sort(key=lambda file: (natural(file.name.stem), natural(str(file.name))))
     return Listing(files, source.is_dir() or len(files) > 1, others)
+
+
+def _chosen(files: list[File], patterns: Sequence[str]) -> list[File]:
+    """A pattern stands for a file's name, with or without its suffixes, or for its path."""
+    spellings = [
+        {file.name.stem, file.name.name, str(file.name), PurePosixPath(file.place).name}
+        for file in files
+    ]
+    names = dict.fromkeys(name for each in spellings for name in each)
+    for pattern in patterns:
+        if not matching([pattern], names):
+            raise unknown(f"file in {option('files')}:", pattern, [f.name.name for f in files])
+    chosen = set(matching(patterns, names))
+    return [file for file, each in zip(files, spellings, strict=True) if each & chosen]
 
 
 def _with_format(file: File) -> File:

@@ -22,6 +22,7 @@ class Recorder:
     Attributes:
         time: The column that is its time.
         other_clocks: Columns that repeat the time. With `time` they tell the recorder.
+        date: The one among them that dates the flight.
         silent: The columns in which a blank means that nothing is active.
     """
 
@@ -29,6 +30,7 @@ class Recorder:
     time: str
     other_clocks: tuple[str, ...]
     silent: re.Pattern[str] | None = None
+    date: str | None = None
 
 
 RECORDERS = (
@@ -38,7 +40,9 @@ RECORDERS = (
         ("UTC Time (hh:mm:ss)",),
         re.compile(r".* (alert|annunciation)|autopilot state|fd \w+ mode"),
     ),
-    Recorder("Dynon SkyView", "Session Time", ("GPS Date & Time", "System Time")),
+    Recorder(
+        "Dynon SkyView", "Session Time", ("GPS Date & Time", "System Time"), date="GPS Date & Time"
+    ),
 )
 
 
@@ -46,6 +50,7 @@ def recognise_recorder(table: CellTable) -> None:
     for recorder in RECORDERS:
         if {recorder.time, *recorder.other_clocks} <= table.columns.keys():
             table.time, table.other_clocks = recorder.time, recorder.other_clocks
+            table.date = recorder.date
             table.units.setdefault(recorder.time, "s")
             for name in called(recorder.silent, table.columns) if recorder.silent else ():
                 table.columns[name] = table.columns[name].cast(pa.string()).fill_null(_NONE)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base import limits
 from ..base.recordings import Block, Recordings
-from ..tables.cell_table import NoRows
+from ..tables.cell_table import NoRows, as_text
 from ..tables.header import Wanted
 from .containers import File, Unreadable
 
@@ -48,6 +48,11 @@ def read_ulog(file: File, wanted: Wanted) -> Recordings:
                 recordings.units[f"{name}.{field}"] = "rad"
         block.sort()
         recordings.blocks.append(block)
+    recordings.fields = {key: as_text(value) for key, value in log.msg_info_dict.items()}
+    for topic in (topic for topic in topics if "time_utc_usec" in topic.data):
+        if len(fixes := np.flatnonzero(topic.data["time_utc_usec"])):
+            utc, own = (int(topic.data[each][fixes[0]]) for each in ("time_utc_usec", "timestamp"))
+            recordings.start = (utc - own + log.start_timestamp) / _MICROSECONDS
     if not recordings.blocks:
         raise NoRows("It holds no topic with several messages.")
     return recordings

@@ -76,7 +76,7 @@ def choose_grid(
         if (np.abs(grid.times[places] - seen) < own / 5).all():
             grid.times[places] = seen
             return grid
-    if options.align == "stretch" and not options.axis:  # The grid must end on 1.
+    if options.stretches and not options.axis:  # The grid must end on 1.
         return _even_grid(0.0, 1 / round(1 / usual), window)
     return _even_grid(0.0, _round_step(float(near.mean()), float(near.std())), window)
 

@@ -1,14 +1,11 @@
 """The one rule for whether a parameter is continuous, discrete or an angle."""
 
-from typing import Literal
-
 import numpy as np
 
 from ...inputs.angles import is_direction, turn_of
 from ..base.names import bare
 from ..base.traits import MAX_STATES, Traits
-
-Kind = Literal["continuous", "discrete", "angle"]
+from ..base.value_types import Kind
 
 _STRAYS = 0.01  # of the values, and at least one, may be wrong without changing the kind
 _ENOUGH = 50  # values, among which a state that occurs once can be called a stray

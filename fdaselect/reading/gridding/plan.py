@@ -16,11 +16,13 @@ from ..base.names import find, label_key
 from ..base.options import Options
 from ..base.recordings import Recordings, Values
 from ..base.traits import MAX_STATES
+from ..base.value_types import Kind, ValueType
 from ..tables.labels import one_spelling
 from .grid import Grid
-from .kinds import Kind, full_turn, kind_of
+from .kinds import full_turn, kind_of
 
 _T = TypeVar("_T")
+_BELOW_ZERO = -0.003  # turns: a degree of rounding, as for the range of any angle
 _SavedGrid = Annotated[
     Grid, pydantic.PlainValidator(Grid.of), pydantic.PlainSerializer(Grid.as_json)
 ]
@@ -52,13 +54,16 @@ class Plan:
     single: bool | None = None
 
 
-def settled_kind(name: str, recordings: Recordings, options: Options) -> Kind:
-    """The kind that was declared, or else that which the whole recordings show."""
+def value_type(name: str, recordings: Recordings, options: Options) -> ValueType:
+    """As the options declare it; else as its file or its formula does; else as its values show."""
     traits, unit = recordings.traits[name], recordings.units.get(name, "")
-    block = recordings.parameters.get(name)
-    if block and isinstance(block.columns[name], pd.Categorical):
-        return "discrete"
-    return _declared_kind(name, recordings, options) or kind_of(traits, name, unit)
+    stated, kind = recordings.types.get(name), _declared_kind(name, recordings, options)
+    if stated and stated.kind != "continuous" and kind in (None, stated.kind):
+        return replace(stated, unit=unit)
+    if (kind := kind or kind_of(traits, name, unit)) != "angle":
+        return ValueType(unit, kind, is_ratio=bool(stated and stated.is_ratio))
+    turn = full_turn(traits, unit)
+    return ValueType(unit, kind, turn, is_signed=traits.low < _BELOW_ZERO * turn)
 
 
 def _declared_kind(name: str, recordings: Recordings, options: Options) -> Kind | None:
@@ -80,9 +85,12 @@ def plan_of(name: str, column: Values, recordings: Recordings, options: Options)
     if not isinstance(column, pd.Categorical):
         if known and not np.isnan(column).all():
             raise InputError(f"{name!r} holds numbers, but {option('codes')} is for text.")
-        kind = kind or kind_of(traits, name, unit)
+        own = value_type(name, recordings, options)
+        if own.states:
+            detail = ", ".join(f"{code:g} {label}" for code, label in own.states[:MAX_STATES])
+            recordings.log.add("changed", "States are held, and have labels", name, detail=detail)
         centre = _entry(options.angle_centres, name, recordings)
-        return Plan(name, unit, kind, labels=known, turn=full_turn(traits, unit), centre=centre)
+        return Plan(name, unit, own.kind, labels=known, turn=own.turn or 360.0, centre=centre)
 
     new = _new_labels(column, known)
     plan = Plan(name, unit, "discrete", labels=(*known, *new))

@@ -7,7 +7,7 @@ from ...core.errors import InputError, listed, option
 from ..base.aliases import Floats, Indices
 from ..base.names import DATE, TIME, UTC_OFFSET, called, find
 from ..base.options import Options
-from ..base.units import DAY, unit_key
+from ..base.units import DAY, is_time_unit, unit_key
 from ..tables.cell_table import CellTable, NoRows
 from ..tables.times import (
     Times,
@@ -68,7 +68,8 @@ def _decoded(
     times: Times, table: CellTable, name: str, flights: Indices, options: Options
 ) -> Times:
     """Numbers as they are, unless their steps show a spreadsheet's days or a clock's digits."""
-    unit = options.time_unit or times.unit
+    given = (options.time_unit or "").removesuffix("!")
+    unit = given or times.unit
     declared = unit_key(unit).replace(":", "") == "hhmmss"
     if declared or not unit:
         clock = from_hhmmss(times.values)
@@ -77,13 +78,16 @@ def _decoded(
             return clock._replace(unit="hhmmss")
         if declared:
             raise InputError(f"Not all numbers in {name!r} are clock times such as 103059.")
-    if dated := from_spreadsheet_days(times.values):
+    may_be_days = not is_time_unit(unit) or unit_key(unit) == "d" or options.is_version_1
+    if may_be_days and (dated := from_spreadsheet_days(times.values)):
         # Seconds since midnight lie in the same range, but are not this close together.
         steps = np.diff(np.unique(times.values[~np.isnan(times.values)]))
         if len(steps) and np.median(steps) < _SPREADSHEET_STEP:
             table.log.add("changed", f"{name!r} was read as a spreadsheet's dates, in seconds")
             return dated
-    return times._replace(unit=times.unit if ":" in unit else unit)
+    # The file's own unit stays until the times are in order, and is converted then.
+    keeps_own = ":" in unit or (is_time_unit(times.unit) and given == (options.time_unit or ""))
+    return times._replace(unit=times.unit if keeps_own else unit)
 
 
 def _skips_to_each_minute(seconds: Floats, flights: Indices) -> bool:

@@ -21,6 +21,9 @@ from .mixed_rows import LEAP
 _PIECE = re.compile(r"(.*/)?(part|chunk)[-_.]\d.*|(.*/)?[0-9a-f]{32}-\d+|.*=.*")
 
 
+Role = Literal["file", "folder", "piece"]
+
+
 class IdsInColumn(Exception):
     """The files of a folder are not one flight each, but pieces of a table with an id column."""
 
@@ -41,12 +44,14 @@ class Origin:
         name: The id, if the table is one flight.
         role: A file on its own, a flight in a folder, or a piece of a table spread over a folder.
         folders: The names of the subfolders that it lies in.
+        is_prefix: Whether the name goes before the ids of an id column.
     """
 
     name: str
-    role: Literal["file", "folder", "piece"]
+    role: Role
     outcomes: OutcomeIds
     folders: tuple[str, ...] = ()
+    is_prefix: bool = False
 
 
 def id_column(table: CellTable, time: str | None, origin: Origin, options: Options) -> str | None:
@@ -86,7 +91,7 @@ def take_flights(
     if written_once and flights[0] >= 0:
         table.log.add("filled", "Each id was written once, and was taken for the rows below it")
         flights = flights[np.maximum.accumulate(np.arange(len(flights)) * (flights >= 0))]
-    return ids, flights
+    return [f"{origin.name}/{each}" for each in ids] if origin.is_prefix else ids, flights
 
 
 def take_label(table: CellTable, times: Floats, origin: Origin) -> str | None:

@@ -7,13 +7,14 @@ from ...core.errors import InputError, listed, option
 from ..base.aliases import Floats
 from ..base.names import ID, TIME, UNNAMED, called, find
 from ..base.options import Options
-from ..base.recordings import Block, Recordings, Values
+from ..base.recordings import DATES, Block, Recordings, Values
+from ..base.units import seconds_in
 from ..tables.cell_table import CellTable, note_text, unit_of
 from ..tables.times import Times
 from .clock import take_times, time_column
 from .identity import Origin, id_column, take_flights, take_label
 from .mixed_rows import refuse_mixed_rows, refuse_two_flights
-from .sequence import put_in_order
+from .sequence import PIECE, Splitting, put_in_order
 from .value_rows import parameter_and_value, split_by_parameter, take_value_rows
 from .wide import read_wide, time_columns
 
@@ -47,6 +48,8 @@ def read_layout(table: CellTable, origin: Origin, options: Options) -> Recording
     recordings.seen = dict.fromkeys(table.unusable)
     if id_name is None:
         recordings.label = take_label(table, times.values, origin)
+    recordings.fields = table.fields
+    dates = table.labels(table.date) if table.date and table.date in table.columns else None
     for name in {table.time, *table.other_clocks} & table.columns.keys():
         del table.columns[str(name)]
         recordings.seen[str(name)] = None
@@ -55,6 +58,8 @@ def read_layout(table: CellTable, origin: Origin, options: Options) -> Recording
     columns = (
         take_value_rows(table, *pair) if pair else _take_parameters(table, recordings, options)
     )
+    if dates is not None:
+        columns[DATES] = dates
     block = Block(flights, times.values, columns)
     zones = _drop_unplaced_rows(block, times.zones, recordings)
     if pair:
@@ -62,11 +67,31 @@ def read_layout(table: CellTable, origin: Origin, options: Options) -> Recording
             put_in_order(part, recordings, None if zones is None else zones[rows])
             recordings.blocks.append(part)
     else:
-        put_in_order(block, recordings, zones)
+        put_in_order(block, recordings, zones, _splitting(table, recordings, origin, options))
         refuse_mixed_rows(block)
         refuse_two_flights(block, recordings, bool(options.event))
         recordings.blocks = [block]
     return recordings
+
+
+def _splitting(
+    table: CellTable, recordings: Recordings, origin: Origin, options: Options
+) -> Splitting | None:
+    """Unasked, only a log without ids is split, and only if the outcomes do not know it as one."""
+    if options.split:
+        is_seconds = recordings.time_kind != "number" or not options.time_unit
+        scale = (
+            1
+            if is_seconds
+            else seconds_in(options.time_unit or "") / seconds_in(recordings.time_unit)
+        )
+        return Splitting(options.split * scale, is_sure=True)
+    outcomes = origin.outcomes
+    is_matched = outcomes.column is not None and not outcomes.has_any([f"{origin.name}{PIECE}1"])
+    if recordings.id_name or is_matched or options.is_version_1:
+        return None
+    keeps_clock = recordings.time_kind == "number" and options.window and not options.align
+    return Splitting(np.inf if keeps_clock else None, is_sure=table.time is not None)
 
 
 def _check_unusable(table: CellTable, options: Options) -> None:

@@ -14,6 +14,10 @@ _FLIGHTS_LOOKED_AT = 50  # If more have repeated times, the clock is coarse or a
 LEAP = 10.0  # usual steps: a longer pause is more than a few lost samples
 
 
+class SeveralFlights(InputError):
+    """Rows with one id that cannot be of one flight."""
+
+
 def refuse_mixed_rows(block: Block) -> None:
     """Refuse to average rows that a column of text tells apart."""
     repeats = block.repeats()
@@ -72,7 +76,8 @@ def differ_from_next(block: Block) -> Mask:
 
 def several_flights(recordings: Recordings, flight: int, fault: str) -> InputError:
     whose = f"The times of {recordings.ids[flight]!r}" if recordings.id_name else "Its times"
-    return InputError(
+    return SeveralFlights(
         f"{whose} {fault}, as for several flights. Give each flight its own id, and name that "
-        f"column with {option('id')}; if it is one flight, mend its times."
+        f"column with {option('id')}, or part them with {option('split')}. If it is one flight, "
+        "mend its times."
     )

@@ -5,17 +5,19 @@ Where the times of a flight step back, one of four things has happened:
 - midnight has passed, and a day is added;
 - the rows are merely out of order, and sorting them leaves no seam;
 - the clock was set, and time follows the order of the rows;
-- two flights have one id, and the table is refused.
+- two flights have one id, and the log is split or the table refused.
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ...core.errors import option
 from ..base.aliases import Floats, Indices
-from ..base.recordings import Block, ClockSetting, Recordings
-from ..base.units import DAY, seconds_in
+from ..base.recordings import Block, ClockSetting, Recordings, since
+from ..base.units import DAY, is_time_unit, seconds_in
 from .mixed_rows import LEAP, differ_from_next, refuse_mixed_rows, several_flights
 
 _SHUFFLED = 0.25  # of the steps go back: half do in shuffled rows, and hardly any in a log
@@ -23,9 +25,29 @@ _CLASHES = 0.2  # of a flight's rows share a time: a coarse clock gives a few pe
 _SEAM = (0.7, LEAP)  # usual steps where sorted runs meet: 0.5 if they overlap, many if apart
 _NEAR_MIDNIGHT = 60.0  # seconds from a flight's last number of one day to its first of the next
 _HOUR = 3600.0
+_PAUSE_SECONDS = 1200.0  # A recorder that is off this long was switched off, on the ground,
+_PAUSE_STEPS = 200  # unless it is sampled as slowly as hourly or daily records are.
+_SLOWEST_STEP = 5.0  # Times of no known unit with longer steps may well be milliseconds.
+_LEAST_ROWS = 10  # of a flight beside a pause: fewer were logged before the clock was set
+PIECE = "@"
+"""Stands between the id of a log and the number of a flight in it."""
 
 
-def put_in_order(block: Block, recordings: Recordings, zones: Floats | None = None) -> None:
+class Splitting(NamedTuple):
+    """Where a log is split into flights.
+
+    Attributes:
+        pause: The longest within a flight; None for the usual one.
+        is_sure: Whether a clock that starts again can mean nothing else.
+    """
+
+    pause: float | None
+    is_sure: bool
+
+
+def put_in_order(
+    block: Block, recordings: Recordings, zones: Floats | None, splitting: Splitting | None = None
+) -> None:
     """Sort a block whose rows are as in the file. With `zones`, its times become UTC."""
     if (block.flights[1:] < block.flights[:-1]).any():
         rows = np.argsort(block.flights, kind="stable")
@@ -39,6 +61,12 @@ def put_in_order(block: Block, recordings: Recordings, zones: Floats | None = No
     is_log = bool(n_back <= _SHUFFLED * np.count_nonzero(steps))
     if n_back and is_log:
         _pass_midnight(block, recordings)
+    has_breaks = splitting and (n_back or steps.max(initial=0) > _pause(recordings, splitting))
+    if splitting and has_breaks and is_log and _split(block, recordings, splitting):
+        block.times = block.times if zones is None else block.times + zones
+        put_in_order(block, recordings, zones)
+        return
+    if n_back and is_log:
         mends = _follow_rows(block, recordings)
         block.times = block.times + mends
     if zones is not None or mends.any():
@@ -146,6 +174,76 @@ def _follow_rows(block: Block, recordings: Recordings) -> Floats:
         message = "Where the clock steps back, time was counted on in the order of the rows"
         recordings.log.add("caution", message, ids=[recordings.ids[flight]])
     return mends
+
+
+def _split(block: Block, recordings: Recordings, splitting: Splitting) -> bool:
+    """Make a flight of each piece of a log, if any has several. Rows stay where they are."""
+    ids: list[str] = []
+    flights, times, split = np.empty_like(block.flights), block.times.copy(), []
+    for log, rows in zip(recordings.ids, block.by_flight(len(recordings.ids)), strict=True):
+        own = Block(
+            block.flights[rows], times[rows], {n: v[rows] for n, v in block.columns.items()}
+        )
+        first = len(ids)
+        n_pieces = 0
+        restarts = _restarts(own, recordings, splitting)
+        for start, end in pairwise([0, *(restarts or ()), len(own.times)]):
+            run = times[rows][start:end]
+            onward = np.maximum.accumulate(run) if restarts is None else run
+            begins = _after_pauses(onward, recordings, splitting)
+            pieces = begins.searchsorted(onward, "right")
+            flights[rows][start:end] = first + n_pieces + pieces
+            n_pieces += len(begins) + 1
+            if recordings.time_kind == "number" and len(begins):  # as if the clock started again
+                shifts = np.append(0, begins - run.min())
+                run[:] = since(run, shifts[pieces])
+        ids += [f"{log}{PIECE}{k + 1}" for k in range(n_pieces)] if n_pieces > 1 else [log]
+        split += ids[first:] if n_pieces > 1 else []
+    if split:
+        block.flights, block.times, recordings.ids = flights, times, ids
+        message = (
+            "Logs were split into flights where they pause or their clock starts again; "
+            f"{option('split')} sets the pause"
+        )
+        recordings.log.add("changed", message, ids=split)
+    return bool(split)
+
+
+def _pause(recordings: Recordings, splitting: Splitting) -> float:
+    return splitting.pause or _PAUSE_SECONDS / seconds_in(recordings.time_unit)
+
+
+def _after_pauses(times: Floats, recordings: Recordings, splitting: Splitting) -> Floats:
+    """The times at which the log goes on after a pause."""
+    steps = np.diff(ordered := np.sort(times))
+    rows = np.flatnonzero(steps > _pause(recordings, splitting)) + 1
+    if splitting.pause is None and len(rows):
+        usual = float(np.median(steps[steps > 0]))
+        if usual > _SLOWEST_STEP and not is_time_unit(recordings.time_unit):
+            return np.empty(0)
+        is_summer_time = np.abs(steps[rows - 1] - _HOUR) <= 2 * usual
+        is_summer_time &= recordings.time_kind != "number"
+        lengths = np.diff(rows, prepend=0, append=len(times))
+        is_flanked = (rows >= _LEAST_ROWS) & (lengths[1:] >= _LEAST_ROWS)
+        rows = rows[(steps[rows - 1] > _PAUSE_STEPS * usual) & ~is_summer_time & is_flanked]
+    return ordered[rows]
+
+
+def _restarts(log: Block, recordings: Recordings, splitting: Splitting) -> list[int] | None:
+    """The rows at which the clock starts again for another flight; None if it was only set."""
+    times = log.times
+    if not len(starts := _lasting_steps_back(times)):
+        return []
+    steps = np.diff(times)
+    usual = float(np.median(steps[steps > 0]))
+    if _clock_was_set(recordings, times, times[starts - 1] + usual - times[starts], usual):
+        return None
+    if not splitting.is_sure:
+        ordered = Block(log.flights, times, dict(log.columns))
+        if _are_pieces_of_one(ordered, starts, usual):
+            return []
+        refuse_mixed_rows(ordered)
+    return list(starts)
 
 
 def _lasting_steps_back(times: Floats) -> Indices:

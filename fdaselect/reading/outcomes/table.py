@@ -57,8 +57,10 @@ class Outcomes:
             self.cluster = self._column("cluster", options.cluster)
             self.event = self._column("event", options.event)
             self.order = self._column("order", options.order)
-            filters = formulas.where.names() if formulas.where else []
-            others = [*options.adjust_for, *(name.word for name in filters)]
+            filters = [
+                n for tree in (formulas.where, formulas.censoring) if tree for n in tree.names()
+            ]
+            others = [*options.adjust_for, options.censored, *(name.word for name in filters)]
             scalars = [self._column("scalar", name) for name in options.scalars]
             scalars += [self._column("", name) for name in others]
             self.scalars = list(dict.fromkeys(filter(None, scalars)))
@@ -153,7 +155,7 @@ class Outcomes:
         return np.vstack([self.rows, np.full(self.rows.shape[1], -1)])[positions]
 
     def _column(self, role: str, name: str | None) -> str | None:
-        """None for what is not taken from this table. One without a `role` need not be there."""
+        """None for what is not taken from this table."""
         table, measures = self.table, self.formulas.measures
         if name is None:
             return None
@@ -163,8 +165,7 @@ class Outcomes:
                 message = "A measure was used in place of the column of the outcomes with its name"
                 table.log.add("changed", message, name)
             return None
-        is_optional = not role or find(name, self.options.subfolders)
-        if not is_here and (is_optional or (self.plan and role != "event")):
+        if not is_here and role != "event":  # The logs may know it.
             return None
         if not is_here:
             raise unknown(f"{role} column", name, [*table.columns, *table.unusable, *measures])

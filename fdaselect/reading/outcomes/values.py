@@ -22,8 +22,8 @@ _RUNWAY = re.compile(r"\d\d?[LRC]?", re.IGNORECASE)
 _QUANTITY = re.compile(r"[-+]?\d[\d.,]* ?(\D.*)")  # 60123 kg
 _CODE_SHARE = 0.2  # of the cells: fewer codes among numbers are slips
 _MARKERS = 3  # distinct words, such as ND, that stand in for numbers
-_YES_NO = dict.fromkeys(["yes", "y", "true", "t", "1", "oui", "ja"], "yes")
-_YES_NO |= dict.fromkeys(["no", "n", "false", "f", "0", "non", "nein"], "no")
+YES_NO = dict.fromkeys(["yes", "y", "true", "t", "1", "oui", "ja"], "yes")
+YES_NO |= dict.fromkeys(["no", "n", "false", "f", "0", "non", "nein"], "no")
 _TRUTH = {"false": False, "true": True}
 
 
@@ -66,7 +66,7 @@ def respelled(values: pd.Series, labels: Sequence[bool | str]) -> pd.Series:
 
     def keys(label: object) -> tuple[str, str]:
         key = label_key(str(label))
-        return key, _YES_NO.get(key) or (str(int(key)) if key.isdecimal() else key)
+        return key, YES_NO.get(key) or (str(int(key)) if key.isdecimal() else key)
 
     if not labels:
         return values
@@ -81,8 +81,8 @@ def tidy(labels: pd.Categorical, name: str, log: Log, answers: bool = False) -> 
     """One spelling for each label; among `answers`, Y is Yes."""
     keys = set(map(label_key, labels.categories))
     same = {"y": "yes", "n": "no"} if answers and {"yes", "no"} & keys else {}
-    if answers and keys <= _YES_NO.keys() and len(keys) > 2:
-        same = _YES_NO
+    if answers and keys <= YES_NO.keys() and len(keys) > 2:
+        same = YES_NO
     merged = one_spelling(labels, lambda label: same.get(label_key(label), label_key(label)))
     if len(merged.categories) < len(labels.categories):
         log.add("changed", "Labels that differ only in letter case or spelling were merged", name)

@@ -61,6 +61,8 @@ class CellTable:
         unusable: Columns that are no obstacle until they are needed, and what is wrong with each.
         index: The column that was the index of a pandas frame.
         time, other_clocks: The time column of a known recorder, and those that repeat it.
+        date: Its column of dates.
+        fields: The entries in the lines above the column names.
         decimal: The decimal mark to assume where the table does not show it.
         separator: The field separator of a text file.
         has_commas: False if no cell holds a comma, which spares the search for the mark.
@@ -73,6 +75,8 @@ class CellTable:
     index: str | None = None
     time: str | None = None
     other_clocks: tuple[str, ...] = ()
+    date: str | None = None
+    fields: dict[str, str] = field(default_factory=dict)
     decimal: str | None = None
     separator: str = ""
     has_commas: bool = True

@@ -26,6 +26,8 @@ _MANY_TIMES = 7  # columns: so many rising numbers are the names of a wide table
 _FIGURES = re.compile(r"[-+\u2212]?[.,]?\d[\d\s.,:/'+\-eETZ%]*|[-+]?inf")
 _PLAIN_ROW = re.compile(r"[-0-9.|]*")
 _TOTAL = re.compile(r"(grand )?(totals?|totaux|sum|summe|somme|gesamt|mean|average|moyenne):?")
+_ENTRY = re.compile(r"\s*([^\W\d][\w .#/-]*)[=:](.+)")
+_DATE_LINE = re.compile(r"\d+([-./])\d+\1\d+")
 
 Row = Sequence[str]
 
@@ -38,6 +40,7 @@ class Header:
     units: Row
     n_rows: int
     n_skipped: int
+    titles: Sequence[Row] = ()
 
 
 class NoHeader(InputError):
@@ -91,7 +94,7 @@ def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
             raise InputError(
                 f"{option('names')} gives {len(options.names)} names, but it has {width} columns."
             )
-        return Header(options.names, [], numbers[at], at)
+        return Header(options.names, [], numbers[at], at, rows[:at])
     if options.header_row is None:
         at = _row_of_names(rows, body, wanted.names)
         if body.is_like(rows[at]) and not _names_times(rows[at : at + 2]):
@@ -121,6 +124,7 @@ def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
         [_uncommented(cell).strip("[]()") for cell in units],
         numbers[end - 1] + 1,
         end - 1 - bool(units),
+        rows[:at],
     )
 
 
@@ -145,7 +149,24 @@ def table_below(header: Header, columns: Sequence[Column], log: Log) -> CellTabl
     table = table_of(names, by_each_header(names, header.units, columns, log))
     pairs = zip(names, header.units, strict=False)
     table.units, table.log = {clean(name): unit for name, unit in pairs if unit != "-"}, log
+    table.fields = _fields(header.titles)
     return table
+
+
+def _fields(titles: Sequence[Row]) -> dict[str, str]:
+    """Entries such as `aircraft_ident="N123"`, `Tail: N123`, two cells side by side, or a date."""
+    fields: dict[str, str] = {}
+    for row in titles:
+        cells = [_uncommented(cell) for cell in row if cell.strip()]
+        entries = [
+            match for cell in cells for match in map(_ENTRY.fullmatch, cell.split(";")) if match
+        ]
+        fields |= {clean(match[1]): clean(match[2]) for match in entries}
+        if not entries and len(cells) == 2 and cells[0][0].isalpha():
+            fields[clean(cells[0].rstrip(":="))] = clean(cells[1])
+        elif len(cells) == 1 and _DATE_LINE.match(cells[0]):
+            fields.setdefault("date", cells[0])
+    return {name: value for name, value in fields.items() if value}
 
 
 def _refuse_table_above(rows: Sequence[Row], at: int) -> None:

@@ -94,12 +94,20 @@ def test_a_flight_that_cannot_be_read_is_not_passed_over(name, table, tmp_path):
 @pytest.mark.parametrize(
     "headers", [("t,IAS [kt]", "t,IAS [m/s]"), ("t,IAS\ns,kt", "t,IAS\ns,m/s")]
 )
-def test_files_in_different_units_are_refused(headers, tmp_path):
+def test_files_in_different_units_are_converted_or_refused(headers, tmp_path, note_on):
     for k, header in enumerate(headers):
         (tmp_path / f"F{k}.csv").write_text(f"{header}\n0,70\n1,71\n2,73\n")
-    with pytest.raises(fs.InputError, match="'IAS' in 'kt', 'm/s'"):
+    for options in ({}, {"units": {"IAS": "kt"}}):
+        (speed,) = (curves := fs.read_curves(tmp_path, **options)).variables.values()
+        assert (speed.unit, speed.values[:, 0].tolist()) == ("kt", pytest.approx([70, 136.0691]))
+        assert note_on(curves, "m/s to kt").ids == ("F1",)
+    (tmp_path / "F1.csv").write_text(headers[1].replace("m/s", "kg") + "\n0,70\n1,71\n2,73\n")
+    with pytest.raises(fs.InputError, match=r"F1.csv: 'IAS' is in 'kg' here, and in 'kt'"):
         fs.read_curves(tmp_path)
-    assert len(fs.read_curves(tmp_path, units={"IAS": "kt"}).variables) == 1
+    with pytest.raises(fs.InputError, match="cannot be converted to 'kt'"):
+        fs.read_curves(tmp_path, units={"IAS": "kt"})
+    (speed,) = fs.read_curves(tmp_path, units={"IAS": "kt!"}).variables.values()
+    assert speed.values[:, 0].tolist() == [70, 70]
 
 
 def test_a_fleet_is_not_passed_over_for_one_file_that_can_be_read(table, tmp_path):

@@ -140,3 +140,40 @@ def test_gzipped_logs_in_subfolders(validation_data):
     assert len(curves) == 36
     first = pd.read_csv(folder / "c172" / f"{curves.ids[0]}.csv.gz")["IAS"][:100]
     np.testing.assert_allclose(curves.variables["IAS"].values[0], first, rtol=1e-6)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_masks_flags_and_labels_of_flight_data_services(version, validation_data, note_on):
+    h5py = pytest.importorskip("h5py")
+    path = validation_data / "recorder_files" / f"fds_version_{version}.hdf5"
+    measure = {"gear": "at(`Gear Down`, 4000)", "up": "duration(`Gear Down` = up)"}
+    measure["zero"] = "duration(`Gear Down` = 0)"
+    inspection = fs.inspect_curves(path, measure=measure, max_gap=0, only=["AOA", "Altitude R*"])
+    assert "Altitude Radio (B)" in note_on(inspection.curves, "as invalid").variables
+    assert "Altitude Radio (B)" not in inspection.curves.names
+    gear, up, zero = inspection.measures.iloc[0]
+    assert (gear, up) == ("Up", zero) and up > 1000
+    with h5py.File(path) as file:
+        masked = file.get("series", file)["AOA/submasks"][:].any(axis=1)
+    angle = inspection.curves.variables["AOA"]
+    assert (angle.unit, angle.times[0]) == ("deg", 0.28125)
+    assert np.isnan(angle.values).sum() == masked.sum() > 0
+
+
+def test_submasks_without_a_mask(tmp_path):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(tmp_path / "F1.hdf5", "w") as file:
+        group = file.create_group("Airspeed")
+        group["data"], group["submasks"] = [70.0, 0, 0, 76, 78, 80, 82], np.eye(7, dtype=bool)[:, 1:3]
+        group.attrs.update(frequency=1, offset=0.5, unit="kt", values_mapping="(dp0\n.")
+    assert fs.read_curves(tmp_path).values_of("Airspeed").tolist() == [list(range(70, 83, 2))]
+
+
+def test_px4_ulog(validation_data):
+    pyulog = pytest.importorskip("pyulog")
+    path, name = validation_data / "recorder_files" / "px4.ulg", "vehicle_air_data.baro_alt_meter"
+    heights = pyulog.ULog(str(path)).get_dataset("vehicle_air_data").data["baro_alt_meter"]
+    inspection = fs.inspect_curves(path, measure={"top": f"max(`{name}`, 0.1, 6.5)"}, window=(1, 6))
+    assert inspection.measures["top"].iloc[0] == pytest.approx(heights[2:-1].max())
+    assert heights.min() <= inspection.curves.values_of(name).mean() <= heights.max()
+    assert "sensor_accel_1.x" in inspection.curves.names

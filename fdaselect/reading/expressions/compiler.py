@@ -1,0 +1,135 @@
+"""From the tree of an expression to its terms: names resolved, units converted, angles wrapped."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ...core.errors import InputError, option
+from ...inputs.angles import turn_of
+from ..base.log import Log
+from ..base.names import folded
+from ..base.units import CHANGE, Conversion, conversion, is_known
+from ..base.value_types import ValueType, converted
+from .arithmetic import Numbers, Text, Value, identity, wrapped
+from .syntax import CONSTANTS, EQUALITIES, Node
+from .terms import CONSTANT, Function, Term
+from .type_rules import unchanged
+
+
+@dataclass(frozen=True)
+class Compiler:
+    """Compiles expressions in one setting.
+
+    Attributes:
+        resolve: What a name stands for, if anything. It is told whether the name stands along a
+            curve, and whether it is compared with something that has labels.
+    """
+
+    resolve: Callable[[Node, bool, bool], Term | None]
+    functions: Mapping[str, Function]
+    time_unit: str
+    log: Log
+
+    def term(self, node: Node, along: bool) -> Term:
+        if node.kind == "name":
+            return self.resolve(node, along, False) or _constant(
+                node, CONSTANTS.get(folded(node.word))
+            )
+        if node.kind != "call":
+            return _constant(node, float(node.word) if node.kind == "number" else node.word)
+        if node.word in EQUALITIES and (test := self._test_for_label(node, along)):
+            return test
+        function = self.functions[node.word]
+        terms = [
+            self.term(each, k == 0 if function.role == "summary" else along)
+            for k, each in enumerate(node.arguments)
+        ]
+        if node.word == "-" and len(terms) == 1 and terms[0].value == np.inf:
+            return _constant(node, -np.inf)  # a bound, and no result that failed
+        terms[function.operands] = self._in_one_unit(node, terms[function.operands], function.unit)
+        result = function.result(terms, self.time_unit)
+        call = Term(node, "call", result, function=function, arguments=tuple(terms))
+        if result.turn:
+            return _applied(partial(wrapped, lowest=result.lowest, turn=result.turn), call, result)
+        return call
+
+    def in_declared_unit(self, term: Term, name: str, declared: str | None) -> Term:
+        """The term of a derived parameter or a measure, in the unit that the options give it."""
+        if not declared:
+            return term
+        unit, own = declared.removesuffix("!").strip(), term.type.unit
+        if own and not declared.endswith("!"):
+            if conversion(own, unit):
+                return self._converted(term, unit, name)
+            if is_known(own) and is_known(unit):
+                raise InputError(
+                    f"{name!r} comes out in {own!r}, which cannot be converted to {unit!r}. Mend "
+                    "its formula or, to keep its numbers, give "
+                    f"{option('units', {name: f'{unit}!'})}."
+                )
+        return replace(term, type=replace(term.type, unit=unit))
+
+    def _in_one_unit(self, call: Node, terms: Sequence[Term], unit: str) -> list[Term]:
+        if unit == "alike":
+            unit = next((term.type.unit for term in terms if term.type.unit), "")
+        result = []
+        for term in terms:
+            own = term.type.unit
+            if unit and own and conversion(own, unit):
+                term = self._converted(term, unit, term.node.word)
+            elif unit and own and call.word != "/":
+                message = "Values in units that cannot be converted were combined as they are"
+                self.log.add("caution", message, call.place.text, detail=f"{own} with {unit}")
+            result.append(term)
+        return result
+
+    def _converted(self, term: Term, unit: str, name: str) -> Term:
+        old, way = term.type, conversion(term.type.unit, unit)
+        if way is None or way == Conversion():
+            return term
+        name = name if term.node.kind == "name" or name != term.node.word else term.node.place.text
+        message = "Values were converted within an expression"
+        self.log.add("changed", message, name, detail=f"{old.unit} to {unit}")
+        # A difference of temperatures stays one, and a temperature stays none.
+        unit = CHANGE * old.unit.startswith(CHANGE) + unit.removeprefix(CHANGE)
+        turn = old.turn and (turn_of(unit) or old.turn * way.scale)
+        new = replace(old, unit=unit, turn=turn, states=())
+        return _applied(partial(converted, conversion=way), term, new)
+
+    def _test_for_label(self, node: Node, along: bool) -> Term | None:
+        """A comparison with something written out, which may stand for a label or a number."""
+        first, second = node.arguments
+        if first.kind in ("text", "number"):
+            first, second = second, first
+        if second.kind == "call":
+            return None
+        term = self.term(first, along)
+        has_labels = term.type.is_text or bool(term.type.states)
+        if second.kind == "name" and self.resolve(second, along, has_labels):
+            return None
+        function, key = self.functions[node.word], identity(second.word)
+        number = float(second.word) if second.kind == "number" else key
+        if isinstance(number, str):
+            codes = (code for code, label in term.type.states if identity(label) == key)
+            # Beside other numbers a label is unknown. Whether any log has it is checked later.
+            number = next(codes, CONSTANTS.get(number, np.inf if term.type.states else np.nan))
+
+        def compare(values: Value) -> Numbers:
+            other = second.word if isinstance(values, Text) else number
+            result: Numbers = function.compute(values, other)
+            return result
+
+        result = function.result([term], self.time_unit)
+        return Term(node, "call", result, np.nan, replace(function, compute=compare), (term,))
+
+
+def _constant(node: Node, value: float | str | None) -> Term:
+    return Term(node, "constant", CONSTANT, np.nan if value is None else value)
+
+
+def _applied(compute: Callable[..., Numbers], term: Term, result: ValueType) -> Term:
+    return Term(term.node, "call", result, np.nan, Function("x", compute, unchanged), (term,))

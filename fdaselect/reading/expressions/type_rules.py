@@ -1,0 +1,148 @@
+"""The unit and the kind of each function's result, from those of its arguments."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..base.names import bare
+from ..base.units import CHANGE, is_temperature, unit_key
+from ..base.value_types import Kind, ValueType
+from .terms import CONDITION, Term, TypeRule
+
+Terms = Sequence[Term]
+
+SIGNED_DEGREES = ValueType("deg", "angle", 360.0, is_signed=True)
+
+# A heading less one of these is a heading. Less anything else, it is a difference of headings.
+_CORRECTION = re.compile(r"\b(mag ?)?var(iation)?\b|declination|deviation|drift|offset|bias")
+
+
+def fixed(result: ValueType) -> TypeRule:
+    return lambda terms, time_unit: result
+
+
+condition = fixed(CONDITION)
+
+
+def unchanged(terms: Terms, time_unit: str) -> ValueType:
+    return terms[0].type
+
+
+def number(terms: Terms, time_unit: str) -> ValueType:
+    """Of no known unit. A constant factor may be a conversion, so that too gives this."""
+    return ValueType(kind=_kind(terms))
+
+
+def ratio(terms: Terms, time_unit: str) -> ValueType:
+    return ValueType(kind=_kind(terms), is_ratio=True)
+
+
+def magnitude(terms: Terms, time_unit: str) -> ValueType:
+    """In the operands' unit, but no angle: it does not wrap."""
+    return ValueType(_unit(terms), _kind(terms))
+
+
+def level(terms: Terms, time_unit: str) -> ValueType:
+    return ValueType(terms[0].type.unit)
+
+
+def average(terms: Terms, time_unit: str) -> ValueType:
+    return terms[0].type if terms[0].type.turn else level(terms, time_unit)
+
+
+def spread(terms: Terms, time_unit: str) -> ValueType:
+    return ValueType(_change_in(terms[0].type.unit))
+
+
+def time(terms: Terms, time_unit: str) -> ValueType:
+    return ValueType(time_unit)
+
+
+def per_time(terms: Terms, time_unit: str) -> ValueType:
+    unit = terms[0].type.unit.removeprefix(CHANGE)
+    return ValueType(f"{unit}/{time_unit}" if unit and time_unit else "")
+
+
+def times_time(terms: Terms, time_unit: str) -> ValueType:
+    if terms[0].type.is_ratio:
+        return ValueType(time_unit)
+    unit = terms[0].type.unit
+    amount, _, per = unit.rpartition("/")
+    if not (unit and time_unit):
+        return ValueType()
+    return ValueType(amount if unit_key(per) == unit_key(time_unit) else f"{unit}·{time_unit}")
+
+
+def total(terms: Terms, time_unit: str) -> ValueType:
+    if angle := _first_angle(terms):
+        return angle
+    # OAT + 273.15 is in another unit, and OAT + 10 is not.
+    is_shifted = is_temperature(_unit(terms)) and not all(term.type.unit for term in terms)
+    return number(terms, time_unit) if is_shifted else magnitude(terms, time_unit)
+
+
+def difference(terms: Terms, time_unit: str) -> ValueType:
+    if angle := _first_angle(terms):
+        last = terms[-1].node
+        is_corrected = terms[0].type.turn and len(terms) > 1 and last.kind == "name"
+        if is_corrected and _CORRECTION.search(bare(last.word)):
+            return angle
+        return replace(angle, is_signed=True)
+    result = total(terms, time_unit)
+    is_change = len(terms) > 1 and not terms[1].type.unit.startswith(CHANGE)
+    return replace(result, unit=_change_in(result.unit)) if is_change else result
+
+
+def product(terms: Terms, time_unit: str) -> ValueType:
+    _refuse_scaled_sums(terms)
+    others = [term for term in terms if not term.type.is_ratio]
+    if not others:
+        return ratio(terms, time_unit)
+    return ValueType(others[0].type.unit if len(others) == 1 else "", _kind(terms))
+
+
+def quotient(terms: Terms, time_unit: str) -> ValueType:
+    _refuse_scaled_sums(terms)
+    above, below = (term.type for term in terms)
+    if above.unit and unit_key(above.unit) == unit_key(below.unit):
+        return ratio(terms, time_unit)
+    return product(terms, time_unit) if below.is_ratio else number(terms, time_unit)
+
+
+def chosen(terms: Terms, time_unit: str) -> ValueType:
+    if terms[1].type == terms[2].type:
+        return terms[1].type
+    return _first_angle(terms[1:]) or magnitude(terms[1:], time_unit)
+
+
+def in_degrees(terms: Terms, time_unit: str) -> ValueType:
+    return replace(terms[0].type, unit="deg", turn=360.0 if terms[0].type.turn else 0.0, states=())
+
+
+def _kind(terms: Terms) -> Kind:
+    return "discrete" if all(term.type.kind == "discrete" for term in terms) else "continuous"
+
+
+def _unit(terms: Terms) -> str:
+    """The one that the operands have, as far as it is known."""
+    units = {unit_key(u.removeprefix(CHANGE)): u for t in reversed(terms) if (u := t.type.unit)}
+    return units.popitem()[1] if len(units) == 1 else ""
+
+
+def _first_angle(terms: Terms) -> ValueType | None:
+    angles = (term.type for term in terms if term.type.turn)
+    return next((replace(angle, unit=angle.unit or _unit(terms)) for angle in angles), None)
+
+
+def _change_in(unit: str) -> str:
+    return f"{CHANGE}{unit}" if is_temperature(unit) else unit
+
+
+def _refuse_scaled_sums(terms: Terms) -> None:
+    for term in (term for term in terms if term.type.turn and term.node.word == "+"):
+        (added,) = term.arguments  # The term itself only wraps the sum.
+        if sum(bool(each.type.turn) for each in added.arguments) > 1:
+            raise term.node.place.fault(
+                "A sum of angles wraps round, so it cannot be scaled. The mean of the angles a "
+                "and b is a + (b - a) / 2."
+            )

@@ -1,0 +1,89 @@
+"""What a log knows of each flight besides its curves: its date, its header, its subfolders."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..core.errors import InputError
+from .base.aliases import Floats
+from .base.names import DATE, called, find
+from .base.options import Options
+from .base.recordings import DATES, Block, Recordings
+from .base.units import seconds_in
+from .tables.cell_table import CellTable
+from .tables.times import read_times
+
+_TAIL = re.compile(r"(aircraft )?(ident|registration|reg|tail ?(mark|number|no\.?)?)")
+_YEARS_2001_TO_2100 = (1e9, 4.1e9)  # seconds since 1970; times between them are dates
+
+VARIES = np.inf
+"""Stands for the value of a column that changes within a flight, and so is no fact."""
+
+
+def collect_facts(
+    recordings: Recordings, folders: tuple[str, ...], roles: Sequence[str], options: Options
+) -> None:
+    """`roles` names the columns that are wanted as facts, if they never change."""
+    fields = dict(recordings.fields)
+    if tails := called(_TAIL, fields):
+        fields.setdefault("tail", fields[tails[0]])
+    dates = _dates(recordings, options)
+    parameters = recordings.parameters
+    names = {found for name in roles if (found := find(name, parameters))}
+    columns = {name: _one_value_each(parameters[name], name, recordings) for name in names}
+    if not (folders or fields or columns) and np.isnan(dates).all():
+        return
+    for k, flight in enumerate(recordings.ids):
+        facts = recordings.facts_of(flight)
+        facts.folders, facts.date = folders, float(dates[k])
+        facts.fields = {**fields, **{name: values[k] for name, values in columns.items()}}
+        if (settings := recordings.clocks.get(flight)) and settings[0].zoned:
+            facts.zone = settings[0].offset
+
+
+def _dates(recordings: Recordings, options: Options) -> Floats:
+    """The start of each flight, from the first of these that gives it."""
+    first = recordings.spans()[0] * seconds_in(recordings.time_unit)
+    parameters = recordings.parameters
+    columns = [DATES] if DATES in parameters else called(DATE, parameters)[:1]
+    texts = [text for name in columns for text in _first_texts(parameters[name], name, recordings)]
+    if DATES in parameters:
+        del parameters[DATES].columns[DATES]
+    low, high = _YEARS_2001_TO_2100
+    if recordings.time_kind == "date" or recordings.start or ((first > low) & (first < high)).all():
+        return recordings.start + first
+    if not any(texts):
+        texts[:] = [recordings.fields[name] for name in called(DATE, recordings.fields)[:1]] * len(
+            first
+        )
+    if any(texts):
+        try:
+            times = read_times(CellTable({"date": pa.array(texts, pa.string())}), "date", options)
+        except InputError:
+            pass  # It is some other text, which stays what it is.
+        else:
+            if times.kind == "date" and times.swapped is None:
+                return times.values
+    return np.full(len(first), np.nan)
+
+
+def _first_texts(block: Block, name: str, recordings: Recordings) -> list[str | None]:
+    """Of each flight, the first label that has a figure in it."""
+    if not isinstance(labels := block.columns[name], pd.Categorical):
+        return []
+    has_figure = np.array([*(any(map(str.isdigit, each)) for each in labels.categories), False])
+    rows = np.flatnonzero(has_figure[labels.codes])
+    flights, firsts = np.unique(block.flights[rows], return_index=True)
+    found = dict(zip(flights.tolist(), labels[rows[firsts]], strict=True))
+    return [found.get(k) for k in range(len(recordings.ids))]
+
+
+def _one_value_each(block: Block, name: str, recordings: Recordings) -> list[float | str]:
+    groups = pd.Series(block.columns[name]).groupby(block.flights)
+    values = groups.first().astype(object).mask(groups.nunique() > 1, VARIES)
+    return values.reindex(range(len(recordings.ids))).tolist()

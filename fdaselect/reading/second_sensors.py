@@ -1,0 +1,105 @@
+"""Parameters that record the same quantity as another, such as two altimeters."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .base.aliases import Floats, Indices
+from .base.recordings import Block, Recordings
+
+# Correlations from which two parameters count as one quantity. Noise weighs most in the steps
+# from row to row; levels are alike more easily, also between a cause and its effect.
+_SAME_STEPS, _SAME_LEVELS = 0.9, 0.95
+_LEAST_ROWS, _LEAST_FLIGHTS = 30, 10  # fewer reach those by chance
+_ROWS_JUDGED, _FLIGHTS_JUDGED = 20_000, 40  # or more flights, if they are short
+
+
+class _Samples(NamedTuple):
+    flights: Indices
+    times: Floats
+    values: Floats
+
+
+def second_sensors(recordings: Recordings, sources: Collection[str]) -> dict[str, list[str]]:
+    """By recorded parameter, those of the `sources` that it is another record of."""
+    n_rows = max(len(block.times) for block in recordings.blocks)
+    n_flights = len(recordings.ids)
+    n_judged = min(n_flights, max(_FLIGHTS_JUDGED, n_flights * _ROWS_JUDGED // max(n_rows, 1)))
+    is_judged = np.zeros(n_flights, bool)
+    is_judged[np.linspace(0, n_flights - 1, n_judged).astype(int)] = True
+    samples = {
+        name: each
+        for block in recordings.blocks
+        for name, each in _samples_of(block, np.flatnonzero(is_judged[block.flights]))
+        if name not in recordings.evaluation.derivations
+    }
+    found = {
+        name: [s for s in sources if s in samples and s != name and _are_alike(samples[s], other)]
+        for name, other in samples.items()
+    }
+    return {name: alike for name, alike in found.items() if alike}
+
+
+def _samples_of(block: Block, rows: Indices) -> Iterator[tuple[str, _Samples]]:
+    flights, times = block.flights[rows], block.times[rows]
+    for name, column in block.columns.items():
+        if isinstance(column, np.ndarray):
+            values = column[rows].astype(float)
+            if (known := np.isfinite(values)).all():
+                yield name, _Samples(flights, times, values)
+            else:
+                yield name, _Samples(flights[known], times[known], values[known])
+
+
+def _are_alike(first: _Samples, second: _Samples) -> bool:
+    """By their steps; by their levels; or by their levels once each flight's offset is gone."""
+    slow, fast = sorted((first, second), key=lambda each: len(each.times))
+    if len(slow.times) <= _LEAST_ROWS:
+        return False
+    flights, times, pair = _paired(slow, fast)
+    if len(times) <= _LEAST_ROWS:
+        return False
+    steps = np.diff(pair)[:, flights[1:] == flights[:-1]]
+    if _correlation(steps, np.ptp(pair, axis=1)) >= _SAME_STEPS:
+        return True
+    if np.count_nonzero(np.diff(flights)) + 1 < _LEAST_FLIGHTS:
+        return False
+    # What all flights do alike, such as descending, makes any two parameters correlate.
+    step = np.ptp(times) * len(np.unique(flights)) / len(times) or 1.0
+    moments = np.round((times - times.min()) / step).astype(int)
+    levels = _centred(pair, moments)
+    each_own = _centred(_centred(pair, flights), moments)
+    return (
+        max(_correlation(each, np.ptp(pair, axis=1)) for each in (levels, each_own)) >= _SAME_LEVELS
+    )
+
+
+def _paired(slow: _Samples, fast: _Samples) -> tuple[Indices, Floats, Floats]:
+    """The values (2, rows) at those times of the slower parameter that the other one spans."""
+    if slow.times is fast.times:
+        return slow.flights, slow.times, np.array([slow.values, fast.values])
+    start = min(slow.times.min(), fast.times.min())
+    span = 2 * (max(slow.times.max(), fast.times.max()) - start) + 1
+    wanted, known = (each.times - start + each.flights * span for each in (slow, fast))
+    before = (known.searchsorted(wanted, "right") - 1).clip(0)
+    after = known.searchsorted(wanted).clip(max=len(known) - 1)
+    inside = (fast.flights[before] == slow.flights) & (fast.flights[after] == slow.flights)
+    pair = np.array([slow.values, np.interp(wanted, known, fast.values)])
+    return slow.flights[inside], slow.times[inside], pair[:, inside]
+
+
+def _centred(pair: Floats, groups: Indices) -> Floats:
+    counts = np.bincount(groups).clip(1)
+    return np.array([each - (np.bincount(groups, each) / counts)[groups] for each in pair])
+
+
+def _correlation(pair: Floats, ranges: Floats) -> float:
+    """Its size; 0 if either varies by no more than rounding."""
+    centred = pair - pair.mean(axis=1, keepdims=True) if pair.size else pair
+    sizes = np.sqrt((centred**2).sum(axis=1))
+    if (sizes <= 1e-6 * ranges * np.sqrt(pair.shape[1])).any() or not ranges.all():
+        return 0.0
+    return abs(float(centred[0] @ centred[1] / sizes.prod()))

@@ -1,0 +1,79 @@
+"""Nothing that gives the target away reaches its predictors."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fdaselect as fs
+
+T = np.arange(-30.0, 40)
+
+
+def fleet(noise=0.05, slow=False):
+    """Landings whose speed has a second sensor, a cause, and a roll-out of random length."""
+    rng, logs = np.random.default_rng(0), []
+    for k in range(40):
+        wind = rng.normal(0, 3) + rng.normal(0, 1, len(T))
+        speed = 60 + rng.normal(0, 4) + wind + rng.normal(0, 1, len(T)) - 0.3 * T
+        sensor = 0.51 * speed + rng.normal(0, noise, len(T))
+        columns = {
+            "speed": speed,
+            "gps": np.where(slow & (T % 2 == 1), np.nan, sensor),
+            "wind": wind,
+        }
+        columns |= {
+            "rolling": rng.integers(10, 35) > T,
+            "fuel": 500 - T + rng.normal(0, 0.1, len(T)),
+        }
+        logs.append(pd.DataFrame({"flight": k, "t": T, **columns}))
+    return pd.concat(logs)
+
+
+OPTIONS = {"window": (-30, 0), "measure": {"y": "mean(speed, -5, 0)", "v": "at(gps, -2)"}}
+
+
+@pytest.mark.parametrize("exclude", [[], ["speed"]])
+@pytest.mark.parametrize("how", [{}, {"noise": 0.6}, {"slow": True}])
+def test_a_second_sensor_is_withheld(exclude, how, note_on):
+    options = OPTIONS | {"exclude": exclude, "derive": {"twice": "2 * gps"}, "scalars": ["v"]}
+    curves = fs.read_dataset(fleet(**how), target="y", **options).curves
+    ends = {name: curve.times[-1] for name, curve in curves.variables.items()}
+    assert (ends["gps"], ends["twice"], ends["wind"], ends["fuel"]) == (-6, -6, 0, 0)
+    assert not len(curves.scalars.columns)
+    assert note_on(curves, "second sensors").variable == "gps"
+    back = fs.read_dataset(fleet(**how), target="y", reuse="gps", **options).curves
+    assert back.variables["gps"].times[-1] == 0
+
+
+@pytest.mark.parametrize("target", ["stop", "way", "stop > 20"])
+def test_a_scalar_that_is_timed_by_the_target_is_withheld(target):
+    measure = {"stop": "time_of(rolling = 0, 0, 39)", "way": "integral(speed, 0, stop)"}
+    measure |= {"burnt": "at(fuel, 0) - at(fuel, stop)", "left": "at(fuel, stop)"}
+    measure |= {"gusts": "mean(wind, 0, time_of(rolling = 0, 0, 39))", "weight": "at(fuel, 0)"}
+    derive = {"spare": "fuel - left", "used": "fuel - weight"}
+    options = {"measure": measure, "derive": derive, "window": (-30, -1)}
+    scalars = ["burnt", "left", "gusts", "weight"]
+    curves = fs.read_dataset(fleet(), target=target, scalars=scalars, **options).curves
+    assert list(curves.scalars) == ["weight"]
+    assert ("spare" in curves.names, "used" in curves.names) == (False, True)
+
+
+def test_smoothing_brings_nothing_from_after_the_window():
+    def read(change):
+        logs = fleet(slow=True)
+        logs.loc[logs["t"] > -1, ["gps", "wind"]] += change
+        derive = {"a": "moving_mean(wind + gps, 9)", "b": "running_integral(wind * gps)"}
+        return fs.read_curves(logs, window=(-20, -1), derive=derive)
+
+    for name in "ab":
+        np.testing.assert_array_equal(read(0).values_of(name), read(99).values_of(name))
+
+
+@pytest.mark.parametrize("target", ["y", "y > 61"])
+def test_flights_are_scored_whatever_their_outcome(target):
+    options = {"window": (-30, -10), "measure": OPTIONS["measure"] | {"w": "at(wind, -20)"}}
+    everything = fs.inspect_curves(fleet(), **options).measures
+    data = fs.read_dataset(fleet(), target=target, where="y < 65 and w > -2", **options)
+    scored = fs.read_dataset(fleet(), plan=data.curves.reading_plan)
+    assert list(data.y.index) == list(everything.query("y < 65 and w > -2").index)
+    assert list(scored.y.index) == list(everything.query("w > -2").index) != list(data.y.index)
