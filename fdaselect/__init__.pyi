@@ -16,7 +16,9 @@ from .features.transformers import WaveletFeatures as WaveletFeatures
 from .inputs.curves import Curve as Curve
 from .inputs.curves import Curves as Curves
 from .reading import Dataset as Dataset
+from .reading import EventList as EventList
 from .reading import Inspection as Inspection
+from .reading import find_events as find_events
 from .reading import inspect_curves as inspect_curves
 from .reading import read_curves as read_curves
 from .reading import read_dataset as read_dataset

@@ -208,14 +208,12 @@ def events(
     **reading: Any,
 ) -> None:
     """List each exceedance with its start, duration and peak, and their rate in each flight."""
-    from ..reading import find_events
-
     options = reading_options(reading)
     paths = [out / "events.csv", out / "event_rates.csv"] if out else []
     for path in paths:
         check_table_path(path, [source])
     with display.progress("reading") as progress:
-        found = find_events(source, condition, progress=progress, **options)
+        found = fs.find_events(source, condition, progress=progress, **options)
     display.events(found, ids)
     for table, path in zip((found.events, found.flights), paths, strict=False):
         write_table(table.reset_index(), path)

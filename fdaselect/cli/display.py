@@ -23,9 +23,7 @@ from ..reading.base.names import FILES_LEFT_OUT
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fdaselect import Curves, Inspection, Note, Result
-
-    from ..reading import EventList
+    from fdaselect import Curves, EventList, Inspection, Note, Result
 
 _VARIABLES_SHOWN = 15  # With the notes, about what one screen holds.
 _NOTES_SHOWN = _FILES_SHOWN = 20

@@ -13,9 +13,9 @@ T = np.arange(0, 300, 0.5)
 def landing(flare=7, fast_until=0, flap_at=40, load=1.3):
     """It passes 1,000 ft at 114 s, 500 ft at 157 s and 50 ft at 195 s."""
     height = np.interp(T, [0, 195, 195 + flare], [2325, 50, 0])
-    columns = {"RALT": height, "CAS": np.where(T < fast_until, 165, 140), "VREF": 135}
+    columns = {"RALT": height, "CAS": np.where(fast_until > T, 165, 140), "VREF": 135}
     columns |= {"GS [m/s]": 70 + 0 * T, "IVV": np.gradient(height, T) * 60, "LGDN": (T > 30) * 1}
-    columns |= {"FLAP": np.where(T < flap_at, 15, 30), "VRTG": np.where(T == 195 + flare, load, 1)}
+    columns |= {"FLAP": np.where(flap_at > T, 15, 30), "VRTG": np.where(195 + flare == T, load, 1)}
     return pd.DataFrame({"time": T, **columns})
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import fdaselect as fs
-from fdaselect.reading import find_events
 
 
 def load_factor(*runs, length=200, seed=0):
@@ -34,7 +33,7 @@ def test_a_short_exceedance_is_an_event_and_held_asks_for_a_duration():
     assert moments(log, "first g > 5") == [20]
     assert moments(log, "every g > 5", held=2) == [20, 100, 198]
     assert moments(log, "every g > 5", held=5) == [100]
-    assert counted(find_events(log, "g > 5", held=5).notes, "held") == 3
+    assert counted(fs.find_events(log, "g > 5", held=5).notes, "held") == 3
     with pytest.raises(fs.InputError, match="no crossing of 'g > 5' counts"):
         moments(log, "every g > 5", held=6)
 
@@ -43,7 +42,7 @@ def test_a_bounce_is_one_touchdown():
     log = load_factor((20, 1), (23, 30), (100, 5))
     assert moments(log, "every g > 5") == [20, 100]
     assert moments(log, "every g > 5", bounce=0) == [20, 23, 100]
-    assert counted(find_events(log, "g > 5").notes, "bounce") == 1
+    assert counted(fs.find_events(log, "g > 5").notes, "bounce") == 1
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -52,7 +51,7 @@ def test_events_and_counts_add_up_to_the_crossings(seed):
     roll = np.append(0, 50 * np.sin(rng.normal(0, 0.5, 600).cumsum()) + rng.normal(0, 9, 600))
     rules = {"bounce": rng.choice([0, 3, 10]), "held": rng.choice([0, 2, 4])}
     rules |= {"rearm": "abs(roll) < 5"} if seed % 2 else {}
-    found = find_events(pd.DataFrame({"t": range(601), "roll": roll}), "abs(roll) > 45", **rules)
+    found = fs.find_events(pd.DataFrame({"t": range(601), "roll": roll}), "abs(roll) > 45", **rules)
     n_crossings = (np.diff((np.abs(roll) > 45) * 1) == 1).sum()
     n_counted = sum(counted(found.notes, rule) for rule in ("bounce", "held", "rearm"))
     assert len(found.events) + n_counted == n_crossings > 20
@@ -97,7 +96,7 @@ def test_the_list_has_each_event_and_each_flight(tmp_path):
     logs["d"] = load_factor((50, 9)).drop(range(30, 53))
     for name, log in logs.items():
         log.assign(speed=log["t"] * 2).to_csv(tmp_path / f"{name}.csv", index=False)
-    found = find_events(tmp_path, "g > 5", time_unit="s", measure={"v": "at(speed, 0)"})
+    found = fs.find_events(tmp_path, "g > 5", time_unit="s", measure={"v": "at(speed, 0)"})
     columns = ["start", "duration", "peak", "peak_time", "crossings", "v"]
     expected = [[20, 2, 5.6, 21, 1, 40], [100, 6, 5.7, 102, 2, 200]]
     assert list(found.events.index) == ["a#1", "a#2", "d#1"]
@@ -105,16 +104,16 @@ def test_the_list_has_each_event_and_each_flight(tmp_path):
     assert found.events.loc["d#1", ["start", "duration"]].isna().all()
     assert found.flights["events"].tolist() == [2, 0, pd.NA, 1]
     np.testing.assert_allclose(found.flights["per_hour"], [7200 / 199, 0, np.nan, 3600 / 175])
-    kept = find_events(tmp_path, "g > 5", measure={"v": "at(speed, 0)"}, where="v > 50")
+    kept = fs.find_events(tmp_path, "g > 5", measure={"v": "at(speed, 0)"}, where="v > 50")
     assert list(kept.events.index) == ["a#2", "d#1"]
-    none = find_events(tmp_path, "g > 9")
+    none = fs.find_events(tmp_path, "g > 9")
     assert (len(none.events), none.flights["events"].sum(), len(none.flights)) == (0, 0, 4)
 
 
 def test_the_peak_of_a_lower_limit_is_the_least_value():
     log = load_factor((20, 3)).eval("sink = -100 * g")
     for condition in ("sink < -500 and g > 0", "-500 > sink", "not sink >= -500"):
-        assert find_events(log, condition).events["peak"].tolist() == pytest.approx([-570])
+        assert fs.find_events(log, condition).events["peak"].tolist() == pytest.approx([-570])
 
 
 def test_a_window_every_so_often():

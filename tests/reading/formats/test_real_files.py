@@ -164,7 +164,10 @@ def test_submasks_without_a_mask(tmp_path):
     h5py = pytest.importorskip("h5py")
     with h5py.File(tmp_path / "F1.hdf5", "w") as file:
         group = file.create_group("Airspeed")
-        group["data"], group["submasks"] = [70.0, 0, 0, 76, 78, 80, 82], np.eye(7, dtype=bool)[:, 1:3]
+        group["data"], group["submasks"] = (
+            [70.0, 0, 0, 76, 78, 80, 82],
+            np.eye(7, dtype=bool)[:, 1:3],
+        )
         group.attrs.update(frequency=1, offset=0.5, unit="kt", values_mapping="(dp0\n.")
     assert fs.read_curves(tmp_path).values_of("Airspeed").tolist() == [list(range(70, 83, 2))]
 
