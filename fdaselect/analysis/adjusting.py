@@ -75,15 +75,17 @@ def _adjusted(study: Study) -> tuple[Study, Study]:
         blur = _ROUND_OFF * values.std(axis=0).max() * rng.standard_normal(values.shape, np.float32)
         data[name] = replace(data[name], values=design.adjust(values) + values.mean(axis=0) + blur)
     free = on_curves(study, study.curves.with_data(data))
-    outcome, recorded = (replace(each, design=design) for each in (free.outcome, free.recorded))
+    outcome = replace(free.outcome, design=design)
     learner = replace(free.learner, outcome=outcome).adjusted()
-    return free, replace(free, outcome=outcome, recorded=recorded, learner=learner)
+    return free, replace(free, outcome=outcome, learner=learner)
 
 
 def as_shown(study: Study) -> Study:
     """For plots: curves and a numeric outcome as if the known variables were the same for all."""
-    recorded = study.recorded
-    if study.request.adjust_for and not recorded.classes:
-        adjusted = beyond_known(study).recorded.adjusted().values
-        recorded = replace(recorded, values=adjusted + recorded.values.mean())
-    return replace(freed(study), recorded=recorded)
+    outcome = study.outcome
+    if study.request.adjust_for:
+        recorded = replace(beyond_known(study).outcome, values=outcome.family.y)
+        y = recorded.adjusted().values
+        family = replace(outcome.family, y=y + (recorded.values.mean() - y.mean()))
+        outcome = replace(outcome, family=family)
+    return replace(freed(study), outcome=outcome)

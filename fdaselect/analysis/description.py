@@ -14,13 +14,13 @@ _MAX_BY_REGION = 4
 
 
 def describe_data(study: Study, found: Findings) -> Findings:
-    curves, outcome, recorded = study.sample(_MAX_ROWS, "rows of the description")
+    curves, outcome = study.sample(_MAX_ROWS, "rows of the description")
     notes = [note for note in curves.notes if note.kind != "missing"]
     notes += diagnostics.find_cautions(curves, outcome)
     leading = study.curves_of(leading_variables(study, found["variables"]))
     names = _worth_drawing(study, found, leading)
     described: Findings = {"notes": tuple(notes), "twins": diagnostics.find_twins(curves)}
-    return described | portray(study, curves, recorded, names, leading)
+    return described | portray(study, curves, outcome, names, leading)
 
 
 def units_of(curves: Curves) -> dict[str, str]:

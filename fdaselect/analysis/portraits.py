@@ -1,11 +1,10 @@
 """The few curves that a result keeps, so that it can be drawn without the data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Mask, Rows
 from ..design.outcome import Outcome
 from ..features.thresholding import WaveletProjection
 from ..inputs.curves import Curves
@@ -20,7 +19,7 @@ def portray(
     study: Study, curves: Curves, outcome: Outcome, names: Sequence[str], leading: Sequence[str]
 ) -> Findings:
     """Quartiles by outcome, and a typical curve of the `leading` before and after thresholding."""
-    labels = _outcome_labels(outcome)
+    labels = outcome.family.strata_shown(lambda value: number(value, 4))
     profiles, denoised = [], []
     for name in names:
         curve, projection = curves.variables[name], study.projections[name]
@@ -38,16 +37,3 @@ def portray(
     if denoised:
         found["denoised"] = pd.concat(denoised, ignore_index=True)
     return found
-
-
-def _outcome_labels(outcome: Outcome) -> Mapping[str, Mask | Rows]:
-    """The rows of each class, or of the low, middle and high third."""
-    if outcome.classes:
-        rows = {str(label): outcome.strata == k for k, label in enumerate(outcome.classes)}
-        return {label: mask for label, mask in rows.items() if mask.any()}
-    values = outcome.values
-    thirds = np.array_split(np.argsort(values, kind="stable"), 3)
-    return {
-        f"{word} ({number(values[rows[0]], 4)} to {number(values[rows[-1]], 4)})": rows
-        for word, rows in zip(("low", "middle", "high"), thirds, strict=True)
-    }

@@ -45,8 +45,6 @@ class Study:
         Usable and complete.
     outcome : Outcome
         With the values that are learnt, such as the logarithms of a skewed number.
-    recorded : Outcome
-        In the user's units.
     learner : ForestLearner
         The coded columns and the outcome, without what the design allows for.
     columns : DataFrame
@@ -61,7 +59,6 @@ class Study:
     request: Request
     curves: Curves
     outcome: Outcome
-    recorded: Outcome
     splits: Sequence[Split]
     learner: ForestLearner
     columns: pd.DataFrame
@@ -78,12 +75,12 @@ class Study:
         """The curves among these variables, scalars and bundles."""
         return [name for name in self.curves.members_of(names) if name in self.curves.variables]
 
-    def sample(self, max_rows: int, stream: str) -> tuple[Curves, Outcome, Outcome]:
-        """`curves`, `outcome` and `recorded` in about so many rows at most, sparing rare ones."""
+    def sample(self, max_rows: int, stream: str) -> tuple[Curves, Outcome]:
+        """`curves` and `outcome` in about so many rows at most, sparing rare ones."""
         rows = self.outcome.thin(np.arange(len(self.outcome)), max_rows, self.request.rng(stream))
         if len(rows) == len(self.outcome):
-            return self.curves, self.outcome, self.recorded
-        return self.curves[rows], self.outcome.take(rows), self.recorded.take(rows)
+            return self.curves, self.outcome
+        return self.curves[rows], self.outcome.take(rows)
 
 
 def sketch_of(curves: Curves) -> Sketch:
@@ -103,11 +100,10 @@ def prepare(source: Curves, given: Cases, request: Request) -> Study:
     if len(rows) < len(curves):
         curves = curves[rows]
     curves = curves.with_data({name: curves.part(name) for name in curves.names}, notes=cases.notes)
-    recorded = replace(outcome, values=outcome.family.y)
     splits = make_splits(outcome, N_FOLDS, 0, request.rng("splits"))
     coded, columns, passed, projections = _code(curves, splits, request)
     learner = learner_of(coded, outcome, request)
-    parts = outcome, recorded, splits, learner, columns, passed, projections
+    parts = outcome, splits, learner, columns, passed, projections
     return Study(request, curves, *parts, source, given.rows[rows])
 
 
@@ -120,7 +116,7 @@ def on_curves(study: Study, curves: Curves, n_splits: int | None = None) -> Stud
     splits = study.splits[:n_splits]
     coded, columns, passed, projections = _code(curves, splits, request)
     learner = learner_of(coded, study.outcome, request)
-    parts = study.outcome, study.recorded, splits, learner, columns, passed, projections
+    parts = study.outcome, splits, learner, columns, passed, projections
     return Study(request, curves, *parts, study.source, study.source_rows)
 
 

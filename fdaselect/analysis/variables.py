@@ -21,7 +21,7 @@ def select_variables(study: Study, found: Findings, runner: ForestRunner) -> Fin
     elimination, panel = eliminate_variables(study, runner.portion(0, 0.85)), panel_of(study)
     selected = list(elimination.table.index[elimination.table["selected"]])
     findings: Findings = {
-        "model": keep_model(study, panel.judge, selected),
+        "model": keep_model(study, panel.judge, selected).on_grids_of(study.source),
         "bands": find_bands(study, selected),
         "variables": elimination.table,
         "error_curve": elimination.error_curve,

@@ -51,17 +51,17 @@ class Outcome:
     @property
     def chance_score(self) -> float:
         """The `score` of a guess."""
-        return 1 / len(self.classes) if self.classes else 0.0
+        return self.family.metric.chance(self.family)
 
     @cached_property
     def strata(self) -> Rows:
         """Each row's class; 0 throughout for regression."""
-        return self.values.astype(np.intp) if self.classes else np.zeros(len(self), np.intp)
+        return self.family.loss.strata(self.values)
 
     @cached_property
     def targets(self) -> Doubles:
         """(rows, outputs): the values, or an indicator of each class."""
-        return np.eye(len(self.classes))[self.strata] if self.classes else self.values[:, None]
+        return self.family.loss.targets(self.values)
 
     @cached_property
     def weights(self) -> Doubles:
@@ -73,17 +73,11 @@ class Outcome:
         return np.asarray(np.average(self.targets[rows], axis=0, weights=self.take(rows).weights))
 
     def row_scores(self, predicted: Doubles) -> Doubles:
-        """Each row's part in `score`: its class is the likeliest, or its error is small."""
-        if not self.classes:
-            # Linearised in both sums of squares, so that the mean has the standard error of R².
-            errors = np.square(predicted[:, 0] - self.values) / self.values.var()
-            spreads = np.square(self.values - self.values.mean()) / self.values.var()
-            return np.asarray(1 - errors + errors.mean() * (spreads - 1))
-        tied = predicted == predicted.max(axis=1, keepdims=True)
-        return np.asarray((tied * self.targets).sum(axis=1) / tied.sum(axis=1))
+        """Each row's part in `score`."""
+        return self.family.metric.row_scores(self.family, self.values, predicted)
 
     def score(self, predicted: Doubles) -> float:
-        """R², or the weighted accuracy of probabilities, in which a tie is shared."""
+        """The family's metric of predictions (rows, outputs)."""
         return float(np.average(self.row_scores(predicted), weights=self.weights))
 
     def mean_and_error(self, values: Doubles) -> tuple[Doubles, Doubles]:
@@ -97,7 +91,7 @@ class Outcome:
         return values @ weights, np.sqrt(np.square(by_cluster).sum(axis=1) * n / max(n - 1, 1))
 
     def counts(self, rows: Rows | slice = slice(None)) -> Rows:
-        return np.bincount(self.strata[rows], minlength=max(len(self.classes), 1))
+        return np.bincount(self.strata[rows], minlength=self.targets.shape[1])
 
     def quota(self, rows: Rows | slice, max_rows: int | None) -> Rows:
         """How many of these rows of each class to use at once.
@@ -105,7 +99,7 @@ class Outcome:
         Common rows beyond a few per rare event add time and hardly any information.
         """
         quota = self.counts(rows)
-        if self.classes and self.balanced:
+        if self.balanced:
             rarest = quota[quota > 0].min()
             few, many = _MAJORITY_RATIOS
             quota = np.minimum(quota, max(np.clip(few * rarest, *_MAJORITY_ROWS), many * rarest))
@@ -128,11 +122,14 @@ class Outcome:
         family, design = self.family.take(rows), self.design.take(rows)
         return replace(self, values=self.values[rows], family=family, design=design)
 
+    def less(self, fitted: Doubles) -> Outcome | None:
+        """What is left to learn beyond `fitted` (rows, outputs), if a forest can learn that."""
+        values = self.family.loss.residuals(self.values, fitted)
+        return None if values is None else replace(self, values=values)
+
     def adjusted(self) -> Outcome:
-        """A numeric outcome without what the design's nuisance explains; classes as they are."""
-        if self.classes:
-            return self
-        return replace(self, values=self.design.adjust(self.targets)[:, 0])
+        """Without what the design's nuisance explains, as far as `less` can take that out."""
+        return self.less(self.targets - self.design.adjust(self.targets)) or self
 
 
 def check_outcome(

@@ -1,7 +1,6 @@
 """Grouped permutation importance for any table."""
 
 from dataclasses import dataclass, replace
-from math import sqrt
 
 import numpy as np
 import pandas as pd
@@ -141,10 +140,10 @@ def group_importance(
     outcome = adjusted.outcome
     if balanced is None:
         balanced = outcome.counts().min() < _RARE_SHARE * outcome.counts().mean()
-    outcome = replace(outcome, balanced=bool(balanced and outcome.classes))
+    outcome = replace(outcome, balanced=bool(balanced and len(outcome.counts()) > 1))
     columns, members = np.arange(n_columns), list(named.values())
     if estimator is None:
-        auto = int(sqrt(n_columns)) if outcome.classes else max(n_columns // 3, 1)
+        auto = outcome.family.loss.reference_tried(n_columns)
         fitted = grow_forest(
             adjusted.coded,
             outcome,
@@ -167,7 +166,6 @@ def group_importance(
 
 def _error(outcome: Outcome, prediction: Doubles) -> float:
     rows = np.flatnonzero(~np.isnan(prediction[:, 0]))
-    outcome, prediction = outcome.take(rows), prediction[rows]
-    if outcome.classes:
-        return 1 - outcome.score(prediction)
-    return float(np.mean(np.square(prediction[:, 0] - outcome.values)))
+    outcome = outcome.take(rows)
+    errors = outcome.family.loss.error(prediction[rows], outcome.targets)
+    return float(np.average(errors, weights=outcome.weights))

@@ -19,6 +19,7 @@ from ..core.aliases import Doubles, Seed
 from ..core.errors import InputError
 from ..design.outcome import check_outcome
 from ..families import Task
+from ..families.links import ClassLink
 from ..features.cleaning import drop_unusable, fill_from_other_samples
 from ..features.transformers import CurveFeatures, WaveletFeatures
 from ..inputs.curves import Curves, CurvesLike
@@ -87,7 +88,8 @@ class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
                 raise InputError("All samples are in one cluster. Leave out `groups`.")
             curves = fill_from_other_samples(curves, np.random.default_rng(seed))
             features = self.features or WaveletFeatures()
-            self._keep(fit_predictor(curves, outcome, features, (seed,), self.n_jobs))
+            model = fit_predictor(curves, outcome, features, (seed,), self.n_jobs)
+        self._keep(model.on_grids_of(given))
         self.notes_ = curves.notes
         return self
 
@@ -264,7 +266,8 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[m
         return y
 
     def _keep(self, model: Predictor) -> None:
-        self.model_ = replace(model, prior=0 * model.prior) if self.balanced else model
+        even = ClassLink(tuple(self.classes_.tolist()), np.zeros(len(self.classes_)))
+        self.model_ = replace(model, link=even) if self.balanced else model
 
     def predict_proba(self, X: CurvesLike) -> Doubles:
         """Predict the probability of each class.

@@ -12,6 +12,9 @@ from scipy.special import expit, logit
 from ..core.aliases import Doubles, Mask, Rows
 from ..core.errors import InputError, listed, unknown
 from .family import MIN_CLASS_ROWS, MIN_EVENTS, Contrast, EffectScale, Family, Suspects
+from .links import ClassLink, Link
+from .losses import Brier, Loss
+from .metrics import BalancedAccuracy, Metric
 from .regression import Derivatives, Regression, maximise, profile_intercepts, score_interval
 from .wording import EffectWords
 
@@ -37,6 +40,16 @@ class Classes(Family):
         level_axis="Share of the class {outcome_class}",
         level_format="{x:.0%}",
     )
+    metric: ClassVar[Metric] = BalancedAccuracy()
+    link: ClassVar[type[Link]] = ClassLink
+    loss_name: ClassVar[str] = "Class-balanced Brier score"
+
+    @property
+    def loss(self) -> Loss:
+        return Brier(self.classes)
+
+    def strata_shown(self, write: Callable[[float], str]) -> dict[str, Rows]:
+        return {str(self.classes[k]): np.flatnonzero(self.y == k) for k in np.unique(self.codes)}
 
     @property
     def codes(self) -> Rows:

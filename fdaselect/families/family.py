@@ -11,6 +11,9 @@ import numpy as np
 
 from ..core.aliases import Doubles, Mask, Rows
 from ..core.errors import InputError, option
+from .links import Link, NumberLink
+from .losses import Loss, SquaredError
+from .metrics import Metric, RSquared
 from .regression import Regression, score_interval
 from .wording import EffectWords
 
@@ -62,9 +65,29 @@ class Family(ABC):
     task: ClassVar[str]
     effect_scale: ClassVar[EffectScale]
     words: ClassVar[EffectWords]
+    metric: ClassVar[Metric] = RSquared()
+    link: ClassVar[type[Link]] = NumberLink
+    loss_name: ClassVar[str] = "Mean squared error"
 
     y: Doubles
     classes: tuple[Hashable, ...] = ()
+
+    @property
+    def loss(self) -> Loss:
+        return SquaredError()
+
+    @property
+    def is_exact(self) -> Mask:
+        """False where `y` is only a bound."""
+        return np.ones(len(self.y), bool)
+
+    def strata_shown(self, write: Callable[[float], str]) -> dict[str, Rows]:
+        """The rows that plots of curves set against each other, by label, in rising order."""
+        thirds = np.array_split(np.argsort(self.y, kind="stable"), 3)
+        return {
+            f"{word} ({write(self.y[rows[0]])} to {write(self.y[rows[-1]])})": rows
+            for word, rows in zip(("low", "middle", "high"), thirds, strict=True)
+        }
 
     def take(self, rows: Rows) -> Self:
         return replace(self, y=self.y[rows])

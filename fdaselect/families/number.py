@@ -13,6 +13,7 @@ from ..core.aliases import Doubles, Mask
 from ..core.errors import listed
 from ..core.outliers import last_ordinary
 from .family import EffectScale, Family, Score, Suspects
+from .links import Link, LogLink
 from .regression import Z_95, Regression, least_squares
 from .wording import EffectWords
 
@@ -129,6 +130,7 @@ class Positive(Number):
         per="for each doubling of {target}",
         level_axis="{label}, geometric mean",
     )
+    link: ClassVar[type[Link]] = LogLink
 
     def linked(self) -> Doubles:
         return np.log(np.maximum(self.y, np.finfo(float).tiny))

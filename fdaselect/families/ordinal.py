@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from ..core.aliases import Doubles
 from .family import Contrast, Family, Score
+from .losses import Loss, OrderedBrier
 from .multiclass import Multiclass
 from .wording import EffectWords
 
@@ -17,6 +18,10 @@ class Ordinal(Multiclass):
     """A trend through the classes, and each against the others, since numbers may be mere codes."""
 
     name: ClassVar[str] = "ordinal"
+
+    @property
+    def loss(self) -> Loss:
+        return OrderedBrier(self.classes)
 
     def trend(self) -> Doubles:
         return self.y

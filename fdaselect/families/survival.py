@@ -12,6 +12,8 @@ from scipy import sparse
 
 from ..core.aliases import Doubles, Mask, Rows
 from .family import EffectScale, Family
+from .links import Link, SurvivalLink
+from .metrics import Concordance, Metric
 from .regression import Derivatives, Regression, maximise
 from .wording import EffectWords
 
@@ -38,8 +40,19 @@ class Survival(Family):
         size_axis="Hazard ratio",
         level_axis="Events over those expected",
     )
+    metric: ClassVar[Metric] = Concordance()
+    link: ClassVar[type[Link]] = SurvivalLink
+    loss_name: ClassVar[str] = "Mean squared error of the time's rank"
 
     events: Mask = field(kw_only=True)
+
+    @property
+    def is_exact(self) -> Mask:
+        return self.events
+
+    def strata_shown(self, write: Callable[[float], str]) -> dict[str, Rows]:
+        thirds = np.array_split(np.argsort(self.response(), kind="stable"), 3)
+        return dict(zip(("early", "middle", "late"), thirds, strict=True))
 
     def take(self, rows: Rows) -> Self:
         return replace(self, y=self.y[rows], events=self.events[rows])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,16 +10,15 @@ import numpy as np
 from ..core.aliases import Doubles, Floats, Mask, Rows
 from ..design.outcome import Outcome
 from ..execution.threads import in_threads
+from ..families.links import HeldOut
 from ..features.transformers import CurveFeatures
 from ..forest import Coded, Nodes, rank_codes
 from ..inputs.curves import Curves
-from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner
+from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner, count_tried
 from ..selection.splits import Split, make_splits
-from .blending import blend_weights, blended, class_prior
-from .errors import error_quantiles, harder_folds
-from .judge import count_tried, effort_for, left_over
+from .blending import blend_weights, blended
+from .judge import FOREST, RESIDUAL_FOREST, effort_for, left_over, member_names
 from .linear import SELECTIVE, fit_linear
-from .link import Link
 from .predictor import Predictor
 from .table import Part, tabulate
 from .trees import Trees
@@ -31,6 +30,8 @@ _MIN_ROWS = 6000  # however many the variables; more hardly improve a model of t
 _ENOUGH_HELD_OUT = 1000  # rows give a handful of weights, and a 90% interval to a percent
 _NEGLIGIBLE_WEIGHT = 0.01  # of all members' weights: such a forest is not worth growing
 _FOLD_EFFORT = 0.5
+_LATEST_SHARE = 0.2  # of a series, as in any other fold
+_MIN_TRAINING = 5  # rows
 _ALL = slice(None)
 
 
@@ -57,22 +58,19 @@ def fit_to_parts(
     parts: Sequence[Part], outcome: Outcome, rows: Rows, seed: tuple[int, ...], n_jobs: int | None
 ) -> Predictor:
     """Fit to parts that hold these `rows` of the outcome, or to no part at all."""
-    rng, counts, outcome = np.random.default_rng(seed), outcome.counts(), outcome.take(rows)
+    rng, family, outcome = np.random.default_rng(seed), outcome.family, outcome.take(rows)
     everything = np.arange(len(outcome))
     guess = outcome.guess(everything)
+    guessed = HeldOut(rows, np.tile(guess, (len(rows), 1)), outcome.design.units)
     constant = Predictor(
         inputs=(),
-        intercept=0 * guess if outcome.classes else guess,
+        intercept=family.loss.origin(guess),
         weights=np.zeros((0, len(guess))),
         forests=(),
-        classes=outcome.classes,
-        prior=np.log(np.maximum(counts, 0.5) / counts.sum()),
-        link=Link(np.empty(0), np.empty(0)),
-        errors=error_quantiles(outcome.values - guess[0], outcome.design.units),
+        link=family.link.calibrate(family, guessed),
     )
     if not parts:
-        # Without a variable the classes tie, and the commonest is the best guess.
-        return replace(constant, intercept=constant.intercept + constant.prior, prior=0 * guess)
+        return constant
     X = np.hstack([part.values for part in parts])
     coded = Coded(rank_codes(X), np.zeros(X.shape[1], bool))
     members = _Members(
@@ -83,21 +81,34 @@ def fit_to_parts(
     splits = splits[: 1 + int(np.searchsorted(held, _ENOUGH_HELD_OUT))]
     held_out = members.validate(splits, n_jobs)
     weights = held_out.weights()
-    fitted = members.added_to(constant, weights, n_jobs)
-    if outcome.classes:
-        prior = class_prior(held_out.blend(weights), outcome, held_out.rows, counts)
-        return replace(fitted, prior=prior)
-    errors = [error_quantiles(held_out.residuals(), outcome.design.units[held_out.rows])]
-    for way in harder_folds(outcome.design):
-        beyond = members.validate([Split(everything[~out], everything[out]) for out in way], n_jobs)
-        residuals = outcome.values[beyond.rows] - beyond.blend(weights)[:, 0]
-        errors.append(error_quantiles(residuals, beyond.folds))
-    return replace(fitted, errors=np.max(errors, axis=0))
+
+    def harder() -> Iterator[HeldOut]:
+        for way in _harder_folds(outcome):
+            found = members.validate(way, n_jobs)
+            yield HeldOut(rows[found.rows], found.blend(weights), found.folds)
+
+    units = outcome.design.units[held_out.rows]
+    usual = HeldOut(rows[held_out.rows], held_out.cross_fitted(), units)
+    link = family.link.calibrate(family, usual, harder())
+    return replace(members.added_to(constant, weights, n_jobs), link=link)
+
+
+def _harder_folds(outcome: Outcome) -> list[list[Split]]:
+    """Ways of holding out what the folds share with their training rows, and new samples may not.
+
+    Folds cut through clusters that are too few to be units, and they lie within a series.
+    """
+    design, rows = outcome.design, np.arange(len(outcome))
+    ways = [[design.blocks == k for k in range(design.n_blocks)]]
+    if design.is_series and design.sequence is not None:
+        ways.append([design.sequence > np.quantile(design.sequence, 1 - _LATEST_SHARE)])
+    usable = ([out for out in way if (~out).sum() >= _MIN_TRAINING] for way in ways)
+    return [[Split(rows[~out], rows[out]) for out in way] for way in usable if way]
 
 
 def _tried(X: Floats, outcome: Outcome) -> int:
     """These trees rank nothing, and those of classes predict best when they differ most."""
-    return int(np.sqrt(X.shape[1])) if outcome.classes else count_tried(X.shape[1])
+    return min(count_tried(X.shape[1], 1), outcome.family.loss.reference_tried(X.shape[1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,12 +128,12 @@ class _HeldOut:
     def blend(self, weights: Doubles) -> Doubles:
         return blended(weights, self.moves, self.guesses, self.outcome)
 
-    def residuals(self) -> Doubles:
-        """Of a number, with weights from the other folds. A lone fold is too large to overfit."""
-        found = self.outcome.values[self.rows]
+    def cross_fitted(self) -> Doubles:
+        """The blend with weights from the other folds. A lone fold is too large to overfit."""
+        found = np.empty(self.guesses.shape)
         for fold in np.unique(self.folds):
             own = self.folds == fold
-            found[own] -= self.blend(self.weights(_ALL if own.all() else ~own))[own, 0]
+            found[own] = self.blend(self.weights(_ALL if own.all() else ~own))[own]
         return found
 
 
@@ -151,8 +162,7 @@ class _Members:
         linear = fit_linear(self.parts, outcome, split.training, _MAX_COMPONENTS)
         found = [self.forest.grow(columns, [], split, seeds[0], effort).prediction]
         found += list(linear.prediction.transpose(1, 0, 2))
-        if not outcome.classes:
-            learner, fitted = left_over(self.forest, linear, np.arange(len(outcome)))
+        for learner, fitted in left_over(self.forest, linear, np.arange(len(outcome))):
             found.append(fitted + learner.grow(columns, [], split, seeds[1], effort).prediction)
         return np.stack(found, axis=1)[split.held_out]
 
@@ -160,10 +170,12 @@ class _Members:
         """With the members fitted on all rows, and the linear ones summed into one function."""
         outcome, rows = self.forest.outcome, np.arange(len(self.X))
         linear = fit_linear(self.parts, outcome, rows, _MAX_COMPONENTS)
-        own, learners = weights[1:4].copy(), [(weights[0], self.forest)]
-        if not outcome.classes:
-            own[SELECTIVE] += weights[4] / 2
-            learners.append((weights[4], left_over(self.forest, linear, rows)[0]))
+        named = dict(zip(member_names(outcome), weights, strict=True))
+        own = np.array([named[name] for name in linear.names])
+        learners = [(named[FOREST], self.forest)]
+        for learner, _ in left_over(self.forest, linear, rows):
+            own[SELECTIVE] += named[RESIDUAL_FOREST] / len(SELECTIVE)
+            learners.append((named[RESIDUAL_FOREST], learner))
         seeds = np.random.SeedSequence(self.seed).spawn(len(learners))
         forests = [
             (float(weight), self._trees(learner.grow_to_keep(seed, n_jobs), learner.outcome))
@@ -194,7 +206,7 @@ class _Members:
             np.zeros(len(thresholds), np.int32),
             outcome.quota(slice(None), MAX_ROWS_PER_TREE),
         )
-        class_weight = 1 / np.maximum(quota, 1) if outcome.classes else np.empty(0)
+        class_weight = outcome.family.loss.vote_weights(quota)
         trees = Trees(
             nodes.roots, nodes.column, thresholds, nodes.child, nodes.vote, size, class_weight
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,34 +15,38 @@ from ..selection.choosing import predictions_at
 from ..selection.learners import ForestLearner, side_by_side
 from ..selection.splits import Split
 from .blending import blend_weights, blended
-from .linear import SELECTIVE, SPARSE, Linear, fit_linear
+from .linear import SELECTIVE, Linear, fit_linear, linear_names
 from .table import Part
+
+FOREST, RESIDUAL_FOREST = "forest", "residual forest"
 
 MAX_COMPONENTS = 160
 """Of the ridges that judge a set: a large set is seen coarsely, and a small one in full."""
 
 _MAX_CORRECTED = 6  # groups; among more, a few trees find nothing in the residuals
 _CORRECTION_EFFORT = 0.5
-_TRIED_PER_ROOT = 6
 _FEW_CLASSES = 10
 
 
 def effort_for(outcome: Outcome) -> float:
     """A tree's depth and the cost of a split both rise with the classes, so fewer are grown."""
-    return _FEW_CLASSES / max(len(outcome.classes), _FEW_CLASSES)
+    return _FEW_CLASSES / max(outcome.targets.shape[1], _FEW_CLASSES)
 
 
-def count_tried(n_columns: int) -> int:
-    """Columns per split. The linear members find the few strong ones, so trees may be diverse."""
-    return int(min(np.ceil(n_columns / 3), _TRIED_PER_ROOT * np.sqrt(n_columns)))
+def member_names(outcome: Outcome) -> list[str]:
+    """In the order in which their predictions are stacked."""
+    has_residuals = outcome.less(outcome.targets) is not None
+    return [FOREST, *linear_names(outcome), *[RESIDUAL_FOREST] * has_residuals]
 
 
-def left_over(learner: ForestLearner, linear: Linear, rows: Rows) -> tuple[ForestLearner, Doubles]:
-    """A learner of what the linear members leave of a number on `rows`, and their prediction."""
+def left_over(
+    learner: ForestLearner, linear: Linear, rows: Rows
+) -> Iterator[tuple[ForestLearner, Doubles]]:
+    """A learner of what the linear members leave on `rows`, if any can be, and their prediction."""
     fitted = np.zeros(learner.outcome.targets.shape)
     fitted[rows] = linear.prediction[:, SELECTIVE].mean(axis=1)
-    outcome = replace(learner.outcome, values=learner.outcome.values - fitted[:, 0])
-    return replace(learner, outcome=outcome, effort=_CORRECTION_EFFORT * learner.effort), fitted
+    if rest := learner.outcome.less(fitted):
+        yield replace(learner, outcome=rest, effort=_CORRECTION_EFFORT * learner.effort), fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,23 +96,24 @@ class Judge:
         owners = np.repeat(np.arange(len(groups)), [len(each) for each in by_group])
         measures = self._beyond_scalars(groups, parts, owners, linear, split, seed)
         members = self._members(measures.prediction)
-        members[self.rows, 1:4] = linear.prediction
-        if not self.outcome.classes and len(split.held_out):
-            learner, members[:, 4] = left_over(self.forest, linear, self.rows)
-            if len(groups) <= _MAX_CORRECTED:
+        names = member_names(self.outcome)
+        members[self.rows[:, None], [names.index(name) for name in linear.names]] = (
+            linear.prediction
+        )
+        for learner, fitted in left_over(self.forest, linear, self.rows):
+            if len(groups) <= _MAX_CORRECTED and len(split.held_out):
                 inner = Split(self.rows[training], split.held_out)
-                more = _grow(learner, groups, inner, seed.spawn(1)[0], measured=False)
-                members[:, 4] += more.prediction
+                fitted += _grow(learner, groups, inner, seed.spawn(1)[0], measured=False).prediction
+            members[:, names.index(RESIDUAL_FOREST)] = fitted
         # Trees miss a weak, smooth effect beside strong ones, and would drop it among the noise.
         floor = np.bincount(owners, linear.variances, len(groups))
-        picked = np.bincount(owners, [own[:, SPARSE].any() for own in linear.weights], len(groups))
+        picked = np.bincount(owners, linear.picked, len(groups))
         importance = np.maximum(measures.importance, floor)
         z = np.where(picked > 0, np.inf, measures.z)
         return replace(measures, importance=importance, z=z, prediction=members)
 
     def _members(self, by_forest: Doubles) -> Doubles:
-        """The forest, three linear members and, for a number, those corrected by a forest."""
-        return np.repeat(by_forest[:, None], 4 if self.outcome.classes else 5, axis=1)
+        return np.repeat(by_forest[:, None], len(member_names(self.outcome)), axis=1)
 
     def _beyond_scalars(
         self,
@@ -126,14 +131,13 @@ class Judge:
         its variance, adds to its scalar's importance. Classes cannot be reduced so.
         """
         outcome = self.outcome
-        if outcome.classes:
-            return _grow(self.forest, groups, split, seed)
         total = np.zeros(outcome.targets.shape)
         for part, weights in zip(parts, linear.weights, strict=True):
             if part.is_scalar:
                 total += self.scalars[part.input.name] @ weights[:, SELECTIVE].mean(axis=1)
-        total -= total[split.training].mean()
-        rest = replace(outcome, values=outcome.values - total[:, 0])
+        total -= total[split.training].mean(axis=0)
+        if not (rest := outcome.less(total)):
+            return _grow(self.forest, groups, split, seed)
         found = _grow(replace(self.forest, outcome=rest), groups, split, seed)
         variances = linear.variances * [part.is_scalar for part in parts]
         importance = found.importance + 2 * np.bincount(owners, variances, len(groups))
@@ -150,10 +154,8 @@ def _grow(
 ) -> ForestMeasures:
     """Every path has an equal say in the ranking, so that on all rows gets no more trees."""
     columns, positions = side_by_side(groups)
-    tried = replace(forest, max_features=count_tried(len(columns)))
-    return tried.grow(
-        columns, positions if measured else [], split, seed, effort_for(forest.outcome)
-    )
+    effort, asked = effort_for(forest.outcome), positions if measured else []
+    return forest.grow(columns, asked, split, seed, effort, n_groups=len(groups))
 
 
 def blend_paths(outcome: Outcome, splits: Sequence[Split], paths: Sequence[Arrays]) -> list[Arrays]:

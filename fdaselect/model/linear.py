@@ -15,6 +15,7 @@ from .ridge import fit_ridges
 from .table import Part
 
 EVEN, ADAPTIVE, SPARSE = range(3)
+_NAMES = "ridge", "adaptive ridge", "forward selection"
 SELECTIVE = [ADAPTIVE, SPARSE]
 """The members that leave out what is of no use."""
 
@@ -28,10 +29,11 @@ _COLLINEAR = 1e-4  # of a column's variance is left: it adds nothing but round-o
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """The fitted members.
+    """The fitted members. The first three are `EVEN`, `ADAPTIVE` and `SPARSE`.
 
     Attributes
     ----------
+    names : list of str
     weights : list of arrays of shape (columns, members, outputs)
         By part.
     intercept : array of shape (members, outputs)
@@ -39,22 +41,26 @@ class Linear:
         For all rows of the parts.
     variances : array of shape (parts,)
         Of each part's term in the mean of the `SELECTIVE` members, over the training rows.
+    picked : array of shape (parts,)
+        Whether forward selection took one of its columns.
     """
 
+    names: list[str]
     weights: list[Doubles]
     intercept: Doubles
     prediction: Doubles
     variances: Doubles
+    picked: Mask
 
 
 class _Training:
     """Training rows, weighted so that plain least squares on them fits the outcome's loss."""
 
-    def __init__(self, outcome: Outcome, rows: Rows) -> None:
+    def __init__(self, outcome: Outcome, rows: Rows, targets: Doubles) -> None:
         self.rows, self.shares = rows, loss_shares(outcome, rows)
         self.n_cases = float(1 / np.square(self.shares).sum())
         self.root = np.sqrt(self.shares * self.n_cases)[:, None]
-        self.y = self.centred(outcome.targets[rows])
+        self.y = self.centred(targets[rows])
         self.scale = float(np.sqrt(np.square(self.y).sum() / self.n_cases)) or 1.0
         self.y /= self.scale
 
@@ -67,21 +73,42 @@ class _Training:
         return float(np.square(self.centred(mean)).sum() / self.n_cases)
 
 
+def linear_names(outcome: Outcome) -> list[str]:
+    loss = outcome.family.loss
+    along = (f"{name} of the {contrast}" for contrast in loss.contrasts() for name in _NAMES)
+    return [*_NAMES, *along, *loss.offsets()]
+
+
 def fit_linear(parts: Sequence[Part], outcome: Outcome, rows: Rows, max_components: int) -> Linear:
-    training = _Training(outcome, rows)
-    weights = [np.zeros((part.values.shape[1], 3, training.y.shape[1])) for part in parts]
-    _fit_components(parts, training, max_components, weights)
-    _fit_sparse(parts, training, weights)
-    moves, variances = np.zeros((len(outcome), *weights[0].shape[1:])), []
-    for part, own in zip(parts, weights, strict=True):
-        own *= training.scale
-        term = (part.values @ own.reshape(len(own), -1).astype(np.float32)).reshape(moves.shape)
-        moves += term
-        variances.append(training.selective_variance(term))
-    intercept = np.tensordot(training.shares, outcome.targets[rows, None] - moves[rows], 1)
-    # Chances are bounded, so terms that cancel each other count for no more than their sum.
-    share = training.selective_variance(moves) / (sum(variances) or 1) if outcome.classes else 1
-    return Linear(weights, intercept, intercept + moves, np.array(variances) * min(share, 1))
+    """Fit to all outputs at once, and to each of the loss's contrasts among them."""
+    loss, names, guess = outcome.family.loss, linear_names(outcome), outcome.guess(rows)
+    weights = [np.zeros((part.values.shape[1], len(names), len(guess))) for part in parts]
+    moves = np.zeros((len(outcome), len(names), len(guess)))
+    variances, picked = np.zeros(len(parts)), np.zeros(len(parts), bool)
+    bases = [np.eye(len(guess)), *(contrast[None] for contrast in loss.contrasts().values())]
+    for k, basis in enumerate(bases):
+        training, members = (
+            _Training(outcome, rows, outcome.targets @ basis.T),
+            slice(3 * k, 3 * k + 3),
+        )
+        found = [np.zeros((part.values.shape[1], 3, len(basis))) for part in parts]
+        _fit_components(parts, training, max_components, found)
+        _fit_sparse(parts, training, found)
+        total, by_part = np.zeros((len(outcome), 3, len(basis))), []
+        for part, own, out in zip(parts, found, weights, strict=True):
+            own *= training.scale
+            term = (part.values @ own.reshape(len(own), -1).astype(np.float32)).reshape(total.shape)
+            total += term
+            by_part.append(training.selective_variance(term))
+            out[:, members] = own @ basis if k else own
+        moves[:, members] = total @ basis if k else total
+        bounded = loss.bounded(np.array(by_part), training.selective_variance(total))
+        variances = np.maximum(variances, bounded)
+        picked |= [own[:, SPARSE].any() for own in found]
+    intercept = guess - np.tensordot(training.shares, moves[rows], 1)
+    for name, offset in loss.offsets().items():
+        intercept[names.index(name)] += offset
+    return Linear(names, weights, intercept, intercept + moves, variances, picked)
 
 
 def _fit_components(

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.special import softmax
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.aliases import Doubles, Floats, Rows
-from ..core.errors import InputError, listed, unknown
+from ..core.errors import InputError, listed
 from ..execution.threads import in_threads
+from ..families.links import Link
 from ..features.cleaning import refuse_infinities
 from ..inputs.arrays import USUAL_AXES
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.estimator_input import CurveInputMixin
 from ..results.model import BASE
-from .errors import reach_at
-from .link import Link, probability_shares
 from .sources import BAND_SHARES, CurveSource, Input
 from .trees import Trees
 
@@ -37,71 +35,61 @@ class Predictor:
     intercept : array of shape (outputs,)
     weights : array of shape (columns, outputs)
     forests : tuple of (weight, Trees)
-    classes : tuple
-        Empty for regression. The scores of classes are logits at equal class sizes.
-    prior : array of shape (outputs,)
-        What turns those into logits at the training samples' class sizes.
-    errors : array
-        Evenly spaced quantiles of the size of held-out residuals, on the scale of the scores.
+    link : Link
+        From the sum of those, the linear predictor, to what is predicted.
+    grids : tuple of (name, times)
+        Of the curves that are given on a longer grid than the model reads.
     """
 
     inputs: tuple[Input, ...]
     intercept: Doubles
     weights: Doubles
     forests: tuple[tuple[float, Trees], ...]
-    classes: tuple[Hashable, ...]
-    prior: Doubles
     link: Link
-    errors: Doubles
+    grids: tuple[tuple[str, Doubles], ...] = ()
+
+    def on_grids_of(self, given: Curves) -> Predictor:
+        """For new samples on the grids of `given`, from which the inputs' own were cropped."""
+        grids = ((name, given.variables[name].times, own) for name, own in self._sources.items())
+        return replace(self, grids=tuple((n, t) for n, t, own in grids if len(t) > len(own.times)))
+
+    @property
+    def _sources(self) -> dict[str, CurveSource]:
+        return {e.name: e.source for e in self.inputs if isinstance(e.source, CurveSource)}
 
     @property
     def variables(self) -> list[str]:
         return [each.name for each in self.inputs]
 
     def predict(self, curves: CurvesLike, n_jobs: int | None = -1) -> NDArray[np.generic]:
-        scores = self.scores(curves, n_jobs)[1]
-        if self.classes:
-            return np.asarray(np.array(self.classes)[scores.argmax(axis=1)])
-        return self.link(scores[:, 0])
+        return self.link.predict(self.scores(curves, n_jobs)[1])
 
     def predict_proba(self, curves: CurvesLike, n_jobs: int | None = -1) -> pd.DataFrame:
-        if not self.classes:
-            raise InputError("The outcome is a number, so use `predict` or `predict_interval`.")
         ids, scores = self.scores(curves, n_jobs)
-        return pd.DataFrame(softmax(scores + self.prior, axis=1), ids, pd.Index(self.classes))
+        return self.link.probabilities(scores).set_axis(ids)
 
     def predict_interval(
         self, curves: CurvesLike, level: float, n_jobs: int | None = -1
     ) -> pd.DataFrame:
-        if self.classes:
-            raise InputError("The outcome is a class, so use `predict_proba`.")
-        if not 0 < level < 1:
-            raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level!r}.")
         ids, scores = self.scores(curves, n_jobs)
-        reach = reach_at(self.errors, level)
-        return pd.DataFrame(self.link(scores + np.array([-reach, reach])), ids, ["lower", "upper"])
+        return self.link.interval(scores, _checked_level(level)).set_axis(ids)
+
+    def predict_survival(self, curves: CurvesLike, times: ArrayLike) -> pd.DataFrame:
+        ids, scores = self.scores(curves, -1)
+        return self.link.survival(scores, _checked_times(times)).set_axis(ids)
+
+    def predict_table(self, curves: CurvesLike, level: float) -> pd.DataFrame:
+        ids, scores = self.scores(curves, -1)
+        table = self.link.uncertainty(scores, _checked_level(level))
+        table.insert(0, "predicted", self.link.predict(scores))
+        return table.set_axis(ids)
 
     def explain(
         self, curves: CurvesLike, outcome_class: Hashable | None, n_jobs: int | None = -1
     ) -> pd.DataFrame:
         ids, shares = self._in_batches(self._shares, curves, n_jobs)
-        base = self._base
-        if self.classes:
-            which = self._explained(base + shares.sum(axis=1), outcome_class)
-            found = probability_shares(base + self.prior, shares, which)
-            start = softmax(base + self.prior)[which]
-        elif outcome_class is not None:
-            raise InputError("The outcome is a number, so there is no class to explain.")
-        else:
-            found, start = self.link.shares(base[0], shares[:, :, 0]), self.link(base)[0]
+        found, start = self.link.explain(self._base, shares, outcome_class)
         return pd.DataFrame(found, ids, self._groups).assign(**{BASE: start})
-
-    def _explained(self, scores: Doubles, label: Hashable | None) -> NDArray[np.intp]:
-        if label is None:
-            return scores.argmax(axis=1) if len(self.classes) > 2 else np.ones(len(scores), np.intp)
-        if str(label) not in (names := [str(each) for each in self.classes]):
-            raise unknown("class", label, names)
-        return np.full(len(scores), names.index(str(label)))
 
     def unfamiliar(self, curves: CurvesLike) -> pd.DataFrame:
         ids, read = self.read(curves)
@@ -183,17 +171,40 @@ class Predictor:
                     f"{listed(names)}."
                 )
         if self.inputs:
-            curves = _Seen(self.inputs)._read_new(given, self.variables)
+            curves = _Seen(self._sources, dict(self.grids))._read_new(given, self.variables)
             refuse_infinities(curves)
+            curves = self._cropped(curves) if self.grids else curves
         else:
             curves = given if isinstance(given, Curves) else Curves(given)
         return pd.Index(curves.ids, name="id"), curves
+
+    def _cropped(self, curves: Curves) -> Curves:
+        data = {name: curves.part(name) for name in curves.names}
+        for name, times in self.grids:
+            curve, own = curves.variables[name], self._sources[name].times
+            data[name] = replace(curve, values=curve.values[:, np.isin(times, own)], times=own)
+        return curves.with_data(data)
+
+
+def _checked_level(level: float) -> float:
+    if not 0 < level < 1:
+        raise InputError(f"The level must be between 0 and 1, such as 0.9, not {level!r}.")
+    return level
+
+
+def _checked_times(given: ArrayLike) -> Doubles:
+    times = np.atleast_1d(given)
+    if times.ndim > 1 or times.dtype.kind not in "iuf" or not (times >= 0).all():
+        raise InputError(
+            "The times must be numbers of at least 0 in the outcome's unit, such as [100, 200], "
+            f"not {listed(times.ravel(), 3)}."
+        )
+    return times
 
 
 class _Seen(CurveInputMixin):
     """What an estimator would remember of these inputs, to check new curves in the same way."""
 
-    def __init__(self, inputs: Sequence[Input]) -> None:
-        curves = {each.name: each.source for each in inputs if isinstance(each.source, CurveSource)}
-        self.grids_ = {name: source.times for name, source in curves.items()}
+    def __init__(self, curves: Mapping[str, CurveSource], grids: dict[str, Doubles]) -> None:
+        self.grids_ = {name: source.times for name, source in curves.items()} | grids
         self._branches = {name: source.branch for name, source in curves.items() if source.branch}

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from ..core.errors import InputError
+from ..families import FAMILIES
 from ..inputs.curves import CurvesLike
 from ..results import Result
 from ..results.answer.phrases import score_name
@@ -35,7 +39,12 @@ def held_out(result: Result, *, ax: Axes | None = None) -> Axes:
     ax, unit = style.axes_for(ax), target_unit(result) if result.confusion.empty else ""
     if result.confusion.empty:
         observed, predicted = result.held_out[["observed", "predicted"]].to_numpy(float).T
-        ax.scatter(predicted, observed, s=9, color=style.BLUE, alpha=0.6, linewidths=0)
+        later = np.asarray(result.held_out.get("censored", np.zeros(len(observed))), bool)
+        look: dict[str, Any] = {"s": 9, "alpha": 0.6, "linewidths": 0}
+        seen = ax.scatter(predicted[~later], observed[~later], color=style.BLUE, **look)
+        if later.any():
+            bound = ax.scatter(predicted[later], observed[later], c=style.RED, marker="^", **look)
+            style.legend_beside(ax, {"event": seen, "no event yet": bound})
         ax.axline((observed[0], observed[0]), slope=1, color=style.GREY, linestyle=":")
     else:
         labels = list(result.confusion["observed"].unique())
@@ -126,10 +135,12 @@ def sample_over_fleet(
     entries["median"] = ax.plot(times, rows["q50"], color=style.BLUE, linestyle="--")[0]
     entries["this sample"] = ax.plot(times, rows["value"], color=style.RED, linewidth=1.8)[0]
     share = float(rows["share"].iloc[0])
-    moved = "probability" if result.task == "classification" else "prediction"
+    metric = FAMILIES[result.family].metric
     name = style.shortened(rows["group"].iloc[0])
-    size = f"{number(abs(share))} {target_unit(result) if result.task == 'regression' else ''}"
-    title = f"{name} {'raises' if share > 0 else 'lowers'} the {moved} by {size}".rstrip()
+    size = f"{number(abs(share))} {target_unit(result) if metric.has_unit else ''}"
+    title = (
+        f"{name} {'raises' if share > 0 else 'lowers'} the {metric.explained} by {size}".rstrip()
+    )
     style.label_along(ax, result, title, y=style.value_label(result, variable))
     style.legend_beside(ax, entries)
     return ax

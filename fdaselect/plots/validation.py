@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, ScalarFormatter
 
+from ..families import FAMILIES
 from ..results import Result
 from ..results.wording import verdicts
 from . import style
@@ -64,8 +65,7 @@ def error_curve(result: Result, variable: str | None = None, *, ax: Axes | None 
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     # From zero, or a curve that is flat within its noise would look like a trend.
     ax.set_ylim(0, 1.08 * np.nanmax([*error, *(error + se)]) or 1)
-    loss = "Mean squared error" if result.task == "regression" else "Class-balanced Brier score"
-    loss += style.error_unit(result)
+    loss = FAMILIES[result.family].loss_name + style.error_unit(result)
     style.label(ax, "Error as the set grows", x=f"Number of {counted}", y=loss)
     style.legend_beside(ax, entries)
     return ax

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..inputs.curves import CurvesLike
 
@@ -25,6 +25,11 @@ class Model(Protocol):
     def predict_proba(self, curves: CurvesLike) -> pd.DataFrame: ...
 
     def predict_interval(self, curves: CurvesLike, level: float) -> pd.DataFrame: ...
+
+    def predict_survival(self, curves: CurvesLike, times: ArrayLike) -> pd.DataFrame: ...
+
+    def predict_table(self, curves: CurvesLike, level: float) -> pd.DataFrame:
+        """By id: `predicted`, and then `lower` and `upper`, or `p_` and each class's label."""
 
     def explain(self, curves: CurvesLike, outcome_class: Hashable | None) -> pd.DataFrame: ...
 

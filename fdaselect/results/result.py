@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..core.errors import InputError
 from ..inputs.curves import CurvesLike
@@ -42,8 +42,8 @@ class Result(Record):
     alpha : float
         The level at which p-values are cut.
     cv_score : float or None
-        Cross-validated R², or balanced accuracy, of the whole selection procedure. None without
-        the `variables` step.
+        Cross-validated R², balanced accuracy or concordance of the whole selection procedure. None
+        without the `variables` step.
     scalar_score : float or None
         The same score of all scalars without any curve. None unless there are both.
     auc : float or None
@@ -53,7 +53,7 @@ class Result(Record):
         What `predict` and its kin apply. `model.variables` names the curves and scalars that it
         needs. None without the `variables` step.
     chance_score : float
-        The `cv_score` of guessing: 0, or one over the number of classes.
+        The `cv_score` of guessing: 0, one over the number of classes, or 0.5 for a time.
     time_name, time_unit : str
         What the axis measures, and its unit or "".
     time_zero : str
@@ -85,7 +85,7 @@ class Result(Record):
     held_out : DataFrame
         `observed` and `predicted` outcomes of up to 2,000 held-out samples, shuffled and without
         ids. For classes also the calibrated `probability`: of the last of two classes, or of the
-        predicted one of more.
+        predicted one of more. For a time to an event, also whether it is `censored`.
     confusion : DataFrame
         The `count` of held-out samples for each `observed` and `predicted` class.
     bands : DataFrame
@@ -173,8 +173,9 @@ class Result(Record):
         Returns
         -------
         ndarray of shape (samples,)
-            Numbers in the outcome's units, or classes. As in `cv_score` and `confusion`, all
-            classes count equally, so a rare one is predicted before its probability is a half.
+            Numbers in the outcome's units, median times to the event, or classes. As in `cv_score`
+            and `confusion`, all classes count equally, so a rare one is predicted before its
+            probability is a half.
         """
         return self.require_model().predict(curves)
 
@@ -209,6 +210,23 @@ class Result(Record):
             `lower` and `upper`, indexed by id.
         """
         return self.require_model().predict_interval(curves, level)
+
+    def predict_survival(self, curves: CurvesLike, times: ArrayLike) -> pd.DataFrame:
+        """The probability that the event has not come by each time.
+
+        Parameters
+        ----------
+        curves : Curves, or anything that `Curves` takes
+            As for `predict`.
+        times : array of shape (times,)
+            In the outcome's unit. Beyond the last event that was seen, the hazard stays as it was.
+
+        Returns
+        -------
+        DataFrame of shape (samples, times)
+            Indexed by id.
+        """
+        return self.require_model().predict_survival(curves, times)
 
     def explain(self, curves: CurvesLike, outcome_class: Hashable | None = None) -> pd.DataFrame:
         """Each selected variable's share of each prediction.

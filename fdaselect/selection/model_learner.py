@@ -66,21 +66,13 @@ class ModelLearner:
         for name, value in model.get_params().items():
             if name.endswith("random_state") and value is None:
                 model.set_params(**{name: int(rng.integers(2**31))})
-        # The user's own labels, since settings such as `class_weight` are keyed by them.
-        outcome = self.outcome
-        y = np.array(outcome.classes)[outcome.strata] if outcome.classes else outcome.values
-        return model.fit(self._cells(rows, columns), y[rows])
+        labels = self.outcome.family.loss.labels(self.outcome.values[rows])
+        return model.fit(self._cells(rows, columns), labels)
 
     def _predict(self, model: BaseEstimator, X: pd.DataFrame | Floats) -> Doubles:
-        if not self.outcome.classes:
-            return np.asarray(model.predict(X), float).reshape(-1, 1)
-        indicators, classes = np.eye(len(self.outcome.classes)), pd.Index(self.outcome.classes)
-        if not hasattr(model, "predict_proba"):
-            return np.asarray(indicators[classes.get_indexer(model.predict(X))])
-        chances = model.predict_proba(X) @ indicators[classes.get_indexer(model.classes_)]
-        if self.outcome.balanced and not _weighs_classes(model):
-            chances /= self.outcome.counts()
-        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+        reweigh = self.outcome.balanced and not _weighs_classes(model)
+        counts = self.outcome.counts() if reweigh else None
+        return self.outcome.family.loss.predict_with(model, X, counts)
 
     def _loss(self, prediction: Doubles, rows: Rows) -> float:
         losses = np.square(prediction - self.outcome.targets[rows]).sum(axis=1)

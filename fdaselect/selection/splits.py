@@ -23,16 +23,18 @@ class Split:
 def make_splits(
     outcome: Outcome, n_folds: int, n_repeats: int, rng: np.random.Generator
 ) -> list[Split]:
-    """Repeated folds of whole units, with the rare classes spread evenly over the folds."""
+    """Repeated folds of whole units, with rare classes and events spread evenly over them."""
     n_folds = min(n_folds, outcome.design.n_units)
     n_repeats = n_repeats or (3 if len(outcome) < 1000 else 2 if len(outcome) < 10_000 else 1)
     rarity = np.argsort(np.argsort(outcome.counts(), kind="stable"))[outcome.strata]
     rarest = np.full(outcome.design.n_units, len(outcome))
     np.minimum.at(rarest, outcome.design.units, rarity)
+    event_share = np.bincount(outcome.design.units, outcome.family.is_exact) / outcome.design.sizes
     splits = []
     for _ in range(n_repeats):
         fold_of = np.empty(outcome.design.n_units, np.intp)
-        fold_of[np.lexsort((rng.random(len(rarest)), rarest))] = np.arange(len(rarest)) % n_folds
+        dealt = np.lexsort((rng.random(len(rarest)), event_share, rarest))
+        fold_of[dealt] = np.arange(len(rarest)) % n_folds
         for fold in range(n_folds):
             out = fold_of[outcome.design.units] == fold
             held_out = outcome.thin(np.flatnonzero(out), _MAX_HELD_OUT, rng)

@@ -13,7 +13,7 @@ from ..results.steps import sought_regions, steps_run
 from ..results.units import target_unit
 from .archive import strict_json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 
+from ..core.aliases import Doubles
+from ..families.links import ClassLink, LogLink, NumberLink, SurvivalLink
 from ..features.bases import LinearMap
 from ..features.sampling import Sampling
 from ..features.summaries import Extremes, Shapes, TimeBeyond
 from ..features.thresholding import WaveletMap
 from ..inputs.angles import Branch
 from ..inputs.scalars import ScalarEncoding
-from ..model.link import Link
 from ..model.predictor import Predictor
 from ..model.sources import CurveSource, Input, ScalarSource
 from ..model.trees import Trees
@@ -39,7 +40,10 @@ _TYPES: dict[str, type] = {
     "time beyond": TimeBeyond,
     "shapes": Shapes,
     "trees": Trees,
-    "link": Link,
+    "number link": NumberLink,
+    "log link": LogLink,
+    "class link": ClassLink,
+    "survival link": SurvivalLink,
 }
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 
@@ -74,8 +78,31 @@ def read_model(read: Callable[[str], bytes]) -> Model:
             return value
         if "$array" in value:
             return np.load(BytesIO(read(value["$array"])), allow_pickle=False)
-        kind = _TYPES[value.pop("$type")]
-        return kind(**{name: built(each) for name, each in value.items()})
+        kind, content = value.pop("$type"), {name: built(each) for name, each in value.items()}
+        if kind == "link":
+            return content
+        return _TYPES[kind](
+            **(
+                _from_version_2(**content)
+                if "prior" in content and kind == "predictor"
+                else content
+            )
+        )
 
     model: Model = built(json.loads(read(MODEL)))
     return model
+
+
+def _from_version_2(
+    classes: tuple[Hashable, ...],
+    prior: Doubles,
+    link: dict[str, Doubles],
+    errors: Doubles,
+    **rest: Any,
+) -> dict[str, Any]:
+    """Its predictor held all of the link but the knots, and gave intervals of one width."""
+    if classes:
+        return rest | {"link": ClassLink(classes, prior)}
+    knots, even = (link["analysed"], link["recorded"]), np.array([[0.0], [1.0]])
+    is_nonnegative = bool(len(link["recorded"]) and link["recorded"][0] >= 0)
+    return rest | {"link": NumberLink(*knots, is_nonnegative, even, errors)}

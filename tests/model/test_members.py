@@ -7,12 +7,11 @@ from sklearn.linear_model import BayesianRidge, LogisticRegression
 
 import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
+from fdaselect.families.links.number import NumberLink, error_quantiles
 from fdaselect.features.columns import learn_columns
 from fdaselect.forest import Coded, grow_nodes, rank_codes
 from fdaselect.model import ridge
 from fdaselect.model.blending import blend_weights
-from fdaselect.model.errors import error_quantiles, reach_at
-from fdaselect.model.link import Link
 from fdaselect.model.table import tabulate
 from fdaselect.model.trees import Trees
 
@@ -79,14 +78,14 @@ def test_error_quantiles_cover_a_new_unit(rng, n_units):
     units, covered = np.arange(24) % n_units, []
     for _ in range(600):
         residuals = 0.95 * rng.normal(size=n_units)[units] + 0.0975**0.5 * rng.normal(size=24)
-        covered.append(2 * ndtr(reach_at(error_quantiles(residuals, units), 0.8)) - 1)
+        covered.append(2 * ndtr(error_quantiles(residuals, units)[160]) - 1)
     assert np.mean(covered) == pytest.approx(0.8, abs=0.025)
 
 
 def test_a_link_goes_on_beyond_its_knots_but_not_below_zero():
     scores = np.linspace(0, 1, 50)
-    link = Link.between(scores, 1 + 2 * scores)
-    np.testing.assert_allclose(link(np.array([-5, -0.25, 0.5, 2])), [0, 0.5, 2, 5])
+    link = NumberLink(scores, 1 + 2 * scores, True, np.ones((2, 1)), np.ones(201))
+    np.testing.assert_allclose(link.predict(np.c_[[-5, -0.25, 0.5, 2]]), [0, 0.5, 2, 5])
 
 
 def test_columns_taken_from_the_forest_equal_those_computed_afresh(rng):

@@ -12,6 +12,7 @@ from sklearn.metrics import confusion_matrix, r2_score, roc_auc_score
 import fdaselect as fs
 from fdaselect.simulate import smooth_curves
 from fdaselect.storage.archive import pack, unpack
+from fdaselect.storage.model_file import model_members, read_model
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -186,12 +187,12 @@ def test_probabilities_of_a_rare_class_are_calibrated_and_explained(rng):
     assert [int(text.get_text()) for text in ax.texts] == list(counts.ravel())
 
 
-def test_a_ranked_outcome_is_predicted_in_its_own_units(rng):
+def test_a_skewed_outcome_is_predicted_in_its_own_units(rng):
     data = {"a": smooth_curves(rng, 700, 16, 2)}
     y = np.exp(2.5 * level(data["a"]) + 0.3 * rng.normal(size=700))
     earlier, new = halves(data, 200)
     result = select(earlier, y[:200])
-    assert "ranks were analysed" in result.notes[0].message
+    assert result.family == "positive"
     assert np.median(np.abs(np.log(result.predict(new) / y[200:]))) < 0.3
     lower, upper = result.predict_interval(new).to_numpy().T
     assert 0.84 < np.mean((lower <= y[200:]) & (y[200:] <= upper)) < 0.96
@@ -234,6 +235,14 @@ def test_angles_categories_and_other_features_survive_saving(rng, features):
     assert r2_score(y[170:], singly) > 0.95
     unseen = {"track": turn[:1], "runway": np.array(["15"])}
     assert list(result.unfamiliar(unseen)["variable"]) == ["runway"]
+
+
+def test_a_model_of_cropped_curves_takes_whole_ones(rng):
+    whole = smooth_curves(rng, 60, 24, 2)
+    model = fs.FunctionalRegressor().fit({"a": whole[:, :16]}, level(whole)).model_
+    widened = model.on_grids_of(fs.Curves({"a": whole}))
+    loaded = read_model(model_members(widened).__getitem__)
+    np.testing.assert_array_equal(loaded.predict({"a": whole}), model.predict({"a": whole[:, :16]}))
 
 
 def test_no_samples_get_no_predictions(fitted, later):

@@ -72,7 +72,7 @@ def test_steps_that_disagree_are_reconciled(result):
 
 def test_classes_are_named(result):
     named = result.interval_candidates.assign(outcome_class="high")
-    classes = {"task": "classification", "class_counts": {"low": 30, "high": 7}}
+    classes = {"task": "classification", "family": "binary", "class_counts": {"low": 30, "high": 7}}
     text = answer(replace(result, chance_score=1 / 3, interval_candidates=named, **classes))
     assert "30 of the class low and 7 of the class high" in text
     assert "With only 7 samples of the class high" in text

@@ -63,7 +63,7 @@ def test_the_files_are_those_of_the_summary_and_have_safe_names(awkward, awkward
     assert summary["files"] == sorted(files)
     assert all(re.fullmatch(r"(figures/)?[a-z0-9_-]+\.[a-z]+", name) for name in files)
     assert [path.name for path in awkward_folder.parent.iterdir()] == ["out"]
-    assert (summary["format_version"], summary["seed"], summary["cv_score"]) == (2, 1, 0.82)
+    assert (summary["format_version"], summary["seed"], summary["cv_score"]) == (3, 1, 0.82)
     assert summary["notes"][0]["n_ids"] == 1
     assert b"<i>" not in files["summary.json"]
     assert len(pd.read_csv(awkward_folder / "intervals.csv")) == len(awkward.intervals) == 5
@@ -161,9 +161,9 @@ def test_a_failure_at_any_point_leaves_the_earlier_result(method, failure, tmp_p
 
 
 def test_a_newer_format_is_neither_read_nor_replaced(earlier):
-    edit_summary(earlier, format_version=3)
+    edit_summary(earlier, format_version=4)
     for attempt in (fs.load_result, fs.check_output_folder):
-        with pytest.raises(fs.InputError, match=r"version 3.*Upgrade"):
+        with pytest.raises(fs.InputError, match=r"version 4.*Upgrade"):
             attempt(earlier)
 
 

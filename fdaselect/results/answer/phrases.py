@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...families import FAMILIES
 from ..record import Record
 from ..roles import adjusted_for
 from ..wording import number
@@ -53,7 +54,7 @@ def sample_size(result: Record) -> str:
 
 
 def score_name(result: Record) -> str:
-    return "R²" if result.task == "regression" else "balanced accuracy"
+    return FAMILIES[result.family].metric.name
 
 
 def score_text(score: float) -> str:

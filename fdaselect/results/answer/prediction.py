@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
+from ...families import FAMILIES
 from ..axis import moment, place
 from ..record import Record
 from ..roles import adjusted_for
 from ..units import unit_of
 from ..wording import exact, number
-from .phrases import WEAK_SKILL, names_of, score_name, score_text, skill_of
+from .phrases import WEAK_SKILL, counted, names_of, score_name, score_text, skill_of
 
 _FULL_SHARE = 0.95  # of the gain that the curves bring
 _SUMMARIES = {"level": "mean", "peak": "highest value", "trough": "lowest value", "range": "range"}
@@ -36,6 +38,19 @@ def score(result: Record) -> Iterator[str]:
         auc = score_text(result.auc)
         sentences.append(f"The area under the ROC curve is {auc}; guessing gives 0.5.")
     yield " ".join(sentences)
+
+
+def on_new_samples(result: Record, known: pd.DataFrame, level: float) -> Iterator[str]:
+    """From the model's `predict_table` at this level, with `observed` and perhaps `censored`."""
+    metric = FAMILIES[result.family].metric
+    flights = counted(len(known), "flight")
+    yield f"On the {flights} with a known outcome, {metric.errors(known, level)}"
+    if result.cv_score is not None and not np.isnan(now := metric.of_table(known)):
+        before = metric.reference(result.cv_score, result.held_out)
+        yield (
+            f"The {metric.name} is {score_text(now)}, against {score_text(before)} on held-out "
+            "training flights."
+        )
 
 
 def bands(result: Record) -> Iterator[str]:

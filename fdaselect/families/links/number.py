@@ -1,0 +1,119 @@
+"""The link of a number, with conformal intervals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from ...core.aliases import Doubles, Rows
+from .link import HeldOut, Link
+
+if TYPE_CHECKING:
+    from ..family import Family
+
+_N_KNOTS = 101
+_LEVELS = np.linspace(0, 1, 201)
+_PRIOR_ROWS = 3  # of the overall mean in each local one, so that no width is 0
+
+
+@dataclass(frozen=True, eq=False)
+class NumberLink(Link):
+    """A rising broken line from the response to the outcome's own units; no knots, no change.
+
+    Intervals are cross-conformal (Vovk, 2015), from residuals that are divided by their usual
+    size at that prediction (Papadopoulos, Gammerman and Vovk, 2008; Lei and others, 2018).
+
+    Attributes
+    ----------
+    response, recorded : arrays of shape (knots,)
+    is_nonnegative : bool
+        Whether no outcome was below zero, so that no prediction is.
+    spread : array of shape (2, points)
+        Values of the predictor, and the usual size of a residual at each.
+    errors : array
+        Evenly spaced quantiles of the size of a new residual, over that usual size.
+    """
+
+    outcome: ClassVar[str] = "a number"
+    methods: ClassVar[str] = "`predict` or `predict_interval`"
+
+    response: Doubles
+    recorded: Doubles
+    is_nonnegative: bool
+    spread: Doubles
+    errors: Doubles
+
+    @classmethod
+    def calibrate(cls, family: Family, usual: HeldOut, harder: Iterable[HeldOut] = ()) -> Self:
+        values = family.response()
+        residuals = values[usual.rows] - usual.predicted[:, 0]
+        spread, sizes = _local_sizes(usual.predicted[:, 0], np.abs(residuals))
+        errors = [error_quantiles(residuals / sizes, usual.units)]
+        for rows, predicted, units in harder:
+            sizes = np.interp(predicted[:, 0], spread[0], spread[1])
+            errors.append(error_quantiles((values[rows] - predicted[:, 0]) / sizes, units))
+        knots, first = np.unique(values, return_index=True)
+        even = np.linspace(knots[0], knots[-1], 0 if np.array_equal(values, family.y) else _N_KNOTS)
+        recorded = np.interp(even, knots, family.y[first])
+        return cls(even, recorded, bool(family.y.min() >= 0), spread, np.max(errors, axis=0))
+
+    def predict(self, predictor: Doubles) -> Doubles:
+        return self._in_units(predictor[:, 0])
+
+    def interval(self, predictor: Doubles, level: float) -> pd.DataFrame:
+        sizes = np.interp(predictor, self.spread[0], self.spread[1])
+        ends = predictor + np.interp(level, _LEVELS, self.errors) * sizes * [-1, 1]
+        return pd.DataFrame(self._in_units(ends), columns=["lower", "upper"])
+
+    def describe(self, family: Family, held_out: HeldOut) -> dict[str, Any]:
+        table = {"observed": family.y[held_out.rows], "predicted": self.predict(held_out.predicted)}
+        return {"held_out": pd.DataFrame(table)}
+
+    def _in_units(self, values: Doubles) -> Doubles:
+        """Beyond the knots, the line goes on as steeply as over their outermost tenth."""
+        if len(self.response):
+            x, y, n = self.response, self.recorded, len(self.response) // 10
+            below = np.minimum(values - x[0], 0) * (y[n] - y[0]) / (x[n] - x[0])
+            above = np.maximum(values - x[-1], 0) * (y[-1] - y[-1 - n]) / (x[-1] - x[-1 - n])
+            values = np.interp(values, x, y) + below + above
+        return np.maximum(values, 0) if self.is_nonnegative else values
+
+
+class LogLink(NumberLink):
+    """The response is the outcome's logarithm, so a prediction is a median, and above zero."""
+
+    def _in_units(self, values: Doubles) -> Doubles:
+        return np.exp(values)
+
+
+def _local_sizes(predicted: Doubles, sizes: Doubles) -> tuple[Doubles, Doubles]:
+    """`spread`, and the usual size at each row as the other rows give it.
+
+    It is a kernel smoother with n^(1/3) points, the rate of a histogram's bins.
+    """
+    n_points = round(len(sizes) ** (1 / 3))
+    points = np.unique(np.quantile(predicted, np.linspace(0, 1, n_points)))
+    kernels = np.array([np.interp(predicted, points, each) for each in np.eye(len(points))])
+    sums = kernels @ sizes + _PRIOR_ROWS * (sizes.mean() or np.finfo(float).tiny)
+    counts = kernels.sum(axis=1) + _PRIOR_ROWS
+    others = (sums[:, None] - kernels * sizes) / (counts[:, None] - kernels)
+    return np.array([points, sums / counts]), (kernels * others).sum(axis=0)
+
+
+def error_quantiles(residuals: Doubles, units: Rows) -> Doubles:
+    """The sizes within which a new residual falls, at evenly spaced levels from 0 to 1.
+
+    A new one is below the k-th of n independent ones with probability k / (n + 1). So the share
+    k / n lies half a step above the level, and is pushed from the middle by the quantile's own
+    variance, which grows by the design effect (Kish, 1965) where a unit's residuals are alike.
+    """
+    totals = np.bincount(np.unique(units, return_inverse=True)[1], residuals - residuals.mean())
+    independent = len(residuals) * residuals.var() * (1 - 1 / len(totals))
+    design_effect = max(totals @ totals / independent, 1) if independent else 1
+    shares = _LEVELS + (0.5 + (_LEVELS - 0.5) * design_effect) / len(residuals)
+    sizes = np.quantile(np.abs(residuals), shares.clip(0, 1), method="interpolated_inverted_cdf")
+    return np.asarray(sizes)

@@ -1,0 +1,216 @@
+"""What the learners minimise, and how their predictions are blended under each loss."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from dataclasses import dataclass
+from math import sqrt
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import nnls
+from scipy.special import softmax
+
+from ..core.aliases import Doubles, Rows
+
+_SHARE_SD = 0.3  # before any data, of a member's weight around an equal share
+_LOGIT_SD = 8.0  # and of its weight in a logit: enough for certainty, yet finite without errors
+_MAX_STEPS = 25
+_SETTLED = 1e-2
+
+
+class Loss(ABC):
+    """Squared distance between predictions and `targets`, both (rows, outputs).
+
+    A blend is a stack (Wolpert, 1992; Breiman, 1996): its members' `moves` (rows, members,
+    outputs) from the plain guess, with weights of at least 0, add up to a linear predictor.
+    """
+
+    @abstractmethod
+    def strata(self, values: Doubles) -> Rows:
+        """Sets of rows that count equally in a balanced loss."""
+
+    @abstractmethod
+    def targets(self, values: Doubles) -> Doubles: ...
+
+    @abstractmethod
+    def residuals(self, values: Doubles, fitted: Doubles) -> Doubles | None:
+        """What a forest could learn beyond `fitted`; None if it needs the values as they are."""
+
+    def contrasts(self) -> dict[str, Doubles]:
+        """Directions among the outputs that get linear members of their own, by name."""
+        return {}
+
+    def offsets(self) -> dict[str, Doubles]:
+        """Constant moves that those members need beside them, by name."""
+        return {}
+
+    @abstractmethod
+    def origin(self, guesses: Doubles) -> Doubles:
+        """The linear predictor that gives the plain guess."""
+
+    @abstractmethod
+    def predictions(self, predictor: Doubles) -> Doubles:
+        """From the linear predictor."""
+
+    @abstractmethod
+    def stack(self, moves: Doubles, errors: Doubles, weights: Doubles) -> Doubles:
+        """The members' weights, from the guesses' `errors` in rows that count as `weights`."""
+
+    @abstractmethod
+    def bounded(self, variances: Doubles, total: float) -> Doubles:
+        """The variances of terms whose sum has the variance `total`, as far as they can count."""
+
+    @abstractmethod
+    def error(self, predicted: Doubles, targets: Doubles) -> Doubles:
+        """Each row's part in an out-of-bag error (Breiman, 2001)."""
+
+    @abstractmethod
+    def reference_tried(self, n_columns: int) -> int:
+        """Columns tried per split by the reference forests (Liaw and Wiener, 2002)."""
+
+    @abstractmethod
+    def vote_weights(self, counts: Rows) -> Doubles:
+        """What a tree's vote for each stratum counts; empty where it votes for a number."""
+
+    @abstractmethod
+    def labels(self, values: Doubles) -> NDArray[Any]:
+        """What a scikit-learn model is fitted to."""
+
+    @abstractmethod
+    def predict_with(self, model: Any, X: Any, counts: Rows | None) -> Doubles:
+        """Its predictions. With `counts`, as if the strata had been equally large."""
+
+
+class SquaredError(Loss):
+    """Of a number."""
+
+    def strata(self, values: Doubles) -> Rows:
+        return np.zeros(len(values), np.intp)
+
+    def targets(self, values: Doubles) -> Doubles:
+        return values[:, None]
+
+    def residuals(self, values: Doubles, fitted: Doubles) -> Doubles:
+        return values - fitted[:, 0]
+
+    def origin(self, guesses: Doubles) -> Doubles:
+        return guesses
+
+    def predictions(self, predictor: Doubles) -> Doubles:
+        return predictor
+
+    def stack(self, moves: Doubles, errors: Doubles, weights: Doubles) -> Doubles:
+        X, y, n_members = moves[:, :, 0], errors[:, 0], moves.shape[1]
+        noise = np.average(np.square(X - y[:, None]), axis=0, weights=weights).min()
+        gram = (X.T * weights) @ X
+        pull = max(noise / _SHARE_SD**2, 1e-9 * gram.max()) or 1.0
+        return _at_least_zero(
+            gram + pull * np.eye(n_members), (X.T * weights) @ y + pull / n_members
+        )
+
+    def bounded(self, variances: Doubles, total: float) -> Doubles:
+        return variances
+
+    def error(self, predicted: Doubles, targets: Doubles) -> Doubles:
+        return np.square(predicted - targets)[:, 0]
+
+    def reference_tried(self, n_columns: int) -> int:
+        return max(n_columns // 3, 1)
+
+    def vote_weights(self, counts: Rows) -> Doubles:
+        return np.empty(0)
+
+    def labels(self, values: Doubles) -> Doubles:
+        return values
+
+    def predict_with(self, model: Any, X: Any, counts: Rows | None) -> Doubles:
+        return np.asarray(model.predict(X), float).reshape(-1, 1)
+
+
+@dataclass(frozen=True)
+class Brier(Loss):
+    """Of probabilities at equal class sizes (Brier, 1950), whose linear predictor is a logit."""
+
+    classes: tuple[Hashable, ...]
+
+    def strata(self, values: Doubles) -> Rows:
+        return values.astype(np.intp)
+
+    def targets(self, values: Doubles) -> Doubles:
+        return np.eye(len(self.classes))[self.strata(values)]
+
+    def residuals(self, values: Doubles, fitted: Doubles) -> None:
+        return None
+
+    def origin(self, guesses: Doubles) -> Doubles:
+        return np.zeros_like(guesses)
+
+    def predictions(self, predictor: Doubles) -> Doubles:
+        return np.asarray(softmax(predictor, axis=-1))
+
+    def stack(self, moves: Doubles, errors: Doubles, weights: Doubles) -> Doubles:
+        """A multinomial logit, by Newton's method."""
+        n_members, targets = moves.shape[1], errors > 0
+        found, pull = np.zeros(n_members), np.eye(n_members) / _LOGIT_SD**2
+        flat = moves.transpose(1, 0, 2).reshape(n_members, -1)
+        for _ in range(_MAX_STEPS):
+            chances = self.predictions((found @ flat).reshape(errors.shape))
+            means = np.einsum("rmk,rk->mr", moves, chances)
+            squares = (flat * (weights[:, None] * chances).ravel()) @ flat.T
+            curvature = squares - (means * weights) @ means.T
+            slope = flat @ (weights[:, None] * (targets - chances)).ravel()
+            before, found = found, _at_least_zero(curvature + pull, curvature @ found + slope)
+            if np.abs(found - before).max() < _SETTLED:
+                break
+        return found
+
+    def bounded(self, variances: Doubles, total: float) -> Doubles:
+        """Chances are bounded, so terms that cancel each other count for no more than their sum."""
+        return np.asarray(variances * min(total / (variances.sum() or 1), 1))
+
+    def error(self, predicted: Doubles, targets: Doubles) -> Doubles:
+        tied = predicted == predicted.max(axis=1, keepdims=True)
+        return np.asarray(1 - (tied * targets).sum(axis=1) / tied.sum(axis=1))
+
+    def reference_tried(self, n_columns: int) -> int:
+        return int(sqrt(n_columns))
+
+    def vote_weights(self, counts: Rows) -> Doubles:
+        return 1 / np.maximum(counts, 1.0)
+
+    def labels(self, values: Doubles) -> NDArray[Any]:
+        """The user's own, since settings such as `class_weight` are keyed by them."""
+        return np.array(self.classes)[self.strata(values)]
+
+    def predict_with(self, model: Any, X: Any, counts: Rows | None) -> Doubles:
+        indicators, classes = np.eye(len(self.classes)), pd.Index(self.classes)
+        if not hasattr(model, "predict_proba"):
+            return np.asarray(indicators[classes.get_indexer(model.predict(X))])
+        chances = model.predict_proba(X) @ indicators[classes.get_indexer(model.classes_)]
+        if counts is not None:
+            chances /= counts
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+
+class OrderedBrier(Brier):
+    """Adds the logits of adjacent categories (Goodman, 1983), which are linear in the class."""
+
+    def contrasts(self) -> dict[str, Doubles]:
+        steps = np.arange(len(self.classes)) - (len(self.classes) - 1) / 2
+        return {"trend": steps / np.linalg.norm(steps)}
+
+    def offsets(self) -> dict[str, Doubles]:
+        """Under a trend alone, only the first or the last class could be the likeliest."""
+        squares = np.square(self.contrasts()["trend"])
+        return {"middle": squares.mean() - squares}
+
+
+def _at_least_zero(curvature: Doubles, target: Doubles) -> Doubles:
+    """The least of w' curvature w / 2 - target' w."""
+    factor = cholesky(curvature, check_finite=False)
+    return np.asarray(nnls(factor, solve_triangular(factor, target, "T", check_finite=False))[0])
