@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..core.notes import Note
 from ..inputs.curves import Curves, Variable
+from ..inputs.truncation import values_known_by
 from ..inputs.usable import flaw_of
 from ..selection.learners import ForestRunner
 from .judging import eliminate_variables, panel_of
@@ -47,7 +48,7 @@ def _known_by(curves: Curves, sign: int, moment: float) -> dict[str, Variable]:
     data: dict[str, Variable] = {name: curves.part(name) for name in curves.scalars.columns}
     for name, curve in curves.variables.items():
         known = sign * curve.times <= moment
-        if known.any() and flaw_of(values := curve.values[:, known]) is None:
+        if known.any() and flaw_of(values := values_known_by(curves, name, known)) is None:
             data[name] = replace(curve, values=values, times=curve.times[known])
     return data
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import io
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..core.errors import InputError
+from ..core.files import replace_file
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,20 +48,3 @@ def write_figure(draw: Callable[[], Figure], path: Path) -> None:
     with style.context("default"):
         draw().savefig(content := io.BytesIO(), format=path.suffix[1:].lower(), dpi=110)
     replace_file(path, content.getvalue())
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write beside the file and then rename, so that a failure leaves an earlier one whole."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(
-            f"{path} could not be written ({error.strerror or error}), and is as it was. "
-            "Free some space, close it in other programs, or choose another place."
-        ) from error
-    finally:
-        draft.unlink(missing_ok=True)

@@ -108,6 +108,11 @@ class Curves:
     reading_plan : dict or None
         If a reader gave the curves: how it read them, as JSON values. Pass it as `plan` to read
         other flights alike.
+    bridged : dict of boolean arrays of shape (samples, times)
+        For each curve in which a reader filled short gaps, the values that fill them.
+    lookahead : dict of integer arrays of shape (samples, times)
+        For each curve that a reader interpolated, how many steps after a value the last recorded
+        sample behind it lies.
 
     Examples
     --------
@@ -155,6 +160,8 @@ class Curves:
         _check_bundles(self.bundles, self.names)
         self.notes = tuple(notes)
         self.reading_plan: dict[str, object] | None = None
+        self.bridged: dict[str, NDArray[np.bool_]] = {}
+        self.lookahead: dict[str, NDArray[np.integer[Any]]] = {}
         self.branches: dict[str, Branch] = {}
         if angles is None:
             unread = [(name, c) for name, c in self.variables.items() if name not in own_units]
@@ -192,7 +199,10 @@ class Curves:
         at = at if isinstance(at, slice) else np.atleast_1d(at)
         curves = {name: replace(c, values=c.values[at]) for name, c in self.variables.items()}
         scalars = {name: self.scalars[name].iloc[at] for name in self.scalars.columns}
-        return self.with_data({**curves, **scalars}, ids=self.ids[at])
+        chosen = self.with_data({**curves, **scalars}, ids=self.ids[at])
+        chosen.bridged = {name: each[at] for name, each in self.bridged.items()}
+        chosen.lookahead = {name: each[at] for name, each in self.lookahead.items()}
+        return chosen
 
     def select(self, names: Iterable[str]) -> Curves:
         """Keep some of the variables.
@@ -313,6 +323,9 @@ class Curves:
         )
         curves.id_source, curves.reading_plan = self.id_source, self.reading_plan
         curves.branches = {name: each for name, each in self.branches.items() if name in data}
+        shapes = {name: c.values.shape for name, c in curves.variables.items() if ids is None}
+        curves.bridged = {n: v for n, v in self.bridged.items() if v.shape == shapes.get(n)}
+        curves.lookahead = {n: v for n, v in self.lookahead.items() if v.shape == shapes.get(n)}
         return curves
 
     def on_branches(self, branches: Mapping[str, Branch]) -> Curves:

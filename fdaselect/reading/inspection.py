@@ -147,7 +147,7 @@ def _curve_row(parameter: Parameter) -> dict[str, object]:
         "step": step,
         "rate": 1 / step,
         "points": len(curve.times) if plan.grid else np.nan,
-        "filled": parameter.filled / curve.values.size,
+        "filled": 0.0 if parameter.bridged is None else parameter.bridged.mean(),
         "missing": np.isnan(curve.values).mean(),
         "dropout_code": np.nan if parameter.dropout_code is None else parameter.dropout_code,
         "left_out": _reason(curve.values),

@@ -142,7 +142,7 @@ def check_names(recordings: Recordings, request: Request) -> None:
         "angle_centres": list(options.angle_centres),
         "discrete": [n for n in options.discrete if not find(n, request.barred)],
         "continuous": [n for n in options.continuous if not find(n, request.barred)],
-        "codes": list(options.codes),
+        "codes": [n for n in options.codes if not find(n, request.barred)],
         "valid": list(options.valid),
         "missing": [n for n in options.missing if not find(n, ["*", *request.barred])],
         "units": [n for n in options.units if not find(n, others)],

@@ -107,6 +107,8 @@ def read(
         notes=recordings.log.notes(),
     )
     curves.reading_plan = plan.as_json()
+    curves.bridged = {p.plan.name: p.bridged for p in parameters if p.bridged is not None}
+    curves.lookahead = {p.plan.name: p.lookahead for p in parameters if p.lookahead is not None}
     return Reading(curves, parameters, recordings, facts, roles, window)
 
 

@@ -16,6 +16,7 @@ from .outcomes.drift import drifts
 from .outcomes.facts import Facts, as_datetimes
 from .outcomes.values import respelled
 from .plan import ReadingPlan, ScalarPlan
+from .tables.cell_table import as_text
 from .withholding import Withholding
 
 _NO_ORDER = "none"
@@ -51,6 +52,8 @@ def assign_roles(
     if target and target == cluster:
         raise InputError(f"{target!r} cannot be both the target and the cluster.")
     roles = Roles(facts.column(target) if target else None)
+    if target and roles.y is not None and not plan and (key := find(target, options.codes)):
+        roles.y = _ordered(roles.y, options.codes[key])
     censoring = facts.find(options.censored)
     if options.censored and (for_analysis or censoring or facts.formulas.censoring):
         flags = facts.censored(options.censored)
@@ -90,6 +93,14 @@ def assign_roles(
     roles.groups = facts.groups(cluster)
     roles.order = facts.sequence(order) if order else roles.order
     return roles
+
+
+def _ordered(y: pd.Series, labels: tuple[str, ...]) -> pd.Series:
+    """Classes in the order that `codes` gives them."""
+    y = respelled(y.map(as_text, na_action="ignore"), labels)
+    if (others := y.dropna()[~y.dropna().isin(labels)].unique()).size:
+        raise InputError(f"The class {listed(others)} is not among those in {option('codes')}.")
+    return y.astype(pd.CategoricalDtype(pd.Index(list(dict.fromkeys(labels))), ordered=True))
 
 
 def _order_by_dates(facts: Facts, y: pd.Series) -> NDArray[np.datetime64] | None:

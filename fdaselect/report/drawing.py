@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from io import BytesIO
 
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -26,6 +27,12 @@ _LINE = 1.3 / 72  # for each point of a font's size
 
 
 def draw(result: Result, entry: Entry) -> bytes:
+    """Under matplotlib's default style: the user's may need LaTeX, or be black on black."""
+    with style.context("default"):
+        return _png(result, entry)
+
+
+def _png(result: Result, entry: Entry) -> bytes:
     size = _NARROW if entry.is_narrow else figure_size()
     figure = Figure(size, dpi=_PIXELS / size[0])
     figure.set_layout_engine("none")

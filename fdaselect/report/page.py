@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from jinja2 import PackageLoader
 
 from ..core.errors import InputError
+from ..core.files import replace_file
 from ..results import Result
 from ..results.html import render
 from ..results.steps import steps_run
@@ -38,14 +38,7 @@ def write_report(result: Result, path: str | PathLike[str], *, show_ids: bool = 
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
     page = report_html(result, render_figures(result), show_ids=show_ids)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".fdaselect-", dir=path.parent) as scratch:
-            draft = Path(scratch, "report.html")
-            draft.write_text(page, encoding="utf-8")
-            draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+    replace_file(path, page.encode())
     return path
 
 

@@ -269,3 +269,27 @@ def test_the_files_that_are_passed_over_are_named(command, tmp_path):
     for name in ("a.csv", "b.csv", "c.fdr"):
         (tmp_path / "fleet" / name).write_text("t,x\n0,1\n1,2\n")
     assert "(1 file). 'c.fdr'" in command("inspect", "fleet")[1]
+
+
+def test_the_report_is_drawn_alike_under_any_style_of_the_user(command, tmp_path):
+    import matplotlib.style
+
+    assert command(*RUN, "--steps", "variables", "--effort", "0.2", "--jobs", "1")[0] == 0
+    result = fs.load_result("out")
+    plain = fs.write_report(result, "plain.html").read_bytes()
+    with matplotlib.style.context(["dark_background", {"text.usetex": True}]):
+        assert fs.write_report(result, "styled.html").read_bytes() == plain
+
+
+def test_censoring_and_the_order_of_classes_reach_the_analysis(command, monkeypatch):
+    def stop(curves, y, censored=None, task="auto", **_):
+        flags = None if censored is None else censored[:3].tolist()
+        raise fs.InputError(f"{task} {flags} {list(getattr(y.dtype, 'categories', []))}")
+
+    monkeypatch.setattr(fs, "analyze", stop)
+    outcomes = pd.DataFrame({"flight": range(40), "y": range(40), "ran": ["yes", "no"] * 20})
+    outcomes.assign(grade=["Low", "mid", "high", "low"] * 10).to_csv("outcomes.csv", index=False)
+    assert "auto [True, False, True] []" in command(*RUN, "--censored", "ran")[1]
+    ordinal = [*RUN, "--target", "grade", "--task", "ordinal", "--codes"]
+    assert "ordinal None ['low', 'mid', 'high']" in command(*ordinal, "grade=low,mid,high")[1]
+    assert "'high' is not among" in command(*ordinal, "grade=low,mid")[1]

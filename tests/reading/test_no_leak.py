@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fdaselect as fs
+from fdaselect.analysis.horizon import _known_by
 
 T = np.arange(-30.0, 40)
 
@@ -77,3 +78,43 @@ def test_flights_are_scored_whatever_their_outcome(target):
     scored = fs.read_dataset(fleet(), plan=data.curves.reading_plan)
     assert list(data.y.index) == list(everything.query("y < 65 and w > -2").index)
     assert list(scored.y.index) == list(everything.query("w > -2").index) != list(data.y.index)
+
+
+@pytest.mark.parametrize("options", [{}, {"axis": "height", "window": (100, 290)}])
+def test_no_bridged_gap_carries_later_values_across_a_cut_of_the_horizon(options):
+    def known(cut, change):
+        rng, logs = np.random.default_rng(0), []
+        for k in range(6):
+            t = np.arange(40) + rng.uniform(0, 0.4) * (k % 2)
+            x, slow = rng.normal(size=(2, 40)) + change * (t > cut)
+            x[rng.random(40) < 0.3], slow[np.arange(40) % 4 > 0] = np.nan, np.nan
+            columns = {"t": t, "height": 300 - 5 * t, "x": x, "slow": slow, "z": np.sin(t)}
+            logs.append(pd.DataFrame({"flight": k, **columns}))
+        derive = {} if options else {"sum": "z + slow"}
+        curves = fs.read_curves(pd.concat(logs), derive=derive, **{"window": (0, 39)} | options)
+        sign, moment = (-1, 5 * cut - 300) if options else (1, cut)
+        assert curves[1:].bridged["x"].sum() > 20
+        return _known_by(curves[1:], sign, moment)
+
+    for cut in range(10, 24):
+        first, second = known(cut, 0), known(cut, 100)
+        assert {"x", "slow"} <= first.keys()
+        for name, curve in first.items():
+            np.testing.assert_array_equal(curve.values, second[name].values, err_msg=name)
+
+
+def test_a_finding_in_the_aligning_parameter_gets_a_caution():
+    rng, t = np.random.default_rng(0), np.arange(90.0)
+    speeds, gusts = rng.normal(140, 10, 60), rng.normal(size=60)
+    columns = [
+        {"flight": k, "t": t, "height": 1800 - speed * t / 12, "speed": speed, "wind": gust}
+        for k, (speed, gust) in enumerate(zip(speeds, gusts, strict=True))
+    ]
+    logs = pd.concat(map(pd.DataFrame, columns))
+    logs[["height", "wind"]] += rng.normal(0, 0.1, (len(logs), 2))
+    outcomes = pd.DataFrame({"flight": range(60), "fast": speeds, "gusty": gusts})
+    for target, is_warned in [("fast", True), ("gusty", False)]:
+        options = {"align": "height < 1200", "window": (-30, 0), "exclude": ["speed"]}
+        data = fs.read_dataset(logs, outcomes, target, **options)
+        result = fs.analyze(data.curves, data.y, steps=["variables"], effort=0.2, n_jobs=1)
+        assert any("may be geometry" in line for line in fs.describe(result)) == is_warned

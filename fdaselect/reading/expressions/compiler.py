@@ -48,8 +48,13 @@ class Compiler:
             self.term(each, k == 0 if function.role == "summary" else along)
             for k, each in enumerate(node.arguments)
         ]
-        if node.word == "-" and len(terms) == 1 and terms[0].value == np.inf:
-            return _constant(node, -np.inf)  # a bound, and no result that failed
+        if (
+            node.word == "-"
+            and len(terms) == 1
+            and isinstance(terms[0].value, float)
+            and terms[0].kind == "constant"
+        ):
+            return replace(terms[0], node=node, value=-terms[0].value)  # so that -inf is a bound
         terms[function.operands] = self._in_one_unit(node, terms[function.operands], function.unit)
         result = function.result(terms, self.time_unit)
         call = Term(node, "call", result, function=function, arguments=tuple(terms))

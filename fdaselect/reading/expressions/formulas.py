@@ -68,6 +68,7 @@ class Formulas:
                     f"one value of a curve in {option('measure')}."
                 )
         self.measures = _in_order("measure", options.measure, _OF_MEASURES)
+        self._operands: dict[tuple[str, ...], list[str]] = {}
         self.period = _period(options)
         self.trigger = None if self.period else _trigger(options)
         for key in ("rearm", "held") if not self.trigger else ():
@@ -110,8 +111,12 @@ class Formulas:
 
     def operands(self, parameters: Collection[str]) -> list[str]:
         """Those of the `parameters` that any expression needs."""
-        names = (name.word for tree in self.of_curves(parameters) for name in tree.names())
-        return sorted({found for name in names if (found := find(name, parameters))})
+        if not (self.derived or self.trigger or self.measures):
+            return []
+        if (header := tuple(parameters)) not in self._operands:  # The files of a fleet are alike.
+            names = (name.word for tree in self.of_curves(parameters) for name in tree.names())
+            self._operands[header] = sorted({n for name in names if (n := find(name, parameters))})
+        return self._operands[header]
 
     def measures_behind(self, name: str) -> set[str]:
         """The measures that one is computed from, itself included."""

@@ -111,14 +111,13 @@ class Measurer:
         if start > end and not any(each.names() for each in call.node.arguments[1:]):
             fault = f"The stretch ends, at {end:g}, before its start, {start:g}."
             raise call.node.place.fault(fault)
-        first, last = self.ends
+        (first, last), most_lost = self.ends, call.function.most_lost + 1e-9
         early, late = -np.inf < start < first - near.step, last + near.step < end < np.inf
         start, end = max(start, first), min(end, last)
         if start > end:
             return Summary()
-        if (
-            near.time_in_long_gaps(start, end) > _MOST_IN_GAPS * (end - start)
-            or whole.share_lost(self.zero + start, self.zero + end) > call.function.most_lost + 1e-9
+        if near.time_in_long_gaps(start, end) > _MOST_IN_GAPS * (end - start) or (
+            most_lost < 1 and whole.share_lost(self.zero + start, self.zero + end) > most_lost
         ):
             return Summary(caution=_UNRECORDED)
         summary: Summary = call.function.compute(near, *settings, start, end)

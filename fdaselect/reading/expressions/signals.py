@@ -135,10 +135,10 @@ class _Along:
     def _parameter(self, name: str) -> Values:
         flight, signals = self.flight, self.flight.signals
         own, reach = flight.recorded(name), Reach()
-        is_slower = own.step > ONE_LOST * flight.recorded(self.leader or name).step
-        if signals.parameters[name] is self.block and (
-            not is_slower or len(own.times) == len(self.times)
-        ):
+        shares_rows = signals.parameters[name] is self.block
+        is_full = shares_rows and len(own.times) == len(self.times)
+        is_slower = not is_full and own.step > ONE_LOST * flight.recorded(self.leader or name).step
+        if shares_rows and not is_slower:
             values = flight.column(name)
         else:
             values, reach = own.at(self.times)

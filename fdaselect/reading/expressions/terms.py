@@ -104,11 +104,13 @@ def evaluate(term: Term, scope: Scope) -> Value:
     operands = [of(each, scope) for each in term.arguments]
     with np.errstate(all="ignore"):
         result: Numbers = function.compute(*operands)
-    return result if term.type is CONDITION else np.where(np.isinf(result), np.nan, result)
+    if term.type is CONDITION or not (is_infinite := np.isinf(result)).any():
+        return result
+    return np.where(is_infinite, np.nan, result)
 
 
 def numbers(term: Term, scope: Scope) -> Numbers:
-    value = evaluate(term, scope)
+    value = term.value if term.kind == "constant" else evaluate(term, scope)
     if isinstance(value, Text):
         raise holds_text(term.node)
     return value

@@ -13,7 +13,7 @@ from ...core.errors import InputError, option
 from ...inputs.angles import to_one_branch, unwrapped
 from ...inputs.curves import Curve
 from ..base import limits
-from ..base.aliases import Floats, Mask
+from ..base.aliases import Floats, Indices, Mask
 from ..base.log import Log
 from ..base.options import Options
 from ..base.recordings import Block, Recordings, Stretches
@@ -28,12 +28,16 @@ from .resample import Clock, Places, Resampled, locate, resample
 
 @dataclass(frozen=True)
 class Parameter:
-    """A parameter on its grid; `curve` is None if its plan leaves it out."""
+    """A parameter on its grid; `curve` is None if its plan leaves it out.
+
+    `bridged` and `lookahead` are as in `Curves`, or None if they are 0 throughout.
+    """
 
     plan: Plan
     curve: Curve | None = None
-    filled: int = 0
     dropout_code: float | None = None
+    bridged: Mask | None = None
+    lookahead: Indices | None = None
 
 
 def assemble(
@@ -192,7 +196,16 @@ class _Assembler:
             self._settle_branch(plan, result.values, grid, log)
         self._note_gaps(name, result, hold, log)
         curve = Curve(result.values, grid.times.astype(float), plan.unit)
-        return Parameter(plan, curve, int(result.filled.sum()), code)
+        lookahead = result.lookahead
+        if (derived := self.recordings.evaluation.derivations.get(name)) and derived.reach.after:
+            # On another axis than the time, it is not known how many steps that makes.
+            is_time = not (self.options.axis or self.options.stretches)
+            steps = np.ceil(derived.reach.after / grid.step) if is_time else 1
+            lookahead = np.minimum(lookahead + float(steps), len(grid.times)).astype(
+                lookahead.dtype
+            )
+        bridged = result.bridged if result.bridged.any() else None
+        return Parameter(plan, curve, code, bridged, lookahead if lookahead.any() else None)
 
     def _refuse_infinity(self, name: str, values: Floats) -> None:
         infinite = np.flatnonzero(np.isinf(values))
@@ -224,7 +237,8 @@ class _Assembler:
             if self.places is None or self.places[0] != key:
                 self.places = key, locate(self.clock, grid)
             places = self.places[1]
-        return resample(values, known, places, grid, hold, self.options.max_gap)
+        falls = self.recordings.net_falls > 0
+        return resample(values, known, places, grid, hold, self.options.max_gap, falls)
 
     def _settle_branch(self, plan: Plan, values: Floats, grid: Grid, log: Log) -> None:
         if plan.centre is None:
@@ -238,7 +252,7 @@ class _Assembler:
         log.add("changed", message, plan.name, detail=f"{centre:g}")
 
     def _note_gaps(self, name: str, result: Resampled, hold: bool, log: Log) -> None:
-        named, filled = self.recordings.named, result.filled
+        named, filled = self.recordings.named, np.count_nonzero(result.bridged, axis=1)
         message = f"Short gaps were filled by {'the value before' if hold else 'interpolation'}"
         log.add("filled", message, name, count=filled.sum(), ids=named(filled > 0))
         message = "Samples at uneven or shifted times were put on an even grid"

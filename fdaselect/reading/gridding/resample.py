@@ -40,19 +40,28 @@ class Places(NamedTuple):
         between: The points that lie between that row and the next, with no gap.
         weights: How far each of those lies towards the next row.
         in_gaps: The points that are neither on a row nor between two close ones.
+        lookahead: The steps from a point between two rows to the next, and to the one before.
     """
 
     rows: Indices
     between: Mask
     weights: Floats
     in_gaps: Indices
+    lookahead: tuple[Indices, Indices]
 
 
 class Resampled(NamedTuple):
-    """Values (flights, times); for each flight, how many fill gaps and if any lie off its clock."""
+    """Values of shape (flights, times), and how they came about.
+
+    Attributes:
+        bridged: Which of them fill a gap.
+        lookahead: For each, how many steps later in the flight the last sample behind it lies.
+        moved: For each flight, whether any lie off its clock.
+    """
 
     values: Floats
-    filled: Indices
+    bridged: Mask
+    lookahead: Indices
     moved: Mask
 
 
@@ -69,16 +78,27 @@ def locate(clock: Clock, grid: Grid) -> Places:
     left, right = rows[off], (rows[off] + 1) % len(keys)
     close = (right > left) & (left >= 0) & (keys[right] - keys[left] <= _NO_GAP + _SAME_TIME)
     before, after = clock.times[left[close]], clock.times[right[close]]
-    weights = (grid.times[off[close] % len(points)] - before) / (after - before)
+    times = grid.times[off[close] % len(points)]
+    weights, lookahead = (times - before) / (after - before), np.zeros((2, len(rows)), np.uint8)
+    lookahead[:, off[close]] = _in_steps(after - times, grid), _in_steps(times - before, grid)
     between = np.zeros(len(rows), bool)
     between[off[close]] = True
-    return Places(rows, between, weights, off[~close])
+    return Places(rows, between, weights, off[~close], (lookahead[0], lookahead[1]))
 
 
 def resample(
-    values: Floats, known: Clock, places: Places, grid: Grid, hold: bool, max_gap: float | None
+    values: Floats,
+    known: Clock,
+    places: Places,
+    grid: Grid,
+    hold: bool,
+    max_gap: float | None,
+    falls: bool,
 ) -> Resampled:
-    """`values` lie on the clock of `places`; `known` is the part of it where they are not NaN."""
+    """`values` lie on the clock of `places`; `known` is the part of it where they are not NaN.
+
+    If the axis `falls`, the flight runs towards its lower values.
+    """
     shape = len(known.bounds) - 1, len(grid.times)
     result = values[places.rows]
     result[places.in_gaps] = np.nan
@@ -87,12 +107,17 @@ def resample(
         result[places.between] += rises * places.weights
     has_values = np.diff(known.bounds) > 0
     moved = places.between.reshape(shape).any(axis=1) & has_values
-    resampled = Resampled(result.reshape(shape), np.zeros(shape[0], int), moved)
+    lookahead = np.zeros(len(result), np.min_scalar_type(shape[1]))
+    if len(places.weights) and (falls or not hold):
+        lookahead[:] = places.lookahead[falls]
+    resampled = Resampled(
+        result.reshape(shape), np.zeros(shape, bool), lookahead.reshape(shape), moved
+    )
     holes = np.flatnonzero(np.isnan(resampled.values) & has_values[:, None])
     if len(holes):
         rows = np.flatnonzero(~np.isnan(values))
         after = np.searchsorted(rows, places.rows[holes], side="right")
-        _bridge(resampled, holes, after, values[rows], known, grid, hold, max_gap)
+        _bridge(resampled, holes, after, values[rows], known, grid, hold, max_gap, falls)
     return resampled
 
 
@@ -105,6 +130,7 @@ def _bridge(
     grid: Grid,
     hold: bool,
     max_gap: float | None,
+    falls: bool,
 ) -> None:
     """Fill the holes whose neighbours with values are near enough."""
     first, last = clock.bounds[:-1], clock.bounds[1:] - 1
@@ -124,8 +150,14 @@ def _bridge(
         result.values[flight, point] = np.where(short, new, np.nan)
         steps = np.where(edge, np.abs(time - left_time), gap) / grid.step
         in_gap = steps > np.where(edge, 1 - _SAME_TIME, _NO_GAP)
-        np.add.at(result.filled, flight[short & in_gap], 1)
+        result.bridged[flight, point] = short & in_gap
+        ahead = time - left_time if falls else (left_time if hold else clock.times[right]) - time
+        result.lookahead[flight, point] = _in_steps(ahead, grid) * short
         result.moved[flight[short & ~in_gap]] = True
+
+
+def _in_steps(durations: Floats, grid: Grid) -> Floats:
+    return np.asarray(np.ceil(durations / grid.step - _SAME_TIME).clip(0, len(grid.times)))
 
 
 def _longest_gap(known: Clock, step: float, max_gap: float | None) -> Floats:
