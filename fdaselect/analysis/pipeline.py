@@ -8,11 +8,11 @@ from itertools import accumulate, pairwise
 from numbers import Real
 
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from ..core.aliases import Folder, Seed
 from ..core.errors import InputError, listed, option, unknown
 from ..design import state_design
+from ..execution.blas import single_threaded_blas
 from ..execution.checkpoint import Checkpoint
 from ..execution.runner import Progress, Runner
 from ..families import Task
@@ -36,6 +36,7 @@ from .request import Request, as_groups, as_names
 from .significance import find_significant
 from .step import Findings, Step, combined
 from .study import Study, prepare, sketch_of
+from .time_zero import with_alignment_caution
 from .timing import find_intervals
 from .variables import rank_variables, select_variables
 
@@ -174,7 +175,7 @@ def analyze(
             "mostly missing. Fill it in, or leave it out."
         )
     # Our own threads fill the cores, and sums must not depend on how many BLAS would use.
-    with threadpool_limits(1):
+    with single_threaded_blas():
         if progress:
             progress("features", 0.0)
         cases = Cases.check(
@@ -189,7 +190,7 @@ def analyze(
         event = positive_class(study.outcome, positive)
         store = None if checkpoint is None else Checkpoint(checkpoint, study.learner)
         found = _run_steps(study, Runner(study.learner, n_jobs, store, progress))
-    return _result(study, found, y, event, task)
+    return with_alignment_caution(_result(study, found, y, event, task), given)
 
 
 def _check_steps(steps: Iterable[str]) -> Sequence[str]:

@@ -107,7 +107,10 @@ def run(
     ids: Ids = False,
     steps: Steps = None,
     keep: Annotated[list[str] | None, _analysis("Variables that must stay.", "A,B")] = None,
-    task: Annotated[str | None, _analysis("auto, regression or classification.", "TASK")] = None,
+    task: Annotated[
+        str | None,
+        _analysis("auto, regression, classification, ordinal, count or survival.", "TASK"),
+    ] = None,
     alpha: Alpha = None,
     scale: Annotated[str | None, _analysis("Importance to rank by.", "raw|rescaled")] = None,
     wavelet: Annotated[str | None, _analysis("An orthogonal wavelet, as sym8.", "NAME")] = None,
@@ -140,6 +143,7 @@ def run(
             options = reading_options(reading)
             data = fs.read_dataset(source, outcomes, progress=progress, **options)
         arguments |= given(adjust_for=list(data.adjust_for), positive=data.positive)
+        arguments |= {} if data.censored is None else {"censored": data.censored}
         _analyze(data, dict(data.settings), out, ids, {**arguments, "order": data.order})
 
 

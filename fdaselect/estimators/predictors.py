@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
-from threadpoolctl import threadpool_limits
 
 from ..analysis.study import sketch_of
 from ..core.aliases import Doubles, Seed
 from ..core.errors import InputError
 from ..design.outcome import check_outcome
+from ..execution.blas import single_threaded_blas
 from ..families import Task
 from ..families.links import ClassLink
 from ..features.cleaning import drop_unusable, fill_from_other_samples
@@ -79,7 +79,7 @@ class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
         order = align_to_ids(order, given, "the order")
         outcome = check_outcome(y, len(given), groups, self._task)
         curves, seed = drop_unusable(given), as_seed(self.random_state)
-        with threadpool_limits(1):
+        with single_threaded_blas():
             # A smaller study shows no design, and an analysis would refuse it.
             if len(curves) >= MIN_ROWS or order is not None:
                 cases = Cases.check(sketch_of(curves), y, groups, order, self._task)

@@ -117,4 +117,4 @@ def test_a_finding_in_the_aligning_parameter_gets_a_caution():
         options = {"align": "height < 1200", "window": (-30, 0), "exclude": ["speed"]}
         data = fs.read_dataset(logs, outcomes, target, **options)
         result = fs.analyze(data.curves, data.y, steps=["variables"], effort=0.2, n_jobs=1)
-        assert any("may be geometry" in line for line in fs.describe(result)) == is_warned
+        assert any("may be geometry" in note.message for note in result.notes) == is_warned
