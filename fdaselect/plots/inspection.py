@@ -16,7 +16,7 @@ from .style import BLUE, GREY, PLAIN, RED, SMALL_FONT, axes_for, set_title, shor
 
 _MOST_PANELS = 200
 _MOST_LINES = 300  # of the ordinary samples: more only darken the picture
-_MOST_MARKED = 10
+_MOST_MARKED = 50
 _MOST_NAMED = 3
 _PANEL = (3.8, 2.4)  # inches
 

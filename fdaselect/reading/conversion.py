@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.errors import InputError, option
 from ..core.notes import NoteKind
+from .base.log import Log
 from .base.names import find
 from .base.options import Options
 from .base.recordings import ClockSetting, Recordings, digits_of
@@ -42,9 +43,8 @@ def convert_units(recordings: Recordings, declared: dict[str, str], fleet: Fleet
     """A declared unit says what a file without one means; a file's own unit is converted."""
     for name, block in recordings.parameters.items() if declared or fleet.units else ():
         own = recordings.units.get(name, "")
-        way, unit = _way(
-            recordings, name, own, declared.get(name, ""), fleet.units.get(name, ""), fleet
-        )
+        units = own, declared.get(name, ""), fleet.units.get(name, "")
+        way, unit = way_between(recordings.log, name, *units, fleet.origin)
         recordings.units[name] = unit
         if way != Conversion() and isinstance(values := block.columns[name], np.ndarray):
             values = as_written(values) if values.dtype == np.float32 else values
@@ -54,7 +54,8 @@ def convert_units(recordings: Recordings, declared: dict[str, str], fleet: Fleet
 def convert_times(recordings: Recordings, options: Options, fleet: FleetTypes) -> None:
     is_number = recordings.time_kind == "number"
     declared = options.time_unit if is_number and ":" not in (options.time_unit or "") else ""
-    way, unit = _way(recordings, "", recordings.time_unit, declared or "", fleet.time_unit, fleet)
+    units = recordings.time_unit, declared or "", fleet.time_unit
+    way, unit = way_between(recordings.log, recordings.time_name, *units, fleet.origin, "time_unit")
     recordings.time_unit = unit
     if way != Conversion():
         for block in recordings.blocks:
@@ -65,12 +66,11 @@ def convert_times(recordings: Recordings, options: Options, fleet: FleetTypes) -
             ]
 
 
-def _way(
-    recordings: Recordings, name: str, own: str, declared: str, wanted: str, fleet: FleetTypes
+def way_between(
+    log: Log, name: str, own: str, declared: str, wanted: str, origin: str, setting: str = "units"
 ) -> tuple[Conversion, str]:
-    """From the file's unit to that of the fleet or, if it has none, to the declared one."""
-    log, setting = recordings.log, "units" if name else "time_unit"
-    what, name = (repr(without_unit(name)), name) if name else ("The time", recordings.time_name)
+    """From a file's `own` unit to that `wanted` by the `origin` or else to the `declared` one."""
+    what = repr(without_unit(name))
     overrules, declared = declared.endswith("!"), declared.removesuffix("!").strip()
     if declared and own and (overrules or conversion(own, declared) is None):
         if not overrules and is_known(own) and is_known(declared):
@@ -91,7 +91,7 @@ def _way(
         return Conversion(), own or wanted
     if (way := conversion(own, wanted)) is None:
         raise InputError(
-            f"{what} is in {own!r} here, and in {wanted!r} in {fleet.origin}. If these are one "
+            f"{what} is in {own!r} here, and in {wanted!r} in {origin}. If these are one "
             f"unit, name it with {option(setting)}; otherwise convert it, or leave it out."
         )
     if way != Conversion():

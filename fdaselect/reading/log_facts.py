@@ -15,21 +15,25 @@ from .base.names import DATE, called, find
 from .base.options import Options
 from .base.recordings import DATES, Block, Recordings
 from .base.units import seconds_in
+from .layouts.identity import Origin
 from .tables.cell_table import CellTable
 from .tables.times import read_times
 
 _TAIL = re.compile(r"(aircraft )?(ident|registration|reg|tail ?(mark|number|no\.?)?)")
 _YEARS_2001_TO_2100 = (1e9, 4.1e9)  # seconds since 1970; times between them are dates
+_FILE = "file"
 
 VARIES = np.inf
 """Stands for the value of a column that changes within a flight, and so is no fact."""
 
 
 def collect_facts(
-    recordings: Recordings, folders: tuple[str, ...], roles: Sequence[str], options: Options
+    recordings: Recordings, origin: Origin, roles: Sequence[str], options: Options
 ) -> None:
     """`roles` names the columns that are wanted as facts, if they never change."""
-    fields = dict(recordings.fields)
+    fields, folders = dict(recordings.fields), origin.folders
+    if find(_FILE, roles):
+        fields[_FILE] = origin.name
     if tails := called(_TAIL, fields):
         fields.setdefault("tail", fields[tails[0]])
     dates = _dates(recordings, options)

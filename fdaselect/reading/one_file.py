@@ -80,7 +80,8 @@ def recordings_in(opened: CellTable | Recordings, origin: Origin, request: Reque
     join_aliases(opened, options.aliases)
     blank_codes(opened, options.missing)
     declared = respell(opened, options, request.fleet)
-    collect_facts(opened, origin.folders, [*request.barred, *options.scalars], options)
+    roles = [*request.barred, *options.scalars, *request.formulas.names_in_filters()]
+    collect_facts(opened, origin, roles, options)
     parameters = opened.parameters
     opened.seen |= dict.fromkeys(parameters)
     opened.evaluation.operands = request.formulas.operands(parameters)

@@ -94,7 +94,7 @@ def read(
     if outcomes:
         recordings.log.extend(outcomes.table.log)
     data: dict[str, Curve | pd.Series] = {**variables, **roles.scalars}
-    plan = plan or _plan(recordings, parameters, roles, window, aligned_on, options)
+    plan = plan or _plan(facts, parameters, roles, window, aligned_on, options)
     curves = Curves(
         data,
         ids=recordings.ids,
@@ -289,13 +289,14 @@ def _require_curves(variables: dict[str, Curve], parameters: list[Parameter]) ->
 
 
 def _plan(
-    recordings: Recordings,
+    facts: Facts,
     parameters: list[Parameter],
     roles: Roles,
     window: tuple[float, float],
     aligned_on: list[str],
     options: Options,
 ) -> ReadingPlan:
+    recordings = facts.recordings
     evaluation, curves = (
         recordings.evaluation,
         {each.plan.name for each in parameters if each.curve},
@@ -311,9 +312,11 @@ def _plan(
         operands={name: recordings.units.get(name, "") for name in evaluation.operands},
         types={name: each for name, each in evaluation.assumed.items() if each},
         aligned_on=tuple(name for name in aligned_on if name in curves),
-        scalars={name: scalar_plan(values) for name, values in roles.scalars.items()},
+        scalars={
+            name: scalar_plan(values, facts.unit(name)) for name, values in roles.scalars.items()
+        },
         target=options.target if roles.y is None else str(roles.y.name),
-        outcome=None if roles.y is None else scalar_plan(roles.y),
+        outcome=None if roles.y is None else scalar_plan(roles.y, roles.y.attrs["unit"]),
     )
 
 

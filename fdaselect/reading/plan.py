@@ -24,6 +24,7 @@ class ScalarPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=Tr
 
     kind: Literal["number", "category"]
     labels: tuple[bool | str, ...] = ()
+    unit: str = ""
 
 
 class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):

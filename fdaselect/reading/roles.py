@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..core.errors import InputError, listed, option, unknown
 from .base.names import find, matching
 from .base.options import Options
+from .base.units import without_unit
 from .outcomes.drift import drifts
 from .outcomes.facts import Facts, as_datetimes
 from .outcomes.values import respelled
@@ -126,13 +127,15 @@ def _order_by_dates(facts: Facts, y: pd.Series) -> NDArray[np.datetime64] | None
     )
 
 
-def scalar_plan(values: pd.Series) -> ScalarPlan:
+def scalar_plan(values: pd.Series, unit: str) -> ScalarPlan:
     labels = [each for each in values.dropna().unique().tolist() if isinstance(each, bool | str)]
-    return ScalarPlan(kind="category" if labels else "number", labels=tuple(sorted(labels)))
+    return ScalarPlan(
+        kind="category" if labels else "number", labels=tuple(sorted(labels)), unit=unit
+    )
 
 
 def _planned(facts: Facts, name: str, plan: ScalarPlan) -> pd.Series:
-    recordings, found = facts.recordings, facts.find(name)
+    recordings, found = facts.recordings, facts.find(name) or facts.find(without_unit(name))
     values = facts.column(found) if found else pd.Series(np.full(len(recordings.ids), np.nan))
     values = respelled(values, plan.labels).rename(name)
     message = "A scalar of the reading plan has no value, and was left missing"

@@ -41,8 +41,8 @@ class Compiler:
             )
         if node.kind != "call":
             return _constant(node, float(node.word) if node.kind == "number" else node.word)
-        if node.word in EQUALITIES and (test := self._test_for_label(node, along)):
-            return test
+        if node.word in EQUALITIES:
+            return self._equality(node, along)
         function = self.functions[node.word]
         terms = [
             self.term(each, k == 0 if function.role == "summary" else along)
@@ -55,6 +55,10 @@ class Compiler:
             and terms[0].kind == "constant"
         ):
             return replace(terms[0], node=node, value=-terms[0].value)  # so that -inf is a bound
+        return self._call(node, terms)
+
+    def _call(self, node: Node, terms: list[Term]) -> Term:
+        function = self.functions[node.word]
         terms[function.operands] = self._in_one_unit(node, terms[function.operands], function.unit)
         result = function.result(terms, self.time_unit)
         call = Term(node, "call", result, function=function, arguments=tuple(terms))
@@ -105,17 +109,17 @@ class Compiler:
         new = replace(old, unit=unit, turn=turn, states=())
         return _applied(partial(converted, conversion=way), term, new)
 
-    def _test_for_label(self, node: Node, along: bool) -> Term | None:
-        """A comparison with something written out, which may stand for a label or a number."""
+    def _equality(self, node: Node, along: bool) -> Term:
+        """What is written out on one side may stand for a label or for a number."""
         first, second = node.arguments
         if first.kind in ("text", "number"):
             first, second = second, first
-        if second.kind == "call":
-            return None
         term = self.term(first, along)
+        if second.kind == "call":
+            return self._call(node, [term, self.term(second, along)])
         has_labels = term.type.is_text or bool(term.type.states)
-        if second.kind == "name" and self.resolve(second, along, has_labels):
-            return None
+        if second.kind == "name" and (other := self.resolve(second, along, has_labels)):
+            return self._call(node, [term, other])
         function, key = self.functions[node.word], identity(second.word)
         number = float(second.word) if second.kind == "number" else key
         if isinstance(number, str):

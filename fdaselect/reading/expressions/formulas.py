@@ -118,6 +118,10 @@ class Formulas:
             self._operands[header] = sorted({n for name in names if (n := find(name, parameters))})
         return self._operands[header]
 
+    def names_in_filters(self) -> list[str]:
+        """Those in `where` and in a condition for the censoring."""
+        return [name.word for tree in (self.where, self.censoring) if tree for name in tree.names()]
+
     def measures_behind(self, name: str) -> set[str]:
         """The measures that one is computed from, itself included."""
         nodes = self.measures[name].names() if name in self.measures else ()

@@ -12,8 +12,10 @@ from ..base.aliases import Indices
 from ..base.names import called
 from ..base.options import Options
 from ..base.recordings import Block, Recordings, Values
-from ..base.units import unit_in, unit_key
+from ..base.units import Conversion, conversion, unit_in
+from ..base.value_types import converted
 from ..tables.cell_table import CellTable, note_text
+from ..tables.cells import as_written
 
 _SLIP = 4  # A spelling this many times rarer than another is a slip of the same name.
 
@@ -68,10 +70,16 @@ def split_by_parameter(block: Block, recordings: Recordings) -> Iterator[tuple[B
             values = pd.Categorical(columns["label"][rows]).remove_unused_categories()
         else:
             note_text(log, name, n_texts)
-        units = list(rows_by_name(columns["unit"][rows])) if "unit" in columns else []
-        if len(set(map(unit_key, units))) > 1:
-            raise InputError(f"{name!r} is given in {listed(units)}. Convert it to one unit.")
-        recordings.units[name] = units[0] if units else unit_in(name)
+        units = rows_by_name(columns["unit"][rows]) if "unit" in columns else {}
+        unit = max(units, key=lambda each: len(units[each]), default=unit_in(name))
+        for other, places in units.items():
+            if (way := conversion(other, unit)) is None:
+                raise InputError(f"{name!r} is given in {listed(units)}. Convert it to one unit.")
+            if way != Conversion() and isinstance(values, np.ndarray):
+                values = (as_written(values) if values.dtype == np.float32 else values).copy()
+                values[places] = converted(values[places], way)
+                log.add("changed", "Values were converted", name, detail=f"{other} to {unit}")
+        recordings.units[name] = unit
         yield Block(block.flights[rows], block.times[rows], {name: values}, name), rows
 
 

@@ -23,7 +23,7 @@ from ..expressions.functions import FUNCTIONS
 from ..expressions.syntax import Node
 from ..expressions.terms import Term, numbers
 from ..log_facts import VARIES
-from ..tables.cell_table import as_text, unit_of
+from ..tables.cell_table import as_text
 from .table import Outcomes
 from .values import YES_NO
 
@@ -147,12 +147,12 @@ class Facts:
 
     def unit(self, name: str) -> str:
         """As the options give it, or its formula, or the outcomes."""
-        if given := find(name, self.units):
-            return self.units[given].removesuffix("!")
         if name in self.formulas.measures:
             return self._type(name).unit
         if self.outcomes and name in self.columns:
-            return unit_of(self.outcomes.table, name)
+            return self.outcomes.units.get(name, "")
+        if given := find(name, self.units):
+            return self.units[given].removesuffix("!")
         return "d" if self.is_log_date(name) else ""
 
     def measures(self) -> pd.DataFrame:

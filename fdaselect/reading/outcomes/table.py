@@ -14,11 +14,14 @@ from ..base.aliases import Floats, Indices
 from ..base.names import ID, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import Recordings
+from ..base.units import Conversion, without_unit
+from ..base.value_types import converted
+from ..conversion import way_between
 from ..expressions.formulas import Formulas
 from ..formats.containers import File
 from ..formats.registry import Source, files_at, naming, open_source
 from ..plan import ReadingPlan
-from ..tables.cell_table import CellTable
+from ..tables.cell_table import CellTable, unit_of
 from ..tables.cells import marks_of
 from ..tables.header import Wanted
 from ..tables.times import Times, ambiguous_dates, read_times
@@ -32,6 +35,7 @@ class Outcomes:
     Attributes:
         target, cluster, event, order: The column with that role, unless a measure has it.
         used: The columns that have any role.
+        units: Those of the columns that were read as values.
         rows: By id, its row; or one for each of its events, in order of time.
     """
 
@@ -40,6 +44,7 @@ class Outcomes:
     ) -> None:
         self.options, self.formulas, self.plan = options, formulas, plan
         self.rivals: list[str] = []
+        self.units: dict[str, str] = {}
         self.by_sample = False
         roles = [options.target, options.cluster, options.event, options.order, *options.scalars]
         roles = [
@@ -57,10 +62,7 @@ class Outcomes:
             self.cluster = self._column("cluster", options.cluster)
             self.event = self._column("event", options.event)
             self.order = self._column("order", options.order)
-            filters = [
-                n for tree in (formulas.where, formulas.censoring) if tree for n in tree.names()
-            ]
-            others = [*options.adjust_for, options.censored, *(name.word for name in filters)]
+            others = [*options.adjust_for, options.censored, *formulas.names_in_filters()]
             scalars = [self._column("scalar", name) for name in options.scalars]
             scalars += [self._column("", name) for name in others]
             self.scalars = list(dict.fromkeys(filter(None, scalars)))
@@ -174,9 +176,19 @@ class Outcomes:
     def _read_values(self, name: str) -> pd.Series:
         planned = None
         if self.plan:
-            scalar = self.plan.scalars.get(find(name, self.plan.scalars) or "")
+            scalars = self.plan.scalars
+            scalar = scalars.get(find(name, scalars) or find(without_unit(name), scalars) or "")
             planned = self.plan.outcome if name == self.target else scalar
-        return read_values(self.table, name, self.options, planned.kind if planned else "")
+        values = read_values(self.table, name, self.options, planned.kind if planned else "")
+        keys = (key for key in self.options.units if find(key, self.table.columns) == name)
+        declared = self.options.units.get(next(keys, ""), "")
+        if declared and self.options.is_version_1:
+            declared = f"{declared.removesuffix('!')}!"
+        units = unit_of(self.table, name), declared, planned.unit if planned else ""
+        way, self.units[name] = way_between(self.table.log, name, *units, "the reading plan")
+        if way == Conversion() or values.dtype.kind != "f":
+            return values
+        return pd.Series(converted(values.to_numpy(), way))
 
     def _read_times(self, name: str) -> Times:
         times = read_times(self.table, name, self.options)
