@@ -242,6 +242,10 @@ def score(
     plot: Annotated[
         str | None, typer.Option(metavar="ID", help="Draw this flight over the fleet's bands.")
     ] = None,
+    survival_at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Times to give the chance of survival at."),
+    ] = None,
     ids: NoteIds = False,
     **reading: Any,
 ) -> None:
@@ -251,10 +255,11 @@ def score(
     options = reading_options(reading)
     check_table_path(out, [source, outcomes])
     scoring.check_not_a_result(out, folder)
+    times = scoring.survival_times(split(survival_at))
     result = fs.load_result(folder)
     with display.progress("reading") as progress:
         data = scoring.read_flights(result, source, outcomes, progress=progress, **options)
-    table = scoring.score_table(result, data)
+    table = scoring.score_table(result, data, times)
     write_table(table, out)
     display.say("\n".join([f"Flights: {len(table):,}.", *scoring.verdict(result, table)]))
     display.notes(data.curves.notes, ids)

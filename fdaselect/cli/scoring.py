@@ -12,7 +12,7 @@ import pandas as pd
 import fdaselect as fs
 
 from ..core.errors import InputError, listed, unknown
-from ..results.answer.phrases import counted, score_text
+from ..results.answer.prediction import on_new_samples
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,16 +51,18 @@ def read_flights(
     return data
 
 
-def score_table(result: fs.Result, data: fs.Dataset) -> pd.DataFrame:
+def score_table(result: fs.Result, data: fs.Dataset, times: list[float]) -> pd.DataFrame:
     curves = data.curves
-    columns: dict[str, object] = {"id": curves.ids, "predicted": result.predict(curves)}
-    if result.task == "regression":
-        ends = result.predict_interval(curves, LEVEL)
-        columns |= {name: ends[name].to_numpy() for name in ("lower", "upper")}
-    else:
-        columns |= {f"p_{c}": p.to_numpy() for c, p in result.predict_proba(curves).items()}
+    predictions = result.require_model().predict_table(curves, LEVEL)
+    columns: dict[str, object] = {"id": curves.ids}
+    columns |= {str(name): values.to_numpy() for name, values in predictions.items()}
+    if times:
+        chances = result.predict_survival(curves, times).to_numpy()
+        columns |= {f"survival_{time:g}": each for time, each in zip(times, chances.T, strict=True)}
     if data.y.notna().any():
         columns["observed"] = data.y.to_numpy()
+        if data.censored is not None:
+            columns["censored"] = data.censored.to_numpy()
     shares = result.explain(curves).iloc[:, :-1]
     values = shares.to_numpy()
     order = np.argsort(-np.abs(values), axis=1, kind="stable")
@@ -84,47 +86,17 @@ def verdict(result: fs.Result, table: pd.DataFrame) -> list[str]:
     if "observed" not in table:
         return lines
     known = table[table["observed"].notna()]
-    judge = _of_numbers if result.task == "regression" else _of_classes
-    opening = f"On the {counted(len(known), 'flight')} with a known outcome"
-    lines += judge(result, known, opening)
+    lines += on_new_samples(result, known, LEVEL)
     if len(known) < _FEW:
         lines.append("With so few flights, these figures are rough.")
     return lines
 
 
-def _of_numbers(result: fs.Result, known: pd.DataFrame, opening: str) -> list[str]:
-    observed = known["observed"].astype(float)
-    errors = known["predicted"] - observed
-    covered = observed.between(known["lower"], known["upper"]).mean()
-    lines = [
-        f"{opening}, the predictions are off by {errors.abs().mean():.3g} on average, and their "
-        f"mean is {abs(errors.mean()):.3g} too {'high' if errors.mean() > 0 else 'low'}.",
-        f"The {LEVEL:.0%} intervals hold {covered:.0%} of the outcomes.",
-    ]
-    if observed.nunique() > 1:
-        # `cv_score` would not compare: for a heavy-tailed outcome it is that of the ranks.
-        now, before = score_text(_r_squared(known)), score_text(_r_squared(result.held_out))
-        lines.append(f"The R² is {now}, against {before} on held-out training flights.")
-    return lines
-
-
-def _r_squared(table: pd.DataFrame) -> float:
-    observed = table["observed"].to_numpy(float)
-    return float(1 - np.mean((table["predicted"].to_numpy(float) - observed) ** 2) / observed.var())
-
-
-def _of_classes(result: fs.Result, known: pd.DataFrame, opening: str) -> list[str]:
-    hits = (known["predicted"].astype(object) == known["observed"].astype(object)).groupby(
-        known["observed"]
-    )
-    counts = [f"{each.sum():,} of {len(each):,} of the class {label}" for label, each in hits]
-    lines = [f"{opening}, the predictions are right for {', '.join(counts)}."]
-    if len(counts) > 1:
-        lines.append(
-            f"The balanced accuracy is {hits.mean().mean():.2f}, against "
-            f"{result.cv_score:.2f} on held-out training flights."
-        )
-    return lines
+def survival_times(texts: list[str]) -> list[float]:
+    try:
+        return [float(text) for text in texts]
+    except ValueError:
+        raise InputError(f"--survival-at takes numbers, not {listed(texts)}.") from None
 
 
 def flight_of(curves: fs.Curves, flight: str) -> fs.Curves:

@@ -58,7 +58,11 @@ def assign_roles(
     censoring = facts.find(options.censored)
     if options.censored and (for_analysis or censoring or facts.formulas.censoring):
         flags = facts.censored(options.censored)
-        roles.censored = flags.astype(bool) if flags.notna().all() else None
+        roles.censored = flags.eq(True) if flags.notna().any() else None
+    else:
+        flags = pd.Series(np.nan, range(len(facts.recordings.ids)))
+    if options.censored and roles.y is not None:  # Without its censoring, a time says nothing.
+        roles.y = roles.y.mask(flags.isna())
     if plan:
         roles.scalars = {name: _planned(facts, name, each) for name, each in plan.scalars.items()}
         if roles.y is not None and plan.outcome:

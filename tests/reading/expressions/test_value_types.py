@@ -250,7 +250,9 @@ def test_outcomes_and_rows_of_values_are_converted_too(table):
     assert (data.y.attrs["unit"], data.y.tolist()[:2]) == ("m", [304.8, 609.6])
     other = outcomes.rename(columns={"mass [lb]": "mass [kg]"})
     scored = fs.read_dataset(table, other, plan=data.curves.reading_plan)
-    assert scored.curves.scalars["mass [lb]"].tolist() == pytest.approx(np.arange(1, 5) / 0.45359237)
+    assert scored.curves.scalars["mass [lb]"].tolist() == pytest.approx(
+        np.arange(1, 5) / 0.45359237
+    )
     rows = {"flight": list("aaabb"), "t": [0, 1, 2, 0, 1], "parameter": "h", "value": 100.0}
     curves = fs.read_curves(pd.DataFrame(rows).assign(unit=["m"] * 3 + ["ft"] * 2))
     np.testing.assert_allclose(curves.values_of("h")[:, 0], [100, 30.48])
