@@ -37,7 +37,7 @@ class Dataset:
         folders, and the options.
     order : ndarray of shape (samples,), or None
         The date (datetime64) or the sequence number of each flight: as named or else, if the
-        outcome drifts with them, the dates of the logs. Pass it on to `analyze`.
+        outcome drifts with them, the dates of the logs.
     adjust_for : tuple of str
         The predictors that the option of this name stands for, to pass on to `analyze`.
     positive : label or None

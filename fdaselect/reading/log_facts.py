@@ -17,6 +17,7 @@ from .base.recordings import DATES, Block, Recordings
 from .base.units import seconds_in
 from .layouts.identity import Origin
 from .tables.cell_table import CellTable
+from .tables.cells import as_written
 from .tables.times import read_times
 
 _TAIL = re.compile(r"(aircraft )?(ident|registration|reg|tail ?(mark|number|no\.?)?)")
@@ -88,6 +89,9 @@ def _first_texts(block: Block, name: str, recordings: Recordings) -> list[str | 
 
 
 def _one_value_each(block: Block, name: str, recordings: Recordings) -> list[float | str]:
-    groups = pd.Series(block.columns[name]).groupby(block.flights)
+    column = block.columns[name]
+    if isinstance(column, np.ndarray) and column.dtype == np.float32:
+        column = as_written(column)
+    groups = pd.Series(column).groupby(block.flights)
     values = groups.first().astype(object).mask(groups.nunique() > 1, VARIES)
     return values.reindex(range(len(recordings.ids))).tolist()

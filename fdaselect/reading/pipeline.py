@@ -15,7 +15,7 @@ from .alignment.align import common_window, crop, name_zero
 from .base.names import find, natural, require
 from .base.options import Options
 from .base.recordings import Recordings
-from .base.units import without_unit
+from .base.units import name_key, without_unit
 from .expressions.formulas import Formulas
 from .fleet import read_fleet
 from .formats.registry import Source
@@ -107,6 +107,7 @@ def read(
         notes=recordings.log.notes(),
     )
     curves.reading_plan = plan.as_json()
+    curves.order = None if options.order else roles.order
     curves.bridged = {p.plan.name: p.bridged for p in parameters if p.bridged is not None}
     curves.lookahead = {p.plan.name: p.lookahead for p in parameters if p.lookahead is not None}
     return Reading(curves, parameters, recordings, facts, roles, window)
@@ -243,13 +244,19 @@ def _outcome_facts(facts: Facts, options: Options, plan: ReadingPlan) -> set[str
 
 
 def _aligning_parameters(recordings: Recordings, formulas: Formulas, options: Options) -> list[str]:
-    """Those whose values set time zero."""
+    """Those whose values set time zero, and the others that share a source with them."""
     if event := find(options.event, formulas.measures):
         trees = [formulas.measures[name] for name in formulas.measures_behind(event)]
     else:
         trees = formulas.of_events(recordings.seen)[:1]
     found = (find(name.word, recordings.parameters) for tree in trees for name in tree.names())
-    return sorted(set(filter(None, found)))
+    derivations = recordings.evaluation.derivations
+    sources = {
+        name: derivations[name].sources if name in derivations else {name_key(name)}
+        for name in recordings.parameters
+    }
+    keys = {key for name in found if name for key in sources[name]}
+    return [name for name in sorted(sources) if keys & sources[name]]
 
 
 def _require_parameters(recordings: Recordings, plan: ReadingPlan | None) -> None:

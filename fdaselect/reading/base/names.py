@@ -31,7 +31,7 @@ PARAMETER = re.compile(
 VALUE = re.compile(r"val|values?|valeur|wert|valor|reading|measurement")
 UNIT_COLUMN = re.compile(r"units?|unité|einheit")
 
-BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
+BRACKETS = re.compile(r"\s*[(\[\uff08]([^()\[\]\uff08\uff09]*)[)\]\uff09]$")
 """The end of a name such as "IAS (kt)"."""
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -271,7 +272,7 @@ def gather(
 
 def _read_toml(path: Path) -> dict[str, object]:
     try:
-        settings = tomllib.loads(decoded(path.read_bytes()))
+        settings = tomllib.loads(re.sub("\r\n?", "\n", decoded(path.read_bytes())))
     except ValueError as error:
         raise InputError(f"{path} is not TOML, saved as UTF-8, UTF-16 or cp1252: {error}") from None
     settings = {name.replace("-", "_"): value for name, value in settings.items()}

@@ -64,7 +64,7 @@ def is_unit(text: str) -> bool:
 @lru_cache(maxsize=1 << 10)
 def unit_key(unit: str) -> str:
     """What is the same for `kt`, `KTS` and `knots`."""
-    parts = folded(unit).split("/")
+    parts = folded(unit).rstrip(".").split("/")
     text = "/".join(map(_usual_spelling, parts))
     return _usual_spelling(text)
 

@@ -139,6 +139,10 @@ class Formulas:
             require_names(tree, "parameter", curves)
         for tree in self.of_curves(parameters):
             require_names(tree, "parameter", curves | dict.fromkeys(self.measures))
+        for name, measure in self.measures.items():  # Its own name can only be a parameter's.
+            for node in (n for n in measure.names() if find(n.word, [name])):
+                if node not in measure.labels():
+                    require_names(node, "parameter", curves)
         self._refuse_circles(recorded)
 
     def refuse_measures(self, tree: Node, recorded: Collection[str]) -> None:

@@ -158,6 +158,7 @@ class _Along:
         (curve, *others), outer, self.reach = call.arguments, self.reach, Reach()
         settings = [setting(call, numbers(each, self)) for each in others]
         column = np.broadcast_to(numbers(curve, self), self.times.shape).astype(float)
+        column[np.isinf(column)] = np.nan
         max_gap = self.flight.signals.options.max_gap
         signal = Signal.on_clock(self.times, column, curve.type, max_gap, Reach())
         reach = Reach()

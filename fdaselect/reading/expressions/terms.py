@@ -120,7 +120,7 @@ def setting(call: Term, value: Numbers) -> float:
     """The argument after the curve, which must be one number within the function's limits."""
     assert call.function and call.function.limits
     low, high = call.function.limits
-    if np.ndim(value) or not low <= value <= high:
+    if np.ndim(value) or not (low <= value <= high and np.isfinite(value)):
         wanted = "above 0" if high == np.inf else f"from {low:g} to {high:g}"
         raise call.arguments[1].node.place.fault(
             f"{call.node.word} needs one number {wanted} here."

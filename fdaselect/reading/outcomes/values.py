@@ -14,7 +14,7 @@ from ..base.options import Options
 from ..base.traits import MAX_STATES
 from ..base.units import is_unit
 from ..tables.cell_table import CellTable, Numbers
-from ..tables.cells import BLANKS
+from ..tables.cells import BLANKS, as_written
 from ..tables.labels import one_spelling
 
 _CODE = re.compile(r"\d+[^\W\d]|[^\W\d]{1,2}\d+|\d+\+|[<>]=?\d+")  # 27L, B2, 3+
@@ -49,7 +49,8 @@ def read_values(table: CellTable, name: str, options: Options, kind: str = "") -
             f"The column {name!r} holds numbers, but also {listed(numbers.texts, 3)}. Mend or "
             f"empty those cells or, if the values are classes, give {option('discrete', name)}."
         )
-    values = np.array(numbers.values, float)
+    is_single = numbers.values.dtype == np.float32 and not options.is_version_1
+    values = np.array(as_written(numbers.values) if is_single else numbers.values, float)
     for key, codes in options.missing.items():
         if find(key, [name]):
             hits = np.isin(values, codes)

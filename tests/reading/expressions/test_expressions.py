@@ -120,6 +120,7 @@ def test_a_single_test_needs_no_backticks(name):
         ({"derive": {"x": "gear + 1"}}, "holds text", "gear"),
         ({"derive": {"x": "a = high"}}, "holds numbers", "high"),
         ({"derive": {"x": "max(a, 0)"}}, "maximum", "max"),
+        ({"measure": {"v": "at(v, 0)"}}, "Unknown parameter 'v'", "v"),
         ({"derive": {"x": "gear = DWON"}}, "Did you mean 'DOWN'", "DWON"),
         ({"derive": {"x": "(hdg + hdg) / 2"}}, "a + (b - a) / 2", "+"),
         ({"derive": {"x": "moving_mean(a, 0)"}}, "above 0", "0"),
@@ -162,6 +163,7 @@ def test_formulas_that_cannot_be_used(options, words, log):
 
 
 WORDS = "a gear hdg 1 0 inf 'UP' ( ) , + - / ^ < = != and or not at( max( rate( integral( sqrt("
+WORDS += " time if( despike( moving_mean( quantile( time_of( running_integral( is_blank("
 
 
 @settings(max_examples=120, derandomize=True, deadline=None)

@@ -112,6 +112,8 @@ def test_units_travel_through_expressions(note_on):
 
 def test_single_precision_compares_as_it_was_written():
     log = pd.DataFrame({"t": T, "g": np.float32([1.6, -0.05, 1.1, 0.3] * 10)})
+    outcomes = pd.DataFrame({"id": [0], "y": np.float32([1.6])})
+    assert len(fs.read_dataset(log, outcomes, "y", where="y <= 1.6").y) == 1
     found = measures(log, hard="max(g) > 1.6", time="duration(g = -0.05)", peak="max(g)")
     assert found.iloc[0].tolist() == [False, 10, 1.6]
     assert not np.isnan(

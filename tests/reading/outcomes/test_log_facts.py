@@ -117,3 +117,16 @@ def test_censoring_from_a_measure_is_withheld_too(table):
     peaks = table.query("3 <= time <= 5").groupby("flight")["g"].max()
     assert data.censored.tolist() == (peaks < 1.1).tolist()
     assert data.curves.variables["g"].times[-1] == 2.5
+
+
+def test_a_sensor_that_ages_is_no_driver_of_an_outcome_that_drifts():
+    rng, days = np.random.default_rng(0), np.repeat(np.arange(120), 12)
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(86_400 * days + np.arange(1440) % 12, "s")
+    logs = pd.DataFrame({"flight": days, "time": times, "cause": rng.normal(size=120)[days]})
+    logs["aged"] = days / 30 + rng.normal(0, 0.3, 1440)
+    logs["cause"] += rng.normal(0, 0.2, 1440)
+    y = logs.groupby("flight")["cause"].mean() + np.arange(120) / 30 + rng.normal(0, 0.5, 120)
+    for order, drivers in [(None, {"cause"}), ("none", {"cause", "aged"})]:
+        data = fs.read_dataset(logs, y, "y", order=order)
+        result = fs.analyze(data.curves, data.y, steps=["drivers"], effort=0.2, n_jobs=1)
+        assert set(result.drivers) == drivers
