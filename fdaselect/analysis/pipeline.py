@@ -182,7 +182,7 @@ def analyze(
             sketch_of(usable),
             align_to_ids(y, given, "the target"),
             align_to_ids(groups, given, "the clusters"),
-            align_to_ids(order, given, "the order"),
+            align_to_ids(given.order if order is None else order, given, "the order"),
             task,
             align_to_ids(censored, given, "the censoring"),
         )

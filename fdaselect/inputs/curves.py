@@ -110,6 +110,9 @@ class Curves:
         other flights alike.
     bridged : dict of boolean arrays of shape (samples, times)
         For each curve in which a reader filled short gaps, the values that fill them.
+    order : ndarray of shape (samples,), or None
+        The dates of the logs, if a reader found the outcome to drift with them. `analyze` takes
+        them unless it is given another order.
     lookahead : dict of integer arrays of shape (samples, times)
         For each curve that a reader interpolated, how many steps after a value the last recorded
         sample behind it lies.
@@ -162,6 +165,7 @@ class Curves:
         self.reading_plan: dict[str, object] | None = None
         self.bridged: dict[str, NDArray[np.bool_]] = {}
         self.lookahead: dict[str, NDArray[np.integer[Any]]] = {}
+        self.order: NDArray[Any] | None = None
         self.branches: dict[str, Branch] = {}
         if angles is None:
             unread = [(name, c) for name, c in self.variables.items() if name not in own_units]
@@ -202,6 +206,7 @@ class Curves:
         chosen = self.with_data({**curves, **scalars}, ids=self.ids[at])
         chosen.bridged = {name: each[at] for name, each in self.bridged.items()}
         chosen.lookahead = {name: each[at] for name, each in self.lookahead.items()}
+        chosen.order = None if self.order is None else self.order[at]
         return chosen
 
     def select(self, names: Iterable[str]) -> Curves:
@@ -324,6 +329,7 @@ class Curves:
         curves.id_source, curves.reading_plan = self.id_source, self.reading_plan
         curves.branches = {name: each for name, each in self.branches.items() if name in data}
         shapes = {name: c.values.shape for name, c in curves.variables.items() if ids is None}
+        curves.order = self.order if ids is None else None
         curves.bridged = {n: v for n, v in self.bridged.items() if v.shape == shapes.get(n)}
         curves.lookahead = {n: v for n, v in self.lookahead.items() if v.shape == shapes.get(n)}
         return curves
