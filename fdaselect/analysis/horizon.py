@@ -59,7 +59,7 @@ def _score(
     """The held-out score of a whole elimination, and its standard error."""
     if not data:
         return study.outcome.chance_score, 0.0
-    curves = completed(given.with_data(data), study.outcome, study.request)
+    curves, _ = completed(given.with_data(data), study.outcome, study.request)
     earlier = on_curves(study, curves, N_FOLDS)
     rows, predicted = eliminate_variables(earlier, runner).held_out
     outcome = panel_of(earlier).judge.outcome.take(rows)

@@ -30,6 +30,7 @@ from .adjusting import as_shown
 from .description import describe_data, units_of
 from .drivers import find_drivers
 from .events import positive_class
+from .gaps import left_out
 from .horizon import find_horizon
 from .levels import compare_levels
 from .request import Request, as_groups, as_names
@@ -256,6 +257,8 @@ def _result(study: Study, found: Findings, y: ArrayLike, event: int | None, task
             "effort": request.effort,
             "random_state": request.seed,
         },
+        gaps=study.gaps,
+        left_out=left_out(curves),
         reading_plan=curves.reading_plan or {},
         versions={name: version(name) for name in _LIBRARIES},
         **found,

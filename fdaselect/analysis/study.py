@@ -14,13 +14,13 @@ from ..design import MIN_UNITS, Sketch
 from ..design.outcome import Outcome
 from ..execution.memory import check_memory
 from ..execution.threads import count_threads
-from ..features.cleaning import fill_from_other_samples
 from ..features.columns import describe_columns, learn_columns
 from ..features.projection import Projection
 from ..forest import Coded, rank_codes
 from ..inputs.curves import Curves
 from ..inputs.scalars import as_numbers, kind_of
 from ..preparation.cases import MIN_UNITS_TO_SPLIT, Cases
+from ..preparation.gaps import complete
 from ..preparation.table import code_frame
 from ..preparation.wild_samples import blank_wild_samples
 from ..selection.elimination import usable_columns
@@ -42,7 +42,7 @@ class Study:
     Attributes
     ----------
     curves : Curves
-        Usable and complete.
+        Usable and complete, each as far as it is observed.
     outcome : Outcome
         With the values that are learnt, such as the logarithms of a skewed number.
     learner : ForestLearner
@@ -54,6 +54,8 @@ class Study:
         What passes the threshold on all rows, and in each split.
     source : Curves
         The usable curves as they were given, of which these are the `source_rows`.
+    gaps : DataFrame
+        See `Result`.
     """
 
     request: Request
@@ -66,6 +68,7 @@ class Study:
     projections: dict[str, Projection]
     source: Curves
     source_rows: Rows
+    gaps: pd.DataFrame
 
     def thresholded(self, groups: Mapping[Name, Columns]) -> dict[Name, Columns]:
         """The groups with only the columns that pass on all rows."""
@@ -92,19 +95,22 @@ def sketch_of(curves: Curves) -> Sketch:
 
 def prepare(source: Curves, given: Cases, request: Request) -> Study:
     """From usable curves in the user's order of rows."""
-    curves = complete = completed(source[given.rows], given.outcome, request)
-    cases = given.tamed(curves.ids, lambda: _code(complete, [], request)[0].codes)
+    curves = every = source[given.rows]
+    cases = given.tamed(
+        curves.ids, lambda: _code(completed(every, given.outcome, request)[0], [], request)[0].codes
+    )
     tests = list(request.steps) != ["variables"]
     cases = cases.designed(MIN_UNITS if tests else MIN_UNITS_TO_SPLIT)
     outcome, rows = cases.outcome, np.flatnonzero(np.isin(given.rows, cases.rows))
     if len(rows) < len(curves):
         curves = curves[rows]
+    curves, gaps = completed(curves, outcome, request)
     curves = curves.with_data({name: curves.part(name) for name in curves.names}, notes=cases.notes)
     splits = make_splits(outcome, N_FOLDS, 0, request.rng("splits"))
     coded, columns, passed, projections = _code(curves, splits, request)
     learner = learner_of(coded, outcome, request)
     parts = outcome, splits, learner, columns, passed, projections
-    return Study(request, curves, *parts, source, given.rows[rows])
+    return Study(request, curves, *parts, source, given.rows[rows], gaps)
 
 
 def on_curves(study: Study, curves: Curves, n_splits: int | None = None) -> Study:
@@ -117,16 +123,16 @@ def on_curves(study: Study, curves: Curves, n_splits: int | None = None) -> Stud
     coded, columns, passed, projections = _code(curves, splits, request)
     learner = learner_of(coded, study.outcome, request)
     parts = study.outcome, splits, learner, columns, passed, projections
-    return Study(request, curves, *parts, study.source, study.source_rows)
+    return Study(request, curves, *parts, study.source, study.source_rows, study.gaps)
 
 
 def learner_of(coded: Coded, outcome: Outcome, request: Request) -> ForestLearner:
     return ForestLearner(coded, outcome, effort=request.effort, n_parts=_N_PARTS).adjusted()
 
 
-def completed(curves: Curves, outcome: Outcome, request: Request) -> Curves:
+def completed(curves: Curves, outcome: Outcome, request: Request) -> tuple[Curves, pd.DataFrame]:
     curves = blank_wild_samples(curves, outcome, request.rng("wild samples"))
-    return fill_from_other_samples(curves, request.rng("filling"))
+    return complete(curves, outcome, request.rng("filling"))
 
 
 def _code(

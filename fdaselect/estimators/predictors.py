@@ -20,7 +20,7 @@ from ..design.outcome import check_outcome
 from ..execution.blas import single_threaded_blas
 from ..families import Task
 from ..families.links import ClassLink
-from ..features.cleaning import drop_unusable, fill_from_other_samples
+from ..features.cleaning import drop_unusable
 from ..features.transformers import CurveFeatures, WaveletFeatures
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.estimator_input import CurveInputMixin, as_seed, require_target
@@ -28,6 +28,7 @@ from ..inputs.ids import align_to_ids
 from ..model.fitting import fit_predictor
 from ..model.predictor import Predictor
 from ..preparation.cases import MIN_ROWS, Cases
+from ..preparation.gaps import complete
 
 _MIN_UNITS = 2  # one to fit on, and one to hold out
 
@@ -86,7 +87,7 @@ class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
                 curves, outcome = curves[cases.rows], cases.designed(_MIN_UNITS).outcome
             if outcome.design.n_units < _MIN_UNITS:
                 raise InputError("All samples are in one cluster. Leave out `groups`.")
-            curves = fill_from_other_samples(curves, np.random.default_rng(seed))
+            curves, _ = complete(curves, outcome, np.random.default_rng(seed))
             features = self.features or WaveletFeatures()
             model = fit_predictor(curves, outcome, features, (seed,), self.n_jobs)
         self._keep(model.on_grids_of(given))

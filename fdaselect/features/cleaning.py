@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Floats, Rows
+from ..core.aliases import Floats
 from ..core.errors import InputError
 from ..core.notes import Note, NoteKind
 from ..inputs.curves import Curves
@@ -53,8 +53,8 @@ def drop_unusable(curves: Curves) -> Curves:
     return curves.with_data(usable, notes=notes)
 
 
-def _note(kind: NoteKind, message: str, names: Sequence[str], ids: Sequence[str] = ()) -> Note:
-    return Note(kind, message, ids=tuple(ids), variables=tuple(names))
+def _note(kind: NoteKind, message: str, names: Sequence[str]) -> Note:
+    return Note(kind, message, variables=tuple(names))
 
 
 def median_curve(values: Floats) -> Floats:
@@ -82,40 +82,25 @@ def fill_gaps(values: Floats, stand_ins: Floats) -> Floats:
 
 
 def fill_from_other_samples(curves: Curves, rng: np.random.Generator) -> Curves:
-    """Fill what is missing from samples drawn at random.
+    """Fill what is missing from samples drawn at random (a hot deck).
 
     A fixed filler would let a forest see which samples lack a channel, and so give importance to
     a sensor that only some aircraft have.
     """
-    data, missing = {}, {}
+    data = {name: curves.part(name) for name in curves.names}
     for name in sorted(curves.names):
-        values, data[name] = curves.values_of(name), curves.part(name)
-        n_missing = pd.isna(values).reshape(len(curves), -1).sum(axis=1)
-        if not n_missing.any():
+        values = curves.values_of(name)
+        missing = pd.isna(values).reshape(len(curves), -1)
+        if not missing.any():
             continue
-        fullest = np.flatnonzero(n_missing <= np.quantile(n_missing, _DONOR_SHARE))
-        donors = np.where(n_missing > 0, rng.choice(fullest, len(curves)), np.arange(len(curves)))
-        if name in curves.variables:
-            stand_ins = fill_gaps(values, median_curve(values))[donors]
-            data[name] = replace(curves.variables[name], values=fill_gaps(values, stand_ins))
-        else:
-            data[name] = curves.scalars[name].iloc[donors]
-        missing[name] = n_missing
-    notes = [_filled_note(curves, missing)] if missing else []
-    return curves.with_data({name: data[name] for name in curves.names}, notes=notes)
-
-
-def _filled_note(curves: Curves, missing: dict[str, Rows]) -> Note:
-    """`missing` counts, by variable, the missing values of each sample."""
-    by_extent: dict[str, list[str]] = {}
-    for name in sorted(missing, key=lambda name: -np.count_nonzero(missing[name])):
-        share = missing[name].sum() / curves.values_of(name).size
-        n_samples = np.count_nonzero(missing[name])
-        extent = f"{n_samples} of {len(curves)} samples ({share:.1%} of the values)"
-        by_extent.setdefault(extent, []).append(name)
-    where = "; ".join(f"{', '.join(names)} in {extent}" for extent, names in by_extent.items())
-    message = (
-        f"Wholly or partly missing: {where}. These were filled from other samples drawn at "
-        "random, so that their absence says nothing about the outcome."
-    )
-    return _note("filled", message, list(missing), curves.ids[sum(missing.values()) > 0].tolist())
+        absent, donors = missing.all(axis=1), np.arange(len(curves))
+        donors[absent] = np.resize(rng.permutation(donors[~absent]), absent.sum())
+        if name in curves.scalars:
+            data[name] = data[name].iloc[donors]
+            continue
+        counts = missing.sum(axis=1)
+        fullest = np.flatnonzero(counts <= np.quantile(counts[~absent], _DONOR_SHARE))
+        stand_ins = fill_gaps(values[fullest], median_curve(values))
+        filled = fill_gaps(values, rng.choice(stand_ins, len(curves)))
+        data[name] = replace(data[name], values=filled[donors])
+    return curves.with_data(data)

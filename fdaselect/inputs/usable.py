@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..core.aliases import Mask
+
 MAX_MISSING_SHARE = 0.5  # beyond it, a variable would be more filler than record
+_OBSERVED_SHARES = (0.25, 1 - MAX_MISSING_SHARE)  # of the samples, at either end of a curve
 
 
 class Flaw(Enum):
@@ -27,6 +30,16 @@ def is_flag(values: NDArray[Any]) -> bool:
     return bool(missing.any()) and pd.unique(values[~missing]).tolist() == [1]
 
 
+def observed_span(missing: Mask) -> slice:
+    """The times of a curve (samples, times) without those ends that few samples reach."""
+    present = missing[~missing.all(axis=1)]
+    for least in _OBSERVED_SHARES if present.any() else ():
+        times = np.flatnonzero(present.mean(axis=0) <= 1 - least)
+        if len(times) > 1 and present[:, times[0] : times[-1] + 1].mean() <= MAX_MISSING_SHARE:
+            return slice(times[0], times[-1] + 1)
+    return slice(None)
+
+
 def flaw_of(values: NDArray[Any]) -> Flaw | None:
     """What makes a curve (samples, times) or a scalar (samples,) unusable, if anything."""
     missing = pd.isna(values)
@@ -34,6 +47,9 @@ def flaw_of(values: NDArray[Any]) -> Flaw | None:
         return Flaw.EMPTY
     if is_flag(values):
         return None
+    if values.ndim == 2 and missing.any():
+        span = observed_span(missing)
+        values, missing = values[:, span], missing[:, span]
     if missing.mean() > MAX_MISSING_SHARE:
         return Flaw.SPARSE
     if values.ndim == 1:

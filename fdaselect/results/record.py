@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -104,6 +104,8 @@ class Record:
             "variable start end kind direction limit hits n_events false_alarms n_others"
         )
     )
+    gaps: pd.DataFrame = field(default_factory=_empty("variable group filled start end p_value"))
+    left_out: Sequence[str] = field(default_factory=list)
     horizon: pd.DataFrame = field(default_factory=_empty("time score se"))
     work: pd.DataFrame = field(
         default_factory=_empty("step task stage n_groups n_forests n_trees n_iterations")

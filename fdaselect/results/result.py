@@ -71,6 +71,13 @@ class Result(Record):
         if the curves did not come from files.
     notes : tuple of Note
         What was dropped, filled or changed, and what calls for caution.
+    left_out : list of str
+        The variables that were dropped. The notes say why.
+    gaps : DataFrame
+        If values were missing, one row per `variable`, with its bundle or itself as `group`.
+        `filled` is the share of its values that were missing, or were set aside to balance the
+        gaps. `start` and `end` bound what was used of a curve that was cut. `p_value`
+        (family-wise) tests whether the gaps go with the outcome.
     variables : DataFrame
         One row per variable, scalar or bundle, rank 1 first. `selected` and `frequency` come from
         the `variables` step, `p_value`, `p_fdr` and `p_fwer` from the `test` step. The `drivers`

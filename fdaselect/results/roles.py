@@ -8,6 +8,9 @@ from .record import Record
 
 KNOWN, DRIVES, STANDS_IN = "allowed for", "drives", "stands in for"
 GOES_ALONG, RELATED, NOTHING = "goes along with", "related, adds nothing", "shows nothing"
+NOT_ASSESSABLE = "not assessable"
+
+_MUCH_FILLED = 0.2  # of the values; a correlation may then lose a fifth, and a test much power
 
 
 def adjusted_for(result: Record) -> list[str]:
@@ -33,11 +36,23 @@ def found_variables(result: Record) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def filled_shares(result: Record) -> pd.Series[float]:
+    """By variable or bundle. Empty if nothing was missing."""
+    return result.gaps["filled"].astype(float).groupby(result.gaps["group"]).mean()
+
+
+def not_assessable(result: Record) -> list[str]:
+    """The variables that no step found, and that are too much filled for that to mean anything."""
+    shares, settled = filled_shares(result), {*found_variables(result), *adjusted_for(result)}
+    return [name for name in shares.index[shares >= _MUCH_FILLED] if name not in settled]
+
+
 def roles_of(result: Record) -> pd.DataFrame:
     """By variable, its `role` and the `driver` to which that refers. Empty without that step."""
     rows = {}
     if "p_driver" in result.variables:
         known, drivers, found = adjusted_for(result), result.drivers, found_variables(result)
+        filled = not_assessable(result)
         table = result.variables[["variable", "stands_in_for", "goes_with"]]
         for name, replaced, goes_with in table.to_numpy():
             resembled = goes_with or result.resembles.get(name)
@@ -48,12 +63,12 @@ def roles_of(result: Record) -> pd.DataFrame:
             elif name in found:
                 rows[name] = (GOES_ALONG, resembled) if resembled in drivers else (RELATED, "")
             else:
-                rows[name] = NOTHING, ""
+                rows[name] = NOT_ASSESSABLE if name in filled else NOTHING, ""
     return pd.DataFrame(list(rows.values()), index=list(rows), columns=["role", "driver"])
 
 
 def roles_in_words(result: Record) -> dict[str, str]:
     """The drivers first, and last those that show nothing."""
-    order = [DRIVES, STANDS_IN, KNOWN, GOES_ALONG, RELATED, NOTHING]
+    order = [DRIVES, STANDS_IN, KNOWN, GOES_ALONG, RELATED, NOT_ASSESSABLE, NOTHING]
     rows = sorted(roles_of(result).itertuples(), key=lambda row: order.index(str(row.role)))
     return {str(name): f"{role} {driver}".rstrip() for name, role, driver in rows}

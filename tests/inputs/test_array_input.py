@@ -14,10 +14,12 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import fdaselect as fs
-from fdaselect.features.cleaning import drop_unusable, fill_from_other_samples
+from fdaselect.design.outcome import check_outcome
+from fdaselect.features.cleaning import drop_unusable
 from fdaselect.forest import rank_codes
 from fdaselect.inputs.ids import align_to_ids
 from fdaselect.inputs.scalars import as_columns, kind_of
+from fdaselect.preparation.gaps import complete
 from fdaselect.preparation.table import code_frame
 from fdaselect.simulate import smooth_curves
 
@@ -361,7 +363,8 @@ def test_notes_say_each_fact_once(rng):
     data = {name: rng.normal(size=(20, 8)) for name in IDS}
     data["a"][0] = data["b"][0] = data["c"][1:3] = np.nan
     data |= {"k1": np.ones((20, 8)), "k2": np.zeros(20), "e": np.full((20, 8), np.nan)}
-    empty, constant, filled = fill_from_other_samples(drop_unusable(fs.Curves(data)), rng).notes
+    outcome = check_outcome(rng.normal(size=20), 20)
+    empty, constant, filled = complete(drop_unusable(fs.Curves(data)), outcome, rng)[0].notes
     assert (empty.variable, empty.message) == ("e", "e was left out because it is empty.")
     assert constant.message == "k1, k2 were left out because they are constant."
     assert "c in 2 of 20 samples (10.0% of the values); a, b in 1 of 20" in filled.message

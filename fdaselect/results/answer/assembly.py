@@ -6,7 +6,7 @@ from ..axis import is_after_zero, is_around_zero, zero_name
 from ..record import Record
 from ..roles import found_variables
 from ..steps import steps_run
-from . import drivers, places, prediction, sizes, statistics
+from . import drivers, gaps, places, prediction, sizes, statistics
 from .phrases import counted, sample_size
 from .reconciling import disagreements, rankings
 
@@ -46,6 +46,7 @@ def lead(result: Record) -> list[str]:
         *(sizes.sentences(result) if "intervals" in steps else ()),
         *prediction.bands(result),
         *(drivers.others(result) if has_drivers else places.regions(result)),
+        *gaps.limits(result),
         *prediction.score(result),
         *prediction.rule(result),
         *prediction.horizon(result),
@@ -70,7 +71,10 @@ def details(result: Record) -> list[str]:
 def basis(result: Record) -> list[str]:
     if not steps_run(result):
         return []
-    sentences = [f"This rests on {sample_size(result)}. {result.design}".rstrip()]
+    sentences = [
+        f"This rests on {sample_size(result)}. {result.design}".rstrip(),
+        *gaps.extent(result),
+    ]
     rarest = min(result.class_counts.items(), key=lambda item: item[1], default=("", _FEW))
     if rarest[1] < _FEW:
         few = f"{counted(rarest[1], 'sample')} of the class {rarest[0]}"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..record import ALL_VARIABLES, Record
-from ..roles import forced, found_variables
+from ..roles import forced, found_variables, not_assessable
 from ..wording import band_name, is_vibration, number, periods, verdicts
 from .phrases import beyond, capitalised, counted, names_of, percent, sample_size
 
@@ -29,7 +29,7 @@ def _selection(result: Record) -> Iterator[str]:
             f"No variable is selected for {result.target}: no set of the "
             f"{counted(n_all, 'variable')} predicted it clearly better than guessing."
         )
-        if not found_variables(result):
+        if not (found_variables(result) or not_assessable(result)):
             yield (
                 "Either these variables say nothing about the outcome, or the effect is too weak "
                 f"to show in {sample_size(result)}."
