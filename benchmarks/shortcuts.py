@@ -8,7 +8,7 @@ import numpy as np
 from common import main, repeat, show
 
 import fdaselect as fs
-from fdaselect.forest import growing
+from fdaselect.selection import shadow_forests
 
 
 def additive(rng, n_rows, n_columns):
@@ -42,11 +42,11 @@ def test(rng, **options):
     return {"true": (p_values[matters] <= 0.05).sum(), "false": (p_values[~matters] <= 0.05).sum()}
 
 
-def large_test(rng, size=0.1, depth=growing._SHALLOW_LARGE_DEPTH, **options):
+def large_test(rng, size=0.1, depth=shadow_forests._DEPTH, **options):
     """Twelve effects that are each near the limit of detection, and eight columns of noise."""
     X = rng.normal(size=(2000, 20))
     y = size * X[:, :12].sum(axis=1) + rng.normal(size=2000)
-    with patch.object(growing, "_SHALLOW_LARGE_DEPTH", depth):
+    with patch.object(shadow_forests, "_DEPTH", depth):
         found = fs.ShadowVIMP(n_jobs=1, **options).fit(X, y).table_["p_fwer"].to_numpy() <= 0.05
     return {"true": found[:12].sum(), "false": found[12:].sum()}
 
@@ -74,7 +74,7 @@ CASES = {  # name: (measure, data sets, {variant: options})
     "large_test": (
         large_test,
         12,
-        {"default": {}, "any depth": {"depth": 2000}, "120 iterations": {"n_iterations": 120}},
+        {"default": {}, "depth 10": {"depth": 10}, "120 iterations": {"n_iterations": 120}},
     ),
     "large_null": (large_null, 100, {"default": {}}),
 }

@@ -4,20 +4,18 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 from ..core.aliases import Floats, Rows
 from ..core.linear import standardised
 from ..core.notes import Note
 from ..design.outcome import Outcome
+from ..families.family import LEAK_SHARE
 from ..inputs.curves import Curves
 from ..inputs.scalars import as_columns, kind_of
 
 _TWIN_CORRELATION = 0.95
 _TWIN_TIMES = 64
-_LEAK_SHARE = 0.98
 _CLUSTER_SHARE = 0.8
-_MIN_SEPARATED_ROWS = 10
 
 
 def _numbers(curves: Curves, name: str) -> Floats:
@@ -61,17 +59,8 @@ def _share_between(values: Floats, labels: Rows | pd.Series) -> float:
 def _copy_of_target(curves: Curves, name: str, outcome: Outcome) -> int | None:
     """The column of a variable that gives the target away, if there is one."""
     if name in curves.scalars and kind_of(curves.scalars[name]) == "category":
-        return 0 if _share_between(outcome.targets, curves.scalars[name]) >= _LEAK_SHARE else None
-    values = _numbers(curves, name)
-    if outcome.classes:
-        by_class = pd.DataFrame(values).groupby(outcome.strata)
-        lowest, highest = np.sort(by_class.min(), axis=0), np.sort(by_class.max(), axis=0)
-        separated = (lowest[1:] > highest[:-1]).all(axis=0) & (len(values) >= _MIN_SEPARATED_ROWS)
-        return int(separated.argmax()) if separated.any() else None
-    shares = np.square(standardised(outcome.values) @ standardised(values) / len(values))
-    best = int(shares.argmax())
-    ranks = standardised(rankdata(np.c_[values[:, best], outcome.values], axis=0))
-    return best if max(shares[best], ranks.prod(axis=1).mean() ** 2) >= _LEAK_SHARE else None
+        return 0 if _share_between(outcome.targets, curves.scalars[name]) >= LEAK_SHARE else None
+    return outcome.family.given_away_by(_numbers(curves, name))
 
 
 def find_cautions(curves: Curves, outcome: Outcome) -> list[Note]:

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 
 from ..core.aliases import Doubles, Rows
 from ..core.errors import InputError
-from .shuffles import draw_donors
+from .shuffles import stages_of
 from .sketch import Sketch, intraclass_correlation, outcome_is_serial, variance_ratio
 from .structure import Design, indicators, renumbered
 
@@ -23,7 +23,7 @@ _MAX_KNOTS = 100  # the search for intervals holds them as dense columns
 _PAIRED_RATIO = 0.25  # of the variation between units that chance alone would give
 _LARGE_CORRELATION = 0.2  # below this, a comparison within units adds little to the overall one
 _MAX_CORRELATION = 0.99  # rounding must not pass for precise information within units
-_MAX_RETAINED = 0.4  # of the outcome's pattern; a shuffle that keeps more has little power
+_COURSE_RATIO = 3.0  # times the variation between stages that chance alone would give
 _LENIENT, _STRICT = 0.05, 0.001  # a needless precaution costs little, a needless warning more
 _CLEARLY_SHORTER = 0.9  # a path that is fitted to the rows is a little shorter by chance
 _NOTHING_LEFT = 1e-6
@@ -93,7 +93,11 @@ def _of_clusters(
         has_offsets=len(units) - design.n_units >= MIN_UNITS
         and max(correlation, sketch.greatest_correlation(units)) > _LARGE_CORRELATION,
     )
-    return replace(design, rotates=_retained(design, targets) > _MAX_RETAINED)
+    if design.sequence is None:
+        return design
+    stages = renumbered(stages_of(design))
+    is_common = variance_ratio(design.within(design.adjust(targets)), stages) > _COURSE_RATIO
+    return replace(design, stages=stages if is_common else None)
 
 
 def _sequence(
@@ -112,13 +116,6 @@ def _sequence(
         lengths = [sketch.path_length(units, each, serial) for each in (by_curves, by_outcome)]
         return by_curves if lengths[0] < _CLEARLY_SHORTER * lengths[1] else by_outcome
     return by_curves if outcome_is_serial(targets, units, by_curves, _LENIENT) else None
-
-
-def _retained(design: Design, targets: Doubles) -> float:
-    """The correlation, within units, of the outcome with its shuffled self."""
-    pattern, rng = design.within(targets), np.random.default_rng(0)
-    shuffled = np.mean([pattern[draw_donors(design, rng, within=True)] for _ in range(20)], axis=0)
-    return float((pattern * shuffled).sum() / np.square(pattern).sum())
 
 
 def _of_series(blocks: Rows, order: Doubles, copies: Rows) -> Design:

@@ -6,6 +6,7 @@ from ..core.aliases import Rows
 from .structure import Design
 
 _SIMILAR_SET = 5  # units of neighbouring sizes; in fewer, too many would be their own donors
+_MAX_STAGES = 16  # leave 1 / 256 of the variance of a trend within them
 
 
 def draw_donors(design: Design, rng: np.random.Generator, *, within: bool = False) -> Rows:
@@ -19,6 +20,13 @@ def draw_donors(design: Design, rng: np.random.Generator, *, within: bool = Fals
     return _exchange_units(
         design, _similar_units(design, rng) if within else _any_units(design, rng), rng
     )
+
+
+def stages_of(design: Design) -> Rows:
+    """Which part of its unit's sequence each row lies in. A shuffle keeps or mirrors that."""
+    position, sizes = _line_up(design.units, design.sequence)[2], design.sizes
+    n_stages = min(int(np.median(sizes[design.units])), _MAX_STAGES)
+    return np.asarray((2 * position + 1) * n_stages // (2 * sizes[design.units]))
 
 
 def _any_units(design: Design, rng: np.random.Generator) -> Rows:
@@ -58,9 +66,8 @@ def _exchange_units(design: Design, donor_of: Rows, rng: np.random.Generator) ->
     if design.sequence is None:
         lined_up = np.lexsort((rng.random(len(units)), units))
     else:
-        # Reversal breaks a common course, such as ageing, and keeps each unit's own drift.
+        # Reversal breaks a common trend, such as ageing, and keeps each unit's own drift.
         share = np.where((rng.random(n_units) < 0.5)[units], 1 - share, share)
-        share = share + design.rotates * rng.random(n_units)[units]
     donors = donor_of[units]
     return np.asarray(lined_up[starts[donors] + (share % 1 * sizes[donors]).astype(np.intp)])
 

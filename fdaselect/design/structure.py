@@ -35,9 +35,9 @@ class Design:
         are exchangeable.
     is_series : bool
         Whether `sequence` runs through whole blocks, and not through single units.
-    rotates : bool
-        Whether a shuffle must rotate a unit's sequence, because reversing it would leave the
-        outcome's pattern in place.
+    stages : array of shape (rows,) or None
+        If the outcome runs a like course in every unit, as the life left does: how far along its
+        unit's sequence each row is.
     nuisance : sparse array of shape (rows, columns) or None
         What every step allows for: the blocks' levels, and smooth trends in time.
     correlation : float
@@ -59,7 +59,7 @@ class Design:
     contrast: Contrast = "between"
     sequence: Rows | None = None
     is_series: bool = False
-    rotates: bool = False
+    stages: Rows | None = None
     nuisance: sparse.csr_array | None = None
     correlation: float = 0.0
     has_offsets: bool = False
@@ -96,6 +96,7 @@ class Design:
             units=renumbered(self.units[rows]),
             blocks=renumbered(self.blocks[rows]),
             sequence=None if self.sequence is None else self.sequence[rows],
+            stages=None if self.stages is None else self.stages[rows],
             nuisance=None if self.nuisance is None else self.nuisance[rows],
         )
 

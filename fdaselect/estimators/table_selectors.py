@@ -233,14 +233,15 @@ class ShadowVIMP(_GroupSelector):
     n_trees : int or "auto", default="auto"
         Trees per forest.
     n_iterations : int or "auto", default="auto"
-        Iterations of the last stage.
+        Iterations of each stage after any pre-selection.
     preselection : sequence of (int, float) or "auto", default="auto"
-        `(iterations, level)` for each earlier stage; `()` for none.
+        `(iterations, level)` for each earlier stage; `()` for none. "auto" drops hopeless groups
+        between the rounds.
     method : {"auto", "pooled", "per_group", "leave_one_out", "tail"}, default="auto"
         As in `shadow_p_values`. The default recipe uses "tail". The paper's always pools in
         pre-selection.
     max_features : int, float, "sqrt", "auto" or None, default="auto"
-        Columns tried per split, among originals and shadows.
+        Columns tried per split, among originals and shadows; see `GroupRFE`.
     task : {"auto", "regression", "classification"}, default="auto"
         As in `analyze`.
     n_jobs : int or None, default=-1
@@ -257,7 +258,7 @@ class ShadowVIMP(_GroupSelector):
         z of each group (`original`) and of its `shadow`, by `stage` and `iteration`.
     stages_ : DataFrame
         By stage, the groups, the iterations, the forests in each iteration and the trees in each
-        forest. The default recipe's first stage is a pilot.
+        forest. Groups that pass Holm at 0.001 leave the default recipe's later stages.
     design_ : str
         The study design that was assumed, in plain words.
     notes_ : tuple of Note

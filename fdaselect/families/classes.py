@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
-from ..core.aliases import Doubles, Mask, Rows
+from ..core.aliases import Doubles, Floats, Mask, Rows
 from ..core.errors import InputError, listed, unknown
 from .family import MIN_CLASS_ROWS, MIN_EVENTS, Contrast, EffectScale, Family, Suspects
 from .links import ClassLink, Link
@@ -58,6 +59,13 @@ class Classes(Family):
     @property
     def counts(self) -> Rows:
         return np.bincount(self.codes, minlength=len(self.classes))
+
+    def given_away_by(self, columns: Floats) -> int | None:
+        """The first column in which no two classes overlap."""
+        by_class = pd.DataFrame(columns).groupby(self.codes)
+        lowest, highest = np.sort(by_class.min(), axis=0), np.sort(by_class.max(), axis=0)
+        separated = (lowest[1:] > highest[:-1]).all(axis=0)
+        return int(separated.argmax()) if separated.any() else None
 
     def suspects(self) -> list[Suspects]:
         """Stray classes. One of only two is the study itself, however rare."""

@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
+from scipy.stats import rankdata
 
-from ..core.aliases import Doubles, Mask, Rows
+from ..core.aliases import Doubles, Floats, Mask, Rows
 from ..core.errors import InputError, option
+from ..core.linear import standardised
 from .links import Link, NumberLink
 from .losses import Loss, SquaredError
 from .metrics import Metric, RSquared
@@ -24,6 +26,9 @@ MIN_CLASS_ROWS = 5
 
 MIN_EVENTS = 3
 """Fewer rows cannot be predicted beyond chance, nor validated."""
+
+LEAK_SHARE = 0.98
+"""Of the outcome's variance. A single number that explains more is likely a copy of it."""
 
 
 class Suspects(NamedTuple):
@@ -100,6 +105,10 @@ class Family(ABC):
         """A number that runs through the classes, where they have an order."""
         return None
 
+    def forest_targets(self) -> list[Doubles | None]:
+        """What the shadow test gives a forest each: a number, or None for the classes."""
+        return [self.response()]
+
     def transformed(self, allow_ratios: bool) -> Family:
         """The same outcomes on the scale that suits their distribution."""
         return self
@@ -107,6 +116,14 @@ class Family(ABC):
     def reading(self) -> str:
         """A sentence on how the outcomes were read, or "" where that goes without saying."""
         return ""
+
+    def given_away_by(self, columns: Floats) -> int | None:
+        """The column that all but equals the outcome, or its ranks, if there is one."""
+        values = self.response()
+        shares = np.square(standardised(values) @ standardised(columns) / len(values))
+        best = int(shares.argmax())
+        ranks = standardised(rankdata(np.c_[columns[:, best], values], axis=0))
+        return best if max(shares[best], ranks.prod(axis=1).mean() ** 2) >= LEAK_SHARE else None
 
     def suspects(self) -> list[Suspects]:
         return []

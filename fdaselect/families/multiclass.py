@@ -18,6 +18,10 @@ class Multiclass(Classes):
 
     name: ClassVar[str] = "multiclass"
 
+    def forest_targets(self) -> list[Doubles | None]:
+        trend = self.trend()
+        return [None] if trend is None else [None, trend]
+
     def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
         """An indicator of each class. The test's own projection is their linear fit."""
         indicators = standardised(np.eye(len(self.classes))[self.codes])

@@ -19,9 +19,6 @@ from .splitting import MAX_UNSCREENED
 from .state import TILE, Problem, Totals, Workspace, allocate_totals, allocate_workspace
 
 _MIN_SPLIT = 5  # as in the reference implementations
-_SHALLOW_PARTS = 10  # smaller nodes add only noise to a test's z
-# On noise, splits peel a few rows at a time off a large node, hundreds of times over.
-_SHALLOW_LARGE_DEPTH = 10
 _COLUMNS_PER_VISIT = 180  # screening so many columns costs as much as passing a row on
 _CODES_PER_VISIT = 100  # and so does copying so many codes into a pool
 _CALL_WORK = (250_000, 5_000_000)  # enough to hide Python's share, and little enough for Ctrl-C
@@ -86,18 +83,17 @@ def grow_forest(
     response: Doubles | None = None,
     donors: Rows | None = None,
     max_rows: int | None = None,
-    shallow: bool = False,
+    max_depth: int | None = None,
     n_parts: int = 0,
     n_jobs: int | None = 1,
 ) -> ForestMeasures:
     """Grow trees on `columns`, and measure each of `groups`, given as positions in `columns`.
 
     A column may be listed more than once. Column `j + n_columns` is the shadow of column `j`:
-    each row reads it from its row in `donors`. `response` is fitted in place of the outcome.
+    each row reads it from its row in `donors`. The number `response` is fitted in place of the
+    outcome.
 
-    With `n_parts`, a node that holds less than one such part of the rows is a leaf. `shallow` trees
-    are for tests and not for prediction. They stop at a tenth of the rows, and fit two classes as
-    the numbers 0 and 1; both take much noise out of z.
+    With `n_parts`, a node that holds less than one such part of the rows is a leaf.
     """
     problem, centre, scale = _pose(
         coded,
@@ -110,8 +106,8 @@ def grow_forest(
         response,
         donors,
         max_rows,
-        shallow,
-        _SHALLOW_PARTS if shallow else n_parts,
+        max_depth,
+        n_parts,
     )
     totals = _grow(problem, len(groups), n_trees, seed, n_jobs)
 
@@ -183,14 +179,14 @@ def _pose(
     response: Doubles | None = None,
     donors: Rows | None = None,
     max_rows: int | None = None,
-    shallow: bool = False,
+    max_depth: int | None = None,
     n_parts: int = 0,
 ) -> tuple[Problem, float, float]:
     """What the kernel reads, and the centre and scale that were taken out of the outcome."""
     rows = np.arange(len(outcome))
     training = rows if training is None else training
     quota = outcome.quota(training, max_rows)
-    n_classes = 0 if shallow and len(outcome.classes) == 2 else len(outcome.classes)
+    n_classes = len(outcome.classes) if response is None else 0
     min_split = 1 if n_classes else _MIN_SPLIT
     if n_parts:
         # A rare class must be able to get leaves of its own, but not each of very many.
@@ -225,7 +221,7 @@ def _pose(
         group_ids=_frozen(group_of_member[np.argsort(members, kind="stable")]),
         n_tried=int(min(max(n_tried, 1), len(columns))),
         min_split=min_split,
-        max_large_depth=_SHALLOW_LARGE_DEPTH if shallow else len(outcome),
+        max_depth=max_depth or len(outcome),
     )
     return problem, centre, scale
 

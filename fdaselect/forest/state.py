@@ -42,7 +42,7 @@ class Problem(NamedTuple):
     group_ids: Indices
     n_tried: int
     min_split: int  # a node of this weight or less is a leaf
-    max_large_depth: int  # a large node this deep is a leaf
+    max_depth: int  # and so is a node this deep
 
 
 class Pool(NamedTuple):

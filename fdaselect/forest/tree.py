@@ -8,8 +8,6 @@ from .sampling import Random
 from .splitting import best_split
 from .state import N_CODES, Indices, Pool, Problem, Search, Tree
 
-_LARGE_ROWS = 256
-
 
 @inner
 def partition(pool: Pool, tree: Tree, rows: Indices, node: int) -> tuple[int, int]:
@@ -81,8 +79,7 @@ def grow_tree(
         node = tree.stack[n_waiting]
         rows = tree.bag[tree.start[node] : tree.end[node]]
         slot, threshold = -1, 0
-        too_deep = len(rows) > _LARGE_ROWS and tree.depth[node] >= problem.max_large_depth
-        if not (too_deep or _is_light(problem, pool, rows)):
+        if tree.depth[node] < problem.max_depth and not _is_light(problem, pool, rows):
             packed = pack_node(problem, pool, search, rows)
             if packed.n_outputs:
                 slot, threshold = best_split(problem, pool, search, packed, random)

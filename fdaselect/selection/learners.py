@@ -11,11 +11,12 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from ..core.aliases import Columns, Floats, MaxFeatures, Rows
+from ..core.aliases import Columns, Doubles, Floats, MaxFeatures, Rows
 from ..core.errors import InputError
 from ..design.outcome import Outcome
 from ..execution.runner import Runner
 from ..forest import Coded, ForestMeasures, Nodes, grow_forest, grow_nodes, rank_codes, tree_work
+from .shadow_rows import shadow_source
 from .splits import Split
 
 MAX_ROWS_PER_TREE = 8000
@@ -90,12 +91,13 @@ class ForestLearner:
 
     @cached_property
     def within(self) -> ForestLearner:
-        """With the columns, and a numeric outcome, as departures from their unit's mean."""
-        centre = self.outcome.design.within
-        outcome = self.outcome
-        if not outcome.classes:
-            outcome = replace(outcome, values=centre(outcome.targets)[:, 0])
-        return replace(self, coded=_recoded(self.coded, centre), outcome=outcome)
+        """With the columns as departures from their unit's mean."""
+        return replace(self, coded=_recoded(self.coded, self.outcome.design.within))
+
+    @cached_property
+    def with_donors(self) -> Coded:
+        """The codes, followed by any further rows that `draw_shadow_rows` names."""
+        return Coded(shadow_source(self.coded.codes, self.outcome.design), self.coded.categorical)
 
     def assess(
         self, groups: Sequence[Columns], split: Split, seed: np.random.SeedSequence
@@ -112,10 +114,12 @@ class ForestLearner:
         effort: float | None = None,
         n_jobs: int | None = 1,
         n_groups: int = 1,
+        response: Doubles | None = None,
     ) -> ForestMeasures:
         """As `assess`, for groups that are positions in `columns` and may overlap.
 
-        The columns come from `n_groups` disjoint groups, such as variables.
+        The columns come from `n_groups` disjoint groups, such as variables. `response` is fitted
+        in place of the outcome.
         """
         # The forests on all rows give the reported ranking, so they get more trees.
         effort = effort or (1 if len(split.held_out) else 3)
@@ -130,6 +134,7 @@ class ForestLearner:
             seed=seed,
             training=split.training,
             held_out=split.held_out,
+            response=response,
             max_rows=MAX_ROWS_PER_TREE,
             n_parts=self.n_parts,
             n_jobs=n_jobs,

@@ -101,33 +101,27 @@ class Comparison:
             weight, pull = _shrinkage(departures, own)
             own, others = own * pull, own * pull * (others / own) ** weight
             self._freedom /= max(weight**2, 1 / len(own))
-        self._sd = np.sqrt(own)
-        self.scores: Doubles = (self._median - self._mean) / np.where(own > 0, self._sd, np.inf)
+        sd = np.sqrt(own)
+        self.scores: Doubles = (self._median - self._mean) / np.where(own > 0, sd, np.inf)
         if method in ("leave_one_out", "tail"):
             pool = departures[:, self._varies] * n / (n - 1) / np.sqrt(others[:, self._varies])
         else:
-            pool = departures[:, self._varies] / self._sd[self._varies]
+            pool = departures[:, self._varies] / sd[self._varies]
         self._pool = np.sort(pool, axis=None)
 
-    @property
-    def _error(self) -> Doubles:
-        """The standard error of each score."""
-        return np.asarray(np.sqrt(1 / len(self._shadow) + self.scores**2 / (self._freedom + 2)))
+    def best_p_values(self) -> Doubles:
+        """The least that more work could give: a standard error more, and a pool without limit."""
+        error = np.sqrt(1 / len(self._shadow) + self.scores**2 / (self._freedom + 2))
+        return np.where(self._used, ndtr(-self.scores - error), 1.0)
 
-    def best_p_values(self, errors: float) -> Doubles:
-        """The least that more iterations could give, since a small pool makes a p-value large."""
-        return np.asarray(
-            np.minimum(self.p_values(errors), ndtr(-self.scores - errors * self._error))
-        )
-
-    def p_values(self, errors: float = 0.0) -> Doubles:
-        """Ties count against a group. `errors` first moves each score by so many of its own."""
-        n, size, shift = len(self._shadow), len(self._pool), errors * self._error
-        own = (1 + (self._shadow >= self._median + shift * self._sd).sum(axis=0)) / (1 + n)
-        pooled = (1 + size - np.searchsorted(self._pool, self.scores + shift)) / (1 + size)
+    def p_values(self) -> Doubles:
+        """Ties count against a group."""
+        n, size = len(self._shadow), len(self._pool)
+        own = (1 + (self._shadow >= self._median).sum(axis=0)) / (1 + n)
+        pooled = (1 + size - np.searchsorted(self._pool, self.scores)) / (1 + size)
         if self._method == "tail":
-            student = np.maximum(stdtr(self._freedom, -self.scores - shift), _SMALLEST_P)
-            p_values = np.maximum(self._with_tail(self.scores + shift, pooled), student)
+            student = np.maximum(stdtr(self._freedom, -self.scores), _SMALLEST_P)
+            p_values = np.maximum(self._with_tail(self.scores, pooled), student)
         else:
             p_values = np.where(self._varies & (self._method != "per_group"), pooled, own)
         return np.where(self._used, p_values, 1.0)

@@ -1,41 +1,27 @@
-"""How much the shadow test grows: pure functions of the sizes, in units of `tree_work`."""
+"""How much each round of the shadow test grows, in units of `tree_work`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from math import ceil
-from typing import Literal
+from dataclasses import dataclass
+from math import ceil, inf, sqrt
 
 import numpy as np
 
 from ..core.aliases import MaxFeatures
-from ..design.outcome import Outcome
 from ..forest import tree_work
 from .learners import count_tried
 from .p_values import Method
 
-Role = Literal["equal", "leading", "reserve"]
+ROUND_SIZES = (8, 16, 32, 64)
+"""The trees of each round, as multiples of the budget for one forest."""
 
-FEW_GROUPS = 40
-"""Up to so many groups, pre-selection would save less than its stages cost."""
-
-_ITERATION_WORK = 600_000  # for a few groups: some 700 trees on 100 rows
-_GROUPS_PER_TREE = 16  # about the splits of a shallow tree
+_FOREST_WORK = 500_000  # for a few groups: some 600 trees on 100 rows
+_GROUPS_PER_TREE = 16  # more are seldom met by any one tree
 _MAX_WIDTH = 16  # times the work for a few groups, which keeps a wide table to about a minute
-_TREE_RANGE = (240, 10_000)  # with fewer, forest noise hides weak groups; the paper grows no more
+_TREE_RANGE = (200, 10_000)  # with fewer, forest noise hides weak groups; the paper grows no more
 _MIN_TREES = 50  # for a z across trees
-_SIGNAL_TO_NOISE = 10.0  # forest noise then widens the shadows by only 5%
-_N_PILOT_ITERATIONS = 8
-_LOOKS = (8, 16, 32, 64, 120)  # iterations after which the test may stop
-_LEAST_LOOK = 16  # an undecided stage gets so far, whatever it costs
-_STRICT_LOOKS = (16, 32, 64)
-_ENOUGH_VALUES = 128  # in the pool; an undecided stage goes on until it has so many
-_STAGE_WORK = 55_000_000  # and beyond that while it has cost less: a second or two
-_NOISY_VARIANCE = 3.0  # of a shadow's z: a third of it, or more, is then forest noise
-_RETRY_EFFORT = 4
-_PRESELECTION = ((20, 0.30), (30, 0.15))  # the paper's levels
-_MAX_DEEP_ROWS = 500  # on more, too few trees are affordable to average out a deep one's noise
-_DEEP_TREES = 2  # times the budget, since a deep tree's importance is noisier
-_HANDICAP = 1.5  # standard deviations, which leaves a reserve a fifth of its share of the level
+_MIN_ITERATIONS = 8
+_MIN_POOL = 64  # shadow values, whose top quarter gives the scale of the tail to a fourth
+_STUDENT_LOSS = 2.5  # a quantile z of Student's t is wider by (z² + 1) / 4 over its freedom; z = 3
 
 
 @dataclass(frozen=True)
@@ -48,9 +34,9 @@ class ShadowSettings:
     n_iterations: int = 0
     preselection: Sequence[tuple[int, float]] | None = None
     max_features: MaxFeatures = "auto"
-    plain: bool = False  # the paper's forests: deep, of all groups, and on the outcome alone
+    plain: bool = False  # the paper's test: deep trees on the outcome alone, in one last stage
     effort: float = 1.0  # scales the budget of trees
-    persists: bool = True  # whether a test that the budget left undecided is tried with more
+    max_work: float = inf  # of any round after the second
 
 
 PAPER_SETTINGS = ShadowSettings(
@@ -60,7 +46,7 @@ PAPER_SETTINGS = ShadowSettings(
 
 @dataclass(frozen=True)
 class Plan:
-    """One forest in each iteration of a stage.
+    """The forests of one round.
 
     Attributes
     ----------
@@ -69,78 +55,45 @@ class Plan:
     n_tried : int
         Columns tried per split.
     n_trees : int
-        Its trees.
-    looks : tuple of int
-        The counts of iterations after which the stage may end.
+        In each forest.
+    n_iterations : int
     work : float
-        The cost of the forest.
-    deep : bool
-        Whether it is the paper's forest: grown in full, and with classes as they are.
-    handicap : float
-        Taken off its z, in standard deviations of the shadows, before a group's largest counts.
+        The cost of one iteration.
     """
 
     repeats: tuple[int, ...]
     n_tried: int
     n_trees: int
-    looks: tuple[int, ...]
+    n_iterations: int
     work: float
-    deep: bool = False
-    handicap: float = 0.0
 
 
-@dataclass(frozen=True)
-class Pilot:
-    """What a pilot showed: the variance of a shadow's z with so many trees."""
-
-    n_trees: int
-    variance: float
-
-
-def plan_preselection(settings: ShadowSettings, n_groups: int) -> Sequence[tuple[int, float]]:
-    """The iterations and the level of each stage before the last."""
-    if settings.preselection is not None:
-        return settings.preselection
-    return _PRESELECTION if n_groups > FEW_GROUPS else ()
+def fixed_iterations(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> int:
+    """Those that the user or the method asks for; 0 if they may be planned."""
+    if settings.n_iterations or settings.method == "tail":
+        return settings.n_iterations
+    # A counted p-value has a floor, which must lie below Holm's strictest level.
+    per_iteration = 1 if settings.method == "per_group" else n_groups
+    least = ceil(1.25 * n_hypotheses / min(settings.alpha, 0.01) / per_iteration)
+    return max(least, _MIN_ITERATIONS)
 
 
-def plan_retry(
-    settings: ShadowSettings, n_iterations: int, variance: float
-) -> ShadowSettings | None:
-    """For an undecided last stage: more trees, if the budget cut it short and left it noisy.
-
-    On large data a shadow's z is mostly forest noise, which no number of iterations takes out.
-    """
-    is_planned = settings.persists and not (settings.n_trees or settings.n_iterations)
-    if is_planned and n_iterations <= _LEAST_LOOK and variance < _NOISY_VARIANCE:
-        return replace(settings, effort=_RETRY_EFFORT * settings.effort)
-    return None
-
-
-def plan_roles(outcome: Outcome, sizes: Sequence[int], n_forests: int, is_last: bool) -> list[Role]:
-    """Whether the paper's forest leads a stage, and the others only catch what it masks.
-
-    A correction for many columns reads the shadows far out in their tail. Deep trees' votes on
-    classes are bounded, so that tail is lighter, but they need many trees and even classes.
-    """
-    design, n_used = outcome.design, outcome.quota(slice(None), _MAX_DEEP_ROWS).sum()
-    is_simple = design.rows_are_units and design.nuisance is None and n_used == len(outcome)
-    is_wide_table = len(sizes) > FEW_GROUPS and max(sizes) == 1
-    if is_last and is_wide_table and outcome.classes and is_simple:
-        return ["reserve" if k else "leading" for k in range(n_forests)]
-    return ["equal"] * n_forests
-
-
-def plan_stage(
+def plan_round(
     settings: ShadowSettings,
     n_rows: int,
     sizes: Sequence[int],
     n_forests: int,
-    n_hypotheses: int,
-    pilot: Pilot | None,
-    role: Role = "equal",
+    *,
+    number: int = 0,
+    n_iterations: int = 0,
+    variance_per_tree: float = 0.0,
 ) -> Plan:
-    """Trees and iterations for groups of these `sizes`. Without a `pilot`, those of the pilot."""
+    """Trees and iterations for groups of these `sizes`, in round `number` or for `n_iterations`.
+
+    A shadow's z has the variance 1 + c T with T trees, where 1 is forest noise and c is
+    `variance_per_tree`. A score loses 1 / (2 c T) of itself to that noise, and `_STUDENT_LOSS` / B
+    to having only B iterations. The round's trees are shared out so that the sum is least.
+    """
     mean_size = sum(sizes) / len(sizes)
     # Listed only once, a scalar beside curves would hardly ever be tried.
     repeats = tuple(1 if settings.plain else ceil(mean_size / 8 / size) for size in sizes)
@@ -150,38 +103,13 @@ def plan_stage(
 
     # A tree meets only a few of many groups, and each must then pass a stricter correction.
     width = np.clip((len(sizes) / _GROUPS_PER_TREE) ** 2, 1, _MAX_WIDTH)
-    affordable = np.clip(_ITERATION_WORK * width / per_tree, *_TREE_RANGE)
-    affordable *= _DEEP_TREES if role == "leading" else 1 / min(n_forests, 2)
-    n_trees = settings.n_trees or settings.effort * affordable
-    if pilot is None and not settings.plain:
-        n_trees = max(n_trees / 2, min(n_trees, _MIN_TREES))
-    if pilot is not None and not settings.n_trees:
-        # Forest noise adds 1 to the variance of z, while the rest of it grows with the trees.
-        wanted = pilot.n_trees * _SIGNAL_TO_NOISE / max(pilot.variance - 1, 1e-9)
-        n_trees = min(n_trees, settings.effort * wanted)
-    n_trees = int(n_trees if settings.n_trees else max(n_trees, _MIN_TREES))
-    work = n_trees * per_tree
-    looks: tuple[int, ...] = (_N_PILOT_ITERATIONS,)
-    if pilot is not None or settings.plain:
-        n_affordable = settings.effort * _STAGE_WORK / (n_forests * work)
-        looks = _looks(settings, len(sizes), n_hypotheses, n_affordable)
-    deep, handicap = settings.plain or role == "leading", _HANDICAP * (role == "reserve")
-    return Plan(repeats, n_tried, n_trees, looks, work, deep, handicap)
-
-
-def _looks(
-    settings: ShadowSettings, n_groups: int, n_hypotheses: int, n_affordable: float
-) -> tuple[int, ...]:
-    if settings.n_iterations:
-        return (settings.n_iterations,)
-    if settings.method == "tail":
-        # A strict correction reads the pool far out in its tail, and so needs a larger one.
-        if n_hypotheses > FEW_GROUPS and settings.preselection is None:
-            return _STRICT_LOOKS
-        most = max(_LEAST_LOOK, n_affordable)
-        return tuple(n for n in _LOOKS if n <= most or n // 2 * n_groups < _ENOUGH_VALUES)
-    # A counted p-value has a floor, which must lie below Holm's strictest level.
-    per_iteration = 1 if settings.method == "per_group" else n_groups
-    least = ceil(1.25 * n_hypotheses / min(settings.alpha, 0.01) / per_iteration)
-    first = max(least, _LEAST_LOOK)
-    return (first, *(n for n in _LOOKS if n > first))
+    budget = settings.effort * np.clip(_FOREST_WORK * width / per_tree, *_TREE_RANGE)
+    n_trees = budget = budget / min(n_forests, 2)
+    if not n_iterations:
+        total = ROUND_SIZES[number] * budget
+        best = min(sqrt(2 * _STUDENT_LOSS * variance_per_tree * total), total / _MIN_TREES)
+        least = max(_MIN_ITERATIONS, _MIN_POOL / len(sizes))
+        n_iterations = ceil(max(total / settings.n_trees if settings.n_trees else best, least))
+        n_trees = total / n_iterations
+    n_trees = settings.n_trees or int(max(n_trees, _MIN_TREES))
+    return Plan(repeats, n_tried, n_trees, n_iterations, n_forests * n_trees * per_tree)

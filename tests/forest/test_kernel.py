@@ -232,18 +232,8 @@ def test_many_values_keep_their_order_and_their_tails(rng):
     assert max(sizes[:4].sum(), sizes[-4:].sum()) < 20
 
 
-def test_a_shallow_tree_does_not_peel_a_large_node_row_by_row(monkeypatch, rng):
-    X, y = rng.normal(size=(3000, 40)), rng.standard_t(2, size=3000)
-
-    def deepest_large_split():
-        twin = Twin(monkeypatch, X, y, shallow=True)
-        splits = [(node, len(rows)) for node, rows, left in twin.nodes() if left is not None]
-        depth = {0: 0}
-        for node, _ in splits:
-            child = int(twin.tree.child[node])
-            depth[child] = depth[child + 1] = depth[node] + 1
-        return max(depth[node] for node, size in splits if size > 256)
-
-    assert deepest_large_split() == 9
-    monkeypatch.setattr(growing, "_SHALLOW_LARGE_DEPTH", 3000)
-    assert deepest_large_split() > 9
+@pytest.mark.parametrize("max_depth", [1, 3])
+def test_a_tree_ends_at_its_greatest_depth(monkeypatch, rng, max_depth):
+    X = rng.normal(size=(400, 4))
+    twin = Twin(monkeypatch, X, X.sum(axis=1), max_depth=max_depth)
+    assert sum(left is None for _, _, left in twin.nodes()) == 2**max_depth

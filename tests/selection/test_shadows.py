@@ -9,10 +9,10 @@ from scipy.stats import false_discovery_control
 import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
 from fdaselect.forest import growing
-from fdaselect.selection import shadow_plan
 from fdaselect.selection.p_values import Comparison
-from fdaselect.selection.shadow_plan import Pilot, ShadowSettings, plan_roles, plan_stage
+from fdaselect.selection.shadow_plan import ShadowSettings, plan_round
 from fdaselect.selection.splits import make_splits
+from fdaselect.simulate import smooth_curves
 
 cluster_sizes = st.lists(st.integers(1, 9), min_size=8, max_size=30)
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
@@ -77,9 +77,8 @@ def staged():
 def test_every_group_has_a_row_and_holm_can_be_reached(staged):
     _, test = staged
     assert list(test.table_.index) == [f"x{j}" for j in range(50)]
-    assert test.stages_["n_groups"].iloc[-1] < 50
+    assert test.stages_["n_groups"].iloc[-1] <= 48
     assert list(test.table_.index[test.table_["p_fwer"] <= 0.05]) == ["x0", "x1"]
-    assert (test.table_.query("1 < stage < 4")[["p_fdr", "p_fwer"]] == 1).all(axis=None)
 
 
 def test_the_history_gives_the_p_values_again(staged):
@@ -120,16 +119,17 @@ def test_a_group_that_leaves_its_shadow_no_split_is_significant(rng):
     assert test.table_["p_fwer"][0] < 0.001
 
 
-def test_the_plan_follows_the_effort_the_pilot_and_the_user():
-    noisy = Pilot(300, 1.5)
+def test_the_plan_follows_the_effort_the_round_the_noise_and_the_user():
+    def plan(number=0, variance_per_tree=0.0, **settings):
+        options = {"number": number, "variance_per_tree": variance_per_tree}
+        return plan_round(ShadowSettings(**settings), 100, [100] * 8, 1, **options)
 
-    def trees(pilot=noisy, **settings):
-        return plan_stage(ShadowSettings(**settings), 100, [100] * 5, 1, 5, pilot).n_trees
-
-    assert trees(effort=2) == pytest.approx(2 * trees(), abs=1)
-    assert trees(None) == pytest.approx(trees() / 2, abs=1)
-    assert trees(Pilot(300, 31)) == 100, "enough for shadows that spread widely of themselves"
-    assert trees(n_trees=77) == 77
+    assert plan(effort=2).n_trees == pytest.approx(2 * plan().n_trees, abs=1)
+    assert plan(1).n_trees == pytest.approx(2 * plan().n_trees, abs=1)
+    noisy, clear = plan(2), plan(2, variance_per_tree=0.05)
+    assert clear.n_iterations > 4 * noisy.n_iterations, "these shadows spread widely of themselves"
+    assert clear.n_iterations * clear.work == pytest.approx(noisy.n_iterations * noisy.work, 0.01)
+    assert plan(n_trees=77).n_trees == 77
 
 
 def test_hopeless_groups_end_the_test_early(rng):
@@ -148,26 +148,6 @@ def test_another_level_needs_no_refit(staged, monkeypatch):
     assert len(test.selected_) > 2
 
 
-@pytest.mark.parametrize(
-    ("y", "clusters", "sizes", "leads"),
-    [
-        (np.arange(300) % 3 == 0, None, [1] * 130, True),
-        (np.arange(300) % 3 == 0, None, [9] * 130, False),
-        (np.arange(300) % 3 == 0, None, [1] * 40, False),
-        (np.arange(300) % 30 == 0, None, [1] * 130, False),
-        (np.arange(900) % 3 == 0, None, [1] * 130, False),
-        (np.arange(300) % 3 == 0, np.arange(300) // 10, [1] * 130, False),
-        (np.arange(300.0), None, [1] * 130, False),
-    ],
-    ids=["wide", "curves", "narrow", "rare", "long", "clusters", "number"],
-)
-def test_the_papers_forest_leads_only_on_wide_tables_of_even_classes(y, clusters, sizes, leads):
-    outcome = check_outcome(y, len(y), clusters, "auto")
-    assert plan_roles(outcome, sizes, 2, is_last=False) == ["equal", "equal"]
-    expected = ["leading", "reserve"] if leads else ["equal", "equal"]
-    assert plan_roles(outcome, sizes, 2, is_last=True) == expected
-
-
 def test_on_a_wide_table_of_classes_strong_columns_do_not_mask_a_weak_one(rng):
     X, y = rng.normal(size=(120, 42)), np.arange(120) % 2
     X[:, :21] += y[:, None] * np.r_[np.full(20, 8), 1.3]
@@ -175,19 +155,60 @@ def test_on_a_wide_table_of_classes_strong_columns_do_not_mask_a_weak_one(rng):
     assert test.selected_ == [f"x{j}" for j in range(21)]
 
 
-def test_a_test_that_its_budget_left_undecided_is_tried_with_more_trees(rng, monkeypatch):
-    monkeypatch.setattr(shadow_plan, "_TREE_RANGE", (100, 100))
-    monkeypatch.setattr(shadow_plan, "_STAGE_WORK", 0)
+def test_rounds_double_while_a_group_has_a_chance_and_the_rejected_leave(rng):
     X = rng.normal(size=(300, 16))
-    y = 0.25 * X[:, :10].sum(axis=1) + rng.normal(size=300)
+    y = 2 * X[:, 0] + 0.2 * X[:, 1:10].sum(axis=1) + rng.normal(size=300)
     test = fs.ShadowVIMP().fit(X, y)
-    _, first, second = test.stages_["n_trees"]
-    assert second == 4 * first
-    before = test.history_.query("stage == 2").pivot(index="iteration", columns="group")
-    p_values = fs.shadow_p_values(before["original"], before["shadow"], "tail")["p_fdr"]
-    assert (p_values <= 0.05).sum() < len(test.selected_)
-    assert set(test.selected_) <= {f"x{j}" for j in range(10)}
-    assert len(fs.ShadowVIMP(n_iterations=16).fit(X, y).stages_) == 2
+    stages = test.stages_
+    grown = (stages["n_trees"] * stages["n_iterations"] * stages["n_forests"]).to_numpy()
+    np.testing.assert_allclose(grown[1:] / grown[:-1], [2, 2, 2], rtol=0.02)
+    assert stages["n_forests"].tolist() == [1, 2, 2, 2]
+    assert test.table_["stage"]["x0"] == 1
+    assert {"x0"} < set(test.selected_) <= {f"x{j}" for j in range(10)}
+    assert set(fs.ShadowVIMP(n_iterations=16).fit(X, y).stages_["n_iterations"]) == {16}
+
+
+def test_ordered_classes_have_the_power_of_a_trend_and_may_be_mere_codes(rng):
+    def evidence(X, grades, task):
+        test = fs.ShadowVIMP(n_trees=150, n_iterations=10, task=task).fit(X, grades)
+        return -np.log10(test.table_["p_value"]["x0"])
+
+    trends, codes = [], []
+    for _ in range(8):
+        X = rng.normal(size=(120, 6))
+        grades = np.argsort(np.argsort(0.45 * X[:, 0] + rng.normal(size=120))) * 6 // 120
+        trends.append([evidence(X, grades, task) for task in ("auto", "classification")])
+        X[:, 0] = rng.normal(size=120) + 1.1 * np.isin(grades, [1, 4])
+        codes.append([evidence(X, grades, task) for task in ("auto", "classification")])
+    (trend, trend_unordered), (code, code_unordered) = np.mean([trends, codes], axis=1)
+    assert trend > 1.2 * trend_unordered
+    assert code > 0.8 * code_unordered > 1.5
+
+
+def test_what_decides_the_censoring_is_not_significant_beside_a_cause(rng):
+    data = {name: rng.normal(size=1500) for name in ("cause", "lost", "a", "b")}
+    times = rng.exponential(size=1500) * np.exp(-2 * data["cause"])
+    seen = rng.exponential(size=1500) * np.exp(-3 * data["lost"])
+    result = fs.analyze(data, np.minimum(times, seen), censored=seen < times, steps=["test"])
+    assert result.significant == ["cause"]
+
+
+@pytest.mark.parametrize("family", ["positive", "count", "multiclass", "ordinal", "survival"])
+def test_the_test_and_the_levels_run_on_every_family(rng, family):
+    data = {name: smooth_curves(rng, 150, 32, 4) for name in ("cause", "noise")}
+    risk = 2 * data["cause"].mean(axis=1) + 0.4 * rng.normal(size=150)
+    grades = np.argsort(np.argsort(risk)) * 3 // 150
+    y = {
+        "count": rng.poisson(np.exp(0.6 * risk)),
+        "multiclass": np.array(["b", "a", "c"])[grades],
+        "ordinal": grades + 1,
+    }.get(family, np.exp(risk))
+    censored = rng.random(150) < 0.3 if family == "survival" else None
+    result = fs.analyze(data, y, censored=censored, steps=["test", "levels"], effort=0.5)
+    assert (result.family, result.significant) == (family, ["cause"])
+    passed = result.levels.query("p_fwer <= 0.01 and variable != '(all)'")
+    assert set(passed["variable"]) == {"cause"}
+    assert "smooth" in set(passed["level"])
 
 
 def test_the_papers_schedule_is_followed(rng):

@@ -1,0 +1,143 @@
+"""The forests of the shadow test: groups beside their shuffled copies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, log2
+
+import numpy as np
+
+from ..core.aliases import Arrays, Columns, Doubles
+from ..forest import grow_forest
+from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner, side_by_side
+from .shadow_plan import Plan
+from .shadow_rows import draw_shadow_rows
+from .splits import Split
+
+_DEPTH = 3  # deeper splits add more noise to z than signal, and double the cost
+_TASK_WORK = 1_000_000  # hides the cost of sending a task, or of saving it
+
+
+@dataclass(frozen=True, eq=False)
+class ForestSpec:
+    """What one forest of each iteration fits.
+
+    Attributes
+    ----------
+    response : array of shape (rows,) or None
+        A number, or None for the outcome as it is. Rows where it is NaN are not used.
+    within : bool
+        Whether it reads the columns as departures from their cluster's mean.
+    max_depth : int or None
+        None for the paper's trees, which are grown in full on all rows.
+    """
+
+    response: Doubles | None = None
+    within: bool = False
+    max_depth: int | None = None
+
+    def view_of(self, learner: ForestLearner) -> ForestLearner:
+        return learner.within if self.within else learner
+
+
+def forests_for(learner: ForestLearner) -> list[ForestSpec]:
+    """One for each of the family's targets, and for each comparison that the design allows.
+
+    Censoring pulls a response towards 0. To a tree, whatever decides the censoring would seem to
+    interact with the true causes, so censored times get stumps, which know no interactions.
+    """
+    design, family = learner.outcome.design, learner.outcome.family
+    views = [True] if design.contrast == "paired" else [False, True][: 1 + design.has_offsets]
+    specs = []
+    for within in views:
+        for target in family.forest_targets():
+            depth = _DEPTH if family.is_exact.all() else 1
+            if target is None:  # Each class must be able to get leaves of its own.
+                depth += ceil(log2(learner.outcome.targets.shape[1] / 2))
+            else:
+                column = design.adjust(target[:, None])
+                target = (design.within(column) if within else column)[:, 0]
+            specs.append(ForestSpec(target, within, depth))
+    return specs
+
+
+def residualised(
+    runner: ForestRunner, spec: ForestSpec, groups: Sequence[Columns], seed: tuple[int, ...]
+) -> ForestSpec:
+    """With what these groups leave unexplained out of bag; NaN for rows without a vote."""
+    assert spec.response is not None
+    learner, weights = runner.data, np.sqrt(runner.data.outcome.weights)
+    predicted = (
+        spec.view_of(learner)
+        .grow(
+            np.concatenate(groups),
+            [],
+            Split.whole(len(weights)),
+            np.random.SeedSequence(seed),
+            effort=1,
+            n_jobs=runner.n_jobs,
+            n_groups=len(groups),
+            response=spec.response,
+        )
+        .prediction[:, 0]
+    )
+    known = ~np.isnan(predicted)
+    # A forest's predictions are shrunk towards the mean, and a straight line undoes that.
+    line = np.column_stack([np.ones(len(weights)), predicted])
+    fitted = np.linalg.lstsq((line * weights[:, None])[known], (spec.response * weights)[known])
+    return replace(spec, response=spec.response - line @ fitted[0])
+
+
+@dataclass(frozen=True, eq=False)
+class _Iterations:
+    specs: Sequence[ForestSpec]
+    plan: Plan
+    columns: Columns
+    groups: Sequence[Columns]
+    seed: tuple[int, ...]
+    numbers: range = range(0)
+
+
+def measure_shadows(
+    runner: ForestRunner,
+    groups: Sequence[Columns],
+    specs: Sequence[ForestSpec],
+    plan: Plan,
+    seed: tuple[int, ...],
+) -> Doubles:
+    """z as (original or shadow, iterations, groups).
+
+    It is the largest over the forests, for a group and its shadow alike, once the forests'
+    shadows are scaled to one spread.
+    """
+    listed = [np.tile(columns, n) for columns, n in zip(groups, plan.repeats, strict=True)]
+    shadows = [columns + runner.data.coded.codes.shape[1] for columns in listed]
+    task = _Iterations(specs, plan, *side_by_side([*listed, *shadows]), seed)
+    numbers, size = range(plan.n_iterations), ceil(_TASK_WORK / plan.work)
+    tasks = [replace(task, numbers=numbers[first : first + size]) for first in numbers[::size]]
+    z = np.concatenate([each["z"] for each in runner.map(_iterate, tasks)], axis=2)
+    spread = np.sqrt(np.maximum(z[:, 1].var(axis=1).mean(axis=1), 1))
+    return np.asarray((z.T * (spread.min() / spread)).T.max(axis=0))
+
+
+def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
+    z = np.empty((len(task.specs), 2, len(task.numbers), len(task.plan.repeats)))
+    for i, number in enumerate(task.numbers):
+        shuffle, *seeds = np.random.SeedSequence(task.seed, spawn_key=(number,)).spawn(1 + len(z))
+        for k, (spec, seed) in enumerate(zip(task.specs, seeds, strict=True)):
+            response, rng = spec.response, np.random.default_rng(shuffle)
+            measures = grow_forest(
+                spec.view_of(learner).with_donors,
+                learner.outcome,
+                task.columns,
+                task.groups,
+                n_trees=task.plan.n_trees,
+                n_tried=task.plan.n_tried,
+                seed=seed,
+                training=None if response is None else np.flatnonzero(~np.isnan(response)),
+                response=response,
+                donors=draw_shadow_rows(learner.outcome.design, rng, within=spec.within),
+                max_depth=spec.max_depth,
+                max_rows=spec.max_depth and MAX_ROWS_PER_TREE,
+            )
+            z[k, :, i] = measures.z.reshape(2, -1)
+    return {"z": z}
