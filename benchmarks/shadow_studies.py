@@ -6,6 +6,7 @@ another version of the package on the path, it gives that version's figures for 
 
 import inspect
 from contextlib import ExitStack
+from dataclasses import replace
 from time import process_time
 from unittest.mock import patch
 
@@ -18,6 +19,8 @@ from fdaselect.simulate import smooth_curves
 
 ALPHA = 0.05
 FIRST_SEED = 1000  # The test was tuned on the seeds below.
+N_SETS = 300
+LARGE = {"rows": 4000, "curves": "rough"}
 N_TIMES = random_studies.N_TIMES
 
 
@@ -98,16 +101,80 @@ def summarise(trials):
 
 
 def test():
-    summarise(repeat("shadow_studies", trial, 400, "test"))
+    summarise(repeat("shadow_studies", trial, N_SETS, "test"))
 
 
 def levels():
-    summarise(repeat("shadow_levels", trial, 100, "levels"))
+    summarise(repeat("shadow_levels", trial, 80, "levels"))
 
 
 def large_levels():
-    summarise(repeat("shadow_large_levels", trial, 24, "levels", {"rows": 4000, "curves": "rough"}))
+    summarise(repeat("shadow_large_levels", trial, 16, "levels", LARGE))
+
+
+def _changed_forests(change):
+    from fdaselect.selection.shadow_forests import forests_for
+
+    return lambda learner: [each for each in map(change, forests_for(learner)) if each]
+
+
+def special_cases_off():
+    """By name: the studies that a special case bears on, and a patch that switches it off."""
+
+    def off(name, value):
+        return patch(f"fdaselect.selection.{name}", value)
+
+    def forests(change):
+        return off("shadows.forests_for", _changed_forests(change))
+
+    def has_two(traits):
+        return traits["strength"] >= 7 and (traits["redundant"] or traits.get("second") != "none")
+
+    return {
+        "leaving": (has_two, off("shadows._REJECTED", 0)),
+        "residuals": (has_two, off("shadows.residualised", lambda _, spec, *rest: spec)),
+        "depth": (lambda t: t["strength"] == 5, off("shadow_forests._DEPTH", 10)),
+        "within": (
+            lambda t: t["design"] == "clusters" and t["strength"],
+            forests(lambda spec: None if spec.within else spec),
+        ),
+        "repeats": (lambda t: t.get("second") == "scalar", off("shadow_plan._LEAST_SIZE", 1e-9)),
+        "shrinkage": (
+            lambda t: t["strength"] == 5,
+            off("p_values._shrinkage", lambda _, variances: (1.0, np.ones(len(variances)))),
+        ),
+        "trend": (
+            lambda t: t["outcome"] == "grades" and t["strength"],
+            patch("fdaselect.families.Ordinal.forest_targets", lambda _: [None]),
+        ),
+        "stumps": (
+            lambda t: t["outcome"] == "survival",
+            forests(lambda spec: replace(spec, max_depth=3)),
+        ),
+        "stages": (
+            lambda t: t["design"] == "life cycles" and t["strength"],
+            patch("fdaselect.design.discovery._COURSE_RATIO", np.inf),
+        ),
+    }
+
+
+def trial_without(seed, name):
+    applies, switch = special_cases_off()[name]
+    if not applies(draw(FIRST_SEED + seed).traits):
+        return {}
+    with switch:
+        return trial(seed, "test")
+
+
+def special_cases():
+    """Shares with the special case, and without it."""
+    default = repeat("shadow_studies", trial, N_SETS, "test")
+    for name in special_cases_off():
+        off = repeat(f"shadow_without_{name}", trial_without, N_SETS, name).dropna(how="all")
+        columns = ["false", "found", "copies", "others", "CPU s"]
+        for rows in (default.loc[off.index], off):
+            show(name, len(off), *rows.reindex(columns=columns).astype(float).mean())
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (test, levels, large_levels)})
+    main({part.__name__: part for part in (test, levels, large_levels, special_cases)})

@@ -95,8 +95,10 @@ def _of_clusters(
     )
     if design.sequence is None:
         return design
-    stages = renumbered(stages_of(design))
-    is_common = variance_ratio(design.within(design.adjust(targets)), stages) > _COURSE_RATIO
+    # The squares show a course that some units' sequences run through backwards.
+    stages, pattern = stages_of(design), design.within(design.adjust(targets))
+    ratios = (variance_ratio(each, renumbered(stages)) for each in (pattern, pattern**2))
+    is_common = max(ratios) > _COURSE_RATIO
     return replace(design, stages=stages if is_common else None)
 
 

@@ -97,7 +97,7 @@ class ForestLearner:
     @cached_property
     def with_donors(self) -> Coded:
         """The codes, followed by any further rows that `draw_shadow_rows` names."""
-        return Coded(shadow_source(self.coded.codes, self.outcome.design), self.coded.categorical)
+        return Coded(shadow_source(self.coded.codes, self.outcome), self.coded.categorical)
 
     def assess(
         self, groups: Sequence[Columns], split: Split, seed: np.random.SeedSequence

@@ -18,6 +18,7 @@ _FOREST_WORK = 500_000  # for a few groups: some 600 trees on 100 rows
 _GROUPS_PER_TREE = 16  # more are seldom met by any one tree
 _MAX_WIDTH = 16  # times the work for a few groups, which keeps a wide table to about a minute
 _TREE_RANGE = (200, 10_000)  # with fewer, forest noise hides weak groups; the paper grows no more
+_LEAST_SIZE = 1 / 8  # of the mean size of the groups; a smaller one is listed several times
 _MIN_TREES = 50  # for a z across trees
 _MIN_ITERATIONS = 8
 _MIN_POOL = 64  # shadow values, whose top quarter gives the scale of the tail to a fourth
@@ -96,7 +97,7 @@ def plan_round(
     """
     mean_size = sum(sizes) / len(sizes)
     # Listed only once, a scalar beside curves would hardly ever be tried.
-    repeats = tuple(1 if settings.plain else ceil(mean_size / 8 / size) for size in sizes)
+    repeats = tuple(1 if settings.plain else ceil(_LEAST_SIZE * mean_size / size) for size in sizes)
     n_columns = 2 * int(np.dot(repeats, sizes))
     n_tried = count_tried(n_columns, 2 * len(sizes), settings.max_features)
     per_tree = tree_work(n_rows, n_tried)

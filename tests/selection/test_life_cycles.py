@@ -56,7 +56,7 @@ def information(outcome, column, within, rng):
     design = outcome.design
     own, fixed = quarters(outcome.values), design.units if within else design.blocks
     own = standardised(own - pd.DataFrame(own).groupby(fixed).transform("mean").to_numpy())
-    source = shadow_source(rank_codes(column[:, None]), design)[:, 0]
+    source = shadow_source(rank_codes(column[:, None]), outcome)[:, 0]
     shadows = standardised(quarters(source))
     drawn = np.array([draw_shadow_rows(design, rng, within=within) for _ in range(400)])
     is_own = design.units[drawn % len(own)] == design.units
@@ -71,7 +71,7 @@ def test_not_even_the_shadow_of_the_outcome_tells_anything_about_it(rng):
         given = options.get("groups"), options.get("order")
         outcome = Cases.check(Sketch.of_variables([values]), y, *given, "auto").designed(2).outcome
         design, copy = outcome.design, outcome.values
-        with_gain = (copy - copy.mean()) * rng.normal(size=design.n_units)[design.units]
+        with_gain = (copy - copy.mean()) * rng.normal(1, 0.5, design.n_units)[design.units]
         views = {"between": [False], "paired": [True], "mixed": [False, True]}[design.contrast]
         found[name] = max(
             information(outcome, column, within, rng)
