@@ -288,6 +288,8 @@ class Recordings:
 
     def spans(self) -> tuple[Floats, Floats]:
         """The first and the last time of each flight; NaN for a flight without rows."""
+        if len(self.ids) == len(self.blocks) == 1 and len(times := self.blocks[0].times):
+            return times[:1].astype(float), times[-1:].astype(float)  # most files, much sooner
         first, last = np.full((2, len(self.ids)), np.nan)
         for block in self.blocks:
             bounds = block.bounds(len(self.ids))
@@ -335,9 +337,9 @@ def digits_of(times: Floats) -> int:
 
 def widen(stretches: Stretches, more: Stretches) -> None:
     """Make each of the stretches cover that of `more` as well."""
-    for name, (start, end) in more.items():
-        first, last = stretches.get(name, (start, end))
-        stretches[name] = min(first, start), max(last, end)
+    for name, new in more.items():
+        old = stretches.get(name)
+        stretches[name] = (min(old[0], new[0]), max(old[1], new[1])) if old else new
 
 
 def same_times(

@@ -61,12 +61,7 @@ class Measurer:
         function, own = call.function, self.provenance
         assert function
         signal, sources = self._curve(call.arguments[0])
-        timing = self.provenance = Provenance()
-        arguments = [float(numbers(each, self)) for each in call.arguments[1:]]
-        self.provenance = own
-        widen(own.read, timing.read)
-        if not function.is_level:
-            widen(own.made_of, timing.made_of)
+        arguments = [self._time(each, function.is_level) for each in call.arguments[1:]]
         settings = [setting(call, arguments.pop(0))] if function.limits else []
         bounds = arguments or [-np.inf, np.inf]
         if not len(signal.times) or any(map(math.isnan, bounds)):
@@ -82,9 +77,20 @@ class Measurer:
             self._note(summary.caution)
         if summary.first <= summary.last:
             stretch = summary.first - signal.reach.before, summary.last + signal.reach.after
-            for stretches in (own.read, own.made_of):
-                widen(stretches, dict.fromkeys(sources, stretch))
+            widen(own.read, used := dict.fromkeys(sources, stretch))
+            widen(own.made_of, used)
         return summary.value
+
+    def _time(self, term: Term, is_level: bool) -> float:
+        """A further argument of a summary. A level is not made of what says when to look."""
+        if term.kind == "constant" and isinstance(term.value, float):
+            return term.value
+        own, self.provenance = self.provenance, Provenance()
+        time = float(numbers(term, self))
+        widen(own.read, self.provenance.read)
+        widen(own.made_of, {} if is_level else self.provenance.made_of)
+        self.provenance = own
+        return time
 
     def _curve(self, term: Term) -> tuple[Signal, frozenset[str]]:
         if term in self._curves:
@@ -122,9 +128,9 @@ class Measurer:
             return Summary(caution=_UNRECORDED)
         summary: Summary = call.function.compute(near, *settings, start, end)
         # A search that has found its moment does not miss what would have come after it.
-        is_found = bool(summary.caution) or not pd.isna(summary.value)
-        early &= not (is_found and call.node.word == "last_time_of")
-        late &= not (is_found and call.node.word == "time_of")
+        if (early or late) and (summary.caution or not pd.isna(summary.value)):
+            early &= call.node.word != "last_time_of"
+            late &= call.node.word != "time_of"
         if early or late:
             self._note(_CUT_SHORT)
         return summary

@@ -120,13 +120,15 @@ class Signal:
 
         A state that is written only when it changes has no gaps: it never repeats a value.
         """
-        before, earlier = (rows - 1).clip(0), (rows - 2).clip(0)
+        if self.steps[1] <= self.longest_gap:
+            return np.zeros(len(rows), bool)
+        before, earlier = np.maximum(rows - 1, 0), np.maximum(rows - 2, 0)
         is_repeated = (earlier < before) & (self.values[earlier] == self.values[before])
         return np.asarray(is_repeated & (self.times[rows] - self.times[before] > self.longest_gap))
 
     def around(self, zero: float, start: float, end: float, digits: int) -> Signal:
         """A stretch and two samples on either side, with times from `zero`."""
-        first, last = self.times.searchsorted((zero + start, zero + end)).tolist()
+        first, last = self.times.searchsorted(zero + start), self.times.searchsorted(zero + end)
         rows = slice(max(first - 2, 0), max(first, last) + 3)
         times = (self.times[rows] - zero).round(digits)
         part = Signal(times, self.values[rows], times, self.type, self.max_gap, self.reach)
@@ -137,7 +139,7 @@ class Signal:
         """The values at other times, and how far from them the samples lie that were used."""
         if not len(self.times):
             return np.full(len(times), np.nan), Reach()
-        left = (np.searchsorted(self.times, times, side="right") - 1).clip(0)
+        left = np.maximum(self.times.searchsorted(times, side="right") - 1, 0)
         right = np.minimum(left + 1, len(self.times) - 1)
         past, gap = times - self.times[left], self.times[right] - self.times[left]
         is_between = (past > 0) & (gap > 0)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -22,8 +24,12 @@ class Signals:
         self.options, self.parameters = vocabulary.options, vocabulary.parameters
         n_flights = len(self.recordings.ids)
         self.bounds = {id(block): block.bounds(n_flights) for block in self.recordings.blocks}
-        self.spans = np.transpose(self.recordings.spans())
         self._n_values: dict[str, int] = {}
+
+    @cached_property
+    def spans(self) -> Floats:
+        """The first and the last time of each flight, of shape (flights, 2)."""
+        return np.transpose(self.recordings.spans())
 
     def leader(self, term: Term) -> str | None:
         """The parameter of a term that has the most values."""

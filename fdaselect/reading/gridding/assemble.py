@@ -96,6 +96,11 @@ def _within(times: Floats, stretch: tuple[float, float]) -> Mask:
     return (times >= stretch[0] - rounding) & (times <= stretch[1] + rounding)
 
 
+def _count_by_flight(marks: Mask) -> Indices:
+    """Marks are few, and finding them is far quicker than adding up all rows."""
+    return np.bincount(np.flatnonzero(marks) // marks.shape[1], minlength=len(marks))
+
+
 def _in_precision(values: Floats, single: bool | None) -> Floats:
     if single is None:
         return narrowed(values)
@@ -252,12 +257,12 @@ class _Assembler:
         log.add("changed", message, plan.name, detail=f"{centre:g}")
 
     def _note_gaps(self, name: str, result: Resampled, hold: bool, log: Log) -> None:
-        named, filled = self.recordings.named, np.count_nonzero(result.bridged, axis=1)
+        named, filled = self.recordings.named, _count_by_flight(result.bridged)
         message = f"Short gaps were filled by {'the value before' if hold else 'interpolation'}"
         log.add("filled", message, name, count=filled.sum(), ids=named(filled > 0))
         message = "Samples at uneven or shifted times were put on an even grid"
         log.add("changed", message, ids=named(result.moved))
-        missing = np.isnan(result.values).sum(axis=1)
+        missing = _count_by_flight(np.isnan(result.values))
         absent = missing == result.values.shape[1]
         log.add("missing", "A parameter is absent from whole flights", name, ids=named(absent))
         message = "Where a parameter has long gaps or does not span the window, it was left missing"

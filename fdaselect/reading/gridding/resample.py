@@ -113,7 +113,8 @@ def resample(
     resampled = Resampled(
         result.reshape(shape), np.zeros(shape, bool), lookahead.reshape(shape), moved
     )
-    holes = np.flatnonzero(np.isnan(resampled.values) & has_values[:, None])
+    holes = np.flatnonzero(np.isnan(result))
+    holes = holes if has_values.all() else holes[has_values[holes // shape[1]]]
     if len(holes):
         rows = np.flatnonzero(~np.isnan(values))
         after = np.searchsorted(rows, places.rows[holes], side="right")

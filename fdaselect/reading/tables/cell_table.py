@@ -189,9 +189,10 @@ def table_of(names: Sequence[str], columns: Sequence[Column]) -> CellTable:
         if not name and column.null_count == len(column):
             continue
         name = name or f"{UNNAMED}{k}"
-        if getattr(column.type, "extension_name", "") == "arrow.uuid":
-            column = column_of(column.to_pylist())
-        if column.type.num_fields or isinstance(column.type, pa.BaseExtensionType):
+        is_extension = isinstance(kind := column.type, pa.BaseExtensionType)
+        if is_extension and kind.extension_name == "arrow.uuid":
+            column, is_extension = column_of(column.to_pylist()), False
+        if kind.num_fields or is_extension:
             message = f"The column {name!r} holds lists. Give each value its own row."
             table.unusable[name] = Fault(message, holds_numbers=False)
         elif name not in table.columns:
