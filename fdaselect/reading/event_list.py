@@ -14,7 +14,7 @@ from ..core.notes import Note
 from .alignment.samples import MARK
 from .base.options import gather
 from .base.recordings import Exceedance
-from .base.units import is_time_unit, seconds_in
+from .base.units import HOUR, is_time_unit, seconds_in
 from .expressions.formulas import Formulas
 from .fleet import read_fleet
 from .formats.registry import Source
@@ -22,7 +22,6 @@ from .one_file import Progress, Request
 from .outcomes.facts import Facts
 
 _WHICH = re.compile(r"^\s*(first|last|every)[: ]", re.IGNORECASE)
-_HOUR = 3600.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +117,7 @@ def _flights(facts: Facts, events: pd.DataFrame) -> pd.DataFrame:
     monitored = pd.Series([each.monitored for each in logs.values()], table.index)
     counts = events["log"].value_counts().reindex(table.index, fill_value=0)
     table["events"], table["monitored"] = counts.astype("Int64").mask(monitored == 0), monitored
-    hours = monitored * (seconds_in(unit) / _HOUR if is_time_unit(unit) else np.nan)
+    hours = monitored * (seconds_in(unit) / HOUR if is_time_unit(unit) else np.nan)
     table["per_hour"] = counts / hours.mask(monitored == 0)
     for level, name in enumerate(facts.levels):
         table[name] = [each.folders[level] for each in logs.values()]

@@ -16,8 +16,9 @@ from .base.options import Options
 from .base.recordings import Recordings
 from .cleaning import blank_invalid
 from .conversion import convert_times, convert_units, respell
+from .expressions.checks import require_names
 from .expressions.deriving import refuse_taken_names
-from .expressions.formulas import Formulas, names_of_time, require_names
+from .expressions.formulas import Formulas, names_of_time
 from .formats.containers import File
 from .formats.listing import partitions_of
 from .formats.registry import open_source

@@ -62,19 +62,15 @@ def _are_alike(first: _Samples, second: _Samples) -> bool:
     flights, times, pair = _paired(slow, fast)
     if len(times) <= _LEAST_ROWS:
         return False
-    steps = np.diff(pair)[:, flights[1:] == flights[:-1]]
-    if _correlation(steps, np.ptp(pair, axis=1)) >= _SAME_STEPS:
+    is_same, ranges = flights[1:] == flights[:-1], np.ptp(pair, axis=1)
+    if _correlation(np.compress(is_same, np.diff(pair), axis=1), ranges) >= _SAME_STEPS:
         return True
-    if np.count_nonzero(np.diff(flights)) + 1 < _LEAST_FLIGHTS:
+    if (n_flights := len(flights) - np.count_nonzero(is_same)) < _LEAST_FLIGHTS:
         return False
     # What all flights do alike, such as descending, makes any two parameters correlate.
-    step = np.ptp(times) * len(np.unique(flights)) / len(times) or 1.0
-    moments = np.round((times - times.min()) / step).astype(int)
-    levels = _centred(pair, moments)
-    each_own = _centred(_centred(pair, flights), moments)
-    return (
-        max(_correlation(each, np.ptp(pair, axis=1)) for each in (levels, each_own)) >= _SAME_LEVELS
-    )
+    step = np.ptp(times) * n_flights / len(times) or 1.0
+    levels = _centred(pair, np.round((times - times.min()) / step).astype(int))
+    return any(_correlation(x, ranges) >= _SAME_LEVELS for x in (levels, _centred(levels, flights)))
 
 
 def _paired(slow: _Samples, fast: _Samples) -> tuple[Indices, Floats, Floats]:
@@ -98,8 +94,10 @@ def _centred(pair: Floats, groups: Indices) -> Floats:
 
 def _correlation(pair: Floats, ranges: Floats) -> float:
     """Its size; 0 if either varies by no more than rounding."""
-    centred = pair - pair.mean(axis=1, keepdims=True) if pair.size else pair
-    sizes = np.sqrt((centred**2).sum(axis=1))
-    if (sizes <= 1e-6 * ranges * np.sqrt(pair.shape[1])).any() or not ranges.all():
+    if not (pair.size and ranges.all()):
+        return 0.0
+    centred = pair - pair.mean(axis=1, keepdims=True)
+    sizes = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+    if (sizes <= 1e-6 * ranges * np.sqrt(pair.shape[1])).any():
         return 0.0
     return abs(float(centred[0] @ centred[1] / sizes.prod()))

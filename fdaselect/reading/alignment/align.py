@@ -8,8 +8,9 @@ from ..base.aliases import Floats
 from ..base.options import Options
 from ..base.recordings import Recordings, digits_of
 from ..base.units import seconds_in
-from ..expressions.formulas import Formulas, Trigger
+from ..expressions.formulas import Formulas
 from ..expressions.signals import Signals
+from ..expressions.trigger import Trigger
 from .axis import change_axis
 from .conditions import EventFinder
 from .events import Events, event_times

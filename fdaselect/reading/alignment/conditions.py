@@ -14,11 +14,11 @@ from ...core.errors import option
 from ...core.notes import NoteKind
 from ..base.aliases import Floats, Indices, Mask
 from ..base.units import seconds_in
-from ..expressions.formulas import Trigger
 from ..expressions.signal import ONE_LOST, Signal
 from ..expressions.signals import Flight, Signals
 from ..expressions.spikes import Spike, find_spikes
 from ..expressions.terms import Term
+from ..expressions.trigger import Trigger
 from ..expressions.type_rules import condition as gives_condition
 
 _BOUNCE_SECONDS = 10.0  # longer than any bounce, and shorter than a touch-and-go

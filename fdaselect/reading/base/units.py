@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from .names import BRACKETS, bare, folded
 
-DAY = 86_400.0
+HOUR, DAY = 3600.0, 86_400.0
 
 _SPELLINGS = {
     "ns": "nanoseconds?",
@@ -47,7 +47,7 @@ _IN_PINT = {
 _PREFIXED = re.compile(r"[Mkhcmuµμ]?(m|V|A|W|N|Pa|Hz|g|L|J)")
 CHANGE = "Δ"
 """Stands before the unit of a difference of temperatures, which converts without an offset."""
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": DAY}
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": HOUR, "d": DAY}
 _SIMPLE = (
     r"[kmcnμ]?(m|s|g|v|a|w|n|l|hz|pa|bar)|h|secs?|seconds?|mins?|hrs?|hours?|ft|feet|in|inch|inhg"
     r"|kts?|knots?|kn|mph|fpm|gph|pph|rpm|tr|psi|hpa|mb|lbs?|gals?|volts?|amps?|rad|mach|counts?"

@@ -46,7 +46,9 @@ class Signals:
 
     def _count(self, name: str) -> int:
         if name not in self._n_values:
-            self._n_values[name] = int((~blanks_of(self.parameters[name].columns[name])).sum())
+            self._n_values[name] = int(
+                np.count_nonzero(~blanks_of(self.parameters[name].columns[name]))
+            )
         return self._n_values[name]
 
 

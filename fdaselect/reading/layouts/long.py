@@ -14,7 +14,8 @@ from ..tables.times import Times
 from .clock import take_times, time_column
 from .identity import Origin, id_column, take_flights, take_label
 from .mixed_rows import refuse_mixed_rows, refuse_two_flights
-from .sequence import PIECE, Splitting, put_in_order
+from .sequence import put_in_order
+from .splitting import PIECE, Splitting
 from .value_rows import parameter_and_value, split_by_parameter, take_value_rows
 from .wide import read_wide, time_columns
 

@@ -9,40 +9,20 @@ Where the times of a flight step back, one of four things has happened:
 """
 
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ...core.errors import option
 from ..base.aliases import Floats, Indices
-from ..base.recordings import Block, ClockSetting, Recordings, since
-from ..base.units import DAY, is_time_unit, seconds_in
+from ..base.recordings import Block, ClockSetting, Recordings
+from ..base.units import DAY, HOUR, seconds_in
 from .mixed_rows import LEAP, differ_from_next, refuse_mixed_rows, several_flights
+from .splitting import Splitting, longest_pause, split_logs
 
 _SHUFFLED = 0.25  # of the steps go back: half do in shuffled rows, and hardly any in a log
 _CLASHES = 0.2  # of a flight's rows share a time: a coarse clock gives a few percent
 _SEAM = (0.7, LEAP)  # usual steps where sorted runs meet: 0.5 if they overlap, many if apart
 _NEAR_MIDNIGHT = 60.0  # seconds from a flight's last number of one day to its first of the next
-_HOUR = 3600.0
-_PAUSE_SECONDS = 1200.0  # A recorder that is off this long was switched off, on the ground,
-_PAUSE_STEPS = 200  # unless it is sampled as slowly as hourly or daily records are.
-_SLOWEST_STEP = 5.0  # Times of no known unit with longer steps may well be milliseconds.
-_LEAST_ROWS = 10  # of a flight beside a pause: fewer were logged before the clock was set
-PIECE = "@"
-"""Stands between the id of a log and the number of a flight in it."""
-
-
-class Splitting(NamedTuple):
-    """Where a log is split into flights.
-
-    Attributes:
-        pause: The longest within a flight; None for the usual one.
-        is_sure: Whether a clock that starts again can mean nothing else.
-    """
-
-    pause: float | None
-    is_sure: bool
 
 
 def put_in_order(
@@ -61,8 +41,10 @@ def put_in_order(
     is_log = bool(n_back <= _SHUFFLED * np.count_nonzero(steps))
     if n_back and is_log:
         _pass_midnight(block, recordings)
-    has_breaks = splitting and (n_back or steps.max(initial=0) > _pause(recordings, splitting))
-    if splitting and has_breaks and is_log and _split(block, recordings, splitting):
+    has_breaks = splitting and (
+        n_back or steps.max(initial=0) > longest_pause(recordings, splitting)
+    )
+    if splitting and has_breaks and is_log and split_logs(block, recordings, splitting, _restarts):
         block.times = block.times if zones is None else block.times + zones
         put_in_order(block, recordings, zones)
         return
@@ -176,59 +158,6 @@ def _follow_rows(block: Block, recordings: Recordings) -> Floats:
     return mends
 
 
-def _split(block: Block, recordings: Recordings, splitting: Splitting) -> bool:
-    """Make a flight of each piece of a log, if any has several. Rows stay where they are."""
-    ids: list[str] = []
-    flights, times, split = np.empty_like(block.flights), block.times.copy(), []
-    for log, rows in zip(recordings.ids, block.by_flight(len(recordings.ids)), strict=True):
-        own = Block(
-            block.flights[rows], times[rows], {n: v[rows] for n, v in block.columns.items()}
-        )
-        first = len(ids)
-        n_pieces = 0
-        restarts = _restarts(own, recordings, splitting)
-        for start, end in pairwise([0, *(restarts or ()), len(own.times)]):
-            run = times[rows][start:end]
-            onward = np.maximum.accumulate(run) if restarts is None else run
-            begins = _after_pauses(onward, recordings, splitting)
-            pieces = begins.searchsorted(onward, "right")
-            flights[rows][start:end] = first + n_pieces + pieces
-            n_pieces += len(begins) + 1
-            if recordings.time_kind == "number" and len(begins):  # as if the clock started again
-                shifts = np.append(0, begins - run.min())
-                run[:] = since(run, shifts[pieces])
-        ids += [f"{log}{PIECE}{k + 1}" for k in range(n_pieces)] if n_pieces > 1 else [log]
-        split += ids[first:] if n_pieces > 1 else []
-    if split:
-        block.flights, block.times, recordings.ids = flights, times, ids
-        message = (
-            "Logs were split into flights where they pause or their clock starts again; "
-            f"{option('split')} sets the pause"
-        )
-        recordings.log.add("changed", message, ids=split)
-    return bool(split)
-
-
-def _pause(recordings: Recordings, splitting: Splitting) -> float:
-    return splitting.pause or _PAUSE_SECONDS / seconds_in(recordings.time_unit)
-
-
-def _after_pauses(times: Floats, recordings: Recordings, splitting: Splitting) -> Floats:
-    """The times at which the log goes on after a pause."""
-    steps = np.diff(ordered := np.sort(times))
-    rows = np.flatnonzero(steps > _pause(recordings, splitting)) + 1
-    if splitting.pause is None and len(rows):
-        usual = float(np.median(steps[steps > 0]))
-        if usual > _SLOWEST_STEP and not is_time_unit(recordings.time_unit):
-            return np.empty(0)
-        is_summer_time = np.abs(steps[rows - 1] - _HOUR) <= 2 * usual
-        is_summer_time &= recordings.time_kind != "number"
-        lengths = np.diff(rows, prepend=0, append=len(times))
-        is_flanked = (rows >= _LEAST_ROWS) & (lengths[1:] >= _LEAST_ROWS)
-        rows = rows[(steps[rows - 1] > _PAUSE_STEPS * usual) & ~is_summer_time & is_flanked]
-    return ordered[rows]
-
-
 def _restarts(log: Block, recordings: Recordings, splitting: Splitting) -> list[int] | None:
     """The rows at which the clock starts again for another flight; None if it was only set."""
     times = log.times
@@ -277,7 +206,7 @@ def _clock_was_set(recordings: Recordings, times: Floats, lost: Floats, usual: f
     """Summer time ended, or a log of one flight runs mostly outside the time that it repeats."""
     if recordings.time_kind == "number":
         return False
-    if (np.abs(lost - _HOUR) <= 2 * usual).all():
+    if (np.abs(lost - HOUR) <= 2 * usual).all():
         return True
     ordered = np.sort(times)
     crowded = np.count_nonzero(np.diff(ordered) < _SEAM[0] * usual) - np.sum(np.diff(times) == 0)

@@ -17,8 +17,9 @@ from ..base.recordings import LogFacts, Recordings
 from ..base.units import DAY
 from ..base.value_types import ValueType
 from ..expressions.arithmetic import Value, truth
+from ..expressions.checks import check_label, label_tests, one_value_of, require_names
 from ..expressions.compiler import Compiler
-from ..expressions.formulas import Formulas, check_label, label_tests, one_value_of, require_names
+from ..expressions.formulas import Formulas
 from ..expressions.functions import FUNCTIONS
 from ..expressions.syntax import Node
 from ..expressions.terms import Term, numbers
