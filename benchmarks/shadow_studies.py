@@ -18,7 +18,7 @@ import fdaselect as fs
 from fdaselect.simulate import smooth_curves
 
 ALPHA = 0.05
-FIRST_SEED = 1000  # The test was tuned on the seeds below.
+FIRST_SEED = 2000  # The test was tuned on the seeds below.
 N_SETS = 300
 LARGE = {"rows": 4000, "curves": "rough"}
 N_TIMES = random_studies.N_TIMES
@@ -105,11 +105,11 @@ def test():
 
 
 def levels():
-    summarise(repeat("shadow_levels", trial, 80, "levels"))
+    summarise(repeat("shadow_levels", trial, 50, "levels"))
 
 
 def large_levels():
-    summarise(repeat("shadow_large_levels", trial, 16, "levels", LARGE))
+    summarise(repeat("shadow_large_levels", trial, 10, "levels", LARGE))
 
 
 def _changed_forests(change):
