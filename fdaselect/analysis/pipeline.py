@@ -154,10 +154,10 @@ def analyze(
     check_alpha(alpha)
     if not (isinstance(effort, Real) and 0 < float(effort) <= _MAX_EFFORT):
         raise InputError(f"The effort must be above 0 and at most {_MAX_EFFORT}, not {effort!r}.")
-    given = as_curves(curves)
+    given, adjust_for = as_curves(curves), as_names(adjust_for)
     request = Request(
         _check_steps(steps),
-        as_groups(given, [*as_names(keep), *as_names(adjust_for)]),
+        as_groups(given, [*as_names(keep), *adjust_for]),
         as_groups(given, adjust_for),
         positive,
         features or WaveletFeatures(),

@@ -6,7 +6,7 @@ with the outcome are first balanced: samples with other outcomes get the same ga
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from ..design.outcome import Outcome
 from ..features.cleaning import fill_from_other_samples
 from ..inputs.curves import Curve, Curves
 from ..inputs.scalars import as_columns
-from ..inputs.usable import observed_span
+from ..inputs.usable import Flaw, flaw_of, observed_span
 from .gap_test import GapTest
 
 COLUMNS = ["variable", "group", "filled", "start", "end", "p_value"]
@@ -29,52 +29,60 @@ _N_COMPARED_TIMES = 8
 _CORRELATED = 4.0  # standard errors, which chance hardly reaches in some hundred pairs of columns
 
 
+class _Treated(NamedTuple):
+    """One variable before it is filled, and its `gaps` as far as it is observed."""
+
+    part: Curve | pd.Series
+    gaps: Mask
+    is_balanced: bool
+    share_to_fill: float
+
+
 def complete(
     curves: Curves, outcome: Outcome, rng: np.random.Generator
 ) -> tuple[Curves, pd.DataFrame]:
     """The curves without gaps, each cut to where it is observed, and the table `Result.gaps`."""
-    missing = {name: _missing(curves, name) for name in sorted(curves.names)}
-    missing = {name: mask for name, mask in missing.items() if mask.any()}
-    # What a reader has bridged bears marks as well.
-    masks = missing | {
-        name: mask | missing.get(name, False) for name, mask in curves.bridged.items()
-    }
-    if not (masks := {name: masks[name] for name in sorted(masks) if masks[name].any()}):
+    masks = {name: mask for name in sorted(curves.names) if (mask := _gaps_of(curves, name)).any()}
+    if not masks:
         return curves, pd.DataFrame(columns=COLUMNS)
     test = GapTest(outcome, rng)
-    p_values = dict(zip(masks, test.p_values(list(masks.values())), strict=True))
-    data, rows, balanced = {name: curves.part(name) for name in curves.names}, [], []
-    for name in sorted(curves.names):
-        row: dict[str, Any] = {"variable": name, "group": curves.group_of(name), "filled": 0.0}
-        rows.append(row)
-        if name not in masks:
-            continue
-        part, mask = data[name], masks[name]
-        if isinstance(part, Curve):
-            span = observed_span(np.isnan(part.values))
-            part, mask = _cut(part, span), mask[:, span]
-            masks[name] = mask
-        if (hidden := _to_hide(curves, name, mask, outcome, test, rng)) is not None:
-            balanced.append(name)
-            # With nothing left to show, the samples trade places, which hides as much.
-            part = _shuffled(part, rng) if hidden.all() else _blanked(part, hidden)
-        filled = np.asarray(pd.isna(part.values)) if hidden is None else hidden
-        row |= {"filled": filled.mean(), "p_value": p_values[name]}
-        if isinstance(part, Curve):
-            part = _cut(part, observed_span(np.isnan(part.values)))
-            if len(part.times) < len(data[name].times):
-                row |= {"start": part.times[0], "end": part.times[-1]}
+    table = pd.DataFrame({"filled": 0.0}, pd.Index(sorted(curves.names), name="variable"))
+    table["group"] = [curves.group_of(name) for name in table.index]
+    table["p_value"] = pd.Series(test.p_values(list(masks.values())), list(masks))
+    treated = {name: _treat(curves, name, masks[name], outcome, test, rng) for name in masks}
+    data = {name: curves.part(name) for name in curves.names}
+    for name, (part, _, _, share) in treated.items():
+        table.loc[name, "filled"] = share
+        if isinstance(part, Curve) and len(part.times) < len(data[name].times):
+            table.loc[name, ["start", "end"]] = part.times[[0, -1]]
         data[name] = part
-    refilled = {name: masks[name] for name in masks if name in missing or name in balanced}
-    refilled = {name: mask for name, mask in refilled.items() if mask.any()}
-    notes = [_filled_note(curves, refilled, balanced)] if refilled else []
-    curves = fill_from_other_samples(curves.with_data(data, notes=notes), rng)
-    return curves, pd.DataFrame(rows, columns=COLUMNS)
+    to_fill = {name: each for name, each in treated.items() if each.share_to_fill}
+    curves = curves.with_data(data, notes=[_filled_note(curves, to_fill)] if to_fill else [])
+    return fill_from_other_samples(curves, rng), table.reset_index().reindex(columns=COLUMNS)
 
 
-def _missing(curves: Curves, name: str) -> Mask:
-    """(rows, times), and (rows, 1) for a scalar."""
-    return np.asarray(pd.isna(curves.values_of(name)).reshape(len(curves), -1))
+def _gaps_of(curves: Curves, name: str) -> Mask:
+    """(rows, times), or (rows, 1) for a scalar. What a reader has bridged bears marks as well."""
+    missing = pd.isna(curves.values_of(name)).reshape(len(curves), -1)
+    return np.asarray(missing | curves.bridged.get(name, False))
+
+
+def _treat(
+    curves: Curves, name: str, gaps: Mask, outcome: Outcome, test: GapTest, rng: np.random.Generator
+) -> _Treated:
+    part = curves.part(name)
+    if isinstance(part, Curve):
+        span = observed_span(np.isnan(part.values))
+        part, gaps = _cut(part, span), gaps[:, span]
+    if (hidden := _to_hide(curves, name, gaps, outcome, test, rng)) is None:
+        return _Treated(part, gaps, False, pd.isna(part.values).mean())
+    left = _blanked(part, hidden)
+    if isinstance(left, Curve):
+        left = _cut(left, observed_span(hidden))
+    if flaw_of(np.asarray(left.values)) in (None, Flaw.SPARSE):
+        return _Treated(left, gaps, True, hidden.mean())
+    # Nothing that varies is left. Samples that trade places show as little, and keep its row.
+    return _Treated(_shuffled(part, rng), gaps, True, 1.0)
 
 
 def _to_hide(
@@ -149,7 +157,8 @@ def _shuffled(part: Curve | pd.Series, rng: np.random.Generator) -> Curve | pd.S
     return part.iloc[rng.permutation(len(part))]
 
 
-def _filled_note(curves: Curves, masks: dict[str, Mask], balanced: list[str]) -> Note:
+def _filled_note(curves: Curves, treated: dict[str, _Treated]) -> Note:
+    masks = {name: each.gaps for name, each in treated.items()}
     touched = {name: mask.any(axis=1) for name, mask in masks.items()}
     by_extent: dict[str, list[str]] = {}
     for name in sorted(masks, key=lambda name: -touched[name].sum()):
@@ -158,7 +167,7 @@ def _filled_note(curves: Curves, masks: dict[str, Mask], balanced: list[str]) ->
         by_extent.setdefault(extent, []).append(name)
     where = "; ".join(f"{', '.join(names)} in {extent}" for extent, names in by_extent.items())
     message = f"Wholly or partly missing: {where}. These were filled from other samples at random."
-    if balanced:
+    if balanced := [name for name, each in treated.items() if each.is_balanced]:
         message += (
             f" The gaps of {', '.join(balanced)} may go with the outcome, so samples with other "
             "outcomes first got the same gaps."

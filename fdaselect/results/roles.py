@@ -41,10 +41,15 @@ def filled_shares(result: Record) -> pd.Series[float]:
     return result.gaps["filled"].astype(float).groupby(result.gaps["group"]).mean()
 
 
+def much_filled(result: Record) -> list[str]:
+    shares = filled_shares(result)
+    return list(shares.index[shares >= _MUCH_FILLED])
+
+
 def not_assessable(result: Record) -> list[str]:
     """The variables that no step found, and that are too much filled for that to mean anything."""
-    shares, settled = filled_shares(result), {*found_variables(result), *adjusted_for(result)}
-    return [name for name in shares.index[shares >= _MUCH_FILLED] if name not in settled]
+    settled = {*found_variables(result), *adjusted_for(result)}
+    return [name for name in much_filled(result) if name not in settled]
 
 
 def roles_of(result: Record) -> pd.DataFrame:

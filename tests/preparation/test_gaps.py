@@ -90,6 +90,35 @@ def test_the_answer_names_what_is_much_filled_and_what_is_left_out(rng, tmp_path
     assert "Left out, for the reasons in the notes: rare." in answer(result)
 
 
+@pytest.mark.parametrize("kind", ["number", "text", "date", "curve", "steady start"])
+def test_a_variable_of_which_balancing_leaves_nothing_is_not_assessable(rng, kind):
+    twin = rng.normal(size=N)
+    late = np.where(TIMES < 20, 0, np.where(CLASSES[:, None], np.nan, twin[:, None]))
+    lost = {
+        "number": pd.Series(twin).mask(CLASSES == 1),
+        "text": pd.Series(np.where(twin > 0, "up", "down")).mask(CLASSES == 1),
+        "date": pd.Series(pd.to_datetime(1e6 * twin, unit="s")).mask(CLASSES == 1),
+        "curve": np.where(CLASSES[:, None], np.nan, twin[:, None] + 0.1 * band_limited(rng)),
+        "steady start": late,
+    }[kind]
+    result = fs.analyze({"a": lost, "twin": twin}, CLASSES, steps=["test", "drivers"])
+    assert result.at_alpha(0.005).roles["a"] == "not assessable"
+
+
+def test_a_known_variable_that_is_much_filled_is_pointed_out(rng):
+    weight = np.where(np.arange(N) % 3, rng.normal(size=N), np.nan)
+    data, known = {"a": band_limited(rng), "weight": weight}, (name for name in ["weight"])
+    result = fs.analyze(data, NUMBERS, adjust_for=known, steps=["drivers"])
+    assert result.roles["weight"] == "allowed for"
+    assert "weight had to be filled that it is only partly allowed for" in answer(result)
+
+
+def test_curves_that_end_with_the_time_to_the_event_do_not_predict_it(rng):
+    times, censored = rng.uniform(8, 60, N), rng.random(N) < 0.3
+    values = np.where(times[:, None] < TIMES, np.nan, band_limited(rng))
+    assert_nothing_is_credited(fs.analyze({"a": values}, times, censored=censored, steps=STEPS))
+
+
 def test_the_estimators_do_not_learn_gaps_either(rng):
     def padded():
         return np.where(48 - 20 * CLASSES[:, None] <= TIMES, np.nan, band_limited(rng))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..record import Record
-from ..roles import filled_shares, not_assessable
+from ..roles import adjusted_for, filled_shares, much_filled, not_assessable
 from ..wording import number
 from .phrases import names_of
 
@@ -24,6 +24,11 @@ def limits(result: Record) -> Iterator[str]:
         yield (
             "Not assessable, because so many values were missing, or were set aside to balance "
             f"the gaps, that an effect could be hidden: {each}."
+        )
+    if names := [name for name in much_filled(result) if name in adjusted_for(result)]:
+        yield (
+            f"So much of {names_of(names)} had to be filled that it is only partly allowed for. "
+            "A finding may still follow from it."
         )
 
 
