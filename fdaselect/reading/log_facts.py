@@ -18,7 +18,7 @@ from .base.units import seconds_in
 from .layouts.identity import Origin
 from .tables.cell_table import CellTable
 from .tables.cells import as_written
-from .tables.times import read_times
+from .tables.times import from_spreadsheet_days, read_times
 
 _TAIL = re.compile(r"(aircraft )?(ident|registration|reg|tail ?(mark|number|no\.?)?)")
 _YEARS_2001_TO_2100 = (1e9, 4.1e9)  # seconds since 1970; times between them are dates
@@ -72,6 +72,7 @@ def _dates(recordings: Recordings, options: Options) -> Floats:
         except InputError:
             pass  # It is some other text, which stays what it is.
         else:
+            times = (times.kind == "number" and from_spreadsheet_days(times.values)) or times
             if times.kind == "date" and times.swapped is None:
                 return times.values
     return np.full(len(first), np.nan)

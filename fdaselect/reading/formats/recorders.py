@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from ..base.names import called
+from ..base.names import called, find
 from ..tables.cell_table import CellTable
 
 _NONE = "(none)"  # sorts before any word, and so becomes 0
@@ -48,9 +48,12 @@ RECORDERS = (
 
 def recognise_recorder(table: CellTable) -> None:
     for recorder in RECORDERS:
-        if {recorder.time, *recorder.other_clocks} <= table.columns.keys():
-            table.time, table.other_clocks = recorder.time, recorder.other_clocks
-            table.date = recorder.date
-            table.units.setdefault(recorder.time, "s")
+        time, *others = (
+            find(name, table.columns) for name in (recorder.time, *recorder.other_clocks)
+        )
+        if time and all(others):
+            table.time, table.other_clocks = time, tuple(filter(None, others))
+            table.date = find(recorder.date, table.columns)
+            table.units.setdefault(time, "s")
             for name in called(recorder.silent, table.columns) if recorder.silent else ():
                 table.columns[name] = table.columns[name].cast(pa.string()).fill_null(_NONE)

@@ -108,11 +108,19 @@ def _with_date(
     times: Times, table: CellTable, flights: Indices, options: Options, usable: bool
 ) -> Times:
     names = called(DATE, table.columns)
-    if len(names) != 1 or (days := read_times(table, names[0], options)).kind != "date":
+    if len(names) != 1:
+        return times
+    days = read_times(table, names[0], options)
+    if days.kind == "number" and not (options.is_version_1 or np.isnan(days.values).all()):
+        days = from_spreadsheet_days(np.floor(days.values)) or days
+    if days.kind != "date":
         return times
     del table.columns[names[0]]
     is_idle = days.swapped is not None and not _elapsed(days.values, flights).any()
-    if not usable or is_idle:  # An ambiguous date that never changes is not needed.
+    if is_idle:  # The curves do not need it.
+        message = f"Dates such as 03/04/2024 were not used, for want of {option('date_order')}"
+        table.log.add("dropped", message, names[0])
+    if not usable or is_idle:
         return times
     filled = _from_neighbours(days.values, flights)
     swapped = None if days.swapped is None else _from_neighbours(days.swapped, flights)

@@ -47,7 +47,9 @@ def test_a_dynon_export_of_several_flights(validation_data, tmp_path):
     one = pd.read_csv(validation_data / "recorder_files" / "dynon_skyview.csv")
     other = one.assign(**{"Session Time": one["Session Time"] - 0.125})
     other["GPS Date & Time"] = other["GPS Date & Time"].str.replace("07-27", "07-29")
-    pd.concat([one, other]).to_csv(tmp_path / "export.csv", index=False)
+    pd.concat([one, other]).rename(columns={"Session Time": "SESSION TIME"}).to_csv(
+        tmp_path / "export.csv", index=False
+    )
     options = {"align": "start", "measure": {"top": "max(Pitch)"}, "cluster": "date"}
     data = fs.read_dataset(tmp_path / "export.csv", target="top", **options)
     assert data.y.to_dict() == dict.fromkeys(["export@1", "export@2"], one["Pitch (deg)"].max())

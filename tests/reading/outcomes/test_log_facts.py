@@ -48,6 +48,17 @@ def test_a_drift_beside_a_log_without_a_date_is_not_passed_over(logs):
     assert len(fs.read_dataset(folder, target="y", where="date > 0", **MEASURE).order) == 30
 
 
+@pytest.mark.parametrize(
+    ("date", "options"), [("2024-04-03", {}), (45_385, {}), ("03/04/2024", {"date_order": "dmy"})]
+)
+def test_a_date_beside_a_clock_however_it_is_written(date, options):
+    log = pd.DataFrame({"date": date, "time": [f"10:00:{k:02}" for k in range(30)], "x": range(30)})
+    inspection = fs.inspect_curves(log, **options)
+    assert inspection.logs["date"].tolist() == [pd.Timestamp("2024-04-03 10:00")]
+    assert inspection.curves.names == ["x"]
+    assert not options or any("date_order" in note.message for note in fs.read_curves(log).notes)
+
+
 def test_level_and_power_of_the_test_for_drift():
     rng, dates = np.random.default_rng(1), np.repeat(np.arange(60.0), 3)
 
