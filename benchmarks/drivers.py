@@ -2,11 +2,9 @@
 
 import numpy as np
 from common import DATA, landings, main, percent, repeat, show, timed, validation_data
-from grid import verdicts_only
 from intervals import detected_overlap
 
 import fdaselect as fs
-from fdaselect.selection.p_values import holm
 from fdaselect.simulate import approaches, smooth_curves
 
 TRUE_EFFECTS = {"airspeed": 26, "tailwind": 28, "weight_t": 22}
@@ -42,6 +40,7 @@ def peer_trial(seed, name):
     import hidimstat
     from sklearn.linear_model import RidgeCV
     from sklearn.model_selection import KFold
+    from statsmodels.stats.multitest import multipletests
 
     data, blocks = approaches(random_state=seed), {}
     for variable, curve in data.curves.variables.items():
@@ -58,7 +57,7 @@ def peer_trial(seed, name):
         RidgeCV(np.logspace(-1, 3, 9)), folds, features_groups=groups, **options
     )
     seconds, _ = timed(lambda: peer.fit_importance(X, data.y.to_numpy()))
-    passed = holm(np.nan_to_num(np.ravel(peer.pvalues_), nan=1)) <= 0.05
+    passed = multipletests(np.nan_to_num(np.ravel(peer.pvalues_), nan=1), method="holm")[0]
     return verdicts(set(np.array(list(blocks))[passed])) | {"seconds": seconds}
 
 
@@ -110,10 +109,8 @@ def follower_trial(seed, link):
         effect = 1.5 * weight[:, 20:27].mean(axis=1)
     y = effect + 0.7 * data["cause"][:, 9:18].mean(axis=1) + 0.5 * rng.normal(size=150)
     y = y > np.median(y) if link == "two classes" else y
-    with verdicts_only():
-        result = fs.analyze(
-            data | {"weight": weight}, y, adjust_for=["weight"], steps=["test"], n_jobs=1
-        )
+    data["weight"] = weight
+    result = fs.analyze(data, y, adjust_for=["weight"], steps=["test"], n_jobs=1)
     return {name: name in result.significant for name in ("follower", "cause")}
 
 

@@ -1,8 +1,5 @@
 """False findings and power on every study design. Usage: grid.py [PART ...]"""
 
-from contextlib import ExitStack
-from unittest.mock import patch
-
 import numpy as np
 import pandas as pd
 import pywt
@@ -14,27 +11,11 @@ import fdaselect as fs
 N_SETS = 100
 
 
-def verdicts_only():
-    """Skips the forests behind rankings and figures. They have random numbers of their own."""
-    stack, empty = ExitStack(), pd.DataFrame()
-    for name, value in {
-        "pipeline.describe_data": lambda *_: {},
-        "pipeline.rank_variables": lambda s: pd.DataFrame({"importance": 1.0}, s.curves.names),
-        "timing.time_curves": lambda *_: empty,
-        "timing._windows": lambda *_: empty,
-        "timing._importance": lambda *_: 1.0,
-        "timing.propose_rule": lambda *_: empty,
-    }.items():
-        stack.enter_context(patch(f"fdaselect.analysis.{name}", value))
-    return stack
-
-
 def trial(seed, design, effect, steps):
     study = study_designs.simulate(design, seed, effect)
-    with verdicts_only():
-        result = fs.analyze(
-            study.data, study.y, steps=steps, n_jobs=1, random_state=seed, **study.options
-        )
+    # The effort sizes forests, which have no part in the verdict on drivers and intervals.
+    options = study.options | {"effort": 1 if "test" in steps else 0.01}
+    result = fs.analyze(study.data, study.y, steps=steps, n_jobs=1, random_state=seed, **options)
     return study_designs.judge(study, result, effect)
 
 
@@ -74,8 +55,7 @@ def levels_trial(seed, effect, size=1):
     y = effect * bands[1][:, 8] + rng.normal(size=120)
     bands[1][:, 8] *= size
     data["cause"] = pywt.waverec(bands, "db4", "periodization")
-    with verdicts_only(), patch("fdaselect.analysis.levels.level_time_importance"):
-        levels = fs.analyze(data, y, steps=["levels"], n_jobs=1, random_state=seed).levels
+    levels = fs.analyze(data, y, steps=["levels"], n_jobs=1, random_state=seed).levels
     passed = levels.query("p_fwer <= 0.05 and variable != '(all)'")
     is_true = (passed["variable"] == "cause") & (passed["level"] == "d2") & bool(effect)
     return {"false": (~is_true).any(), "found": is_true.any()}

@@ -6,7 +6,7 @@ import designs
 import numpy as np
 import pandas as pd
 from common import DATA, N_THREADS, main, percent, repeat, show, timed
-from grid import verdicts_only
+from shadow_studies import verdicts_only
 
 import fdaselect as fs
 from fdaselect.selection.p_values import P_VALUES, holm

@@ -101,6 +101,8 @@ def build_result(names=("airspeed", "tailwind", "roll"), n_found=2, steps=STEPS,
             "direction": (-1) ** k,
             "outcome_class": "",
             "stands_in_for": "",
+            "effect_scale": "difference",
+            **dict.fromkeys(["difference", "difference_low", "difference_high"], np.nan),
         }
 
     history = pd.MultiIndex.from_product(

@@ -3,15 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from ..core.aliases import Doubles
 from ..core.errors import InputError, listed, option
-from ..core.linear import orthonormal
+from ..core.linear import orthonormal, spline_columns, standardised
+from ..inference.known import Baseline, principal_components
+from ..inference.scanner import Scanner
+from ..inference.stepwise import Stepwise
+from ..inference.whitening import count_cases
 from ..inputs.curves import Curve
-from ..intervals.baseline import Baseline, Block
-from ..intervals.search import IntervalSearch
+from ..inputs.scalars import as_columns
+from ..stretches.cells import as_cells
 from .sharing import once_per_study
 from .study import Study, on_curves
 
@@ -27,31 +31,53 @@ def adjusted_names(study: Study) -> list[str]:
 
 
 @once_per_study
-def known_blocks(study: Study) -> tuple[Block, ...]:
+def known_baseline(study: Study) -> Baseline:
     """Scalars as splines or indicators; curves as principal components and their own intervals."""
     names, request = adjusted_names(study), study.request
     scalars = study.curves.scalars[[name for name in names if name in study.curves.scalars]]
-    baseline, left_out = Baseline(study.outcome).with_scalars(scalars)
+    known, left_out = scalar_columns(scalars, Baseline(study.outcome, {}))
+    n_cases = count_cases(study.outcome.design)
     if left_out:
         raise InputError(
             f"{option('adjust_for')} cannot allow for {listed(left_out)}: that would take more "
-            f"than half of the {baseline.n_cases} independent cases. Name fewer, or coarser ones."
+            f"than half of the {n_cases} independent cases. Name fewer, or coarser ones."
         )
-    if not (curves := {name: study.curves.variables[name] for name in study.curves_of(names)}):
-        return baseline.blocks
-    search = IntervalSearch(curves, baseline, request.alpha, request.rng("known curves"))
-    model = search.run(baseline, {}).fit.as_baseline()
-    n_each = int(
-        np.clip(baseline.n_cases // _CASES_PER_COMPONENT // len(curves), 1, _MAX_COMPONENTS)
-    )
-    return model.plus(Block((n,), _components(curve, n_each)) for n, curve in curves.items()).blocks
+    if curves := study.curves_of(names):
+        baseline, rng = Baseline(study.outcome, dict(known)), request.rng("known curves")
+        scanner = Scanner(study.curves.select(curves), {}, baseline, rng, request.n_jobs)
+        terms = Stepwise(scanner).select()
+        n_each = int(np.clip(n_cases // _CASES_PER_COMPONENT // len(curves), 1, _MAX_COMPONENTS))
+        for name in curves:
+            own = (term.columns(baseline.n_spline) for term in terms if term.variable == name)
+            known[name] = np.hstack([*own, _components(study.curves.variables[name], n_each)])
+    return Baseline(study.outcome, known)
+
+
+def scalar_columns(
+    scalars: pd.DataFrame, baseline: Baseline
+) -> tuple[dict[str, Doubles], list[str]]:
+    """Numbers as splines and text as indicators, which with the baseline fill half of the cases.
+
+    Also returns those that do not fit in, which are the least related to the outcome.
+    """
+    room = count_cases(baseline.design) // 2 - baseline.columns.shape[1]
+    plain, left_out = {name: as_columns(scalars[name]) for name in sorted(scalars.columns)}, []
+    targets = standardised(baseline.outcome.targets)
+    for name in sorted(plain, key=lambda n: -np.square(standardised(plain[n]).T @ targets).mean()):
+        if plain[name].shape[1] <= room:
+            room -= plain[name].shape[1]
+        else:
+            left_out.append(name)
+            del plain[name]
+    numbers = [name for name, each in plain.items() if each.shape[1] == 1]
+    n_spline = min(2 * baseline.n_spline, 1 + max(room, 0) // max(len(numbers), 1))
+    return plain | {name: spline_columns(plain[name][:, 0], n_spline) for name in numbers}, left_out
 
 
 def _components(curve: Curve, n_most: int) -> Doubles:
-    centred = curve.values - curve.values.mean(axis=0, dtype=float)
-    scores, sizes, _ = randomized_svd(centred, min(n_most, *centred.shape), random_state=0)
-    left = 1 - np.cumsum(sizes**2) / np.square(centred).sum()
-    return np.asarray(scores[:, : 1 + (left > _UNEXPLAINED).sum()] * np.sqrt(len(centred)))
+    scores = principal_components(as_cells(curve.values)[0])
+    left = 1 - np.cumsum(scores.var(axis=0)) / scores.var(axis=0).sum()
+    return standardised(scores[:, : min(1 + (left > _UNEXPLAINED).sum(), n_most)])
 
 
 def freed(study: Study) -> Study:
@@ -67,7 +93,7 @@ def beyond_known(study: Study) -> Study:
 @once_per_study
 def _adjusted(study: Study) -> tuple[Study, Study]:
     """Curves are adjusted before their columns are: a peak or a count does not merely shift."""
-    columns = orthonormal(Baseline(study.outcome, known_blocks(study)).columns)
+    columns = orthonormal(known_baseline(study).columns)
     design = replace(study.outcome.design, nuisance=sparse.csr_array(columns))
     data, rng = {n: study.curves.part(n) for n in study.curves.names}, study.request.rng("freeing")
     for name in sorted(set(study.curves.variables) - set(adjusted_names(study))):

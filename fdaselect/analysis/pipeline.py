@@ -16,6 +16,7 @@ from ..execution.blas import single_threaded_blas
 from ..execution.checkpoint import Checkpoint
 from ..execution.runner import Progress, Runner
 from ..families import Task
+from ..families.family import Contrast
 from ..features.cleaning import drop_unusable
 from ..features.transformers import CurveFeatures, WaveletFeatures
 from ..inputs.coerce import as_curves
@@ -29,16 +30,15 @@ from ..selection.learners import ForestRunner
 from .adjusting import as_shown
 from .description import describe_data, units_of
 from .drivers import find_drivers
-from .events import positive_class
 from .gaps import left_out
 from .horizon import find_horizon
+from .intervals import find_intervals
 from .levels import compare_levels
 from .request import Request, as_groups, as_names
 from .significance import find_significant
 from .step import Findings, Step, combined
 from .study import Study, prepare, sketch_of
 from .time_zero import with_alignment_caution
-from .timing import find_intervals
 from .variables import rank_variables, select_variables
 
 _PIPELINE = {
@@ -188,7 +188,7 @@ def analyze(
             align_to_ids(censored, given, "the censoring"),
         )
         study = prepare(usable, cases, request)
-        event = positive_class(study.outcome, positive)
+        event = study.outcome.family.event(positive)
         store = None if checkpoint is None else Checkpoint(checkpoint, study.learner)
         found = _run_steps(study, Runner(study.learner, n_jobs, store, progress))
     return with_alignment_caution(_result(study, found, y, event, task), given)
@@ -223,7 +223,9 @@ def _run_steps(study: Study, runner: ForestRunner) -> Findings:
     return found
 
 
-def _result(study: Study, found: Findings, y: ArrayLike, event: int | None, task: str) -> Result:
+def _result(
+    study: Study, found: Findings, y: ArrayLike, event: Contrast | None, task: str
+) -> Result:
     request, curves, outcome = study.request, study.curves, study.outcome
     found["variables"] = found["variables"].rename_axis("variable").reset_index()
     return Result(
@@ -231,11 +233,12 @@ def _result(study: Study, found: Findings, y: ArrayLike, event: int | None, task
         target_unit=str(getattr(y, "attrs", {}).get("unit", "")),
         task=outcome.family.task,
         family=outcome.family.name,
+        reading=outcome.family.reading(),
         n_samples=len(outcome),
         n_clusters=outcome.design.n_clusters,
         n_cases=outcome.design.n_units,
         class_counts=dict(zip(map(str, outcome.classes), outcome.counts().tolist(), strict=False)),
-        positive="" if event is None else str(outcome.classes[event]),
+        positive=event.label if event else "",
         design=state_design(outcome.design),
         alpha=request.alpha,
         chance_score=outcome.chance_score,

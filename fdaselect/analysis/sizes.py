@@ -1,119 +1,149 @@
-"""Effects in the user's units, for the intervals and the scalars of the additive model."""
+"""Effects in the user's units, on all rows, for the intervals and the scalars."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from ..core.aliases import Doubles
-from ..effects.sizes import Size, binned_dependence, measure_size
-from ..effects.summaries import SUMMARIES, summarise
-from ..inputs.scalars import ScalarEncoding, is_date
-from ..intervals.search import LEVEL, Finding
-from .stretches import StretchModel
+from ..core.linear import spline_columns, standardised
+from ..families.family import Contrast
+from ..families.number import Number
+from ..inference.findings import Finding
+from ..inference.sizes import Size, dependence, measure_size
+from ..inference.terms import Term
+from ..inputs.scalars import ScalarEncoding, as_columns, is_date
+from ..stretches import waveforms
+from .adjusting import known_baseline, scalar_columns
+from .search import search_of
+from .study import Study
 
-_MAX_MOVES = 3  # of each edge, either way, in a resample
-_REACH = 0.25  # of the interval's width
-_FEATURES_PER_TEST = 3  # overlapping stretches are far from independent
 _MAX_CATEGORIES = 20
 _SECONDS_PER_DAY = 86_400
 
 
 class Sizes:
-    """Measures effects, and gathers the tables of their dependence."""
+    """Measures effects, and gathers the tables of their dependence.
 
-    def __init__(self, model: StretchModel, positive: int | None, rng: np.random.Generator) -> None:
-        self._model, self._positive, self._rng = model, positive, rng
+    Attributes
+    ----------
+    left_out : list of str
+        Scalars for which the regression has no room.
+    """
+
+    def __init__(self, study: Study) -> None:
+        self._curves, self._search = study.curves, search_of(study)
+        self._baseline = known_baseline(study)
+        self._contrasts = study.outcome.family.contrasts(study.request.positive)
+        free = [name for name in self._search.scanner.names if name in study.curves.scalars]
+        self._scalars, self.left_out = scalar_columns(study.curves.scalars[free], self._baseline)
+        self._known_scalars = [n for n in study.curves.scalars.columns if n not in free]
         self.dependence: list[pd.DataFrame] = []
-        n_tests = sum(len(each.a) for each in model.search.scanner.dictionaries.values())
-        self._n_tests = max(n_tests / _FEATURES_PER_TEST, 1)
 
-    def of_interval(
-        self, finding: Finding, start: float, end: float, outcome_class: int | None, has_sign: bool
-    ) -> Size:
-        term = finding.interval.main
-        curve, kind = self._model.curves.variables[term.variable], term.shape.kind
-        if kind not in SUMMARIES or finding.with_variable:
-            return Size()
-        first, last = np.searchsorted(curve.times, [start, end]).tolist()
-        others = np.hstack([finding.others.baseline.columns, finding.others.term_columns])
-        if not finding.stands_in_for:
-            values = summarise(curve, kind, first, last)
-            self._describe(term.variable, start, end, values, others, outcome_class)
-        if not has_sign:
-            return Size()
-        stretches = _neighbours(first, last, len(curve.times))
-        candidates = np.column_stack([summarise(curve, kind, *each) for each in stretches])
-        return self._measure(candidates, others, outcome_class, self._spent(finding))
-
-    def _spent(self, finding: Finding) -> float:
-        """The share of the z by which it was found that any finding of the search needs."""
-        fit = finding.others
-        explained = np.square(fit.slopes(finding.interval.main.feature)).sum()
-        own = np.sqrt(fit.n_free * explained / max(fit.error - explained, 1e-300))
-        bar, by_test = -ndtri(np.array([LEVEL, finding.p_value]) / 2 / self._n_tests)
-        return float(bar / max(own, by_test))
+    def of_interval(self, finding: Finding) -> dict[str, object]:
+        """Its row of the table, but for the importance."""
+        term, curve = finding.term, self._curves.variables[finding.term.variable]
+        start, end = curve.times[[term.start, term.stop - 1]].tolist()
+        contrast, size, difference = self._contrast_for(finding), Size(), Size()
+        if term.form and not finding.with_variable:
+            values = term.form.summary.of(curve, term.start, term.stop)
+            others = self._others(finding.others, finding.stands_in_for)
+            self._describe(term.variable, start, end, contrast, values, others)
+            difference = measure_size(
+                Number(values),
+                self._baseline,
+                contrast.family.regressor(),
+                others[:, :0],
+                critical=finding.critical,
+            )
+            if term.form.within:
+                others = np.c_[others, values - self._baseline.design.within(values[:, None])[:, 0]]
+            if not term.form.folded:
+                family, baseline = contrast.family, self._baseline
+                size = measure_size(
+                    family, baseline, values, others, term.slope_error, finding.critical
+                )
+        no_effect = contrast.family.effect_scale != "difference"
+        return {
+            "variable": term.variable,
+            "start": start,
+            "end": end,
+            "importance": 0.0,
+            "p_value": finding.p_value,
+            "kind": term.form.summary.kind if term.form else waveforms.KIND,
+            "direction": int(np.nan_to_num(np.sign(size.effect - no_effect))),
+            "stands_in_for": finding.stands_in_for,
+            **size._asdict(),
+            "outcome_class": contrast.label,
+            "with_variable": finding.with_variable,
+            "effect_scale": contrast.family.effect_scale,
+            **dict(
+                zip(
+                    ("difference", "difference_low", "difference_high"), difference[:3], strict=True
+                )
+            ),
+        }
 
     def of_scalars(self) -> pd.DataFrame:
         """A number's slope, and each category against the commonest, at equal other terms."""
-        whole, rows = self._model.found.fit.as_baseline(), []
-        scalars = self._model.curves.scalars.drop(columns=self._model.left_out)
-        for name in sorted(scalars.columns):
-            encoding = ScalarEncoding.learn(scalars[name])
-            columns = encoding.encode(scalars[name])
-            if is_date(scalars[name]):
-                columns = (columns - columns.min()) / _SECONDS_PER_DAY
-            others = replace(
-                whole, blocks=tuple(b for b in whole.blocks if b.names != (name,))
-            ).columns
-            if encoding.kind != "category":
-                self._describe(name, np.nan, np.nan, columns[:, 0], others, self._positive)
-                size = self._measure(columns, others, self._positive)
-                rows.append({"variable": name, "category": "", "reference": "", **asdict(size)})
-                continue
-            reference, *rest = np.argsort(-columns.sum(axis=0), kind="stable").tolist()
-            for k in rest[:_MAX_CATEGORIES]:
-                beside = np.c_[others, columns[:, [each for each in rest if each != k]]]
-                size = self._measure(columns[:, [k]], beside, self._positive)
-                labels = {"category": encoding.levels[k], "reference": encoding.levels[reference]}
-                rows.append({"variable": name, **labels, **asdict(size)})
-        classes = self._model.outcome.classes
-        label = "" if self._positive is None else str(classes[self._positive])
-        return pd.DataFrame(rows).assign(outcome_class=label)
+        contrast, names = self._contrasts[0], sorted([*self._scalars, *self._known_scalars])
+        table = pd.DataFrame([row for name in names for row in self._of_scalar(name, contrast)])
+        return table.assign(effect_scale=contrast.family.effect_scale, outcome_class=contrast.label)
 
-    def _target(self, outcome_class: int | None) -> Doubles:
-        return np.asarray(self._model.outcome.targets[:, outcome_class or 0])
+    def _of_scalar(self, name: str, contrast: Contrast) -> Iterator[dict[str, object]]:
+        scalar, selection = self._curves.part(name), self._search.selection
+        encoding, baseline = ScalarEncoding.learn(scalar), self._baseline.without(name)
+        columns, others = encoding.encode(scalar), self._others(selection.terms, name)
+        if encoding.kind != "category":
+            values = (columns - columns.min()) / _SECONDS_PER_DAY if is_date(scalar) else columns
+            self._describe(name, np.nan, np.nan, contrast, values[:, 0], others)
+            critical = selection.critical.get(name, 0)
+            size = measure_size(contrast.family, baseline, values[:, 0], others, critical=critical)
+            yield {"variable": name, "category": "", "reference": "", **size._asdict()}
+            return
+        reference, *rest = np.argsort(-columns.sum(axis=0), kind="stable").tolist()
+        for k in rest[:_MAX_CATEGORIES]:
+            beside = np.c_[others, columns[:, [each for each in rest if each != k]]]
+            size = measure_size(contrast.family, baseline, columns[:, k], beside)
+            labels = {"category": encoding.levels[k], "reference": encoding.levels[reference]}
+            yield {"variable": name, **labels, **size._asdict()}
 
-    def _measure(
-        self, candidates: Doubles, others: Doubles, outcome_class: int | None, spent: float = 0.0
-    ) -> Size:
-        target, design = self._target(outcome_class), self._model.outcome.design
-        is_event = outcome_class is not None
-        return measure_size(target, is_event, candidates, others, design, self._rng, spent)
+    def _contrast_for(self, finding: Finding) -> Contrast:
+        """That of which the interval tells most, such as one class of several."""
+        rows, model = self._search.rows, self._search.scanner.model(finding.others)
+        columns = np.column_stack([each.family.regressor()[rows] for each in self._contrasts])
+        gains = model.on(finding.term.feature).regress(columns)[1]
+        return self._contrasts[int(np.argmax(gains + np.log([c.prior for c in self._contrasts])))]
+
+    def _others(self, terms: Iterable[Term], but: str) -> Doubles:
+        """All scalars, and the stretches and pairs among the terms, but for one variable's."""
+        columns = [each for name, each in self._scalars.items() if name != but]
+        for term in (term for term in terms if but not in term.variables):
+            if term.sides:
+                first, second = (standardised(self._on_all_rows(side)) for side in term.sides)
+                columns.append((first * second)[:, None])
+            elif term.form:
+                columns.append(spline_columns(self._on_all_rows(term), self._baseline.n_spline))
+            if term.waveform:
+                columns.append(
+                    standardised(term.waveform.columns(self._curves.part(term.variable)))
+                )
+        return np.hstack([self._baseline.columns[:, :0], *columns])
+
+    def _on_all_rows(self, term: Term) -> Doubles:
+        part = self._curves.part(term.variable)
+        if term.form:
+            return term.form.summary.of(part, term.start, term.stop)
+        return np.asarray(as_columns(part)[:, term.column])
 
     def _describe(
         self,
-        variable: str,
+        name: str,
         start: float,
         end: float,
+        contrast: Contrast,
         values: Doubles,
         others: Doubles,
-        outcome_class: int | None,
     ) -> None:
-        """For a class its plain share, since a share that is adjusted may leave 0 to 1."""
-        target, design = self._target(outcome_class), self._model.outcome.design
-        bins = binned_dependence(target, values, others if outcome_class is None else None, design)
-        self.dependence.append(
-            pd.DataFrame({"variable": variable, "start": start, "end": end, **bins})
-        )
-
-
-def _neighbours(first: int, last: int, n_times: int) -> Iterator[tuple[int, int]]:
-    """The stretch itself, and then those that the search might have found in its place."""
-    yield first, last
-    step = max(round(_REACH * (last - first + 1) / _MAX_MOVES), 1)
-    moves = range(-_MAX_MOVES * step, _MAX_MOVES * step + 1, step)
-    edges = ((first + i, last + j) for i in moves for j in moves if i or j)
-    yield from ((a, b) for a, b in edges if 0 <= a <= b < n_times and a <= last and b >= first)
+        bins = dependence(contrast.family, self._baseline.without(name), values, others)
+        self.dependence.append(pd.DataFrame({"variable": name, "start": start, "end": end, **bins}))

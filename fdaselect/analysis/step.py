@@ -36,6 +36,8 @@ class Findings(TypedDict, total=False):
     resembles: dict[str, str]
     twins: pd.DataFrame
     region_pieces: pd.DataFrame
+    difference_estimates: pd.DataFrame
+    critical_values: pd.DataFrame
     scalar_effects: pd.DataFrame
     dependence: pd.DataFrame
     rule: pd.DataFrame

@@ -6,6 +6,9 @@ import numpy as np
 
 from .aliases import Doubles, Floats, Values
 
+NEGLIGIBLE_VARIANCE = 1e-8
+"""As a share of a column's own: what is left of it by round-off."""
+
 _NEGLIGIBLE = 1e-6  # of a column of norm 1: single precision leaves less than this behind
 _OUTER_KNOT = 0.03  # a spline goes on straight beyond this quantile, where the data is thin
 

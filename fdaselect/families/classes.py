@@ -33,13 +33,13 @@ class Classes(Family):
     effect_scale: ClassVar[EffectScale] = "odds_ratio"
     words: ClassVar[EffectWords] = EffectWords(
         "{size} times the odds of the class {outcome_class}",
-        rises="a greater chance of the class {outcome_class}",
-        falls="a smaller chance of the class {outcome_class}",
+        rises="makes the class {outcome_class} more likely",
+        falls="makes the class {outcome_class} less likely",
         where="in the class {outcome_class}",
         per="in the class {outcome_class} than in the other samples",
         size_axis="Odds ratio",
         level_axis="Share of the class {outcome_class}",
-        level_format="{x:.0%}",
+        is_share=True,
     )
     metric: ClassVar[Metric] = BalancedAccuracy()
     link: ClassVar[type[Link]] = ClassLink
@@ -106,11 +106,11 @@ class Classes(Family):
             return self._against_rest(int(counts.argmin()) if is_rarer else len(counts) - 1)
         # On the command line every label is text.
         for spellings, wanted in (
-            (list(self.classes), positive),
+            (self.classes, positive),
             ([name.casefold() for name in names], str(positive).casefold()),
         ):
             if wanted in spellings:
-                return self._against_rest(spellings.index(wanted))
+                return self._against_rest(list(spellings).index(wanted))
         raise unknown("event class", positive, names)
 
     def _against_rest(self, k: int) -> Contrast:
@@ -123,8 +123,12 @@ class Classes(Family):
         top = len(self.classes) - 1
         return score_interval(levels / top, errors / top, exposures * top, is_share=True)
 
+    def within(self, departures: Doubles, sizes: Rows) -> Doubles:
+        """Centring shrinks the differences within a cluster, and odds must refer to whole ones."""
+        return np.asarray(departures * (sizes / np.maximum(sizes - 1, 1))[:, None])
+
     def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
-        return maximise(self._differentiate, columns)
+        return maximise(self._differentiate, columns).debiased(self.n_informative)
 
     def _differentiate(self, predictor: Doubles, columns: Doubles) -> Derivatives:
         """One logistic equation for each cut between classes, all with the same slopes."""

@@ -73,6 +73,7 @@ class Family(ABC):
     metric: ClassVar[Metric] = RSquared()
     link: ClassVar[type[Link]] = NumberLink
     loss_name: ClassVar[str] = "Mean squared error"
+    learns_own_units: ClassVar[bool] = False
 
     y: Doubles
     classes: tuple[Hashable, ...] = ()
@@ -176,3 +177,7 @@ class Family(ABC):
     @classmethod
     def words_for(cls, outcome_class: str) -> EffectWords:
         return cls.words
+
+    def within(self, departures: Doubles, sizes: Rows) -> Doubles:
+        """Columns for a fit within clusters, from their departures and each row's cluster size."""
+        return departures

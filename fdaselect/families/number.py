@@ -33,6 +33,7 @@ class Number(Family):
     name: ClassVar[str] = "number"
     task: ClassVar[str] = "regression"
     effect_scale: ClassVar[EffectScale] = "difference"
+    learns_own_units: ClassVar[bool] = True
     words: ClassVar[EffectWords] = EffectWords(
         "{size} {unit} {comparative}", size_axis="Change in {label}"
     )
@@ -112,6 +113,9 @@ class Number(Family):
         both -= constant @ np.linalg.lstsq(constant.round(9), both)[0]
         return both[:, 0], both[:, 1:]
 
+    def regressor(self) -> Doubles:
+        return self.response()
+
     def by_row(self, adjust: Callable[[Doubles], Doubles]) -> tuple[Doubles, Doubles]:
         return adjust(self.linked()), np.ones(len(self.y))
 
@@ -125,6 +129,7 @@ class Positive(Number):
 
     name: ClassVar[str] = "positive"
     effect_scale: ClassVar[EffectScale] = "ratio"
+    learns_own_units: ClassVar[bool] = False
     words: ClassVar[EffectWords] = EffectWords(
         "{size} times the {target}",
         per="for each doubling of {target}",

@@ -1,7 +1,7 @@
 """Three or more classes in an order."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 from ..core.aliases import Doubles
@@ -10,7 +10,14 @@ from .losses import Loss, OrderedBrier
 from .multiclass import Multiclass
 from .wording import EffectWords
 
-_TREND_PRIOR = 0.8
+_TREND_PRIOR = 0.8  # of the level; the rest finds a class that differs by itself
+_OF_TREND = EffectWords(
+    "{size} times the odds of a higher {target}",
+    per="for each class up in {target}",
+    size_axis="Odds ratio",
+    level_axis="{target}, from its first class to its last",
+    is_share=True,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +50,4 @@ class Ordinal(Multiclass):
 
     @classmethod
     def words_for(cls, outcome_class: str) -> EffectWords:
-        of_trend = replace(
-            EffectWords("{size} times the odds of a higher {target}", size_axis="Odds ratio"),
-            per="for each class up in {target}",
-            level_axis="{target}, from its first class to its last",
-            level_format=cls.words.level_format,
-        )
-        return cls.words if outcome_class else of_trend
+        return cls.words if outcome_class else _OF_TREND

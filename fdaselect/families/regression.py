@@ -1,7 +1,7 @@
 """Least squares and penalised likelihood, with each row's influence on the coefficients."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,11 +28,14 @@ class Derivatives(NamedTuple):
     scores : array of shape (rows, columns)
         Each row's part of the derivative in the coefficients.
     information : array of shape (columns, columns)
+    weights : array of shape (rows,)
+        The information in each row's linear predictor.
     """
 
     residuals: Doubles
     scores: Doubles
     information: Doubles
+    weights: Doubles
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +50,20 @@ class Regression:
         Its sums over independent units give the sandwich variance.
     variances : array of shape (columns,)
         Of the coefficients, if the model is right and the rows are independent.
+    weights : array of shape (rows,) or None
+        Of the last step of Newton's method; None for least squares.
     """
 
     coefficients: Doubles
     residuals: Doubles
     influence: Doubles
     variances: Doubles
+    weights: Doubles | None = None
+
+    def debiased(self, n_informative: int) -> "Regression":
+        """Odds and hazards are overstated by about p / n (Cordeiro and McCullagh, 1991)."""
+        factor = n_informative / (n_informative + len(self.coefficients))
+        return replace(self, coefficients=factor * self.coefficients)
 
 
 def least_squares(y: Doubles, columns: Doubles) -> Regression:
@@ -77,7 +88,7 @@ def maximise(
         if (size := np.linalg.norm(step)) < _CONVERGED:
             break
         coefficients = coefficients + step / max(size, 1)
-    return Regression(coefficients, at.residuals, at.scores @ inverse, np.diag(inverse))
+    return Regression(coefficients, at.residuals, at.scores @ inverse, np.diag(inverse), at.weights)
 
 
 def profile_intercepts(residuals: Doubles, weights: Doubles, columns: Doubles) -> Derivatives:
@@ -86,7 +97,8 @@ def profile_intercepts(residuals: Doubles, weights: Doubles, columns: Doubles) -
     means = weights.T @ columns / totals
     by_row = residuals.sum(axis=1)
     information = (columns.T * weights.sum(axis=1)) @ columns - means.T @ (totals * means)
-    return Derivatives(by_row, columns * by_row[:, None] - residuals @ means, information)
+    scores = columns * by_row[:, None] - residuals @ means
+    return Derivatives(by_row, scores, information, weights.sum(axis=1))
 
 
 def score_interval(levels: Doubles, errors: Doubles, exposures: Doubles, is_share: bool) -> Doubles:

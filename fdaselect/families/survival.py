@@ -33,8 +33,8 @@ class Survival(Family):
     effect_scale: ClassVar[EffectScale] = "hazard_ratio"
     words: ClassVar[EffectWords] = EffectWords(
         "{size} times the hazard of the event",
-        rises="an earlier event",
-        falls="a later event",
+        rises="goes with an earlier event",
+        falls="goes with a later event",
         where="where the event comes early",
         per="in those that have the event than in those that last longer",
         size_axis="Hazard ratio",
@@ -74,7 +74,7 @@ class Survival(Family):
         )
 
     def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
-        return maximise(self._differentiate, columns)
+        return maximise(self._differentiate, columns).debiased(self.n_informative)
 
     @property
     def n_informative(self) -> int:
@@ -103,7 +103,7 @@ class Survival(Family):
             + risks[:, None] * passed
         )
         information = (columns.T * expected) @ columns - (means.T * n_events) @ means
-        return Derivatives(residuals, scores, information)
+        return Derivatives(residuals, scores, information, expected)
 
     @cached_property
     def _places(self) -> Rows:

@@ -9,20 +9,20 @@ from matplotlib.ticker import LogLocator, NullLocator
 from ..core.errors import InputError, unknown
 from ..results import Result
 from ..results.axis import is_after_zero, span, zero_name
-from ..results.effects import Effect, effects_of, leading_effects
+from ..results.effects import Effect, are_ratios, effects_of, leading_effects, words_of
 from ..results.wording import number
+from ..stretches.summaries import SUMMARIES
 from . import style
 
 _MAX_SIZES = 6
-_MAX_LOG_ODDS = 30
-_SUMMARIES = {"level": "mean", "peak": "highest", "trough": "lowest", "scalar": ""}
+_MAX_LOG_RATIO = 30
 
 
 def sizes(result: Result, *, top: int | None = _MAX_SIZES, ax: Axes | None = None) -> Axes:
     """The effect of each finding as it goes from a low to a high value, with its 95% interval.
 
-    Both values are common ones, so that effects in different units can be compared. For classes
-    it is the odds ratio of one step, as in the sentences.
+    Both values are common ones, so that effects in different units can be compared. A ratio is
+    that of one step, as in the sentences.
 
     Parameters
     ----------
@@ -40,15 +40,15 @@ def sizes(result: Result, *, top: int | None = _MAX_SIZES, ax: Axes | None = Non
     effects = [each for each in leading_effects(result) if each.is_sized]
     if not effects:
         return style.nothing_to_draw(ax, "intervals")
-    shown, is_odds = effects[: style.checked_top(top)], result.task == "classification"
-    steps = np.array([each.step if is_odds else np.ptp(each.usual) for each in shown])
+    shown, is_ratio = effects[: style.checked_top(top)], are_ratios(result)
+    steps = np.array([each.step if is_ratio else np.ptp(each.usual) for each in shown])
     changes = steps[:, None] * np.array([each.sizes for each in shown])
-    if is_odds:
-        changes = np.exp(changes.clip(-_MAX_LOG_ODDS, _MAX_LOG_ODDS))
+    if is_ratio:
+        changes = np.exp(changes.clip(-_MAX_LOG_RATIO, _MAX_LOG_RATIO))
     (size, low, high), rows = changes.T, np.arange(len(shown))
 
     ax = style.axes_for(ax, 2 * len(shown))
-    ax.axvline(int(is_odds), color=style.GREY, linewidth=0.8)
+    ax.axvline(int(is_ratio), color=style.GREY, linewidth=0.8)
     ax.hlines(rows, low, high, color=style.BLUE, linewidth=2.2, zorder=4)
     ax.plot(size, rows, "o", color=style.BLUE, markersize=6, zorder=4)
     for row, effect in enumerate(shown):
@@ -61,16 +61,16 @@ def sizes(result: Result, *, top: int | None = _MAX_SIZES, ax: Axes | None = Non
         )
     ax.set(yticks=[], ylim=(len(shown) - 0.6, -0.7))
     ax.spines["left"].set_visible(False)
-    change = f"Change in {style.target_label(result)}"
-    if is_odds:
+    classes = {each.outcome_class for each in shown}
+    change = _axis_label(result, words_of(result, shown[0].outcome_class).size_axis, "")
+    change += f" of the class {shown[0].outcome_class}" * (len(classes) == 1 and all(classes))
+    if is_ratio:
         ax.set_xscale("log")
         ax.xaxis.set_major_locator(
             LogLocator(subs=(1, 2, 5) if high.max() < 30 else (1,), numticks=6)
         )
         ax.xaxis.set_minor_locator(NullLocator())
         ax.xaxis.set_major_formatter("{x:g}")
-        classes = {each.outcome_class for each in shown}
-        change = "Odds ratio" + (f" of the class {classes.pop()}" if len(classes) == 1 else "")
     title = "Sizes of the effects" + style.share_shown(len(shown), len(effects))
     style.label(ax, title, x=change)
     return ax
@@ -81,7 +81,8 @@ def dependence(
 ) -> Axes:
     """The outcome against one interval's summary or one scalar, in bins, with a 95% band.
 
-    A number is shown at equal values of the other findings; a class as its plain share.
+    A number is shown at equal values of the other findings; a class as its plain share, a count
+    as its mean, and a time to an event as the events over those expected.
 
     Parameters
     ----------
@@ -115,17 +116,28 @@ def dependence(
         effect.bins[["value", "outcome", "lower", "upper"]].to_numpy(float).T
     )
 
-    ax, label = style.axes_for(ax), style.target_label(result)
-    if result.task == "classification":
+    ax, words = style.axes_for(ax), words_of(result, effect.outcome_class)
+    label = _axis_label(result, words.level_axis, effect.outcome_class)
+    if words.is_share:
         lower, upper = lower.clip(0, 1), upper.clip(0, 1)
-        label = f"Share of the class {style.shortened(effect.outcome_class)}"
         ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.fill_between(value, lower, upper, color=style.SKY, alpha=0.35, linewidth=0)
     ax.plot(value, outcome, "o-", color=style.BLUE, markersize=4)
-    summary = f"{_SUMMARIES.get(effect.kind, effect.kind)} {style.shortened(variable)}".strip()
+    summary = f"{_noun(effect)} {style.shortened(variable)}".strip()
     x = f"{summary} ({effect.unit})" if effect.unit else summary
     style.label(ax, _name(result, effect, style.shortened(variable)), x=x, y=label)
     return ax
+
+
+def _axis_label(result: Result, template: str, outcome_class: str) -> str:
+    target, outcome_class = style.shortened(result.target), style.shortened(outcome_class)
+    return template.format(
+        label=style.target_label(result), target=target, outcome_class=outcome_class
+    )
+
+
+def _noun(effect: Effect) -> str:
+    return SUMMARIES[effect.kind].noun.removesuffix(" value") if effect.is_interval else ""
 
 
 def _name(result: Result, effect: Effect, name: str) -> str:
@@ -141,8 +153,8 @@ def _change(result: Result, effect: Effect, with_class: bool) -> str:
     if effect.category:
         low, high = (style.shortened(each, 16) for each in (effect.reference, effect.category))
         return f"{name}: {low} → {high}{of_class}"
-    summary = _SUMMARIES.get(effect.kind, effect.kind)
-    if result.task == "classification":
+    summary = _noun(effect)
+    if are_ratios(result):
         return f"{name}: {f'{summary} +{number(effect.step)} {effect.unit}'.strip()}{of_class}"
     digits = 2 + max(1, int(np.log10(np.abs(effect.usual).max() / (np.ptp(effect.usual) or 1) + 1)))
     low, high = (number(each, digits) for each in effect.usual)

@@ -12,6 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from ..core.errors import InputError, unknown
+from ..families import FAMILIES
 from ..results import Result
 from ..results.roles import adjusted_for
 from ..results.units import target_unit, unit_of
@@ -114,7 +115,7 @@ def target_label(result: Result) -> str:
 
 def error_unit(result: Result) -> str:
     """That of a squared error, and so of an importance, such as " (m²)"."""
-    unit = target_unit(result) if result.task == "regression" else ""
+    unit = target_unit(result) if FAMILIES[result.family].learns_own_units else ""
     return f" ({unit if unit.isalpha() else f'[{unit}]'}²)" if unit else ""
 
 

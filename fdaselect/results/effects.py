@@ -10,10 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..families import FAMILIES
+from ..families.wording import EffectWords
+from ..stretches.summaries import SUMMARIES
 from .record import Record
 from .roles import adjusted_for
 from .units import unit_of
 
+_DIFFERENCES = ["difference", "difference_low", "difference_high"]
 _SIZES = ["effect", "effect_low", "effect_high"]
 _MAX_WHOLE_STEPS = 50  # across the usual values; with more, one unit is too little to speak of
 
@@ -27,7 +31,9 @@ class Effect:
     kind : str
         That of the interval, "scalar" or "category".
     sizes : tuple of float
-        The effect of one `unit` and its 95% interval, as changes or as log odds; NaN if unknown.
+        The effect of one `unit` and its 95% interval, as changes or log ratios; NaN if unknown.
+    difference : tuple of float
+        The summary's own change with the outcome, and its 95% interval.
     bins : DataFrame
         Its rows of `Result.dependence`.
     """
@@ -46,6 +52,7 @@ class Effect:
     with_variable: str = ""
     category: str = ""
     reference: str = ""
+    difference: tuple[float, ...] = (math.nan,) * 3
 
     @property
     def is_interval(self) -> bool:
@@ -82,6 +89,14 @@ class Effect:
         return float(10.0 ** math.floor(math.log10(width / 2)))
 
 
+def are_ratios(result: Record) -> bool:
+    return FAMILIES[result.family].effect_scale != "difference"
+
+
+def words_of(result: Record, outcome_class: str) -> EffectWords:
+    return FAMILIES[result.family].words_for(outcome_class)
+
+
 def effects_of(result: Record) -> list[Effect]:
     """The detected intervals, the most important first, and then all scalars."""
     intervals = (_of_interval(result, row) for row in result.intervals.to_dict("records"))
@@ -115,7 +130,7 @@ def _of_interval(result: Record, row: Mapping[Any, Any]) -> Effect:
     effect = Effect(
         name,
         row["kind"],
-        unit_of(result, name),
+        _unit_of_summary(result, name, row["kind"]),
         _sizes(result, row),
         bins[is_own],
         row["outcome_class"],
@@ -125,8 +140,15 @@ def _of_interval(result: Record, row: Mapping[Any, Any]) -> Effect:
         p_value=row["p_value"],
         stands_in_for=row["stands_in_for"] or "",
         with_variable=row.get("with_variable", ""),
+        difference=tuple(row.get(each, math.nan) for each in _DIFFERENCES),
     )
-    return _along_the_flight(result, effect) if effect.kind == "slope" else effect
+    return _reversed(effect) if effect.kind in ("slope", "timing") and result.axis_falls else effect
+
+
+def _unit_of_summary(result: Record, name: str, kind: str) -> str:
+    unit, axis = unit_of(result, name), result.time_unit or f"unit of {result.time_name}"
+    template = SUMMARIES[kind].unit if kind in SUMMARIES else "{curve}"
+    return template.format(curve=unit, axis=axis).removeprefix("²").strip()
 
 
 def _of_scalar(result: Record, row: Mapping[Any, Any]) -> Effect:
@@ -146,17 +168,18 @@ def _of_scalar(result: Record, row: Mapping[Any, Any]) -> Effect:
 
 def _sizes(result: Record, row: Mapping[Any, Any]) -> tuple[float, ...]:
     sizes = np.array([row.get(name) for name in _SIZES], float)
-    if result.task == "classification":
+    if are_ratios(result):
         with np.errstate(divide="ignore"):
             sizes = np.log(sizes) / row.get("effect_per", 1.0)
     return tuple(sizes.tolist())
 
 
-def _along_the_flight(result: Record, slope: Effect) -> Effect:
-    per = result.time_unit or f"unit of {result.time_name}"
-    slope = replace(slope, unit=f"{slope.unit} per {per}".lstrip())
-    if not result.axis_falls:
-        return slope
-    size, low, high = slope.sizes
-    bins = slope.bins.assign(value=-slope.bins["value"]).iloc[::-1]
-    return replace(slope, sizes=(-size, -high, -low), direction=-slope.direction, bins=bins)
+def _reversed(effect: Effect) -> Effect:
+    """Along the flight, where that runs down the axis."""
+    sizes, difference = (
+        tuple(-each[k] for k in (0, 2, 1)) for each in (effect.sizes, effect.difference)
+    )
+    bins = effect.bins.assign(value=-effect.bins["value"]).iloc[::-1]
+    return replace(
+        effect, sizes=sizes, difference=difference, direction=-effect.direction, bins=bins
+    )

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..core.notes import Note
+from . import differences
 from .model import Model
 
 ALL_VARIABLES = "(all)"
@@ -77,7 +78,8 @@ class Record:
     interval_candidates: pd.DataFrame = field(
         default_factory=_empty(
             "variable start end importance p_value kind direction stands_in_for "
-            f"{_EFFECT} outcome_class with_variable"
+            f"{_EFFECT} outcome_class with_variable effect_scale "
+            "difference difference_low difference_high"
         )
     )
     time_importance: pd.DataFrame = field(default_factory=_empty("variable start end importance"))
@@ -89,12 +91,17 @@ class Record:
     twins: pd.DataFrame = field(default_factory=_empty("first second correlation"))
     resembles: Mapping[str, str] = field(default_factory=dict)
     family: str = ""
+    reading: str = ""
     positive: str = ""
     region_pieces: pd.DataFrame = field(
         default_factory=_empty("variable start end p_value direction outcome_class touches")
     )
+    difference_estimates: pd.DataFrame = field(default_factory=_empty(differences.ESTIMATES))
+    critical_values: pd.DataFrame = field(default_factory=_empty("t p_value"))
     scalar_effects: pd.DataFrame = field(
-        default_factory=_empty("variable category reference outcome_class " + _EFFECT)
+        default_factory=_empty(
+            "variable category reference outcome_class " + _EFFECT + " effect_scale"
+        )
     )
     dependence: pd.DataFrame = field(
         default_factory=_empty("variable start end value outcome lower upper")
@@ -130,12 +137,16 @@ class Record:
 
     @cached_property
     def _regions(self) -> pd.DataFrame:
-        pieces = self.region_pieces
-        passes = pieces["p_value"] <= self.alpha
-        goes_on = pieces["touches"].astype(bool) & passes.shift(fill_value=False)
-        joined = dict.fromkeys(pieces.columns.drop("touches"), "first")
-        runs = pieces[passes].groupby((~goes_on).cumsum()[passes])
-        return runs.agg(joined | {"end": "last", "p_value": "min"}).reset_index(drop=True)
+        return differences.regions(self.region_pieces, self.critical_values, self.alpha)
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Each curve's change with the outcome at every time, in the curve's own units.
+
+        The band from `low` to `high` holds for all times, curves and classes at once, but for a
+        chance of `alpha`. The regions are where it leaves zero.
+        """
+        return differences.band(self.difference_estimates, self.critical_values, self.alpha)
 
     @property
     def selected(self) -> list[str]:

@@ -120,7 +120,7 @@ def _regions(result: Record) -> pd.DataFrame:
     rows: list[Any] = list((regions := result.regions).itertuples())
     return regions.assign(
         where=[place(result, row.start, row.end) for row in rows],
-        curve=[region_meaning(row.direction, row.outcome_class) for row in rows],
+        curve=[region_meaning(result, row.direction, row.outcome_class) for row in rows],
     )
 
 

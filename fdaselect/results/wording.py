@@ -7,6 +7,8 @@ import math
 import numpy as np
 import pandas as pd
 
+from ..core.aliases import Doubles
+
 _SECONDS = {"ms": 1e-3, "s": 1.0, "sec": 1.0, "seconds": 1.0}
 
 
@@ -15,6 +17,16 @@ def number(value: float, digits: int = 3) -> str:
     if value == 0 or not 1e-4 <= abs(value) < 1e9:
         return f"{value + 0.0:.{digits}g}"
     return decimal(value, max(0, digits - 1 - math.floor(math.log10(abs(value)))))
+
+
+def with_digits(estimate: Doubles) -> list[str]:
+    """A value and its bounds in rising order, with the digits that the interval supports."""
+    values = np.r_[estimate[0], np.sort(estimate[1:])]
+    scale = min(np.abs(values).max() / 10, (values[2] - values[1]) / 2)
+    if not 1e-6 < scale < 1e6:
+        return [number(each) for each in values]
+    decimals = -math.floor(math.log10(scale))
+    return [f"{round(each, decimals) + 0.0:,.{max(decimals, 0)}f}" for each in values]
 
 
 def decimal(value: float, decimals: int) -> str:

@@ -63,13 +63,19 @@ def unpack(path: Path) -> Result:
 
 
 def _complete_intervals(values: dict[str, Any]) -> None:
-    """In version 1 an interval had no size and no partner, and spoke of the last class."""
+    """Version 1 had no sizes or partners, and spoke of the last class; version 2 had two scales."""
     intervals, labels = values["interval_candidates"], values["profiles"]["outcome"].unique()
     if "outcome_class" not in intervals:
         has_class = values["task"] == "classification" and len(labels)
         intervals[["effect", "effect_low", "effect_high", "effect_per"]] = np.nan
         intervals["outcome_class"] = str(labels[-1]) if has_class else ""
         intervals["with_variable"] = ""
+    scale = "odds_ratio" if values["task"] == "classification" else "difference"
+    for table in (intervals, values.get("scalar_effects")):
+        if table is not None and "effect_scale" not in table:
+            table["effect_scale"] = scale
+    if "difference" not in intervals:
+        intervals[["difference", "difference_low", "difference_high"]] = np.nan
 
 
 def _read_table(content: bytes) -> pd.DataFrame:

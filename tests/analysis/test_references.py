@@ -26,7 +26,7 @@ def test_the_valve_shows_in_one_second_of_one_pressure(validation_data):
     assert result.selected == ["PS2"]
     assert result.variables["importance"].max() < 2, "no Brier score is larger"
     # The slowest valve has let through the least by then.
-    assert strongest[["outcome_class", "direction"]].tolist() == ["73", -1]
+    assert (result.family, strongest["direction"]) == ("ordinal", 1)
 
 
 @pytest.mark.parametrize(("task", "tolerance"), [("regression", 0.03), ("classification", 0.01)])

@@ -11,13 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fdaselect as fs
-from fdaselect.analysis.study import sketch_of
 from fdaselect.design import Sketch, draw_donors
-from fdaselect.intervals.baseline import Baseline
-from fdaselect.intervals.channels import Channels
-from fdaselect.intervals.model import Fit, Term
-from fdaselect.intervals.shapes import LEVEL
-from fdaselect.intervals.shuffling import Shuffles
 from fdaselect.preparation.cases import Cases
 
 ROOT = Path(__file__).parents[2]
@@ -168,15 +162,10 @@ def test_published_studies(validation_data, name, peer):
     assert len(result.intervals.query(f"start <= {last} and end >= {first}")) > 0
 
 
-def test_an_effect_that_is_steeper_within_clusters_leaves_nothing_between_them():
-    """What it left there would be in the data and in no shuffle, and so pass for a finding."""
-    study = grid.simulate("repeated", 0, True)
-    curves = fs.Curves({"cause": study.data["cause"]})
-    cases = Cases.check(sketch_of(curves), study.y, study.options["groups"], None, "auto")
-    baseline = Baseline(cases.designed(8).outcome)
-    channels = Channels(curves[cases.rows].variables["cause"], baseline)
-    fit = Fit(baseline, [Term.on(channels, "cause", LEVEL, 9, 18)])
-    means = fit.terms[0].feature - baseline.design.within(fit.terms[0].feature[:, None])[:, 0]
-    tested = Shuffles(baseline.design, 9, np.random.default_rng(0)).of(fit).residuals[:, 0, 0]
-    left, plain = (abs(np.corrcoef(means, each)[0, 1]) for each in (tested, fit.residual[:, 0]))
-    assert left < plain / 10
+def test_an_effect_that_is_steeper_within_clusters_invents_nothing_between_them():
+    studies = (grid.simulate("repeated", seed, True) for seed in range(12))
+    verdicts = pd.DataFrame(
+        [grid.judge(s, run(s, ["intervals"], effort=0.1), True) for s in studies]
+    )
+    assert verdicts["interval_found"].all()
+    assert verdicts["interval_false"].sum() <= 2

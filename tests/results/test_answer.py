@@ -84,6 +84,7 @@ def test_classes_have_odds_ratios_and_a_rule(answered):
     text = answer(
         with_intervals(answered, **odds),
         task="classification",
+        family="binary",
         positive="long",
         auc=0.97,
         rule=pd.DataFrame(rule, columns=EMPTY.rule.columns),
@@ -95,8 +96,9 @@ def test_classes_have_odds_ratios_and_a_rule(answered):
 
 
 def test_scalars_and_categories_have_sizes(answered):
-    rows = [["pitch", "", "", "", 22, 20, 24, 1]]
-    rows += [["roll", "wet", "dry", "", 90, 60, 120, 1], ["roll", "damp", "dry", "", 5, -9, 19, 1]]
+    rows = [["pitch", "", "", "", 22, 20, 24, 1, "difference"]]
+    rows += [["roll", "wet", "dry", "", 90, 60, 120, 1, "difference"]]
+    rows += [["roll", "damp", "dry", "", 5, -9, 19, 1, "difference"]]
     text = answer(
         answered,
         variables=answered.variables.assign(p_driver=0.001),
@@ -110,7 +112,7 @@ def test_scalars_and_categories_have_sizes(answered):
 
 def test_a_scalar_that_drives_in_both_directions_is_given_no_size(answered):
     effects = pd.DataFrame(
-        [["tailwind", "", "", "", 1, -4, 6, 1]], columns=EMPTY.scalar_effects.columns
+        [["tailwind", "", "", "", 1, -4, 6, 1, "difference"]], columns=EMPTY.scalar_effects.columns
     )
     assert "tailwind: it matters, but not in one direction" in answer(
         answered, scalar_effects=effects
@@ -141,7 +143,10 @@ def test_regions_follow_alpha(answered):
     assert edges(0.05) == [[-60, -55, 0.03], [-22, -16, 0.001], [-13, -10, 0.01]]
     assert edges(0.0001) == []
     assert "airspeed, from 22 to 16 s before touchdown, is higher" in answer(answered)
-    assert " ".join(EMPTY.regions) == "variable start end p_value direction outcome_class"
+    assert (
+        " ".join(EMPTY.regions)
+        == "variable start end p_value direction outcome_class effect low high"
+    )
 
 
 def test_the_horizon_says_when_the_score_leaves_chance_and_when_it_is_full(answered):

@@ -44,6 +44,7 @@ def lead(result: Record) -> list[str]:
     return [
         *(drivers.headline(result) if has_drivers else statistics.of_variables(result)),
         *(sizes.sentences(result) if "intervals" in steps else ()),
+        *sizes.small_drivers(result),
         *prediction.bands(result),
         *(drivers.others(result) if has_drivers else places.regions(result)),
         *gaps.limits(result),
@@ -73,6 +74,7 @@ def basis(result: Record) -> list[str]:
         return []
     sentences = [
         f"This rests on {sample_size(result)}. {result.design}".rstrip(),
+        *filter(None, [result.reading]),
         *gaps.extent(result),
     ]
     rarest = min(result.class_counts.items(), key=lambda item: item[1], default=("", _FEW))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...families import FAMILIES
 from ..record import Record
 from ..roles import adjusted_for
+from ..units import target_unit
 from ..wording import number
 
 WEAK_SKILL = 0.1
@@ -41,6 +42,12 @@ def capitalised(sentence: str) -> str:
 def beyond(result: Record) -> str:
     """The opening of a finding that allows for known variables, or ""."""
     return f"beyond {names_of(adjusted_for(result))}, " if adjusted_for(result) else ""
+
+
+def fill(result: Record, template: str, outcome_class: str, **more: str) -> str:
+    """One of a family's `EffectWords`."""
+    names = {"target": result.target, "outcome_class": outcome_class or "that comes last"}
+    return template.format(**names, unit=target_unit(result) or "unit", **more)
 
 
 def sample_size(result: Record) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..axis import is_after_zero, place, zero_name
+from ..effects import words_of
 from ..record import Record
-from .phrases import beyond, capitalised, counted, names_of
+from .phrases import beyond, capitalised, counted, fill, names_of
 
 _MAX_VARIABLES = 3
 
@@ -27,11 +28,9 @@ def regions(result: Record) -> Iterator[str]:
     yield capitalised(f"{beyond(result)}where each curve by itself differs: {'; '.join(parts)}.")
 
 
-def region_meaning(direction: int, outcome_class: str) -> str:
-    side = "higher" if direction > 0 else "lower"
-    if outcome_class:
-        return f"{side} in the class {outcome_class}"
-    return f"{side} where the outcome is high"
+def region_meaning(result: Record, direction: int, outcome_class: str) -> str:
+    where = fill(result, words_of(result, outcome_class).where, outcome_class)
+    return f"{'higher' if direction > 0 else 'lower'} {where}"
 
 
 def stand_ins(result: Record) -> Iterator[str]:
@@ -51,6 +50,6 @@ def _main(result: Record, rows: pd.DataFrame) -> str:
     meets = [((intervals["start"] <= b) & (intervals["end"] >= a)).any() for a, b in edges]
     likely = rows[meets] if any(meets) else rows
     row = likely.iloc[(likely["end"] - likely["start"]).argmax()]
-    meaning = region_meaning(row["direction"], row["outcome_class"])
+    meaning = region_meaning(result, row["direction"], row["outcome_class"])
     more = f" (and differs in {counted(len(rows) - 1, 'other region')})" if len(rows) > 1 else ""
     return f"{row['variable']}, {place(result, row['start'], row['end'])}, is {meaning}{more}"

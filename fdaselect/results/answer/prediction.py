@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...families import FAMILIES
+from ...stretches.summaries import SUMMARIES
 from ..axis import moment, place
 from ..record import Record
 from ..roles import adjusted_for
@@ -16,7 +17,6 @@ from ..wording import exact, number
 from .phrases import WEAK_SKILL, counted, names_of, score_name, score_text, skill_of
 
 _FULL_SHARE = 0.95  # of the gain that the curves bring
-_SUMMARIES = {"level": "mean", "peak": "highest value", "trough": "lowest value", "range": "range"}
 
 
 def score(result: Record) -> Iterator[str]:
@@ -63,7 +63,7 @@ def rule(result: Record) -> Iterator[str]:
         what = name = row["variable"]
         if row["kind"] != "scalar":
             where = place(result, row["start"], row["end"])
-            what = f"the {_SUMMARIES[row['kind']]} of {name} {where}"
+            what = f"the {SUMMARIES[row['kind']].noun} of {name} {where}"
         limit = f"{exact(row['limit'])} {unit_of(result, name)}".rstrip()
         yield (
             f"A rule for the class {result.positive}: {what} is at "

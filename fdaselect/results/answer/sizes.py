@@ -2,40 +2,24 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ...stretches import waveforms
+from ...stretches.summaries import SUMMARIES
 from ..axis import place
-from ..effects import Effect, effects_of, leading_effects
+from ..effects import Effect, are_ratios, effects_of, leading_effects, words_of
 from ..record import Record
 from ..roles import adjusted_for
 from ..units import target_unit
-from ..wording import number
-from .phrases import counted, names_of, percent
+from ..wording import number, with_digits
+from .phrases import counted, fill, names_of, percent
 
 _MAX_SENTENCES = 6
 _MAX_CATEGORIES = 2
 _MAX_HELD_EQUAL = 3
-_MORE = {
-    "level": "a higher level",
-    "slope": "more rise (or less fall)",
-    "oscillation": "stronger oscillation",
-    "peak": "a higher peak",
-    "trough": "a higher minimum",
-    "range": "a wider range",
-    "scalar": "a higher value",
-}
-_EACH = {
-    "level": "more on average",
-    "slope": "more rise (or less fall)",
-    "oscillation": "more oscillation",
-    "peak": "more at its highest",
-    "trough": "more at its lowest",
-    "range": "more between its lowest and highest",
-    "scalar": "more",
-}
+_SMALL_SHARE = 0.02  # of what the drivers explain together
 
 
 def sentences(result: Record) -> Iterator[str]:
@@ -45,6 +29,10 @@ def sentences(result: Record) -> Iterator[str]:
     for effect in shown:
         if effect.with_variable:
             yield _pair(result, effect)
+        elif (
+            effect.kind == "timing" and are_ratios(result) and np.isfinite(effect.difference).all()
+        ):
+            yield f"{_subject(result, effect)}: {_shift(result, effect)}."
         elif effect.is_sized:
             size = f"{_size(result, effect, not explained)}{_held_equal(in_model, effect)}"
             doubt = f" That it matters is clear (p = {number(effect.p_value, 2)}); how much is not."
@@ -59,6 +47,27 @@ def sentences(result: Record) -> Iterator[str]:
     yield from _unplaced(result)
 
 
+def small_drivers(result: Record) -> Iterator[str]:
+    table = result.variables.reindex(columns=["variable", "share"])
+    small = table[table["variable"].isin(result.drivers) & (table["share"] < _SMALL_SHARE)]
+    if parts := [
+        f"{name} ({percent(float(number(share, 1)))})" for name, share in small.to_numpy()
+    ]:
+        yield f"Clear, but small beside all that the drivers explain: {names_of(parts)}."
+
+
+def _shift(result: Record, effect: Effect) -> str:
+    is_later = effect.difference[0] > 0
+    size, low, high = with_digits((1 if is_later else -1) * np.array(effect.difference))
+    per = _filled(result, effect, words_of(result, effect.outcome_class).per)
+    unit = effect.unit.replace("unit of", "units of")
+    return f"it peaks {size} {unit} {'later' if is_later else 'earlier'} {per} ({low} to {high})"
+
+
+def _filled(result: Record, effect: Effect, template: str, **more: str) -> str:
+    return fill(result, template, effect.outcome_class, **more)
+
+
 def _subject(result: Record, effect: Effect) -> str:
     if effect.is_interval:
         return f"{effect.variable}, {place(result, effect.start, effect.end)}"
@@ -71,8 +80,12 @@ def what(result: Record, effect: Effect) -> str:
         return f"it matters only together with {effect.with_variable}"
     if effect.is_sized:
         return _size(result, effect, False)
-    if effect.is_interval and effect.direction and effect.kind in _MORE:
-        return _direction(result, effect)
+    if effect.kind == waveforms.KIND:
+        return "its effect is spread over that stretch, with weights that change along it"
+    if effect.is_interval and effect.direction:
+        words = words_of(result, effect.outcome_class)
+        outcome = _filled(result, effect, words.rises if effect.direction > 0 else words.falls)
+        return f"{SUMMARIES[effect.kind].higher} {outcome}"
     if effect.is_interval:
         bends = ", but not in one direction" if len(effect.bins) else ""
         return f"its {effect.kind} matters{bends}"
@@ -91,45 +104,26 @@ def _step_of(effect: Effect) -> str:
     return unit if effect.step == 1 and len(unit) > 1 else f"{effect.step:,.15g} {unit}"
 
 
-def _rounded(result: Record, effect: Effect, sign: int = 1) -> list[str]:
-    """The size of one step and its bounds, with the digits that the interval supports."""
-    sizes = sign * effect.step * np.array(effect.sizes)
-    sizes[1:].sort()
-    if result.task == "classification":
-        ratios = np.exp(np.clip(sizes, -700, 700))
-        return [f"{each:.2f}" if 0.8 < each < 1.25 else number(each, 2) for each in ratios]
-    scale = min(np.abs(sizes).max() / 10, (sizes[2] - sizes[1]) / 2)
-    if not 1e-6 < scale < 1e6:
-        return [number(each) for each in sizes]
-    decimals = -math.floor(math.log10(scale))
-    return [f"{round(each, decimals) + 0.0:,.{max(decimals, 0)}f}" for each in sizes]
-
-
 def _size(result: Record, effect: Effect, explain: bool) -> str:
     if effect.category:
         cause = f"{effect.category} in place of {effect.reference}"
     else:
-        more = "more" if effect.start == effect.end else _EACH[effect.kind]
-        cause = f"each {_step_of(effect)} {more}"
-    rises = result.task == "classification" or effect.sizes[0] > 0
-    size, low, high = _rounded(result, effect, 1 if rises else -1)
-    bounds = f"({'95% interval ' if explain else ''}{low} to {high})"
-    if result.task == "classification":
-        return f"{cause} goes with {size} times the odds of {_class(effect)} {bounds}"
-    if unit := target_unit(result):
-        return f"{cause} goes with {size} {unit} {'more' if rises else 'less'} {bounds}"
-    return f"{cause} goes with {result.target} {'higher' if rises else 'lower'} by {size} {bounds}"
-
-
-def _direction(result: Record, effect: Effect) -> str:
-    more, rises = _MORE[effect.kind], effect.direction > 0
-    if result.task == "regression":
-        return f"{more} goes with {'higher' if rises else 'lower'} {result.target}"
-    return f"{more} makes {_class(effect)} {'more' if rises else 'less'} likely"
-
-
-def _class(effect: Effect) -> str:
-    return f"the class {effect.outcome_class}" if effect.outcome_class else "the last class"
+        has_words = effect.is_interval and effect.start != effect.end
+        cause = f"each {_step_of(effect)} {SUMMARIES[effect.kind].more if has_words else 'more'}"
+    sizes, template = (
+        effect.step * np.array(effect.sizes),
+        words_of(result, effect.outcome_class).size,
+    )
+    rises = bool(sizes[0] > 0)
+    if are_ratios(result):
+        ratios = np.exp(np.clip(sizes, -700, 700))
+        size, low, high = (f"{r:.2f}" if 0.8 < r < 1.25 else number(r, 2) for r in ratios)
+    else:
+        size, low, high = with_digits(sizes if rises else -sizes)
+        if not target_unit(result):
+            template = f"{{target}} {'higher' if rises else 'lower'} by {{size}}"
+    change = _filled(result, effect, template, size=size, comparative="more" if rises else "less")
+    return f"{cause} goes with {change} ({'95% interval ' if explain else ''}{low} to {high})"
 
 
 def _held_equal(in_model: Sequence[str], effect: Effect) -> str:

@@ -1,0 +1,53 @@
+"""The one search on which drivers, intervals and sizes rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.aliases import Floats, Rows
+from ..inference.findings import Selection, select
+from ..inference.scanner import Scanner
+from ..stretches.summaries import SUMMARIES
+from .adjusting import adjusted_names, known_baseline
+from .sharing import once_per_study
+from .study import Study
+
+_ROW_RANGE = (2000, 10_000)
+_MAX_VALUES = 60_000_000  # of all candidates: a quarter of a gigabyte
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """What was selected in some `rows` of a study, among the variables that are not known."""
+
+    rows: Rows
+    scanner: Scanner
+    selection: Selection
+
+
+@once_per_study
+def search_of(study: Study) -> Search:
+    request, known = study.request, known_baseline(study)
+    curves = study.curves.select(sorted(set(study.curves.names) - set(adjusted_names(study))))
+    lengths = [len(curve.times) for curve in curves.variables.values()]
+    n_candidates = sum(len(each.grid(n)[0]) for n in lengths for each in SUMMARIES.values())
+    max_rows = int(np.clip(_MAX_VALUES // max(n_candidates, 1), *_ROW_RANGE))
+    rows = study.outcome.thin(
+        np.arange(len(study.outcome)), max_rows, request.rng("rows of the search")
+    )
+    scanner = Scanner(
+        curves if len(rows) == len(study.outcome) else curves[rows],
+        {name: _forest_columns(study, name, rows) for name in curves.variables},
+        known.take(rows),
+        request.rng("search"),
+        request.n_jobs,
+    )
+    return Search(rows, scanner, select(scanner))
+
+
+def _forest_columns(study: Study, name: str, rows: Rows) -> Floats:
+    """Those that see what no summary of a stretch does, such as a band or a shape."""
+    table = study.columns
+    is_new = ~table["kind"].isin([*SUMMARIES.keys() - {"energy"}, "approximation", "mean"])
+    own = np.flatnonzero((table["variable"] == name) & is_new & study.passed[0])
+    return study.learner.coded.codes[np.ix_(rows, own)].astype(np.float32)

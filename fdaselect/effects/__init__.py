@@ -1,1 +1,0 @@
-"""What drives the outcome and by how much, in the user's units."""

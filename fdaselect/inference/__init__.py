@@ -1,0 +1,1 @@
+"""Drivers, intervals, regions and sizes, from one score test."""

@@ -1,0 +1,122 @@
+"""Each curve's change with the outcome at every time, with a band for all of them at once.
+
+The band is that of the multiplier-t bootstrap with random signs (Telschow and Schwartzman, 2022).
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..core.aliases import Doubles, Floats
+from ..core.linear import NEGLIGIBLE_VARIANCE, orthonormal
+from ..design import Design
+from ..design.sketch import intraclass_correlation
+from ..execution.threads import in_threads
+from ..inputs.curves import Curve
+from ..stretches.cells import as_cells
+from .score_test import studentise
+from .sign_flips import MaxT, SignFlips, count_flips
+from .whitening import Whiten, count_cases
+
+_MAX_TIMES = 4096
+_MAX_CORRELATION = 0.99  # rounding must not pass for precise information within units
+
+
+def estimate_differences(
+    curves: Mapping[str, Curve],
+    regressors: Mapping[str, Doubles],
+    known: Doubles,
+    design: Design,
+    whiten: Whiten,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+) -> tuple[pd.DataFrame, MaxT]:
+    """Each curve's slope on each regressor by itself, at equal `known` columns.
+
+    The table has a row for each variable, regressor (`outcome_class`) and time, with the `effect`,
+    its `se` and its family-wise `p_value`. The reference is that of |effect| / se.
+    """
+    n_tests = len(regressors) * sum(min(len(c.times), _MAX_TIMES) for c in curves.values())
+    flips = SignFlips(design, count_flips(n_tests), rng, by_row=False)
+
+    def estimate(name: str) -> list[tuple[pd.DataFrame, Floats]]:
+        cells, edges = as_cells(curves[name].values, _MAX_TIMES)
+        starts, ends = curves[name].times[edges[:-1]], curves[name].times[edges[1:] - 1]
+        own = whiten
+        if design.contrast == "mixed":  # Here the curve is what is explained.
+            correlation = min(intraclass_correlation(cells, design.units), _MAX_CORRELATION)
+            own = replace(design, correlation=correlation).whiten
+        basis = orthonormal(own(known)) if known.shape[1] else known
+        whitened, sizes, found = own(cells), np.abs(cells).max(axis=0), []
+        whitened = whitened - basis @ (basis.T @ whitened)
+        for label, regressor in regressors.items():
+            effect, se, maxima = _regress(
+                whitened, own(regressor[:, None])[:, 0], basis, flips, sizes, count_cases(design)
+            )
+            table = {
+                "time": (starts + ends) / 2,
+                "start": starts,
+                "end": ends,
+                "effect": effect,
+                "se": se,
+            }
+            found.append(
+                (pd.DataFrame({"variable": name, **table, "outcome_class": label}), maxima)
+            )
+        return found
+
+    parts = [part for each in in_threads(estimate, sorted(curves), n_jobs) for part in each]
+    squared = MaxT.of_maxima(
+        np.sort(np.max([each for _, each in parts], axis=0)).max(axis=0), flips.smallest_p
+    )
+    reference = MaxT(np.sqrt(squared.critical), squared.p_values)
+    table = pd.concat([each for each, _ in parts], ignore_index=True)
+    return table.assign(
+        p_value=reference.p_value(np.abs(table["effect"] / table["se"]).to_numpy())
+    ), reference
+
+
+def _regress(
+    cells: Doubles,
+    regressor: Doubles,
+    basis: Doubles,
+    flips: SignFlips,
+    sizes: Doubles,
+    n_cases: int,
+) -> tuple[Doubles, Doubles, Floats]:
+    """Slopes, standard errors, and the flips' largest squared t at true and equal leverage."""
+    line = regressor - basis @ (basis.T @ regressor)
+    if (norm := np.linalg.norm(line)) ** 2 <= NEGLIGIBLE_VARIANCE * (regressor @ regressor):
+        return 0 * sizes, np.inf + sizes, np.zeros((2, flips.signs.shape[1]))
+    line, n_free = line / norm, max(n_cases - basis.shape[1], 2)
+    residuals = cells - np.outer(line, scores := line @ cells)
+    round_off = np.square(1e-7 * sizes) + np.finfo(float).tiny
+    by_model = np.square(residuals).sum(axis=0) / (n_free - 1) + round_off
+    residuals /= np.sqrt(by_model)
+    by_blocks, maxima = _flip(residuals, line, basis, flips, n_free)
+    # Where a few rows have most of the leverage, their signs alone vary too little. So the critical
+    # value is at least that for equal leverage.
+    even = np.sign(line) / np.sqrt(np.count_nonzero(line))
+    # Unless the sandwich is smaller throughout, by more than so few rows can make it by chance.
+    ratio = min(by_blocks.mean() + 2 * np.square(line**2).sum(), 1)
+    at_least = ratio * _flip(residuals, even, basis, flips, n_free)[1]
+    maxima = np.array([maxima, at_least])
+    return scores / norm, np.sqrt(by_model * np.maximum(by_blocks, 1)) / norm, maxima
+
+
+def _flip(
+    residuals: Doubles, line: Doubles, basis: Doubles, flips: SignFlips, n_free: int
+) -> tuple[Doubles, Floats]:
+    """Sandwich variances over those of the model, and each flip's largest squared t."""
+    blocks = residuals.T @ flips.split(line, np.c_[basis, orthonormal(line[:, None], basis)])
+    squares = np.square(blocks)
+    by_blocks, shares = squares.sum(axis=1), squares.sum(axis=0) / (squares.sum() or 1)
+    # One over Satterthwaite's degrees of freedom.
+    own_share = float(np.clip(shares @ shares, 1 / n_free, 0.5))
+    flipped = np.square(blocks.astype(np.float32) @ flips.signs)
+    ratios = studentise(flipped, np.ones(len(blocks)), by_blocks, own_share - 1 / n_free)
+    # From the score's form to Student's, as the standard errors have it.
+    largest = ratios.max(axis=0)
+    return by_blocks, largest * (1 - own_share) / np.maximum(1 - largest / n_free, 1 / n_free**2)

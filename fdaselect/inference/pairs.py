@@ -1,0 +1,114 @@
+"""Two stretches, or a stretch and a scalar, that matter through their product."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..core.aliases import Columns, Doubles, Mask
+from ..core.linear import standardised
+from ..inputs.curves import Curve, Curves
+from ..inputs.scalars import as_columns
+from ..stretches.locator import locate
+from ..stretches.summaries import LEVEL, dyadic_grid
+from .candidates import Batch, Candidates, as_features
+from .known import Model
+from .terms import Form, Term, Terms
+
+_N_FINEST = 8  # stretches along a curve; the pairs grow with the square
+_MAX_PAIRS = 6000  # take about as long as all single candidates of a small study
+
+
+def factors_of(curves: Curves, name: str) -> list[Term]:
+    """A curve's coarse levels, a number, or the indicators of a category."""
+    if name not in curves.variables:
+        columns = as_columns(curves.part(name))
+        used = range(columns.shape[1] == 2, columns.shape[1])
+        return [Term((name,), columns[:, k], column=k) for k in used]
+    curve = curves.variables[name]
+    edges = dyadic_grid(len(curve.times), max(len(curve.times) // _N_FINEST, 1))
+    stretches = zip(LEVEL.over(curve, *edges).T, *(each.tolist() for each in edges), strict=True)
+    return [Term((name,), each, form=Form(LEVEL), start=a, stop=b) for each, a, b in stretches]
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """The `candidates`: products of the `factors` at the positions `sides` (2, pairs)."""
+
+    factors: Sequence[Term]
+    sides: Columns
+    candidates: Candidates
+
+    def between(self, variables: tuple[str, ...]) -> Mask:
+        names = np.array([factor.variable for factor in self.factors])[self.sides]
+        return np.asarray((np.array(variables) == names.T).all(axis=1))
+
+    def term(self, at: int, curves: Mapping[str, Curve], model: Model) -> Term:
+        """That pair, with each stretch located in turn, given the other side."""
+        sides = [self.factors[k] for k in self.sides[:, at]]
+        target = model.target(Term.product(*sides).feature)
+        for turn in (0, 1, 0, 1):
+            side, partner = sides[turn], sides[1 - turn]
+            if side.is_stretch and side.form == Form(LEVEL):
+                curve = curves[side.variable]
+                limits = 0, len(curve.times)
+                if partner.variable == side.variable:
+                    is_first = side.start < partner.start
+                    limits = (0, partner.start) if is_first else (partner.stop, limits[1])
+                products = partial(_products, curve, standardised(partner.feature))
+                start, stop, *_ = locate(products, target, (side.start, side.stop), limits)
+                feature = LEVEL.of(curve, start, stop)
+                sides[turn] = replace(side, feature=feature, start=start, stop=stop)
+        return Term.product(*sides)
+
+
+def _products(curve: Curve, partner: Doubles, starts: Columns, stops: Columns) -> Doubles:
+    return standardised(LEVEL.over(curve, starts, stops)) * partner[:, None]
+
+
+def likely_pairs(factors: Terms, model: Model) -> Pairs | None:
+    """All pairs or, of too many, those with a side that is known or goes with the residuals' size.
+
+    Where a product acts, the residual spreads more as either factor grows. No flip changes that,
+    so the choice leaves the test as it is.
+    """
+    known = [term for term in model.terms if term.form and not term.form.folded]
+    terms = [*known, *factors]
+    if len(terms) < 2:
+        return None
+    values = standardised(np.column_stack([term.feature for term in terms]))
+    sizes = sum(standardised(np.square(each.residuals).sum(axis=1)) for each in model.scores)
+    hints = sizes @ standardised(np.square(values)) / np.sqrt(len(values))
+    hints += 3 * np.array([term in known or not term.is_stretch for term in terms])
+    order, n_first = np.argsort(-hints, kind="stable"), _MAX_PAIRS // len(terms) + 1
+    n_first = len(terms) if len(terms) ** 2 <= 2 * _MAX_PAIRS else n_first
+    first, second = order[np.array(np.triu_indices(n_first, 1, len(terms)))]
+    names = np.unique([term.variable for term in terms], return_inverse=True)[1]
+    starts, stops = np.array([(term.start, term.stop) for term in terms]).T
+    # Stretches that meet make a square, which is a single stretch's business.
+    apart = (starts[first] > stops[second]) | (starts[second] > stops[first])
+    if not (sides := np.array([first, second])[:, apart | (names[first] != names[second])]).size:
+        return None
+    single = np.ascontiguousarray(values.T, np.float32)
+    features = as_features((single[sides[0]] * single[sides[1]]).T, model.baseline.whiten)
+    # Every variable has the same weight, however many its factors.
+    weights = 1 / np.bincount(names)[names]
+    batches = [
+        Batch(each, None) for each in np.split(weights[sides].prod(axis=0), _changes(sides[0]))
+    ]
+    return Pairs(terms, sides, Candidates(features, batches))
+
+
+def product_share(factors: Terms, feature: Doubles) -> float:
+    """About the largest squared correlation of `feature` with the product of two factors."""
+    values = standardised(
+        np.array([each.feature for each in factors], np.float32).T.reshape(len(feature), -1)
+    )
+    products = (values.T * standardised(feature).astype(np.float32)) @ values
+    norms = np.square(values.T) @ np.square(values) + 1
+    return float((np.square(products) / norms).max(initial=0) / len(feature))
+
+
+def _changes(labels: Columns) -> Columns:
+    return np.flatnonzero(np.diff(labels)) + 1

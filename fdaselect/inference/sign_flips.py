@@ -1,0 +1,101 @@
+"""The null distribution: each independent block's residuals, with a random sign.
+
+Unlike a shuffle, that leaves every row its own spread (Hemerik, Goeman and Finos, 2020).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..core.aliases import Doubles, Floats
+from ..core.linear import NEGLIGIBLE_VARIANCE
+from ..design import Design
+
+_MIN_BLOCKS = 20  # fewer have so few patterns of signs that they cost power
+_MAX_BLOCKS = 200  # more units share their signs, which changes no p-value by much
+_N_COUNTED = 10  # largest maxima; beyond them a count is too coarse (Knijnenburg and others, 2009)
+_TAIL_SHARE = 0.1
+_SMALLEST_P = 1e-12
+_FLIP_RANGE = (299, 999)  # the fewest still fit the tail to thirty maxima
+_FLIP_BUDGET = 10_000_000  # statistics in one scan: about a twentieth of a second
+
+
+def count_flips(n_statistics: int) -> int:
+    return int(np.clip(_FLIP_BUDGET // max(n_statistics, 1), *_FLIP_RANGE))
+
+
+class SignFlips:
+    """Whole units flip together.
+
+    With `by_row`, few units of exchangeable rows flip their means, and each row its departure.
+
+    Attributes
+    ----------
+    signs : array of shape (blocks, flips)
+    smallest_p : float
+        The chance that a flip repeats the data.
+    """
+
+    def __init__(
+        self, design: Design, n_flips: int, rng: np.random.Generator, *, by_row: bool
+    ) -> None:
+        self._design, n_units, units = design, design.n_units, design.units
+        self._of_means = self._of_departures = units % _MAX_BLOCKS
+        if by_row and n_units < _MIN_BLOCKS and design.sequence is None:
+            # The two departures of a pair are one number.
+            own = n_units + np.where(
+                design.sizes[units] > 2, n_units + np.arange(len(units)), units
+            )
+            self._of_departures = np.unique(own, return_inverse=True)[1] % _MAX_BLOCKS + n_units
+        n_blocks = self._of_departures.max() + 1
+        self.signs = rng.choice(np.array([-1, 1], np.float32), (n_blocks, n_flips))
+        self.smallest_p = max(2.0 ** (1 - len(np.unique(self._of_departures))), _SMALLEST_P)
+
+    def split(self, residual: Doubles, basis: Doubles) -> Doubles:
+        """(rows, blocks): each block's part of the residual, beyond the orthonormal `basis`.
+
+        Each is scaled up by what the fit took of it, as in HC2 (MacKinnon and White, 1985).
+        """
+        rows, parts = np.arange(len(residual)), np.zeros((len(residual), len(self.signs)))
+        departures = self._design.within(residual[:, None])[:, 0]
+        parts[rows, self._of_means] = residual - departures
+        parts[rows, self._of_departures] += departures
+        before = np.einsum("ij,ij->j", parts, parts)
+        if self._design.contrast != "between":
+            own = slice(self._of_departures.min(), None)
+            is_centred = self._design.contrast == "paired" or own.start > 0
+            parts[:, own] = self._design.within(parts[:, own]) if is_centred else parts[:, own]
+        parts -= basis @ (basis.T @ parts)
+        after = np.einsum("ij,ij->j", parts, parts)
+        round_off = NEGLIGIBLE_VARIANCE * before.sum() or 1
+        return np.asarray(parts * np.sqrt(before / (after + round_off)))
+
+
+@dataclass(frozen=True, eq=False)
+class MaxT:
+    """The rising critical values of a family's largest statistic, and their falling p-values."""
+
+    critical: Doubles
+    p_values: Doubles
+
+    @classmethod
+    def of_maxima(cls, maxima: Floats, smallest_p: float) -> "MaxT":
+        """With an exponential tail beyond the flips (Winkler and others, 2016)."""
+        critical, n = np.sort(maxima.astype(float)), len(maxima)
+        p_values = np.r_[np.arange(n + 1, 1, -1) / (n + 1), _SMALLEST_P]
+        tail = critical[-int(_TAIL_SHARE * n) :]
+        scale = max(tail.mean() - tail[0], 1e-9)
+        rises = scale * np.log(p_values[-_N_COUNTED] / p_values[-_N_COUNTED:])
+        critical = np.r_[critical, critical[-1] + rises[-1] - rises[-2]]
+        critical[-_N_COUNTED:] = np.maximum(critical[-_N_COUNTED:], critical[-_N_COUNTED] + rises)
+        return cls(critical, np.maximum(p_values, smallest_p))
+
+    def p_value(self, statistic: Floats | float) -> Doubles:
+        return np.asarray(np.exp(np.interp(statistic, self.critical, np.log(self.p_values))))
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame({"t": self.critical, "p_value": self.p_values})
+
+    def at(self, alpha: float) -> float:
+        return float(np.interp(-np.log(alpha), -np.log(self.p_values), self.critical))

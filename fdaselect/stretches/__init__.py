@@ -1,0 +1,1 @@
+"""What a curve does on a stretch of its axis, and which stretch matters."""
