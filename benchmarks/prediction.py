@@ -1,23 +1,21 @@
 """How well the model predicts. Usage: prediction.py [PART ...]
 
-The parts `classifiers` and `classifiers_wall` need aeon and torch. Times are CPU seconds of one
-thread, after a warm-up; `classifiers_wall` gives wall time with two threads each.
+Times are CPU seconds of one thread, after a warm-up.
 """
 
 import time
-from functools import partial
 
+import engines
 import numpy as np
 import pandas as pd
-from common import DATA, N_THREADS, landings, main, show, timed, validation_data
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.metrics import r2_score
+from common import DATA, landings, main, show, validation_data
+from sklearn.linear_model import RidgeCV
+from sklearn.metrics import r2_score, root_mean_squared_error
+from sklearn.model_selection import KFold, cross_val_predict
 from threadpoolctl import threadpool_limits
 
 import fdaselect as fs
 from fdaselect.simulate import smooth_curves
-
-LARGE = "5,000 simulated"
 
 
 def cpu(work, *arguments, **options):
@@ -85,59 +83,45 @@ def effects():
         show(effect, np.mean(cv), min(cv), np.mean(new), selected)
 
 
-def study(name):
-    if name == LARGE:
-        rng = np.random.default_rng(0)
-        X, y = smooth_curves(rng, 6000, 128), rng.integers(3, size=6000)
-        place = np.arange(128) - rng.integers(20, 108, size=(6000, 1))
-        X += np.exp(-np.square(place / 4)) * np.choose(y[:, None], [0, 1, np.sign(place)]) * 0.8
-        return X[:, :, None], y, np.arange(6000) < 5000
-    data = np.load(DATA / "studies" / f"{name}.npz")
-    return data["X"], data["y"], data["load"] <= 1 if name == "cwru" else data["train"].astype(bool)
+def life_left():
+    show("fleet", "RMSE", "lowest prediction", "CPU s")
+    for fleet, length, every in (("FD001", 31, 5), ("FD002", 21, 10)):
+        X, y, groups, last, lives = engines.life_left(fleet, length, every)
+        seconds, model = cpu(fs.FunctionalRegressor(n_jobs=1).fit, X, y, groups)
+        predicted = model.predict(last)
+        show(fleet, f"{root_mean_squared_error(lives, predicted):.2f}", predicted.min(), seconds)
 
 
-def accuracy(model, X, y, train):
-    return float(np.mean(model.fit(X[train], y[train]).predict(X[~train]) == y[~train]))
+def yarn():
+    data = np.load(DATA / "studies" / "yarn.npz")
+    X, y = data["X"].reshape(len(data["y"]), -1), data["y"]
+    show("folds", "RMSE", "ridge's")
+    for seed in range(3):
+        folds = KFold(5, shuffle=True, random_state=seed)
+        models = fs.FunctionalRegressor(n_jobs=1), RidgeCV(np.logspace(-8, 2, 21))
+        show(
+            seed,
+            *(root_mean_squared_error(y, cross_val_predict(m, X, y, cv=folds)) for m in models),
+        )
 
 
-def compare(names, n_threads, clock, n_runs):
-    """Accuracy, and the median seconds to fit and predict, of each classifier on each set."""
-    import torch
-    from aeon.classification.convolution_based import MiniRocketClassifier
-    from aeon.classification.interval_based import QUANTClassifier
-
-    torch.set_num_threads(n_threads)
-    # QUANT's own forest, which it would grow in one thread.
-    trees = ExtraTreesClassifier(200, criterion="entropy", max_features=0.1, n_jobs=n_threads)
-    models = {
-        "fdaselect": (fs.FunctionalClassifier(n_jobs=n_threads), (0, 1, 2)),
-        "MiniRocket": (MiniRocketClassifier(n_jobs=n_threads, random_state=0), (0, 2, 1)),
-        "QUANT": (QUANTClassifier(estimator=trees, random_state=0), (0, 2, 1)),
-    }
-    show("set", *(f"{name}{what}" for name in models for what in ("", ", s")), "over the faster")
+def growing_noise():
+    """The noise is five times as large in the highest fifth of the signal as in the lowest."""
     rows = []
-    for name in names:
-        X, y, train = study(name)
-        few, row = slice(None, None, 1 + len(y) // 60), []
-        for model, axes in models.values():
-            warm, whole = (np.array(x.transpose(axes), float, order="C") for x in (X[few, :20], X))
-            with threadpool_limits(n_threads):
-                accuracy(model, warm, y[few], train[few])
-                work = partial(accuracy, model, whole, y, train)
-                seconds, scores = zip(*(clock(work) for _ in range(n_runs)), strict=True)
-            row += [scores[0], np.median(seconds)]
-        show(name, *row, row[1] / min(row[3::2]))
-        rows.append(row[::2])
-    return rows
-
-
-def classifiers():
-    rows = compare(("osuleaf", "cwru", "gunpoint", "vowels", "phoneme", LARGE), 1, cpu, 1)
-    show("mean accuracy on the five studies", *np.mean(rows[:5], axis=0))
-
-
-def classifiers_wall():
-    compare(("osuleaf", "cwru", LARGE), N_THREADS, timed, 3)
+    for seed in range(100, 112):
+        rng = np.random.default_rng(seed)
+        curves = fs.Curves({name: smooth_curves(rng, 2300, 16, 2) for name in "ab"})
+        signal = curves.values_of("a")[:, 4:12].mean(axis=1)
+        signal /= signal.std()
+        y = 3 * signal + np.exp(0.6 * signal) * rng.normal(size=2300)
+        result = select(curves[:300], y[:300])
+        lower, upper = result.predict_interval(curves[300:]).to_numpy().T
+        covered = pd.Series((lower <= y[300:]) & (y[300:] <= upper))
+        fifths = pd.qcut(result.predict(curves[300:]), 5)
+        rows.append([covered.mean(), *covered.groupby(fifths).mean()])
+    show("", "all", *(f"fifth {k}" for k in range(1, 6)))
+    for summary in (np.mean, np.min):
+        show(summary.__name__, *summary(rows, axis=0))
 
 
 def tones():
@@ -250,7 +234,7 @@ def scoring():
     result = select(demo.curves, demo.y, demo.groups)
     new = fs.simulate.approaches(2000, random_state=1).curves
     show("flights", "predict, CPU s", "explain, CPU s", "unfamiliar, CPU s")
-    for n_flights in (1, 100_000):
+    for n_flights in (1, 10_000):
         data = {name: new.values_of(name)[np.arange(n_flights) % 2000] for name in result.selected}
         with threadpool_limits(1):
             calls = result.predict, result.explain, result.unfamiliar
@@ -276,6 +260,6 @@ def weak_causes():
 
 
 if __name__ == "__main__":
-    accuracies = (scores, effects, weak_causes, classifiers, tones, later_flights)
-    parts = (*accuracies, coverage, designs, many_classes, scoring, classifiers_wall)
+    accuracies = (scores, effects, weak_causes, life_left, yarn, tones, later_flights)
+    parts = (*accuracies, coverage, designs, growing_noise, many_classes, scoring)
     main({part.__name__: part for part in parts})

@@ -9,7 +9,8 @@ from ..core.aliases import Arrays, Columns, Doubles, Floats, Mask, Rows
 from ..features import grouping
 from ..forest import Coded
 from ..model.fitting import max_rows
-from ..model.judge import MAX_COMPONENTS, Judge, blend_paths
+from ..model.judge import Judge, blend_paths
+from ..model.members import MAX_COMPONENTS
 from ..model.table import tabulate
 from ..selection.elimination import Elimination, eliminate, usable_columns
 from ..selection.learners import ForestLearner, ForestRunner
@@ -18,8 +19,8 @@ from .adjusting import adjusted_names, beyond_known, freed
 from .sharing import once_per_study
 from .study import N_FOLDS, Study
 
-_FOREST_EFFORT = 0.5  # the linear members carry most of the prediction
-_ONE_SET = 0.4  # of those trees: enough to predict, where nothing is ranked
+_FOREST_EFFORT = 0.3  # the linear members carry most of the prediction
+_ONE_SET = 0.7  # of those trees: enough to predict, where nothing is ranked
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ def panel_of(given: Study) -> Panel:
     for names, design in ((known, outcome.design), (others, beyond.outcome.design)):
         if names:
             own = some.with_data({name: some.part(name) for name in names})
-            adjust = design.take(rows).adjust
+            adjust = None if design.nuisance is None else design.take(rows).adjust
             made = tabulate(
                 own, request.features, MAX_COMPONENTS, adjust, request.n_jobs, study.projections
             )

@@ -1,45 +1,118 @@
-"""The model that is kept, and its held-out predictions as tables."""
+"""The model that is kept, its cross-validated scores, and its held-out predictions as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, compress, repeat
 from typing import cast
 
 import numpy as np
 
-from ..core.aliases import Doubles, Rows
+from ..core.aliases import Rows
+from ..design.outcome import Outcome
 from ..families.links import HeldOut
-from ..model.fitting import fit_predictor, fit_to_parts
-from ..model.judge import Judge
-from ..model.predictor import Predictor
+from ..model.fitting import CrossValidation, guessing, max_rows
+from ..model.members import MAX_COMPONENTS, Fold
+from ..model.table import Part, tabulate
+from ..selection.elimination import Elimination
+from ..selection.splits import Split
+from .judging import panel_of
 from .step import Findings
-from .study import Study
+from .study import N_FOLDS, Study
 
 _MAX_KEPT_ROWS = 2000  # as many points as a plot can show
+_MAX_REPEATED_ROWS = 250  # with more, other folds move the score by under a hundredth
 
 
-def keep_model(study: Study, judge: Judge, names: Sequence[str]) -> Predictor:
-    """The model of these variables. New samples have no cluster or date, so it is not adjusted."""
-    request, outcome = study.request, study.outcome
-    seed, n_jobs = request.stream("model"), request.n_jobs
-    is_adjusted = outcome.design.nuisance is not None or request.adjust_for
-    if names and (is_adjusted or len(judge.rows) < len(outcome)):
-        return fit_predictor(study.curves.select(names), outcome, request.features, seed, n_jobs)
-    parts = [part for each in judge.parts for part in each if part.input.group in names]
-    return fit_to_parts(parts, outcome, judge.rows, seed, n_jobs)
+def keep_model(study: Study, elimination: Elimination) -> Findings:
+    """New samples have no cluster or date, so the model and `cv_score` are not adjusted for any.
 
-
-def describe_held_out(study: Study, rows: Rows, predicted: Doubles) -> Findings:
-    """From the first prediction of each row, on the scale on which the judge made it."""
-    rows, first = np.unique(rows, return_index=True)
-    predicted, outcome = predicted[first], study.outcome
+    Each fold fits the same members as the kept model, to the variables that it chose by itself.
+    """
+    panel, outcome = panel_of(study), study.outcome
+    selected = list(elimination.table.index[elimination.table["selected"]])
+    chosen = [list(compress(panel.groups, each)) for each in elimination.chosen]
+    chosen = chosen[: None if len(outcome) <= _MAX_REPEATED_ROWS else N_FOLDS]
+    scalars = [name for name in panel.groups if not study.curves_of([name])]
+    parts, rows = _unadjusted(study, set(selected).union(scalars, *chosen))
+    model, held_out = guessing(outcome)
+    found: Findings = {}
+    if any(part.input.group in selected for part in parts):
+        validation = _cross_validate(
+            study, outcome, parts, rows, chosen, selected, ~elimination.chose_any
+        )
+        model, held_out = validation.predictor(), validation.held_out
+        if on_new := validation.on_new_clusters:
+            found["new_cluster_score"] = _score(outcome, on_new)
+    found["model"] = model.on_grids_of(study.source)
+    found["cv_score"] = _score(
+        outcome, held_out._replace(predicted=model.link.bounded(held_out.predicted))
+    )
+    if len(scalars) < len(panel.groups) and any(part.input.group in scalars for part in parts):
+        alone = _cross_validate(study, outcome, parts, rows, [scalars] * N_FOLDS, scalars)
+        found["scalar_score"] = _score(outcome, alone.held_out)
+    if outcome.design.n_blocks > 1:
+        found["within_score"] = elimination.cv_score
+    elif outcome.design.contrast == "paired" or outcome.design.has_offsets:
+        found["within_score"] = _score_within(study, chosen)
+    tables = model.link.describe(outcome.family, held_out)
     rng = study.request.rng("held-out rows")
     # Shuffled, so that the table tells nothing of which sample is which.
-    shown = np.searchsorted(rows, rng.permutation(outcome.thin(rows, _MAX_KEPT_ROWS, rng)))
-    allowed_for = (outcome.targets - study.learner.outcome.targets)[rows]
-    held_out, family = (
-        HeldOut(rows, predicted + allowed_for, outcome.design.units[rows]),
-        outcome.family,
+    shown = rng.permutation(outcome.thin(held_out.rows, _MAX_KEPT_ROWS, rng))
+    table = tables["held_out"].iloc[np.searchsorted(held_out.rows, shown)].reset_index(drop=True)
+    return found | cast(Findings, tables | {"held_out": table})
+
+
+def _unadjusted(study: Study, names: Collection[str]) -> tuple[list[Part], Rows]:
+    """The parts of these variables, and the rows that they hold."""
+    judge, request, outcome = panel_of(study).judge, study.request, study.outcome
+    is_adjusted = outcome.design.nuisance is not None or request.adjust_for
+    if not names or not (is_adjusted or len(judge.rows) < len(outcome)):
+        return [part for each in judge.parts for part in each], judge.rows
+    curves = study.curves.select(sorted(names))
+    rows = outcome.thin(np.arange(len(outcome)), max_rows(curves), request.rng("model"))
+    some = curves if len(rows) == len(curves) else curves[rows]
+    return tabulate(some, request.features, MAX_COMPONENTS, n_jobs=request.n_jobs), rows
+
+
+def _score_within(study: Study, chosen: Sequence[Sequence[str]]) -> float:
+    """Of each sample's departure from its cluster's mean, in clusters that were held out whole.
+
+    A fold that chose nothing for new clusters takes all variables.
+    """
+    panel = panel_of(study)
+    sets, outcome = [each or list(panel.groups) for each in chosen[:N_FOLDS]], panel.judge.outcome
+    outcome = outcome.less(outcome.targets - outcome.design.within(outcome.targets)) or outcome
+    within, names = outcome.design.take(panel.judge.rows).within, set().union(*sets)
+    parts = [
+        p.changed(within) for each in panel.judge.parts for p in each if p.input.group in names
+    ]
+    return _score(
+        outcome, _cross_validate(study, outcome, parts, panel.judge.rows, sets, names).held_out
     )
-    found = family.link.calibrate(family, held_out).describe(family, held_out)
-    return cast(
-        Findings, found | {"held_out": found["held_out"].iloc[shown].reset_index(drop=True)}
+
+
+def _cross_validate(
+    study: Study,
+    outcome: Outcome,
+    parts: Sequence[Part],
+    rows: Rows,
+    sets: Sequence[Collection[str]],
+    kept: Collection[str],
+    guesses: Iterable[bool] = (),
+) -> CrossValidation:
+    """In the first splits, one for each set of variables."""
+    folds = []
+    for split, names, guess in zip(
+        panel_of(study).splits, sets, chain(guesses, repeat(False)), strict=False
+    ):
+        places = (np.flatnonzero(np.isin(rows, each)) for each in (split.training, split.held_out))
+        folds.append(Fold(Split(*places), names, guess))
+    needed, request = set(kept).union(*sets), study.request
+    own = [part for part in parts if part.input.group in needed]
+    folds = [fold for fold in folds if len(fold.split.held_out)]
+    return CrossValidation(
+        own, kept, outcome, rows, folds, request.stream("model"), request.effort, request.n_jobs
     )
+
+
+def _score(outcome: Outcome, held_out: HeldOut) -> float:
+    return outcome.take(held_out.rows).score(held_out.predicted)

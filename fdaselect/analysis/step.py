@@ -19,6 +19,8 @@ class Findings(TypedDict, total=False):
     error_curve: pd.DataFrame
     cv_score: float
     scalar_score: float
+    within_score: float
+    new_cluster_score: float
     auc: float
     held_out: pd.DataFrame
     confusion: pd.DataFrame

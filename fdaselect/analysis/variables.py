@@ -8,8 +8,8 @@ from ..selection.elimination import importance_table, ranked
 from ..selection.learners import ForestRunner
 from ..selection.splits import Split
 from .bands import find_bands
-from .judging import eliminate_variables, panel_of, predict_with
-from .prediction import describe_held_out, keep_model
+from .judging import eliminate_variables
+from .prediction import keep_model
 from .step import Findings, work_of
 from .study import Study
 
@@ -18,25 +18,22 @@ _LEADING_SHARE = 0.02  # of all importance
 
 
 def select_variables(study: Study, found: Findings, runner: ForestRunner) -> Findings:
-    elimination, panel = eliminate_variables(study, runner.portion(0, 0.85)), panel_of(study)
-    selected = list(elimination.table.index[elimination.table["selected"]])
-    findings: Findings = {
-        "model": keep_model(study, panel.judge, selected).on_grids_of(study.source),
-        "bands": find_bands(study, selected),
-        "variables": elimination.table,
+    elimination = eliminate_variables(study, runner.portion(0, 0.8))
+    table, measured = elimination.table, rank_variables(study)
+    guide = table["rescaled" if study.request.scale == "rescaled" else "importance"]
+    table = table.assign(
+        importance=measured["importance"], rescaled=measured["rescaled"], elimination_score=guide
+    )
+    return keep_model(study, elimination) | {
+        "bands": find_bands(study, list(table.index[table["selected"]])),
+        "variables": table,
         "error_curve": elimination.error_curve,
-        "cv_score": elimination.cv_score,
         "work": work_of("variables", {"elimination": elimination.stages}),
     }
-    scalars = [name for name in panel.groups if not study.curves_of([name])]
-    if 0 < len(scalars) < len(panel.groups):
-        rows, (predicted,) = predict_with(study, runner.portion(0.95, 1), [scalars])
-        findings["scalar_score"] = panel.judge.outcome.take(rows).score(predicted)
-    return findings | describe_held_out(study, *elimination.held_out)
 
 
 def rank_variables(study: Study) -> pd.DataFrame:
-    """The ranking of one forest, for an analysis without elimination."""
+    """The grouped permutation importance in one forest of all variables, and the ranking by it."""
     groups = study.thresholded(grouping.by_variable(study.columns))
     seed = np.random.SeedSequence(study.request.stream("ranking"))
     forest = study.learner.assess(list(groups.values()), Split.whole(len(study.outcome)), seed)

@@ -31,7 +31,7 @@ def state_design(design: Design) -> str:
     elif design.n_blocks > 1:
         sentences = [
             f"The {n} clusters are too few to compare with each other, so the data is analysed "
-            "within clusters. Their levels are removed, from the score too, and the findings "
+            "within clusters. Their levels are removed, and the findings "
             "hold for these clusters only."
         ]
         null = _CLUSTERED["paired"][1]

@@ -29,6 +29,7 @@ from ..model.fitting import fit_predictor
 from ..model.predictor import Predictor
 from ..preparation.cases import MIN_ROWS, Cases
 from ..preparation.gaps import complete
+from ..results.model import By, is_by_time
 
 _MIN_UNITS = 2  # one to fit on, and one to hold out
 
@@ -108,6 +109,11 @@ class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
         for name, curve in curves.variables.items():
             data[name] = replace(curve, times=self.grids_[name])
         return curves.with_data(data)
+
+    def _explain(self, X: CurvesLike, outcome_class: Hashable | None, by: By) -> pd.DataFrame:
+        curves = self._new(X)
+        explain = self.model_.explain_by_time if is_by_time(by) else self.model_.explain
+        return explain(curves, outcome_class, n_jobs=self.n_jobs)
 
     def unfamiliar(self, X: CurvesLike) -> pd.DataFrame:
         """Say which samples are unlike those of `fit`.
@@ -194,21 +200,22 @@ class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[mis
         curves = self._new(X)
         return self.model_.predict_interval(curves, level, self.n_jobs)
 
-    def explain(self, X: CurvesLike) -> pd.DataFrame:
+    def explain(self, X: CurvesLike, *, by: By = "variable") -> pd.DataFrame:
         """Split each prediction among the variables.
 
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
             On the grids seen in `fit`.
+        by : {"variable", "time"}, default="variable"
+            As in `Result.explain`.
 
         Returns
         -------
         DataFrame
             A row for each sample, which adds up to its prediction, as in `Result.explain`.
         """
-        curves = self._new(X)
-        return self.model_.explain(curves, None, self.n_jobs)
+        return self._explain(X, None, by)
 
 
 class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[misc]
@@ -302,7 +309,9 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[m
         likeliest = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
 
-    def explain(self, X: CurvesLike, outcome_class: Hashable | None = None) -> pd.DataFrame:
+    def explain(
+        self, X: CurvesLike, outcome_class: Hashable | None = None, *, by: By = "variable"
+    ) -> pd.DataFrame:
         """Split a class's probability among the variables.
 
         Parameters
@@ -311,11 +320,12 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[m
             On the grids seen in `fit`.
         outcome_class : label, optional
             As in `Result.explain`.
+        by : {"variable", "time"}, default="variable"
+            As in `Result.explain`.
 
         Returns
         -------
         DataFrame
             A row for each sample, which adds up to that probability.
         """
-        curves = self._new(X)
-        return self.model_.explain(curves, outcome_class, self.n_jobs)
+        return self._explain(X, outcome_class, by)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import sqrt
 from typing import Any
@@ -17,8 +17,12 @@ from scipy.special import softmax
 
 from ..core.aliases import Doubles, Rows
 
-_SHARE_SD = 0.3  # before any data, of a member's weight around an equal share
-_LOGIT_SD = 8.0  # and of its weight in a logit: enough for certainty, yet finite without errors
+_SHARE_SD = 0.15  # before any data, of a member's weight around an equal share
+_TOTAL_LOGIT_SD = 16.0  # of all weights in a logit: enough for certainty, yet finite without errors
+_LOGIT_SD = 2.0  # and of one around its share of that
+_LOGIT_SHARES = {"forest": 5.0, "pattern ridge": 10.0}
+"""Against 1 for any other member: what few rows cannot tell. See benchmarks/archives.py."""
+
 _MAX_STEPS = 25
 _SETTLED = 1e-2
 
@@ -58,7 +62,9 @@ class Loss(ABC):
         """From the linear predictor."""
 
     @abstractmethod
-    def stack(self, moves: Doubles, errors: Doubles, weights: Doubles) -> Doubles:
+    def stack(
+        self, moves: Doubles, errors: Doubles, weights: Doubles, names: Sequence[str]
+    ) -> Doubles:
         """The members' weights, from the guesses' `errors` in rows that count as `weights`."""
 
     @abstractmethod
@@ -104,14 +110,19 @@ class SquaredError(Loss):
     def predictions(self, predictor: Doubles) -> Doubles:
         return predictor
 
-    def stack(self, moves: Doubles, errors: Doubles, weights: Doubles) -> Doubles:
+    def stack(
+        self, moves: Doubles, errors: Doubles, weights: Doubles, names: Sequence[str]
+    ) -> Doubles:
+        """Least squares, in which a member also pays for its own error, the more so in few rows.
+
+        That is Q-aggregation (Dai, Rigollet and Zhang, 2012): a poor member gets no weight by luck.
+        """
         X, y, n_members = moves[:, :, 0], errors[:, 0], moves.shape[1]
-        noise = np.average(np.square(X - y[:, None]), axis=0, weights=weights).min()
+        own = np.average(np.square(X - y[:, None]), axis=0, weights=weights)
         gram = (X.T * weights) @ X
-        pull = max(noise / _SHARE_SD**2, 1e-9 * gram.max()) or 1.0
-        return _at_least_zero(
-            gram + pull * np.eye(n_members), (X.T * weights) @ y + pull / n_members
-        )
+        pull = max(own.min() / _SHARE_SD**2, 1e-9 * gram.max()) or 1.0
+        target = (X.T * weights) @ y + pull / n_members - n_members * (own - own.min())
+        return _at_least_zero(gram + pull * np.eye(n_members), target)
 
     def bounded(self, variances: Doubles, total: float) -> Doubles:
         return variances
@@ -153,10 +164,15 @@ class Brier(Loss):
     def predictions(self, predictor: Doubles) -> Doubles:
         return np.asarray(softmax(predictor, axis=-1))
 
-    def stack(self, moves: Doubles, errors: Doubles, weights: Doubles) -> Doubles:
-        """A multinomial logit, by Newton's method."""
+    def stack(
+        self, moves: Doubles, errors: Doubles, weights: Doubles, names: Sequence[str]
+    ) -> Doubles:
+        """A multinomial logit by Newton's method, whose prior keeps the usual proportions."""
         n_members, targets = moves.shape[1], errors > 0
-        found, pull = np.zeros(n_members), np.eye(n_members) / _LOGIT_SD**2
+        prior = np.array([_LOGIT_SHARES.get(name, 1.0) for name in names])
+        prior /= prior.sum()
+        covariance = _LOGIT_SD**2 * np.eye(n_members) + _TOTAL_LOGIT_SD**2 * np.outer(prior, prior)
+        found, pull = np.zeros(n_members), np.linalg.inv(covariance)
         flat = moves.transpose(1, 0, 2).reshape(n_members, -1)
         for _ in range(_MAX_STEPS):
             chances = self.predictions((found @ flat).reshape(errors.shape))
@@ -202,11 +218,11 @@ class OrderedBrier(Brier):
 
     def contrasts(self) -> dict[str, Doubles]:
         steps = np.arange(len(self.classes)) - (len(self.classes) - 1) / 2
-        return {"trend": steps / np.linalg.norm(steps)}
+        return {"order": steps / np.linalg.norm(steps)}
 
     def offsets(self) -> dict[str, Doubles]:
         """Under a trend alone, only the first or the last class could be the likeliest."""
-        squares = np.square(self.contrasts()["trend"])
+        squares = np.square(self.contrasts()["order"])
         return {"middle": squares.mean() - squares}
 
 

@@ -143,7 +143,25 @@ class Shapes:
         return np.asarray(found.reshape(len(steps), -1) / self.width, float)
 
 
-Summary: TypeAlias = Extremes | TimeBeyond | Shapes
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """The mean and the least-squares slope of the whole curve, scaled to be equally noisy."""
+
+    def __len__(self) -> int:
+        return 2
+
+    def describe(self, length: int) -> list[Described]:
+        return [("trend", name, 0, length - 1) for name in ("whole_mean", "whole_slope")]
+
+    def compute(self, values: Doubles) -> Doubles:
+        line = np.linspace(-1, 1, values.shape[1])
+        means = values.mean(axis=1)
+        slopes = (values - means[:, None]) @ line / len(line) / (line.std() or 1)
+        is_sloped = np.abs(slopes) > _ROUND_OFF * np.abs(values).max(axis=1)
+        return np.column_stack([means, slopes * is_sloped])
+
+
+Summary: TypeAlias = Trend | Extremes | TimeBeyond | Shapes
 
 
 def summarise(summaries: tuple[Summary, ...], values: Floats) -> list[Doubles]:
@@ -191,15 +209,17 @@ def candidate_summaries(values: Floats) -> Iterator[Summary]:
         every = (Shapes(width, order, n_parts, quantiles) for width in widths)
         return [each for each in every if 2 * each.span <= length]
 
-    ranked: list[Summary] = [Extremes(1), TimeBeyond(1, outer), Extremes(2), Extremes(4)]
+    ranked: list[Extremes | TimeBeyond | Shapes] = [
+        Extremes(1),
+        TimeBeyond(1, outer),
+        Extremes(2),
+        Extremes(4),
+    ]
     ranked += [*shapes(2, 1, (0, 1)), TimeBeyond(2, outer), *shapes(1, 1, (0, 1)), Extremes(8)]
     ranked += [TimeBeyond(1, inner), TimeBeyond(8, both)]
     for order in (1, 2, 3):
         ranked += shapes(order, 1, _INNER_QUANTILES)
     ranked.append(Extremes(16))
-    for n_parts in (2, 4):
-        for order in (1, 2, 3):
-            ranked += shapes(order, n_parts, _INNER_QUANTILES)
     ranked.append(TimeBeyond(8, both, joined=True))
     for summary in ranked:
         free = length - (summary.span if isinstance(summary, Shapes) else 0)

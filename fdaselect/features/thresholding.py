@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..core.aliases import Columns, Doubles, Floats, Mask
+from ..core.errors import InputError
 from ..inputs.curves import Curve
 from .filterbank import FilterBank, Recipe
 from .projection import Standardised, Widened, row_chunks, varying
 from .sampling import Sampling
-from .summaries import Summary, candidate_summaries, choose_summaries, summarise
+from .summaries import Summary, Trend, candidate_summaries, choose_summaries, summarise
 
 SMOOTH = "smooth"
 
@@ -74,6 +75,8 @@ class WaveletProjection:
     held: Standardised | None = None
 
     def __init__(self, curve: Curve, wavelet: str, recipe: Recipe, budget: int) -> None:
+        if wavelet == "dmey":  # PyWavelets calls it orthogonal, and saved models may hold it.
+            raise InputError("'dmey' is only nearly orthogonal. Use db4, sym4, coif2 or haar.")
         self.sampling = Sampling.of(curve, at_own_rate=recipe == "default")
         self.bank = _shared_bank(len(self.sampling.places), wavelet, recipe)
         columns = self.bank.table
@@ -87,7 +90,8 @@ class WaveletProjection:
             room = min(share, budget - len(chosen))
             candidates += candidate_summaries(self.sampling.take(curve.values))
         summaries = choose_summaries(candidates, room)
-        self._further = [each for each in candidates if each not in summaries]
+        self._further: list[Summary] = [Trend()] if recipe == "default" else []
+        self._further += [each for each in candidates if each not in summaries]
         self.project = WaveletMap(self.sampling, wavelet, recipe, chosen, summaries)
         self._exempt = (columns["spacing"] == np.inf).to_numpy() | (
             columns["kind"].isin(["approximation", "packet"]).to_numpy() & (recipe == "default")

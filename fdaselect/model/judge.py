@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,46 +14,22 @@ from ..forest import ForestMeasures
 from ..selection.choosing import predictions_at
 from ..selection.learners import ForestLearner, side_by_side
 from ..selection.splits import Split
-from .blending import blend_weights, blended
-from .linear import SELECTIVE, Linear, fit_linear, linear_names
+from .blending import Stack
+from .forests import effort_for, residual_learner
+from .linear import SELECTIVE, Linear, fit_linear
+from .members import FOREST, MAX_COMPONENTS, RESIDUAL_FOREST, judging_members
 from .table import Part
-
-FOREST, RESIDUAL_FOREST = "forest", "residual forest"
-
-MAX_COMPONENTS = 160
-"""Of the ridges that judge a set: a large set is seen coarsely, and a small one in full."""
+from .training import Training
 
 _MAX_CORRECTED = 6  # groups; among more, a few trees find nothing in the residuals
-_CORRECTION_EFFORT = 0.5
-_FEW_CLASSES = 10
-
-
-def effort_for(outcome: Outcome) -> float:
-    """A tree's depth and the cost of a split both rise with the classes, so fewer are grown."""
-    return _FEW_CLASSES / max(outcome.targets.shape[1], _FEW_CLASSES)
-
-
-def member_names(outcome: Outcome) -> list[str]:
-    """In the order in which their predictions are stacked."""
-    has_residuals = outcome.less(outcome.targets) is not None
-    return [FOREST, *linear_names(outcome), *[RESIDUAL_FOREST] * has_residuals]
-
-
-def left_over(
-    learner: ForestLearner, linear: Linear, rows: Rows
-) -> Iterator[tuple[ForestLearner, Doubles]]:
-    """A learner of what the linear members leave on `rows`, if any can be, and their prediction."""
-    fitted = np.zeros(learner.outcome.targets.shape)
-    fitted[rows] = linear.prediction[:, SELECTIVE].mean(axis=1)
-    if rest := learner.outcome.less(fitted):
-        yield replace(learner, outcome=rest, effort=_CORRECTION_EFFORT * learner.effort), fitted
 
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """A `Learner` whose predictions are every member's.
+    """A `Learner` whose predictions are those of the members that are quick to fit.
 
-    A group's importance is the forest's, or the variance of its linear term if that is larger.
+    What guides the elimination is the forest's importance of a group, or the variance of its linear
+    term if that is larger.
 
     Attributes
     ----------
@@ -87,24 +63,30 @@ class Judge:
     ) -> ForestMeasures:
         """The prediction has the shape (rows, members, outputs)."""
         by_group = [self.parts[self.owners[columns[0]]] for columns in groups]
-        parts = [part for each in by_group for part in each]
+        parts, forest = [part for each in by_group for part in each], self._forest_for(split)
+        names, own = judging_members(self.outcome), self._own_outcome
         if not parts:
-            measures = _grow(self.forest, groups, split, seed)
-            return replace(measures, prediction=self._members(measures.prediction))
-        training = np.flatnonzero(np.isin(self.rows, split.training))
-        linear = fit_linear(parts, self._own_outcome, training, MAX_COMPONENTS)
-        owners = np.repeat(np.arange(len(groups)), [len(each) for each in by_group])
-        measures = self._beyond_scalars(groups, parts, owners, linear, split, seed)
-        members = self._members(measures.prediction)
-        names = member_names(self.outcome)
-        members[self.rows[:, None], [names.index(name) for name in linear.names]] = (
-            linear.prediction
+            measures = _grow(forest, groups, split, seed)
+            return replace(measures, prediction=np.stack([measures.prediction] * len(names), 1))
+        training = Training(
+            own, np.flatnonzero(np.isin(self.rows, split.training)), own.design.nuisance
         )
-        for learner, fitted in left_over(self.forest, linear, self.rows):
+        linear = fit_linear(parts, own, training, MAX_COMPONENTS)
+        owners = np.repeat(np.arange(len(groups)), [len(each) for each in by_group])
+        measures = self._beyond_scalars(forest, groups, parts, owners, linear, split, seed)
+        found = {FOREST: measures.prediction[self.rows], **linear.by_name()}
+        fitted = np.zeros(self.outcome.targets.shape)
+        fitted[self.rows] = linear.selective
+        if learner := residual_learner(forest, fitted):
             if len(groups) <= _MAX_CORRECTED and len(split.held_out):
-                inner = Split(self.rows[training], split.held_out)
+                inner = Split(self.rows[training.rows], split.held_out)
                 fitted += _grow(learner, groups, inner, seed.spawn(1)[0], measured=False).prediction
-            members[:, names.index(RESIDUAL_FOREST)] = fitted
+            found[RESIDUAL_FOREST] = fitted[self.rows]
+        elif own.design.nuisance is not None:
+            # Adjusted columns show the trend or the cluster, and this outcome still follows those.
+            found[FOREST][:] = own.guess(training.rows)
+        members = np.zeros((len(fitted), len(names), own.targets.shape[1]))
+        members[self.rows] = np.stack([found[name] for name in names], axis=1)
         # Trees miss a weak, smooth effect beside strong ones, and would drop it among the noise.
         floor = np.bincount(owners, linear.variances, len(groups))
         picked = np.bincount(owners, linear.picked, len(groups))
@@ -112,11 +94,18 @@ class Judge:
         z = np.where(picked > 0, np.inf, measures.z)
         return replace(measures, importance=importance, z=z, prediction=members)
 
-    def _members(self, by_forest: Doubles) -> Doubles:
-        return np.repeat(by_forest[:, None], len(member_names(self.outcome)), axis=1)
+    def _forest_for(self, split: Split) -> ForestLearner:
+        """With the nuisance fitted anew to the training rows. See `Training`."""
+        outcome, rows = self.outcome, split.training
+        if outcome.design.nuisance is None:
+            return self.forest
+        values = outcome.values.copy()
+        values[rows] = outcome.take(rows).adjusted().values
+        return replace(self.forest, outcome=replace(outcome, values=values))
 
     def _beyond_scalars(
         self,
+        forest: ForestLearner,
         groups: Sequence[Columns],
         parts: Sequence[Part],
         owners: Columns,
@@ -130,15 +119,15 @@ class Judge:
         So they are grown on a number less those terms, and permuting a term, which costs twice
         its variance, adds to its scalar's importance. Classes cannot be reduced so.
         """
-        outcome = self.outcome
+        outcome = forest.outcome
         total = np.zeros(outcome.targets.shape)
         for part, weights in zip(parts, linear.weights, strict=True):
             if part.is_scalar:
                 total += self.scalars[part.input.name] @ weights[:, SELECTIVE].mean(axis=1)
         total -= total[split.training].mean(axis=0)
         if not (rest := outcome.less(total)):
-            return _grow(self.forest, groups, split, seed)
-        found = _grow(replace(self.forest, outcome=rest), groups, split, seed)
+            return _grow(forest, groups, split, seed)
+        found = _grow(replace(forest, outcome=rest), groups, split, seed)
         variances = linear.variances * [part.is_scalar for part in parts]
         importance = found.importance + 2 * np.bincount(owners, variances, len(groups))
         return replace(found, importance=importance, prediction=found.prediction + total)
@@ -165,16 +154,11 @@ def blend_paths(outcome: Outcome, splits: Sequence[Split], paths: Sequence[Array
     other splits held those out.
     """
     sizes = np.unique(np.concatenate([path["sizes"] for path in paths]))
-    rows = np.concatenate([split.held_out for split in splits])
-    owner = np.repeat(np.arange(len(splits)), [len(split.held_out) for split in splits])
-    guesses = np.array([outcome.guess(split.training) for split in splits])[owner]
-    usable = [~np.isin(rows, split.held_out) for split in splits]
     found: list[list[Doubles]] = [[] for _ in splits]
     for size in sizes[::-1]:
-        members = np.concatenate([predictions_at(path, size[None])[0] for path in paths])
-        moves = members - guesses[:, None]
-        for k, (path, other) in enumerate(zip(paths, usable, strict=True)):
+        members = [predictions_at(path, size[None])[0] for path in paths]
+        stack = Stack.of(outcome, judging_members(outcome), splits, members)
+        for k, path in enumerate(paths):
             if size in path["sizes"]:
-                weights = blend_weights(moves[other], guesses[other], outcome, rows[other])
-                found[k].append(blended(weights, moves[owner == k], guesses[owner == k], outcome))
+                found[k].append(stack.cross_fitted(k))
     return [path | {"predictions": np.array(own)} for path, own in zip(paths, found, strict=True)]

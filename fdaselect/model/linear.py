@@ -1,4 +1,4 @@
-"""The linear members of the model: two ridges, and a few columns chosen one by one."""
+"""The linear members of the model: three ridges, a few columns chosen one by one, and products."""
 
 from __future__ import annotations
 
@@ -8,14 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
-from ..core.aliases import Columns, Doubles, Floats, Mask, Rows
+from ..core.aliases import Columns, Doubles, Floats, Mask
 from ..design.outcome import Outcome
-from .blending import loss_shares
+from .products import Products, fit_products
 from .ridge import fit_ridges
 from .table import Part
+from .training import Training
 
-EVEN, ADAPTIVE, SPARSE = range(3)
-_NAMES = "ridge", "adaptive ridge", "forward selection"
+EVEN, ADAPTIVE, SPARSE, TREND = range(4)
+_NAMES = "ridge", "adaptive ridge", "forward selection", "trend ridge"
+PRODUCTS = "products"
 SELECTIVE = [ADAPTIVE, SPARSE]
 """The members that leave out what is of no use."""
 
@@ -29,7 +31,7 @@ _COLLINEAR = 1e-4  # of a column's variance is left: it adds nothing but round-o
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """The fitted members. The first three are `EVEN`, `ADAPTIVE` and `SPARSE`.
+    """The fitted members. The first four are `EVEN`, `ADAPTIVE`, `SPARSE` and `TREND`.
 
     Attributes
     ----------
@@ -40,9 +42,11 @@ class Linear:
     prediction : array of shape (rows, members, outputs)
         For all rows of the parts.
     variances : array of shape (parts,)
-        Of each part's term in the mean of the `SELECTIVE` members, over the training rows.
+        The most that each part moves the `SELECTIVE` members' mean, the trend ridge or a product.
     picked : array of shape (parts,)
-        Whether forward selection took one of its columns.
+        Whether forward selection took one of its columns, or it is in a product.
+    products : Products or None
+        What the member `PRODUCTS` adds to its linear function.
     """
 
     names: list[str]
@@ -51,68 +55,98 @@ class Linear:
     prediction: Doubles
     variances: Doubles
     picked: Mask
+    products: Products | None
 
+    @property
+    def selective(self) -> Doubles:
+        """(rows, outputs): the mean prediction of the `SELECTIVE` members."""
+        return np.asarray(self.prediction[:, SELECTIVE].mean(axis=1))
 
-class _Training:
-    """Training rows, weighted so that plain least squares on them fits the outcome's loss."""
-
-    def __init__(self, outcome: Outcome, rows: Rows, targets: Doubles) -> None:
-        self.rows, self.shares = rows, loss_shares(outcome, rows)
-        self.n_cases = float(1 / np.square(self.shares).sum())
-        self.root = np.sqrt(self.shares * self.n_cases)[:, None]
-        self.y = self.centred(targets[rows])
-        self.scale = float(np.sqrt(np.square(self.y).sum() / self.n_cases)) or 1.0
-        self.y /= self.scale
-
-    def centred(self, columns: Floats) -> Doubles:
-        return np.asarray((columns - self.shares @ columns) * self.root)
-
-    def selective_variance(self, term: Floats) -> float:
-        """Of the `SELECTIVE` members' mean, from an array (rows, members, outputs)."""
-        mean = term[self.rows, ADAPTIVE] / 2 + term[self.rows, SPARSE] / 2
-        return float(np.square(self.centred(mean)).sum() / self.n_cases)
+    def by_name(self) -> dict[str, Doubles]:
+        return dict(zip(self.names, self.prediction.transpose(1, 0, 2), strict=True))
 
 
 def linear_names(outcome: Outcome) -> list[str]:
     loss = outcome.family.loss
     along = (f"{name} of the {contrast}" for contrast in loss.contrasts() for name in _NAMES)
-    return [*_NAMES, *along, *loss.offsets()]
+    return [*_NAMES, *along, *loss.offsets(), PRODUCTS]
 
 
-def fit_linear(parts: Sequence[Part], outcome: Outcome, rows: Rows, max_components: int) -> Linear:
+def fit_linear(
+    parts: Sequence[Part], outcome: Outcome, training: Training, max_components: int
+) -> Linear:
     """Fit to all outputs at once, and to each of the loss's contrasts among them."""
-    loss, names, guess = outcome.family.loss, linear_names(outcome), outcome.guess(rows)
+    loss, names, rows = outcome.family.loss, linear_names(outcome), training.rows
+    y, guess = training.centred(outcome.targets[rows]), outcome.guess(rows)
     weights = [np.zeros((part.values.shape[1], len(names), len(guess))) for part in parts]
     moves = np.zeros((len(outcome), len(names), len(guess)))
     variances, picked = np.zeros(len(parts)), np.zeros(len(parts), bool)
     bases = [np.eye(len(guess)), *(contrast[None] for contrast in loss.contrasts().values())]
     for k, basis in enumerate(bases):
-        training, members = (
-            _Training(outcome, rows, outcome.targets @ basis.T),
-            slice(3 * k, 3 * k + 3),
-        )
-        found = [np.zeros((part.values.shape[1], 3, len(basis))) for part in parts]
-        _fit_components(parts, training, max_components, found)
-        _fit_sparse(parts, training, found)
-        total, by_part = np.zeros((len(outcome), 3, len(basis))), []
+        members = slice(k * len(_NAMES), (k + 1) * len(_NAMES))
+        found = _fit_members(parts, training, y @ basis.T, max_components)
+        total, by_part = np.zeros((len(outcome), *found[0].shape[1:])), []
         for part, own, out in zip(parts, found, weights, strict=True):
-            own *= training.scale
             term = (part.values @ own.reshape(len(own), -1).astype(np.float32)).reshape(total.shape)
             total += term
-            by_part.append(training.selective_variance(term))
+            by_part.append(_variances(term, training))
             out[:, members] = own @ basis if k else own
         moves[:, members] = total @ basis if k else total
-        bounded = loss.bounded(np.array(by_part), training.selective_variance(total))
-        variances = np.maximum(variances, bounded)
+        for each, whole in zip(np.transpose(by_part), _variances(total, training), strict=True):
+            variances = np.maximum(variances, loss.bounded(each, whole))
         picked |= [own[:, SPARSE].any() for own in found]
+    for each in (*weights, moves):
+        each[:, -1] = each[:, SELECTIVE].mean(axis=1)
+    if products := fit_products(parts, training, y - training.centred(moves[rows, -1])):
+        # The linear terms have fitted some of the products by chance, so both are fitted again.
+        rest = y - training.centred(products.values[rows]) @ products.weights
+        for own, out in zip(
+            _fit_members(parts, training, rest, max_components), weights, strict=True
+        ):
+            out[:, -1] = own[:, SELECTIVE].mean(axis=1)
+        moves[:, -1] = sum(p.values @ out[:, -1] for p, out in zip(parts, weights, strict=True))
+        products = fit_products(parts, training, y - training.centred(moves[rows, -1])) or products
+        moves[:, -1] += products.values @ products.weights
+        sizes = training.centred(products.values[rows]).var(axis=0) * np.square(
+            products.weights
+        ).sum(1)
+        variances += (by_product := sizes @ (products.source.ownership > 0))
+        picked |= by_product > 0
     intercept = guess - np.tensordot(training.shares, moves[rows], 1)
     for name, offset in loss.offsets().items():
         intercept[names.index(name)] += offset
-    return Linear(names, weights, intercept, intercept + moves, variances, picked)
+    return Linear(names, weights, intercept, intercept + moves, variances, picked, products)
+
+
+def _variances(term: Floats, training: Training) -> list[float]:
+    """Of the `SELECTIVE` members' mean and of the trend ridge, from (rows, members, outputs)."""
+    return [training.variance(each) for each in (term[:, SELECTIVE].mean(axis=1), term[:, TREND])]
+
+
+def _fit_members(
+    parts: Sequence[Part], training: Training, y: Doubles, max_components: int
+) -> list[Doubles]:
+    """By part, the weights (columns, members, outputs) for a centred `y`."""
+    scale = float(np.sqrt(np.square(y).sum() / training.n_cases)) or 1.0
+    found = [np.zeros((part.values.shape[1], len(_NAMES), y.shape[1])) for part in parts]
+    _fit_components(parts, training, y / scale, max_components, found)
+    _fit_sparse(parts, training, y / scale, found)
+    _fit_trends(parts, training, y / scale, found)
+    return [scale * each for each in found]
+
+
+def _fit_trends(parts: Sequence[Part], training: Training, y: Doubles, out: list[Doubles]) -> None:
+    """One penalty for a few columns of every part, which suits many weak or redundant ones."""
+    cells = np.hstack([part.values[:, part.trend] for part in parts], dtype=float)
+    Z = training.centred(cells[training.rows]) / np.sqrt(cells.shape[1])
+    found = next(fit_ridges(Z, y, np.zeros(Z.shape[1], np.intp), training.n_cases))
+    ends = np.cumsum([len(part.trend) for part in parts])
+    for part, own, weights in zip(parts, np.split(found, ends[:-1]), out, strict=True):
+        weights[part.trend, TREND] = own / np.sqrt(cells.shape[1])
 
 
 def _fit_components(
-    parts: Sequence[Part], training: _Training, max_components: int, out: list[Doubles]
+    parts: Sequence[Part], training: Training, y: Doubles, max_components: int, out: list[Doubles]
 ) -> None:
     """Ridges on the largest principal components. A scalar weighs as much as a whole family."""
     families = [(k, family) for k, part in enumerate(parts) for family in part.families]
@@ -124,39 +158,39 @@ def _fit_components(
     scores = [f.scores[training.rows, :n] for (_, f), n in zip(families, counts, strict=True)]
     Z = training.centred(np.hstack(scores, dtype=float))
     blocks = np.repeat(np.arange(len(counts)), counts)
-    found = np.stack([*fit_ridges(Z, training.y, blocks, training.n_cases)], axis=1)
+    found = np.stack([*fit_ridges(Z, y, blocks, training.n_cases)], axis=1)
     for (k, family), own in zip(families, np.split(found, np.cumsum(counts)[:-1]), strict=True):
         out[k][family.columns, :SPARSE] = np.tensordot(family.loadings[:, : len(own)], own, 1)
 
 
-def _fit_sparse(parts: Sequence[Part], training: _Training, out: list[Doubles]) -> None:
+def _fit_sparse(parts: Sequence[Part], training: Training, y: Doubles, out: list[Doubles]) -> None:
     """Least squares on the columns that forward selection finds, a shortlist at a time."""
     widths = [part.values.shape[1] for part in parts]
     starts = np.r_[0, np.cumsum(widths)]
     is_scalar: Mask = np.repeat([part.is_scalar for part in parts], widths)
-    freedom = max(training.y.shape[1] - 1, 1)
+    freedom = max(y.shape[1] - 1, 1)
     # Scalars are few, so one of them needs less evidence than one of thousands of columns.
     rivals = np.maximum([(~is_scalar).sum(), is_scalar.sum()], 1 / _FALSE_PICKS**2)
     bars = (chdtri(freedom, _FALSE_PICKS / rivals) / freedom)[is_scalar.astype(int)]
-    picks, residual, weights = np.arange(0), training.y, training.y[:0]
+    picks, residual, weights = np.arange(0), y, y[:0]
     for _ in range(_MAX_PASSES):
         listed = np.union1d(picks, _shortlist(parts, starts, training, residual))
         own = np.split(listed, np.searchsorted(listed, starts[1:-1]))
         cells = [p.values[:, at - first] for p, at, first in zip(parts, own, starts, strict=False)]
         columns = training.centred(np.hstack(cells)[training.rows].astype(float))
-        chosen = _forward(columns, training.y, bars[listed], training.n_cases)
+        chosen = _forward(columns, y, bars[listed], training.n_cases)
         if np.array_equal(listed[chosen], picks):
             break
         picks, columns = listed[chosen], columns[:, chosen]
-        weights = np.linalg.solve(columns.T @ columns, columns.T @ training.y).astype(float)
-        residual = training.y - columns @ weights
+        weights = np.linalg.solve(columns.T @ columns, columns.T @ y).astype(float)
+        residual = y - columns @ weights
     for pick, weight in zip(picks, weights, strict=True):
         k = np.searchsorted(starts, pick, side="right") - 1
         out[k][pick - starts[k], SPARSE] = weight
 
 
 def _shortlist(
-    parts: Sequence[Part], starts: Columns, training: _Training, residual: Doubles
+    parts: Sequence[Part], starts: Columns, training: Training, residual: Doubles
 ) -> Columns:
     """The columns of each family that go most with the residual."""
     spread = np.zeros((residual.shape[1], len(parts[0].values)), np.float32)

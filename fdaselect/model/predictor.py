@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 import pandas as pd
@@ -19,16 +20,19 @@ from ..inputs.arrays import USUAL_AXES
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.estimator_input import CurveInputMixin
 from ..results.model import BASE
+from .occlusion import stretch_edges, stretch_shares
 from .sources import BAND_SHARES, CurveSource, Input
+from .terms import Term
 from .trees import Trees
 
 _ROWS_AT_ONCE = 500  # bounds the memory, however many samples are scored
+_COLUMNS_AT_ONCE = 256  # stay in the cache
 _MAX_UNSHARED = 32  # samples: too few to be worth a second thread
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """A linear function of the inputs' columns, plus forests. See `Result.predict`.
+    """A linear function of the inputs' columns, plus forests and terms. See `Result.predict`.
 
     Attributes
     ----------
@@ -39,6 +43,9 @@ class Predictor:
         From the sum of those, the linear predictor, to what is predicted.
     grids : tuple of (name, times)
         Of the curves that are given on a longer grid than the model reads.
+    terms : tuple of Term
+    members : tuple of (name, weight)
+        The blend that all of this adds up to, for the record.
     """
 
     inputs: tuple[Input, ...]
@@ -47,6 +54,8 @@ class Predictor:
     forests: tuple[tuple[float, Trees], ...]
     link: Link
     grids: tuple[tuple[str, Doubles], ...] = ()
+    terms: tuple[Term, ...] = ()
+    members: tuple[tuple[str, float], ...] = ()
 
     def on_grids_of(self, given: Curves) -> Predictor:
         """For new samples on the grids of `given`, from which the inputs' own were cropped."""
@@ -88,8 +97,49 @@ class Predictor:
         self, curves: CurvesLike, outcome_class: Hashable | None, n_jobs: int | None = -1
     ) -> pd.DataFrame:
         ids, shares = self._in_batches(self._shares, curves, n_jobs)
-        found, start = self.link.explain(self._base, shares, outcome_class)
+        in_group = np.array([[e.group == group for e in self.inputs] for group in self._groups])
+        by_group = in_group.reshape(len(self._groups), len(self.inputs)) @ shares
+        found, start = self.link.explain(self._base, by_group, outcome_class)
         return pd.DataFrame(found, ids, self._groups).assign(**{BASE: start})
+
+    def explain_by_time(
+        self,
+        curves: CurvesLike,
+        outcome_class: Hashable | None,
+        only: str | None = None,
+        n_jobs: int | None = -1,
+    ) -> pd.DataFrame:
+        cut = {name: source for name, source in self._sources.items() if only in (None, name)}
+        places: list[tuple[str, float, float]] = []
+        for name in self.variables:
+            times = cut[name].times if name in cut else np.array([np.nan])
+            places += [
+                (name, times[a], times[b - 1]) for a, b in pairwise(stretch_edges(len(times)))
+            ]
+        n_variants = max((2 * len(stretch_edges(len(s.times))) for s in cut.values()), default=1)
+        compute = partial(self._shares_by_time, cut)
+        ids, shares = self._in_batches(compute, curves, n_jobs, _ROWS_AT_ONCE // n_variants + 1)
+        table = pd.DataFrame(places, columns=["variable", "start", "end"])
+        table = pd.DataFrame({"sample": ids}).merge(table, how="cross")
+        return table.assign(share=self.link.explain(self._base, shares, outcome_class)[0].ravel())
+
+    def _shares_by_time(
+        self, cut: Mapping[str, CurveSource], curves: Curves, rows: Rows
+    ) -> Doubles:
+        """As `_shares`, with the inputs in `cut` shared among their stretches."""
+
+        def score(name: str, variants: Floats) -> Doubles:
+            return self._scores(curves, np.resize(rows, len(variants)), {name: variants})
+
+        totals = self._shares(curves, rows)
+        found = [totals[:, :0]]
+        for k, name in enumerate(self.variables):
+            if source := cut.get(name):
+                values, median = source.filled(curves.values_of(name)[rows]), source.bands[2]
+                found.append(stretch_shares(partial(score, name), values, median, totals[:, k]))
+            else:
+                found.append(totals[:, [k]])
+        return np.hstack(found)
 
     def unfamiliar(self, curves: CurvesLike) -> pd.DataFrame:
         ids, read = self.read(curves)
@@ -125,36 +175,73 @@ class Predictor:
 
     @property
     def _base(self) -> Doubles:
-        return self.intercept + sum(weight * trees.base for weight, trees in self.forests)
+        forests = chain(self.forests, *(term.forests for term in self.terms))
+        return self.intercept + sum(weight * trees.base for weight, trees in forests)
 
-    def _scores(self, X: Floats) -> Doubles:
-        by_trees = sum(weight * trees.predict(X) for weight, trees in self.forests)
-        return np.asarray(self.intercept + X @ self.weights + by_trees)
+    def _columns(
+        self, curves: Curves, rows: Rows, altered: Mapping[str, Floats] | None = None
+    ) -> Iterator[tuple[Predictor | Term, Floats]]:
+        """This and each term, with the columns that it reads. `altered` replaces some curves."""
+        sources, altered = self._sources, altered or {}
+        filled = {name: s.filled(curves.values_of(name)[rows]) for name, s in sources.items()}
+        filled |= altered
+        # Rows repeat once for each variant of an altered curve, and the others are the same in all.
+        distinct, at = np.unique(rows, return_inverse=True)
+        blocks = [
+            each.standardised(sources[each.name].project(altered[each.name]))
+            if each.name in altered
+            else each.columns(curves, distinct)[at if altered else slice(None)]
+            for each in self.inputs
+        ]
+        X = np.hstack([np.empty((len(rows), 0), np.float32), *blocks])
+        yield self, X
+        yield from ((term, term.columns(filled, X)) for term in self.terms)
 
-    def _shares(self, X: Floats) -> Doubles:
-        """(samples, groups, outputs), which add up to the scores less `_base`."""
-        groups = self._groups
-        shares = np.zeros((len(X), len(groups), len(self.intercept)))
-        places = [groups.index(each.group) for each in self.inputs]
-        widths = [len(each.used) for each in self.inputs]
-        for place, (a, b) in zip(places, pairwise(np.cumsum([0, *widths])), strict=True):
-            shares[:, place] += X[:, a:b] @ self.weights[a:b]
-        for weight, trees in self.forests:
-            shares += weight * trees.shares(X, np.repeat(places, widths), len(groups))
+    def _scores(
+        self, curves: Curves, rows: Rows, altered: Mapping[str, Floats] | None = None
+    ) -> Doubles:
+        found = np.tile(self.intercept, (len(rows), 1))
+        for each, X in self._columns(curves, rows, altered):
+            found += _product(X, each.weights)
+            found += sum(weight * trees.predict(X) for weight, trees in each.forests)
+        return found
+
+    def _shares(self, curves: Curves, rows: Rows) -> Doubles:
+        """(samples, inputs, outputs), which add up to the scores less `_base`."""
+        shares = np.zeros((len(rows), len(self.inputs), len(self.intercept)))
+        for (each, X), ownership in zip(self._columns(curves, rows), self._ownerships, strict=True):
+            # Neighbouring columns with the same owners are summed first.
+            starts = np.flatnonzero(np.diff(ownership, axis=0, prepend=np.nan).any(axis=1))
+            edges = np.r_[starts, len(ownership)]
+            owners = np.repeat(np.arange(len(starts)), np.diff(edges))
+            moves = np.zeros((len(rows), len(starts), len(self.intercept)))
+            for k, (a, b) in enumerate(pairwise(edges)):
+                moves[:, k] = _product(X[:, a:b], each.weights[a:b])
+            for weight, trees in each.forests:
+                moves += weight * trees.shares(X, owners, len(starts))
+            shares += ownership[starts].T @ moves
         return shares
 
+    @property
+    def _ownerships(self) -> Iterator[Doubles]:
+        """(columns, inputs), as in `_columns`."""
+        places = np.eye(len(self.inputs))
+        yield places[np.repeat(np.arange(len(places)), [len(each.used) for each in self.inputs])]
+        for source in (term.source for term in self.terms):
+            yield source.ownership @ places[[self.variables.index(name) for name in source.names]]
+
     def _in_batches(
-        self, compute: Callable[[Floats], Doubles], given: CurvesLike, n_jobs: int | None
+        self,
+        compute: Callable[[Curves, Rows], Doubles],
+        given: CurvesLike,
+        n_jobs: int | None,
+        size: int = _ROWS_AT_ONCE,
     ) -> tuple[pd.Index, Doubles]:
-        """The samples' ids, and what `compute` makes of the model's columns."""
+        """The samples' ids, and what `compute` makes of their rows."""
         ids, curves = self.read(given)
-
-        def work(rows: Rows) -> Doubles:
-            blocks = [each.columns(curves, rows) for each in self.inputs]
-            return compute(np.hstack([np.empty((len(rows), 0), np.float32), *blocks]))
-
+        work = partial(compute, curves)
         # The batches do not depend on the threads, so neither does the round-off.
-        n_batches = -(-len(ids) // _ROWS_AT_ONCE) + (len(ids) > _MAX_UNSHARED)
+        n_batches = -(-len(ids) // size) + (len(ids) > _MAX_UNSHARED)
         batches = np.array_split(np.arange(len(ids)), max(n_batches, 1))
         return ids, np.concatenate(list(in_threads(work, batches, n_jobs if batches[1:] else 1)))
 
@@ -184,6 +271,15 @@ class Predictor:
             curve, own = curves.variables[name], self._sources[name].times
             data[name] = replace(curve, values=curve.values[:, np.isin(times, own)], times=own)
         return curves.with_data(data)
+
+
+def _product(X: Floats, weights: Floats) -> Doubles:
+    """In double precision, so that a sample's prediction does not depend on its batch."""
+    found = np.zeros((len(X), weights.shape[1]))
+    for first in range(0, len(weights), _COLUMNS_AT_ONCE):
+        own = slice(first, first + _COLUMNS_AT_ONCE)
+        found += X[:, own].astype(float) @ weights[own]
+    return found
 
 
 def _checked_level(level: float) -> float:

@@ -35,7 +35,7 @@ class CurveSource:
     project: WaveletMap | LinearMap
 
     def columns(self, curves: Curves, name: str, rows: Rows | slice = _ALL) -> Doubles:
-        return self.project(self._filled(curves.values_of(name)[rows]))
+        return self.project(self.filled(curves.values_of(name)[rows]))
 
     def traits(self, curves: Curves, name: str) -> Doubles:
         """The mean, lowest and highest departure from the median curve, and the roughness."""
@@ -44,7 +44,7 @@ class CurveSource:
         return np.vstack([self._traits(chunk) for chunk in chunks])
 
     def _traits(self, given: Floats) -> Doubles:
-        values, width = self._filled(given).astype(float), self.bands[-1] - self.bands[0]
+        values, width = self.filled(given).astype(float), self.bands[-1] - self.bands[0]
         # The root of a size is about symmetric, so that a stuck sensor stands out as well.
         rough = np.sqrt(np.abs(np.diff(values)).sum(axis=1) / values.shape[1])
         away = np.subtract(values, self.bands[2], out=values)
@@ -52,7 +52,7 @@ class CurveSource:
         traits = np.column_stack([away.mean(axis=1), away.min(axis=1), away.max(axis=1), rough])
         return np.where(np.isnan(given).mean(axis=1, keepdims=True) > _MAX_MISSING, np.inf, traits)
 
-    def _filled(self, values: Floats) -> Floats:
+    def filled(self, values: Floats) -> Floats:
         return fill_gaps(values, self.bands[2])
 
 
@@ -99,8 +99,11 @@ class Input:
     usual: Doubles
 
     def columns(self, curves: Curves, rows: Rows | slice = _ALL) -> Floats:
+        return self.standardised(self.source.columns(curves, self.name, rows))
+
+    def standardised(self, candidates: Doubles) -> Floats:
         """In single precision, in which the trees' thresholds were found."""
-        columns = self.source.columns(curves, self.name, rows).take(self.used, axis=1)
+        columns = candidates.take(self.used, axis=1)
         columns -= self.centre
         scaled = np.divide(columns, self.scale, out=columns).astype(np.float32)
         return np.clip(scaled, -MAX_DEPARTURE, MAX_DEPARTURE, out=scaled)

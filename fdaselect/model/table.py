@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import eigh
 
-from ..core.aliases import Floats
+from ..core.aliases import Columns, Floats
 from ..execution.threads import in_threads
 from ..features.projection import Projection, Standardised, varying
 from ..features.transformers import CurveFeatures
@@ -27,9 +27,11 @@ _FAMILIES = {
     "range": 3,
     "time above": 4,
     "shape": 5,
+    "trend": 6,
 }
 """Kinds of columns that share a penalty. All others describe the curve's course, and are 0."""
 
+_MAX_TREND = 8
 _MAX_BAND_ROWS = 1000  # give a quantile to the width of a plotted line
 _KNOT_SHARES = (0.15, 0.5, 0.85)  # a bend in the middle and one in each tail
 _USUAL_SHARES = (0.005, 0.995)
@@ -49,11 +51,27 @@ class Family:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One input's standardised columns (rows, columns), in families."""
+    """One input's standardised columns (rows, columns), in families.
+
+    Attributes
+    ----------
+    trend : array
+        The few columns that sum it up: a curve's mean and slope, or else the first ones.
+    curve : array of shape (rows, times) or None
+        Its values, for the members that read those. None if they were adjusted, or if the user
+        chose other features than the default.
+    """
 
     input: Input
     values: Floats
     families: tuple[Family, ...]
+    trend: Columns
+    curve: Floats | None
+
+    def changed(self, change: Callable[[Floats], Floats]) -> Part:
+        """After a linear map of the rows."""
+        families = tuple(replace(each, scores=change(each.scores)) for each in self.families)
+        return replace(self, values=change(self.values), families=families, curve=None)
 
     @property
     def is_scalar(self) -> bool:
@@ -86,7 +104,11 @@ def tabulate(
         values = adjust(values) if adjust and len(order) else values
         edges = np.flatnonzero(np.diff(families[order], prepend=-1, append=-1)).tolist()
         found = (_family(values, slice(a, b), max_components) for a, b in pairwise(edges))
-        return Part(made, values, tuple(found))
+        trend = np.flatnonzero(families[order] == _FAMILIES["trend"])
+        curve = curves.values_of(name) if len(trend) and not adjust else None
+        if not len(trend):
+            trend = np.arange(min([*edges[1:2], len(order), _MAX_TREND]))
+        return Part(made, values, tuple(found), trend, curve)
 
     return [part for part in in_threads(make, sorted(curves.names), n_jobs) if part.families]
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
+from ..core.aliases import Doubles
 from ..core.errors import InputError
 from ..families import FAMILIES
 from ..inputs.curves import CurvesLike
@@ -102,6 +104,8 @@ def sample_over_fleet(
 ) -> Axes:
     """One sample's curve over the quantiles of the training samples, with its share.
 
+    Stretches are shaded by how much they raise or lower the prediction.
+
     Parameters
     ----------
     result : Result
@@ -134,6 +138,8 @@ def sample_over_fleet(
     }
     entries["median"] = ax.plot(times, rows["q50"], color=style.BLUE, linestyle="--")[0]
     entries["this sample"] = ax.plot(times, rows["value"], color=style.RED, linewidth=1.8)[0]
+    stretches = result.require_model().explain_by_time(sample, None, variable)
+    entries |= _shade(ax, stretches[stretches["variable"] == variable], times.to_numpy())
     share = float(rows["share"].iloc[0])
     metric = FAMILIES[result.family].metric
     name = style.shortened(rows["group"].iloc[0])
@@ -144,3 +150,17 @@ def sample_over_fleet(
     style.label_along(ax, result, title, y=style.value_label(result, variable))
     style.legend_beside(ax, entries)
     return ax
+
+
+def _shade(ax: Axes, stretches: pd.DataFrame, times: Doubles) -> dict[str, Artist]:
+    """The legend's entries are the darkest stretch of either sign."""
+    halfway = np.r_[times[0], (times[1:] + times[:-1]) / 2, times[-1]]
+    edges = halfway[[*np.searchsorted(times, stretches["start"]), -1]]
+    shares, entries = stretches["share"].to_numpy(), dict[str, Artist]()
+    for k in np.argsort(np.abs(shares))[np.count_nonzero(shares == 0) :]:
+        word, colour = ("raises it", style.RED) if shares[k] > 0 else ("lowers it", style.GREY)
+        alpha = 0.35 * abs(shares[k]) / np.abs(shares).max()
+        entries[word] = ax.axvspan(
+            edges[k], edges[k + 1], color=colour, alpha=alpha, lw=0, zorder=0
+        )
+    return entries

@@ -1,16 +1,26 @@
 """What a result needs of the model that it keeps."""
 
 from collections.abc import Hashable
-from typing import Protocol
+from typing import Literal, Protocol, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from ..core.errors import unknown
 from ..inputs.curves import CurvesLike
 
 BASE = "(base)"
 """The column of an explanation that holds the prediction before any variable is known."""
+
+
+By = Literal["variable", "time"]
+
+
+def is_by_time(by: By) -> bool:
+    if by not in get_args(By):
+        raise unknown("way to explain", by, get_args(By))
+    return by == "time"
 
 
 class Model(Protocol):
@@ -32,6 +42,11 @@ class Model(Protocol):
         """By id: `predicted`, and then `lower` and `upper`, or `p_` and each class's label."""
 
     def explain(self, curves: CurvesLike, outcome_class: Hashable | None) -> pd.DataFrame: ...
+
+    def explain_by_time(
+        self, curves: CurvesLike, outcome_class: Hashable | None, only: str | None = None
+    ) -> pd.DataFrame:
+        """With `only`, other curves are left whole, as scalars are."""
 
     def unfamiliar(self, curves: CurvesLike) -> pd.DataFrame: ...
 

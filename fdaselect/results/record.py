@@ -44,6 +44,8 @@ class Record:
     alpha: float = 0.05
     cv_score: float | None = None
     scalar_score: float | None = None
+    within_score: float | None = None
+    new_cluster_score: float | None = None
     auc: float | None = None
     model: Model | None = None
     chance_score: float = 0.0

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..core.errors import InputError
 from ..inputs.curves import CurvesLike
 from .html import render
-from .model import Model
+from .model import By, Model, is_by_time
 from .record import Record
 from .roles import roles_in_words
 
@@ -42,8 +42,14 @@ class Result(Record):
     alpha : float
         The level at which p-values are cut.
     cv_score : float or None
-        Cross-validated R², balanced accuracy or concordance of the whole selection procedure. None
-        without the `variables` step.
+        Cross-validated R², balanced accuracy or concordance of the kept model, with the selection
+        repeated in each fold. From five clusters up, it is that on new clusters. None without the
+        `variables` step.
+    within_score : float or None
+        The same score where each sample is compared with the mean of its own cluster. None unless
+        the outcome varies within clusters, and they are few, paired or differ in level.
+    new_cluster_score : float or None
+        With two to four clusters and a selected variable, the score on a cluster that is left out.
     scalar_score : float or None
         The same score of all scalars without any curve. None unless there are both.
     auc : float or None
@@ -79,8 +85,9 @@ class Result(Record):
         gaps. `start` and `end` bound what was used of a curve that was cut. `p_value`
         (family-wise) tests whether the gaps go with the outcome.
     variables : DataFrame
-        One row per variable, scalar or bundle, rank 1 first. `selected` and `frequency` come from
-        the `variables` step, `p_value`, `p_fdr` and `p_fwer` from the `test` step. The `drivers`
+        One row per variable, scalar or bundle, rank 1 first. `selected`, `frequency` and
+        `elimination_score` come from the `variables` step,
+        `p_value`, `p_fdr` and `p_fwer` from the `test` step. The `drivers`
         step adds `p_driver` (family-wise), `added` (the gain in `cv_score` beside the drivers),
         `stands_in_for` (the driver that it could replace, or "") and `goes_with` (the driver that
         it most resembles, or "").
@@ -235,8 +242,10 @@ class Result(Record):
         """
         return self.require_model().predict_survival(curves, times)
 
-    def explain(self, curves: CurvesLike, outcome_class: Hashable | None = None) -> pd.DataFrame:
-        """Each selected variable's share of each prediction.
+    def explain(
+        self, curves: CurvesLike, outcome_class: Hashable | None = None, *, by: By = "variable"
+    ) -> pd.DataFrame:
+        """Each selected variable's share of each prediction, as a whole or by stretch of time.
 
         Parameters
         ----------
@@ -245,13 +254,19 @@ class Result(Record):
         outcome_class : label, optional
             The class whose probability is explained. By default the last of two classes, or each
             sample's predicted one of more.
+        by : {"variable", "time"}, default="variable"
+            "time" also shares each curve's part among its stretches.
 
         Returns
         -------
         DataFrame
             Indexed by id, with a column for each selected variable and a last one, "(base)", for
             the prediction of an average sample. A row adds up to the prediction or probability.
+            By time, it has the columns `sample`, `variable`, `start`, `end` (both included; NaN for
+            a scalar) and `share`. A variable's shares add up to its share as a whole.
         """
+        if is_by_time(by):
+            return self.require_model().explain_by_time(curves, outcome_class)
         return self.require_model().explain(curves, outcome_class)
 
     def unfamiliar(self, curves: CurvesLike) -> pd.DataFrame:

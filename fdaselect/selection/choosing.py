@@ -10,6 +10,10 @@ from ..design.outcome import Outcome
 from .splits import Split
 
 _CLEARLY = 2.0  # standard errors of the difference between two sizes
+_CLEAR_COVARIANCE = 3.0
+"""Standard errors of the covariance of outcome and prediction, which tests a nested model with more
+power than the difference of their errors does (Clark and West, 2007)."""
+
 _NEGLIGIBLE = 0.01  # of the least set's error: not worth another variable, however certain
 _UNSEEN = 1e-4  # of the least set's error: no score shows it, however small its standard error
 _ROUND_OFF = 1e-8  # of the outcome's variance: all that tells two exact fits apart
@@ -22,13 +26,14 @@ class Validation:
         self._outcome, self._splits, self._paths = outcome, splits, paths
         self.sizes = np.unique(np.concatenate([path["sizes"] for path in paths]))
         self._rows = np.unique(np.concatenate([split.held_out for split in splits]))
-        sums, counts = np.zeros((len(self.sizes), len(self._rows))), np.zeros(len(self._rows))
+        sums, counts = np.zeros((2, len(self.sizes), len(self._rows))), np.zeros(len(self._rows))
         for split, path in zip(splits, paths, strict=True):
             errors = predictions_at(path, self.sizes) - outcome.targets[split.held_out]
             at = np.searchsorted(self._rows, split.held_out)
-            sums[:, at] += np.square(errors).sum(axis=2)
+            sums[0][:, at] += np.square(errors).sum(axis=2)
+            sums[1][:, at] += (errors[0] * (errors[0] - errors)).sum(axis=2)
             counts[at] += 1
-        self._losses = sums / counts
+        self._losses, self._covariances = sums / counts
 
     def _mean_and_error(self, losses: Doubles, used: Mask) -> tuple[Doubles, Doubles]:
         return self._outcome.take(self._rows[used]).mean_and_error(losses[:, used])
@@ -37,27 +42,34 @@ class Validation:
         error, se = self._mean_and_error(self._losses, np.ones(len(self._rows), bool))
         return pd.DataFrame({"n_groups": self.sizes, "error": error, "se": se})
 
-    def choose_size(self, without: Split | None = None, *, paired: bool = False) -> int:
+    def choose_size(
+        self, without: Split | None = None, *, paired: bool = False, least: int = 0
+    ) -> int:
         """The smallest size within one standard error of the best, ignoring one split's rows.
 
         With `paired`, sizes are also compared row by row: one that is clearly worse than the best
-        is passed over, and a forced set stays alone unless it is.
+        is passed over, one that is neither clearly nor much worse will do, and a forced set stays
+        alone unless it is clearly worse.
+        No size is below `least`.
         """
         used = ~np.isin(self._rows, [] if without is None else without.held_out)
         error, se = self._mean_and_error(self._losses, used)
-        best = int(error.argmin())
+        best = int(np.where(self.sizes >= least, error, np.inf).argmin())
         loss, loss_se = self._mean_and_error(self._losses - self._losses[best], used)
         clearly_worse = loss > _CLEARLY * loss_se
         good = error <= error[best] + se[best]
         if paired:
-            good &= ~clearly_worse | (loss <= _NEGLIGIBLE * error[0])
+            is_negligible = loss <= _NEGLIGIBLE * error[0]
+            good = np.where(clearly_worse, good & is_negligible, good | is_negligible)
         good |= loss <= _UNSEEN * error[0] + _ROUND_OFF * self._outcome.targets.var(axis=0).sum()
         if self.sizes[0] == 0:
             # The best of many sizes beats the empty set by luck alone, so it must do so clearly.
-            good[0] = not clearly_worse[0]
+            (covariance,), (own_se,) = self._mean_and_error(self._covariances[[best]], used)
+            bar = _CLEAR_COVARIANCE * np.sqrt(used.mean())  # What it would be with all rows.
+            good[0] = not (clearly_worse[0] or covariance > bar * own_se)
         elif paired:
             good[0] |= not clearly_worse[0]
-        return int(self.sizes[good.argmax()])
+        return int(self.sizes[(good & (self.sizes >= least)).argmax()])
 
     def held_out(self, sizes: Sequence[int]) -> tuple[Rows, Doubles]:
         """The splits' held-out rows in turn, and their predictions at each split's own size."""

@@ -39,6 +39,10 @@ class Elimination:
         One row, as for the shadow test: the forests grown, and their mean number of trees.
     held_out : tuple
         The rows and the predictions that give `cv_score`.
+    chosen : array of shape (splits, groups)
+        What each split chose without its held-out rows, given that any group is selected.
+    chose_any : array of shape (splits,)
+        Whether it would have chosen any group by itself.
     """
 
     table: pd.DataFrame
@@ -46,6 +50,8 @@ class Elimination:
     cv_score: float
     stages: pd.DataFrame
     held_out: tuple[Rows, Doubles]
+    chosen: Mask
+    chose_any: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,29 +105,38 @@ def eliminate(
         )
         for k, split in enumerate([everything, *splits])
     ]
-    whole, *paths = runner.map(_follow_path, tasks)
+    # Where the paths vote, one more on all rows would add time and hardly any say.
+    every = list(runner.map(_follow_path, tasks[thorough:]))
+    paths = every[-len(splits) :]
     if combine:
         paths = combine(learner.outcome, splits, paths)
 
     validation = Validation(learner.outcome, splits, paths)
     size = validation.choose_size(paired=thorough)
-    selected = _commonest([whole, *paths], size) if thorough else _survivors(whole, size)
+    selected = _commonest(every, size) if thorough else _survivors(every[0], size)
     sizes = [validation.choose_size(without=split, paired=thorough) for split in splits]
     chosen = [_survivors(path, size) for path, size in zip(paths, sizes, strict=True)]
     # One path's order among weak groups is mostly noise, so all paths have a say.
     importance, place = (
-        np.mean([p[key] for p in (whole, *paths)], axis=0) for key in ("importance", "place")
+        np.mean([p[key] for p in every], axis=0) for key in ("importance", "place")
     )
     table = importance_table(groups, importance, tasks[0].groups).assign(
         selected=selected, frequency=np.mean(chosen, axis=0)
     )
-    score = table["rescaled" if scale == "rescaled" else "importance"].to_numpy()
-    order = np.lexsort((np.where(selected, -score, place), ~selected))
-    n_trees = np.concatenate([path["n_trees"] for path in (whole, *paths)])
+    guide = table["rescaled" if scale == "rescaled" else "importance"].to_numpy()
+    order = np.lexsort((np.where(selected, -guide, place), ~selected))
+    n_trees = np.concatenate([path["n_trees"] for path in every])
     grown = {"n_groups": len(groups), "n_forests": len(n_trees), "n_trees": round(n_trees.mean())}
     stages = pd.DataFrame(grown | {"n_iterations": 1}, pd.Index([1], name="stage"))
     curve, held_out = validation.curve(), validation.held_out(sizes)
-    return Elimination(ranked(table, order), curve, validation.score(sizes), stages, held_out)
+    own = [
+        _survivors(path, k or validation.choose_size(split, paired=thorough, least=min(size, 1)))
+        for path, split, k in zip(paths, splits, sizes, strict=True)
+    ]
+    score = validation.score(sizes)
+    return Elimination(
+        ranked(table, order), curve, score, stages, held_out, np.array(own), np.array(sizes) > 0
+    )
 
 
 def check_scale(scale: Scale) -> Scale:

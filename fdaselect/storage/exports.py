@@ -55,6 +55,8 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
         "class_counts": result.class_counts,
         "design": result.design,
         "cv_score": result.cv_score,
+        "within_score": result.within_score,
+        "new_cluster_score": result.new_cluster_score,
         "scalar_score": result.scalar_score,
         "auc": result.auc,
         "chance_score": result.chance_score,

@@ -13,13 +13,15 @@ import numpy as np
 from ..core.aliases import Doubles
 from ..families.links import ClassLink, LogLink, NumberLink, SurvivalLink
 from ..features.bases import LinearMap
+from ..features.patterns import Patterns
 from ..features.sampling import Sampling
-from ..features.summaries import Extremes, Shapes, TimeBeyond
+from ..features.summaries import Extremes, Shapes, TimeBeyond, Trend
 from ..features.thresholding import WaveletMap
 from ..inputs.angles import Branch
 from ..inputs.scalars import ScalarEncoding
 from ..model.predictor import Predictor
 from ..model.sources import CurveSource, Input, ScalarSource
+from ..model.terms import Factors, Term, Values
 from ..model.trees import Trees
 from ..results.model import Model
 
@@ -39,6 +41,11 @@ _TYPES: dict[str, type] = {
     "extremes": Extremes,
     "time beyond": TimeBeyond,
     "shapes": Shapes,
+    "trend": Trend,
+    "term": Term,
+    "patterns": Patterns,
+    "values": Values,
+    "factors": Factors,
     "trees": Trees,
     "number link": NumberLink,
     "log link": LogLink,

@@ -11,7 +11,7 @@ from fdaselect.families.links.number import NumberLink, error_quantiles
 from fdaselect.features.columns import learn_columns
 from fdaselect.forest import Coded, grow_nodes, rank_codes
 from fdaselect.model import ridge
-from fdaselect.model.blending import blend_weights
+from fdaselect.model.blending import Stack
 from fdaselect.model.table import tabulate
 from fdaselect.model.trees import Trees
 
@@ -43,7 +43,8 @@ def test_the_blend_of_classes_is_a_logistic_regression_without_negative_weights(
     signal, y = rng.normal(size=(2, 4000)), np.arange(4000) % 2
     signal += np.outer([1, -1], y - 0.5)
     moves = np.stack([-signal.T, signal.T], axis=2) / 2
-    found = blend_weights(moves, np.full((4000, 2), 0.5), check_outcome(y, 4000), np.arange(4000))
+    rows, guesses = np.arange(4000), np.full((4000, 2), 0.5)
+    found = Stack(check_outcome(y, 4000), ["a", "b"], rows, rows % 5, guesses, moves).weights()
     plain = LogisticRegression(C=1e6, fit_intercept=False).fit(signal[:1].T, y)
     np.testing.assert_allclose(found, [plain.coef_.item(), 0], atol=0.01)
 

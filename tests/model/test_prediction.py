@@ -199,7 +199,7 @@ def test_a_skewed_outcome_is_predicted_in_its_own_units(rng):
     np.testing.assert_allclose(result.explain(new).sum(axis=1), result.predict(new))
 
 
-def test_few_clusters_are_left_out_of_the_score_and_raw_samples_are_predicted(rng):
+def test_with_few_clusters_the_score_is_that_of_their_new_samples(rng):
     aircraft, data = np.arange(500) % 4, {name: smooth_curves(rng, 500, 16, 2) for name in "ab"}
     data["a"] += 50 + aircraft[:, None]
     data["b"] += 9 * aircraft[:, None]
@@ -207,7 +207,8 @@ def test_few_clusters_are_left_out_of_the_score_and_raw_samples_are_predicted(rn
     earlier, new = halves(data, 200)
     result = select(earlier, y[:200], groups=aircraft[:200])
     assert result.selected == ["a"]
-    assert result.cv_score < 0.95 < r2_score(y[200:], result.predict(new))
+    assert result.cv_score == pytest.approx(r2_score(y[200:], result.predict(new)), abs=0.015)
+    assert result.within_score < 0.95 < result.new_cluster_score
 
 
 def test_without_a_selected_variable_every_sample_gets_the_plain_guess(rng):

@@ -39,6 +39,10 @@ class Link(ABC):
     @abstractmethod
     def predict(self, predictor: Doubles) -> NDArray[np.generic]: ...
 
+    def bounded(self, predicted: Doubles) -> Doubles:
+        """Held-out predictions within the bounds that `predict` keeps."""
+        return predicted
+
     def probabilities(self, predictor: Doubles) -> pd.DataFrame:
         raise self._refusal()
 

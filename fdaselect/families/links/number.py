@@ -64,6 +64,10 @@ class NumberLink(Link):
     def predict(self, predictor: Doubles) -> Doubles:
         return self._in_units(predictor[:, 0])
 
+    def bounded(self, predicted: Doubles) -> Doubles:
+        is_cut = self.is_nonnegative & (self._in_units(predicted) == 0) & (predicted < 0)
+        return np.where(is_cut, 0, predicted)
+
     def interval(self, predictor: Doubles, level: float) -> pd.DataFrame:
         sizes = np.interp(predictor, self.spread[0], self.spread[1])
         ends = predictor + np.interp(level, _LEVELS, self.errors) * sizes * [-1, 1]

@@ -17,12 +17,16 @@ from ..wording import exact, number
 from .phrases import WEAK_SKILL, counted, names_of, score_name, score_text, skill_of
 
 _FULL_SHARE = 0.95  # of the gain that the curves bring
+_MIN_HELD_OUT_CLUSTERS = 5  # one for each fold
+_WITHIN = "Within clusters, where a sample is compared with its own cluster's mean, it is {}."
 
 
 def score(result: Record) -> Iterator[str]:
     if result.cv_score is None:
         return
+    has_within = result.within_score is not None
     by_cluster = result.n_clusters and result.n_cases in (None, result.n_clusters)
+    by_cluster = by_cluster or (has_within and (result.n_clusters or 0) >= _MIN_HELD_OUT_CLUSTERS)
     known = f", {names_of(adjusted_for(result))} included" if adjusted_for(result) else ""
     sentences = [
         f"On held-out {'clusters' if by_cluster else 'samples'}{known + ',' if known else ''} the "
@@ -31,6 +35,12 @@ def score(result: Record) -> Iterator[str]:
     ]
     if result.selected and skill_of(result) < WEAK_SKILL:
         sentences.append("That is little or no better than guessing.")
+    for other, words in (
+        (result.new_cluster_score, "On a new cluster it is {}."),
+        (result.within_score, _WITHIN),
+    ):
+        if other is not None and abs(other - result.cv_score) >= WEAK_SKILL / 2:
+            sentences.append(words.format(score_text(other)))
     if result.selected and result.scalar_score is not None:
         alone = score_text(result.scalar_score)
         sentences.append(f"The scalars alone, without any curve, score {alone}.")
