@@ -6,11 +6,11 @@ import numpy as np
 
 from ..core.errors import InputError, option
 from ..core.notes import NoteKind
+from ..core.units import Conversion, conversion, is_known, unit_in, without_unit
 from .base.log import Log
 from .base.names import find
 from .base.options import Options
 from .base.recordings import ClockSetting, Recordings, digits_of
-from .base.units import Conversion, conversion, is_known, unit_in, without_unit
 from .base.value_types import converted
 from .gridding.fleet_types import FleetTypes
 from .tables.cells import as_written

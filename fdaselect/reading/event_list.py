@@ -11,10 +11,10 @@ import pandas as pd
 
 from ..core.errors import InputError, option
 from ..core.notes import Note
+from ..core.units import HOUR, is_time_unit, seconds_in
 from .alignment.samples import MARK
 from .base.options import gather
 from .base.recordings import Exceedance
-from .base.units import HOUR, is_time_unit, seconds_in
 from .expressions.formulas import Formulas
 from .fleet import read_fleet
 from .formats.registry import Source

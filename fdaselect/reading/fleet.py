@@ -15,12 +15,13 @@ from threading import Lock
 import pandas as pd
 
 from ..core.errors import InputError, listed
+from ..core.spelling import bare, clean, folded
+from ..core.units import seconds_in
 from .base import limits
 from .base.log import Log
-from .base.names import FILES_LEFT_OUT, bare, clean, folded
+from .base.names import FILES_LEFT_OUT
 from .base.recordings import Recordings
 from .base.threads import in_threads
-from .base.units import seconds_in
 from .cutting import cut
 from .formats.containers import File, Unreadable
 from .formats.listing import Listing, file_ids, list_files, subfolders_of

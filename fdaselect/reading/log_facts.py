@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from ..core.errors import InputError
+from ..core.units import seconds_in
 from .base.aliases import Floats
 from .base.names import DATE, called, find
 from .base.options import Options
 from .base.recordings import DATES, Block, Recordings
-from .base.units import seconds_in
 from .layouts.identity import Origin
 from .tables.cell_table import CellTable
 from .tables.cells import as_written

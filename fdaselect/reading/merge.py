@@ -10,12 +10,12 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from ..core.errors import InputError, listed, option
+from ..core.units import unit_key
 from .base.log import Log
 from .base.names import natural
 from .base.recordings import Block, Evaluation, Recordings, Values
 from .base.threads import noting_in_threads
 from .base.traits import Traits
-from .base.units import unit_key
 from .gridding.fleet_types import usual_spellings
 from .layouts.sequence import sort_rows
 from .tables.cell_table import categorical, note_text

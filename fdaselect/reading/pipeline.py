@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, option
+from ..core.units import name_key, without_unit
 from ..inputs.curves import Curve, Curves
 from .alignment.align import common_window, crop, name_zero
 from .base.names import find, natural, require
 from .base.options import Options
 from .base.recordings import Recordings
-from .base.units import name_key, without_unit
 from .expressions.formulas import Formulas
 from .fleet import read_fleet
 from .formats.registry import Source

@@ -11,9 +11,9 @@ from typing import Literal
 import pydantic
 
 from ..core.errors import InputError, option
+from ..core.units import Conversion, conversion, unit_in
 from .base.names import find
 from .base.options import SETTLED, Options, Version1Options, gather
-from .base.units import Conversion, conversion, unit_in
 from .base.value_types import ValueType
 from .gridding.fleet_types import FleetTypes
 from .gridding.plan import Plan

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, listed, option, unknown
+from ..core.units import without_unit
 from .base.names import find, matching
 from .base.options import Options
-from .base.units import without_unit
 from .outcomes.drift import drifts
 from .outcomes.facts import Facts, as_datetimes
 from .outcomes.values import respelled

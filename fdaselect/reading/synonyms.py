@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, option
+from ..core.units import unit_key
 from .base.names import find
 from .base.recordings import Recordings
-from .base.units import unit_key
 
 
 def join_aliases(recordings: Recordings, aliases: Mapping[str, Sequence[str]]) -> None:

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from ..core.errors import option
+from ..core.units import name_key
 from .base.names import matching
 from .base.options import Options
 from .base.recordings import DERIVED, Derivation, Provenance, Reach, Recordings, Stretches, widen
-from .base.units import name_key
 from .second_sensors import second_sensors
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...core.errors import InputError, option
+from ...core.units import seconds_in
 from ..base import limits
 from ..base.aliases import Floats
 from ..base.options import Options
 from ..base.recordings import Recordings, digits_of
-from ..base.units import seconds_in
 from ..expressions.formulas import Formulas
 from ..expressions.signals import Signals
 from ..expressions.trigger import Trigger

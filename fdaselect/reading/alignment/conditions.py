@@ -12,8 +12,8 @@ import numpy as np
 
 from ...core.errors import option
 from ...core.notes import NoteKind
+from ...core.units import seconds_in
 from ..base.aliases import Floats, Indices, Mask
-from ..base.units import seconds_in
 from ..expressions.signal import ONE_LOST, Signal
 from ..expressions.signals import Flight, Signals
 from ..expressions.spikes import Spike, find_spikes

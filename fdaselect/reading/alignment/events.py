@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ...core.units import DAY, seconds_in
 from ..base.aliases import Floats
 from ..base.recordings import ClockSetting, Recordings
-from ..base.units import DAY, seconds_in
 from ..tables.times import Times, from_hhmmss, from_spreadsheet_days
 
 Events = Callable[[Sequence[str]], tuple[list[Times], bool]]

@@ -2,11 +2,11 @@
 
 import fnmatch
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
 from ...core.errors import unknown
+from ...core.spelling import BRACKETS, bare, folded
 
 UNNAMED = "Unnamed: "
 """How the name of a column without a name begins, here as in pandas."""
@@ -30,28 +30,6 @@ PARAMETER = re.compile(
 )
 VALUE = re.compile(r"val|values?|valeur|wert|valor|reading|measurement")
 UNIT_COLUMN = re.compile(r"units?|unité|einheit")
-
-BRACKETS = re.compile(r"\s*[(\[\uff08]([^()\[\]\uff08\uff09]*)[)\]\uff09]$")
-"""The end of a name such as "IAS (kt)"."""
-
-
-@lru_cache(maxsize=1 << 14)
-def clean(text: str) -> str:
-    """Text without padding, and with one way to write an accent or a space."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
-    return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
-
-
-@lru_cache(maxsize=1 << 14)
-def folded(text: str) -> str:
-    """What is the same for all ways to type a name."""
-    return unicodedata.normalize("NFKC", clean(text)).casefold()
-
-
-@lru_cache(maxsize=1 << 14)
-def bare(name: str) -> str:
-    """The folded name without a unit in brackets, and with spaces for underscores."""
-    return BRACKETS.sub("", folded(name)).replace("_", " ")
 
 
 def label_key(label: str) -> str:

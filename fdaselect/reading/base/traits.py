@@ -13,9 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...core.spelling import bare
 from ...inputs.angles import HIGHEST, LOWEST, crosses_seam, is_direction, turn_of
 from .aliases import Floats, Indices
-from .names import bare
 
 MAX_STATES = 12
 """Flap settings and autopilot modes have fewer; a coarse sensor soon has more."""

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from ...core.units import Conversion, unit_key
 from .aliases import Floats
-from .units import Conversion, unit_key
 
 Kind = Literal["continuous", "discrete", "angle"]
 

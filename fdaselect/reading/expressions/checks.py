@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 
 from ...core.errors import InputError, option
+from ...core.spelling import folded
 from ..base.log import Log
-from ..base.names import find, folded
+from ..base.names import find
 from .arithmetic import identity
 from .functions import FUNCTIONS
 from .syntax import CONSTANTS, EQUALITIES, Node, parse

@@ -9,10 +9,10 @@ from functools import partial
 import numpy as np
 
 from ...core.errors import InputError, option
+from ...core.spelling import folded
+from ...core.units import CHANGE, Conversion, conversion, is_known
 from ...inputs.angles import turn_of
 from ..base.log import Log
-from ..base.names import folded
-from ..base.units import CHANGE, Conversion, conversion, is_known
 from ..base.value_types import ValueType, converted
 from .arithmetic import Numbers, Text, Value, identity, wrapped
 from .syntax import CONSTANTS, EQUALITIES, Node

@@ -7,7 +7,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from ...core.errors import InputError, option, unknown
-from ..base.names import find, folded
+from ...core.spelling import folded
+from ..base.names import find
 from ..base.options import Options
 from .arithmetic import identity
 from .checks import OF_LOGS, checked, is_valid

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..base.names import bare
-from ..base.units import CHANGE, is_temperature, unit_key
+from ...core.spelling import bare
+from ...core.units import CHANGE, is_temperature, unit_key
 from ..base.value_types import Kind, ValueType
 from .terms import CONDITION, Term, TypeRule
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ...core.units import name_key
 from ..base.names import find
 from ..base.options import Options
 from ..base.recordings import Recordings
-from ..base.units import name_key
 from ..base.value_types import ValueType
 from ..gridding.fleet_types import FleetTypes
 from ..gridding.plan import value_type

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from python_calamine import CalamineWorkbook
 
 from ...core.errors import InputError, listed, option
+from ...core.spelling import bare
 from ..base import limits
 from ..base.log import Log
-from ..base.names import TIME, bare, called, require
+from ..base.names import TIME, called, require
 from ..tables.cell_table import CellTable, as_text, column_of
 from ..tables.header import Wanted, find_header, table_below
 from .containers import File, Stream

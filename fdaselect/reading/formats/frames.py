@@ -6,8 +6,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...core.errors import InputError
+from ...core.spelling import clean
 from ..base import limits
-from ..base.names import UNNAMED, clean
+from ..base.names import UNNAMED
 from ..tables.cell_table import CellTable, Column, as_text, column_of, table_of
 from ..tables.header import Wanted
 from .containers import File, Unreadable

@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 from ...core.errors import InputError, option, unknown
-from ..base.names import clean, matching, natural
+from ...core.spelling import clean
+from ..base.names import matching, natural
 from .containers import File, file_at, paths_in
 from .registry import FORMATS, READERS, files_at, unarchived
 

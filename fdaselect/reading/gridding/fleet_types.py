@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from ...core.units import name_key, unit_in, unit_key
 from ..base.names import find
 from ..base.options import Options
 from ..base.recordings import Recordings
 from ..base.traits import Traits
-from ..base.units import name_key, unit_in, unit_key
 from ..base.value_types import ValueType
 from .plan import value_type
 

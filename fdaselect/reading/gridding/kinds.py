@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...core.spelling import bare
 from ...inputs.angles import is_direction, turn_of
-from ..base.names import bare
 from ..base.traits import MAX_STATES, Traits
 from ..base.value_types import Kind
 

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listed, option
+from ...core.units import DAY, is_time_unit, unit_key
 from ..base.aliases import Floats, Indices
 from ..base.names import DATE, TIME, UTC_OFFSET, called, find
 from ..base.options import Options
-from ..base.units import DAY, is_time_unit, unit_key
 from ..tables.cell_table import CellTable, NoRows
 from ..tables.times import (
     Times,

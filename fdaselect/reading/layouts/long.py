@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listed, option
+from ...core.units import seconds_in
 from ..base.aliases import Floats
 from ..base.names import ID, TIME, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import DATES, Block, Recordings, Values
-from ..base.units import seconds_in
 from ..tables.cell_table import CellTable, note_text, unit_of
 from ..tables.times import Times
 from .clock import take_times, time_column

@@ -13,9 +13,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ...core.units import DAY, HOUR, seconds_in
 from ..base.aliases import Floats, Indices
 from ..base.recordings import Block, ClockSetting, Recordings
-from ..base.units import DAY, HOUR, seconds_in
 from .mixed_rows import LEAP, differ_from_next, refuse_mixed_rows, several_flights
 from .splitting import Splitting, longest_pause, split_logs
 

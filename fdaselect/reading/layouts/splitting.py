@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import option
+from ...core.units import HOUR, is_time_unit, seconds_in
 from ..base.aliases import Floats
 from ..base.recordings import Block, Recordings, since
-from ..base.units import HOUR, is_time_unit, seconds_in
 
 _PAUSE_SECONDS = 1200.0  # A recorder that is off this long was switched off, on the ground,
 _PAUSE_STEPS = 200  # unless it is sampled as slowly as hourly or daily records are.

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listed, option
+from ...core.units import Conversion, conversion, unit_in
 from ..base import names
 from ..base.aliases import Indices
 from ..base.names import called
 from ..base.options import Options
 from ..base.recordings import Block, Recordings, Values
-from ..base.units import Conversion, conversion, unit_in
 from ..base.value_types import converted
 from ..tables.cell_table import CellTable, note_text
 from ..tables.cells import as_written

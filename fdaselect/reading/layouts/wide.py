@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from ...core.errors import InputError, listed, option
+from ...core.units import is_unit
 from ..base.aliases import Floats
 from ..base.names import PARAMETER, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import Recordings, same_times
-from ..base.units import is_unit
 from ..tables.cell_table import CellTable, note_text, unit_of
 from ..tables.times import Times, ambiguous_dates, read_times
 from .value_rows import rows_by_name

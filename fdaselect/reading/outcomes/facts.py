@@ -10,11 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import InputError, listed, option, unknown
+from ...core.spelling import folded
+from ...core.units import DAY
 from ..base.aliases import Floats
-from ..base.names import DATE, called, find, folded
+from ..base.names import DATE, called, find
 from ..base.options import Options
 from ..base.recordings import LogFacts, Recordings
-from ..base.units import DAY
 from ..base.value_types import ValueType
 from ..expressions.arithmetic import Value, truth
 from ..expressions.checks import check_label, label_tests, one_value_of, require_names

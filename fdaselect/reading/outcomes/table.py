@@ -10,11 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import InputError, listed, option, unknown
+from ...core.units import Conversion, without_unit
 from ..base.aliases import Floats, Indices
 from ..base.names import ID, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import Recordings
-from ..base.units import Conversion, without_unit
 from ..base.value_types import converted
 from ..conversion import way_between
 from ..expressions.formulas import Formulas

@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from ...core.errors import InputError, listed, option
+from ...core.spelling import folded
+from ...core.units import is_unit
 from ..base.log import Log
-from ..base.names import find, folded, label_key
+from ..base.names import find, label_key
 from ..base.options import Options
 from ..base.traits import MAX_STATES
-from ..base.units import is_unit
 from ..tables.cell_table import CellTable, Numbers
 from ..tables.cells import BLANKS, as_written
 from ..tables.labels import one_spelling

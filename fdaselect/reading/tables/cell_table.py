@@ -14,11 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.errors import InputError, option
+from ...core.spelling import clean
+from ...core.units import unit_in
 from ..base import limits
 from ..base.aliases import Floats, Indices
 from ..base.log import Log
-from ..base.names import UNNAMED, clean, require
-from ..base.units import unit_in
+from ..base.names import UNNAMED, require
 from .cells import BLANKS, marks_of, shown_mark, to_number
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray

@@ -10,11 +10,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ...core.errors import InputError, option
+from ...core.spelling import bare, clean
+from ...core.units import is_unit, unit_in
 from ..base import limits
 from ..base.log import Log
-from ..base.names import ID, PARAMETER, TIME, UTC_OFFSET, bare, called, clean
+from ..base.names import ID, PARAMETER, TIME, UTC_OFFSET, called
 from ..base.options import Options
-from ..base.units import is_unit, unit_in
 from .cell_table import CellTable, Column, NoRows, as_text, table_of
 from .cells import BLANKS, to_number
 from .joined_exports import by_each_header

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.errors import InputError
+from ...core.spelling import bare, folded
+from ...core.units import is_unit, unit_key
 from ..base.log import Log
-from ..base.names import bare, folded
-from ..base.units import is_unit, unit_key
 from .cell_table import Column, as_text
 from .cells import marks_of
 

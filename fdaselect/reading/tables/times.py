@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.errors import InputError, listed, option
+from ...core.spelling import bare
+from ...core.units import DAY, time_unit_in, unit_key
 from ..base.aliases import Floats, Mask, TimeKind
-from ..base.names import bare
 from ..base.options import Options
-from ..base.units import DAY, time_unit_in, unit_key
 from .cell_table import CellTable, Column, unit_of
 from .cells import BLANKS, as_written
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fdaselect as fs
-from fdaselect.reading.base.units import conversion
+from fdaselect.core.units import conversion
 from fdaselect.reading.expressions.functions import manual
 
 T = np.arange(40.0)

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from .names import BRACKETS, bare, folded
+from .spelling import BRACKETS, bare, folded
 
 HOUR, DAY = 3600.0, 86_400.0
 
