@@ -23,6 +23,7 @@ from ..inputs.coerce import as_curves
 from ..inputs.curves import CurvesLike
 from ..inputs.estimator_input import as_seed
 from ..inputs.ids import align_to_ids
+from ..inputs.weights import refuses_sample_weight
 from ..preparation.cases import Cases
 from ..results import Result, check_alpha
 from ..selection.elimination import Scale, check_scale
@@ -56,6 +57,7 @@ _MAX_EFFORT = 100
 _LIBRARIES = ("fdaselect", "numpy", "scipy", "pandas", "numba", "PyWavelets", "scikit-learn")
 
 
+@refuses_sample_weight
 def analyze(
     curves: CurvesLike,
     y: ArrayLike,
@@ -83,7 +85,7 @@ def analyze(
 
     Parameters
     ----------
-    curves : Curves, scikit-fda object, array, DataFrame or mapping
+    curves : Curves, array, DataFrame, mapping, or an object of xarray, MNE or scikit-fda
         An array is (samples, times, variables), a DataFrame (samples, times), and a mapping has
         an array (samples, times) for each curve and (samples,) for each scalar.
     y : array of shape (samples,)
@@ -154,7 +156,7 @@ def analyze(
     check_alpha(alpha)
     if not (isinstance(effort, Real) and 0 < float(effort) <= _MAX_EFFORT):
         raise InputError(f"The effort must be above 0 and at most {_MAX_EFFORT}, not {effort!r}.")
-    given, adjust_for = as_curves(curves), as_names(adjust_for)
+    given, adjust_for = as_curves(curves, y, groups, order, censored), as_names(adjust_for)
     request = Request(
         _check_steps(steps),
         as_groups(given, [*as_names(keep), *adjust_for]),
@@ -179,9 +181,10 @@ def analyze(
     with single_threaded_blas():
         if progress:
             progress("features", 0.0)
+        y = align_to_ids(y, given, "the target")
         cases = Cases.check(
             sketch_of(usable),
-            align_to_ids(y, given, "the target"),
+            y,
             align_to_ids(groups, given, "the clusters"),
             align_to_ids(given.order if order is None else order, given, "the order"),
             task,

@@ -18,11 +18,15 @@ from ..core.aliases import Columns, Doubles, Floats, Mask, Seed
 from ..core.errors import InputError, unknown
 from ..families import Task
 from ..features.transformers import CurveFeatures
+from ..inputs.arrays import as_floats
+from ..inputs.containers import is_labelled, subset
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.estimator_input import CurveInputMixin, check_count, require_target
 from ..inputs.fdata import is_fdata
 from ..inputs.ids import align_to_ids
+from ..inputs.weights import refuses_sample_weight
 from ..selection.elimination import Scale
+from .default_features import DefaultFeaturesMixin
 
 if TYPE_CHECKING:
     from skfda.representation import FData, FDataGrid
@@ -50,7 +54,7 @@ class _CurveOutput:
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`.
+            Matched to those of `fit` by name and by position on the axis.
 
         Returns
         -------
@@ -80,7 +84,7 @@ class _CurveOutput:
         return self.transform(X)
 
 
-class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ignore[misc]
+class FunctionalSelector(DefaultFeaturesMixin, _CurveOutput, _TableOutput, BaseEstimator):  # type: ignore[misc]
     """Takes curves, and gives back the selected variables in the form in which they came.
 
     Parameters
@@ -157,6 +161,7 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @refuses_sample_weight
     def fit(
         self,
         X: CurvesLike,
@@ -185,7 +190,8 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
             raise unknown("criterion", self.criterion, _STEP_OF)
         n_least = check_count("min_variables", self.min_variables, auto=False, least=0)
         require_target(self, y)
-        curves = self._read(X, reset=True)
+        curves = self._read(X, y, groups, order)
+        self._columns = X.columns if isinstance(X, pd.DataFrame) else None
         y = align_to_ids(y, curves, "the target")
         groups = align_to_ids(groups, curves, "the clusters")
         order = align_to_ids(order, curves, "the order")
@@ -222,25 +228,38 @@ class FunctionalSelector(_CurveOutput, _TableOutput, BaseEstimator):  # type: ig
         names = [self.variables_in_[k] for k in self.get_support(indices=True)]
         if not names:
             message = "No variable was selected. Set min_variables=1 to keep the best one anyway."
-            if isinstance(X, Curves | Mapping) or is_fdata(X):
+            if isinstance(X, Curves | Mapping) or is_labelled(X):
                 raise InputError(message)
             warnings.warn(message, stacklevel=2)
-        curves = self._read(X, reset=False, names=names or None)
-        if isinstance(X, Curves):
-            return X.select(name for name in X.names if name in names)
+        curves = self._read_new(X, names)
+        if is_fdata(X):
+            values = np.stack([curve.values for curve in curves.variables.values()], axis=2)
+            return _as_grid(X, values, self.grids_[names[0]], names)
+        if isinstance(X, Curves) or is_labelled(X):
+            given = X if isinstance(X, Curves) else Curves(X)
+            # Variables without names of their own have been given those of `fit`.
+            pairs = zip(given.names, self._expected.read(X).names, strict=True)
+            own = [name for name, in_fit in pairs if in_fit in names]
+            return X.select(own) if isinstance(X, Curves) else subset(X, own)
         if isinstance(X, Mapping):
             # The entry that set the order of the samples may be among those that go.
             kept = (name for name in X if str(name) in names)
             return {name: align_to_ids(X[name], curves, repr(name)) for name in kept}
-        values = np.stack([curve.values for curve in curves.variables.values()], axis=2)
-        if is_fdata(X):
-            return _as_grid(X, values, self.grids_[names[0]], names)
-        if not self._is_table:
-            return values[:, :, : len(names)]
-        columns = slice(None if names else 0)
-        if isinstance(X, pd.DataFrame) and hasattr(self, "feature_names_in_"):
-            return X.iloc[:, columns]
-        return values[:, columns, 0]
+        if isinstance(X, pd.DataFrame) and (self._columns is not None or not self._is_table):
+            return self._as_in_fit(X, curves).iloc[:, : None if names else 0]
+        array = as_floats(X, "X")
+        if array.ndim == 2:
+            return array[:, : None if names else 0]
+        places = np.flatnonzero(np.isin(self._expected.read(X).names, names))
+        return array.take(places, (self._expected.axes_of(array.shape) or ()).index("variables"))
+
+    def _as_in_fit(self, X: pd.DataFrame, curves: Curves) -> pd.DataFrame:
+        """With the columns of `fit`, which `get_feature_names_out` promises."""
+        if self._columns is None or self._columns.equals(X.columns):
+            return X
+        ((name, columns),) = curves.layout.curves
+        values = curves.values_of(name)
+        return pd.DataFrame(columns.as_given(values), X.index, self._columns)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         """The kept variables; for a 2-D table, which is one variable, its columns.

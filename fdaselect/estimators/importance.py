@@ -14,6 +14,7 @@ from ..families import Task
 from ..forest import grow_forest
 from ..inputs.arrays import plain
 from ..inputs.estimator_input import as_seed, check_count
+from ..inputs.weights import refuses_sample_weight
 from ..preparation.cases import MIN_UNITS_TO_SPLIT
 from ..preparation.table import FeatureGroups
 from ..preparation.table_study import prepare_table, task_of
@@ -50,6 +51,7 @@ class GroupImportance:
         return f"<p>Out-of-bag error {self.oob_error:.4g}</p>{self.table.to_html(max_rows=60)}"
 
 
+@refuses_sample_weight
 def group_importance(
     X: TableLike,
     y: ArrayLike,

@@ -25,16 +25,18 @@ from ..features.transformers import CurveFeatures, WaveletFeatures
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.estimator_input import CurveInputMixin, as_seed, require_target
 from ..inputs.ids import align_to_ids
+from ..inputs.weights import refuses_sample_weight
 from ..model.fitting import fit_predictor
 from ..model.predictor import Predictor
 from ..preparation.cases import MIN_ROWS, Cases
 from ..preparation.gaps import complete
 from ..results.model import By, is_by_time
+from .default_features import DefaultFeaturesMixin
 
 _MIN_UNITS = 2  # one to fit on, and one to hold out
 
 
-class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
+class _FunctionalModel(DefaultFeaturesMixin, CurveInputMixin, BaseEstimator):  # type: ignore[misc]
     _task: ClassVar[Task]
     # Clusters that are passed along must not be lost on the way.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True, "order": True}
@@ -50,6 +52,7 @@ class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @refuses_sample_weight
     def fit(
         self,
         X: CurvesLike,
@@ -75,7 +78,7 @@ class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
         self
         """
         require_target(self, y)
-        given = self._read(X, reset=True)
+        given = self._read(X, y, groups, order)
         y = self._checked(column_or_1d(align_to_ids(y, given, "the target"), warn=True))
         groups = align_to_ids(groups, given, "the clusters")
         order = align_to_ids(order, given, "the order")
@@ -102,13 +105,8 @@ class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
         self.model_ = model
 
     def _new(self, X: CurvesLike) -> Curves:
-        """On the grids of `fit`, which plain arrays were checked against but do not carry."""
         check_is_fitted(self)
-        curves = self._read(X, reset=False, names=self.model_.variables or None)
-        data = {name: curves.part(name) for name in curves.names}
-        for name, curve in curves.variables.items():
-            data[name] = replace(curve, times=self.grids_[name])
-        return curves.with_data(data)
+        return self._read_new(X, self.model_.variables)
 
     def _explain(self, X: CurvesLike, outcome_class: Hashable | None, by: By) -> pd.DataFrame:
         curves = self._new(X)
@@ -121,7 +119,7 @@ class _FunctionalModel(CurveInputMixin, BaseEstimator):  # type: ignore[misc]
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`.
+            Matched to those of `fit` by name and by position on the axis.
 
         Returns
         -------
@@ -172,7 +170,7 @@ class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[mis
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`.
+            Matched to those of `fit` by name and by position on the axis.
 
         Returns
         -------
@@ -188,7 +186,7 @@ class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[mis
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`.
+            Matched to those of `fit` by name and by position on the axis.
         level : float, default=0.9
             The share of new outcomes that the intervals should hold.
 
@@ -206,7 +204,7 @@ class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[mis
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`.
+            Matched to those of `fit` by name and by position on the axis.
         by : {"variable", "time"}, default="variable"
             As in `Result.explain`.
 
@@ -283,7 +281,7 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[m
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`.
+            Matched to those of `fit` by name and by position on the axis.
 
         Returns
         -------
@@ -299,7 +297,7 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[m
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`.
+            Matched to those of `fit` by name and by position on the axis.
 
         Returns
         -------
@@ -317,7 +315,7 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalModel):  # type: ignore[m
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`.
+            Matched to those of `fit` by name and by position on the axis.
         outcome_class : label, optional
             As in `Result.explain`.
         by : {"variable", "time"}, default="variable"

@@ -19,6 +19,7 @@ from ..execution.runner import Runner
 from ..families import Task
 from ..inputs.arrays import plain
 from ..inputs.estimator_input import as_seed, check_count, require_target
+from ..inputs.weights import refuses_sample_weight
 from ..preparation.cases import MIN_UNITS_TO_SPLIT
 from ..preparation.table import FeatureGroups
 from ..preparation.table_study import TableStudy, prepare_table, task_of
@@ -163,6 +164,7 @@ class GroupRFE(_GroupSelector):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @refuses_sample_weight
     def fit(
         self,
         X: TableLike,
@@ -305,6 +307,7 @@ class ShadowVIMP(_GroupSelector):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
+    @refuses_sample_weight
     def fit(
         self,
         X: TableLike,

@@ -17,6 +17,7 @@ from ..core.errors import InputError, unknown
 from ..inputs.curves import Curve, Curves, CurvesLike
 from ..inputs.estimator_input import CurveInputMixin, check_count
 from ..inputs.scalars import ScalarEncoding
+from ..inputs.weights import refuses_sample_weight
 from . import grouping
 from .bases import Basis, BasisProjection
 from .cleaning import drop_unusable, fill_gaps, median_curve, refuse_infinities
@@ -47,7 +48,7 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
     variables_in_ : list of str
         The variables and scalars seen in `fit`.
     grids_ : dict of ndarray
-        The times of each curve, which new curves must share.
+        The times of each curve, on which new curves are put.
     """
 
     @abstractmethod
@@ -58,6 +59,7 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         """How many further columns of each variable a model may use."""
         return 0
 
+    @refuses_sample_weight
     def fit(self, X: CurvesLike, y: ArrayLike | None = None) -> Self:
         """Learn which columns to keep.
 
@@ -72,7 +74,7 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         -------
         self
         """
-        curves = drop_unusable(self._read(X, reset=True))
+        curves = drop_unusable(self._read(X))
         self._medians = {name: median_curve(c.values) for name, c in curves.variables.items()}
         self._fitted = learn_columns(self._filled(curves), self.projection)
         self._encodings = {
@@ -89,7 +91,8 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`. Missing values are filled from the medians seen there.
+            Matched to those of `fit` by name and by position on the axis. Missing values are
+            filled from the medians seen there.
 
         Returns
         -------
@@ -106,7 +109,7 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         return np.hstack(blocks)
 
     def _complete(self, X: CurvesLike) -> Curves:
-        curves = self._read(X, reset=False, names=self.table_["variable"].unique())
+        curves = self._read_new(X, list(self.table_["variable"].unique()))
         refuse_infinities(curves)
         return self._filled(curves)
 
@@ -212,7 +215,7 @@ class WaveletFeatures(CurveFeatures):
     variables_in_ : list of str
         The variables and scalars seen in `fit`.
     grids_ : dict of ndarray
-        The times of each curve, which new curves must share.
+        The times of each curve, on which new curves are put.
 
     References
     ----------
@@ -254,7 +257,7 @@ class WaveletFeatures(CurveFeatures):
         Parameters
         ----------
         X : Curves, or anything that `Curves` takes
-            On the grids seen in `fit`.
+            Matched to those of `fit` by name and by position on the axis.
 
         Returns
         -------
@@ -294,7 +297,7 @@ class BasisFeatures(CurveFeatures):
     variables_in_ : list of str
         The variables and scalars seen in `fit`.
     grids_ : dict of ndarray
-        The times of each curve, which new curves must share.
+        The times of each curve, on which new curves are put.
 
     Examples
     --------

@@ -1,5 +1,6 @@
 """Users' arrays as plain numbers, with their axes in the order (samples, times, variables)."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -8,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.aliases import Floats
-from ..core.errors import InputError
+from ..core.errors import InputError, listed
 
 Axes: TypeAlias = Sequence[Literal["samples", "times", "variables"]]
 Given = TypeVar("Given")
@@ -114,3 +115,13 @@ def _likeness(array: Floats, axis: int) -> float:
     known = np.ma.masked_invalid(values)
     scores = ((known - known.mean(axis=0)) / known.std(axis=0)).filled(0.0)
     return float(np.mean(scores[:, 1:] * scores[:, :-1]))
+
+
+def comes_from(package: str, data: object) -> bool:
+    """Told by the class, because the package may be absent, or take seconds to import."""
+    return any(kind.__module__.startswith(f"{package}.") for kind in type(data).__mro__)
+
+
+def refuse_repeated(names: Sequence[str]) -> None:
+    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
+        raise InputError(f"Give each variable its own name: {listed(repeated)} is repeated.")

@@ -14,9 +14,14 @@ from numpy.typing import ArrayLike, NDArray
 from ..core.aliases import Doubles, Floats
 from ..core.errors import InputError, listed, unknown
 from ..core.notes import Note
+from ..core.units import conversion
 from .angles import Branch, turn_of, without_jumps, wraps
 from .arrays import Axes, as_floats
-from .parts import Part, Times, as_part, in_one_order, split_variables
+from .axis_labels import AxisLabels
+from .containers import Times, as_part, in_one_order, split_variables
+from .layout import AxisLayout, Layout
+from .part import Contents, Part
+from .xarrays import is_dataset
 
 if TYPE_CHECKING:
     from skfda.representation import FData
@@ -59,19 +64,22 @@ class Curves:
 
     Parameters
     ----------
-    data : array, DataFrame, scikit-fda object or mapping
+    data : array, DataFrame, mapping, or an object of xarray, MNE or scikit-fda
         An array (samples, times, variables); an array or DataFrame (samples, times) for one
         variable; or a mapping from names to curves of one variable, `Curve`s and scalars
         (samples,). Scalars may be numbers, dates or text. Masked values are missing. Series,
-        DataFrames and scikit-fda objects in a mapping are matched by id.
+        DataFrames and labelled objects in a mapping are matched by id. A DataFrame's columns, a
+        `DataArray`, a `Dataset` and `Epochs` bring their own names, times, units and ids.
     times : array or mapping of arrays, optional
         One grid for all variables, or a grid per name. By default the data's own; failing that,
         the longest variable has the times 0, 1, 2, ... and the others cover the same stretch.
+        Times that do not increase are sorted, with their values.
     names : sequence of str, optional
         The variables of an array. By default x0, x1, ...
     axes : sequence of str, optional
         The order of an array's axes, such as `("samples", "variables", "times")` for data from
-        aeon, sktime or MNE. Without it, an array that looks like theirs is refused.
+        aeon, sktime or MNE. Without it, an array that looks like theirs is refused, and the
+        dimensions of a `DataArray` are told by their names and coordinates.
     ids : iterable, optional
         A name for each sample. By default the index of the first curve that has one.
     units : mapping of str, optional
@@ -82,13 +90,14 @@ class Curves:
         radians. Angles are unwrapped. A `Curve` is left as it is unless it is named here.
     time_name : str, optional
         What the axis measures. By default the data's own word, or "time".
-    time_unit : str, default=""
-        The unit of the axis.
+    time_unit : str, optional
+        The unit of the axis. By default the data's own, if it has one.
     time_zero : str, default=""
         What happens where the axis is 0, such as "touchdown", for sentences and labels.
-    axis_falls : bool, default=False
+    axis_falls : bool, optional
         Whether the samples were taken along a falling axis, such as the height of an approach.
         The times still increase, but "earlier", "rises" and "falls" then follow the flight.
+        By default, whether the times were given in falling order.
     bundles : mapping of sequences of str, optional
         Variables that are selected together, such as `{"N1": ["N1_1", "N1_2"]}`.
     notes : iterable of Note, optional
@@ -140,28 +149,42 @@ class Curves:
         time_name: str | None = None,
         time_unit: str = "",
         time_zero: str = "",
-        axis_falls: bool = False,
+        axis_falls: bool | None = None,
         bundles: Mapping[str, Sequence[str]] | None = None,
         notes: Iterable[Note] = (),
     ) -> None:
-        units, own_units = units or {}, {}
-        if isinstance(data, Mapping):
-            parts = {str(name): _as_part(str(name), each, times) for name, each in data.items()}
+        own_units = {}
+        if isinstance(data, Mapping) and not is_dataset(data):
+            found = Contents({str(n): _as_part(str(n), each, times) for n, each in data.items()})
             own_units = {str(name): c.unit for name, c in data.items() if isinstance(c, Curve)}
         else:
-            parts = split_variables(data, times, names, axes)
+            found = split_variables(data, times, names, axes)
+        left_out = {name for note in found.notes for name in note.variables}
+        parts = {name: part for name, part in found.parts.items() if name not in left_out}
         parts, self.ids, self.id_source = in_one_order(parts, ids)
-        units = {**units, **own_units}
-        self.variables = _on_grids(parts, units)
+        parts, self.time_unit = _in_one_unit(parts, time_unit)
+        units = {name: part.unit for name, part in parts.items()} | {**(units or {}), **own_units}
+        self.variables, columns = _on_grids(parts, units)
         self.units = {name: units[name] for name in parts if units.get(name)}
         scalars = {name: part.values for name, part in parts.items() if not part.is_curve}
         self.scalars = pd.DataFrame(scalars, index=pd.RangeIndex(len(self.ids)))
-        own_time_names = (part.time_name for part in parts.values() if part.time_name)
-        self.time_name, self.time_unit = time_name or next(own_time_names, "time"), time_unit
-        self.time_zero, self.axis_falls = time_zero, bool(axis_falls)
+        own_time_names = (part.axis.name for part in parts.values() if part.axis.name)
+        self.time_name, self.time_zero = time_name or next(own_time_names, "time"), time_zero
+        falls = [each.falls for each in columns.values()]
+        self.axis_falls = bool(falls and all(falls) if axis_falls is None else axis_falls)
+        self.layout = Layout(
+            tuple(name for name, part in found.parts.items() if part.is_curve),
+            found.is_named,
+            found.axes,
+            tuple(columns.items()),
+            self.time_name,
+            self.time_unit,
+            self.axis_falls,
+            tuple(self.units.items()),
+        )
         self.bundles = {name: tuple(members) for name, members in (bundles or {}).items()}
         _check_bundles(self.bundles, self.names)
-        self.notes = tuple(notes)
+        self.notes = (*notes, *found.notes)
         self.reading_plan: dict[str, object] | None = None
         self.bridged: dict[str, NDArray[np.bool_]] = {}
         self.lookahead: dict[str, NDArray[np.integer[Any]]] = {}
@@ -326,6 +349,14 @@ class Curves:
             bundles={name: members for name, members in bundles.items() if members},
             notes=(*self.notes, *notes),
         )
+        kept = {
+            name: columns
+            for name, columns in self.layout.curves
+            if name in curves.variables
+            and np.array_equal(curves.variables[name].times, self.variables[name].times)
+        }
+        columns = tuple((dict(curves.layout.curves) | kept).items())
+        curves.layout = replace(self.layout, curves=columns, units=tuple(curves.units.items()))
         curves.id_source, curves.reading_plan = self.id_source, self.reading_plan
         curves.branches = {name: each for name, each in self.branches.items() if name in data}
         shapes = {name: c.values.shape for name, c in curves.variables.items() if ids is None}
@@ -362,26 +393,51 @@ def _as_part(name: str, given: Variable, times: Times) -> Part:
     if isinstance(given, Curve):
         if np.ndim(given.values) != 2:
             raise InputError(f"The values of the Curve {name!r} need the shape (samples, times).")
-        return Part(as_floats(given.values, repr(name)), np.asarray(given.times, float))
+        axis = AxisLabels(np.asarray(given.times, float), "given")
+        return Part(as_floats(given.values, repr(name)), axis)
     return as_part(name, given, times)
 
 
-def _on_grids(parts: Mapping[str, Part], units: Mapping[str, str]) -> dict[str, Curve]:
+def _in_one_unit(parts: Mapping[str, Part], stated: str) -> tuple[dict[str, Part], str]:
+    """The parts with their times in the stated unit, or in the first that one of them has."""
+    unit = stated or next((part.axis.unit for part in parts.values() if part.axis.unit), "")
+    converted = dict(parts)
+    for name, part in parts.items():
+        if part.axis.unit not in ("", unit) and part.axis.times is not None:
+            if (change := conversion(part.axis.unit, unit)) is None:
+                raise InputError(
+                    f"The axis of {name!r} is labelled in {part.axis.unit}, which cannot be "
+                    f"converted to {unit}. Give its positions in {unit} with `times`."
+                )
+            times = part.axis.times * change.scale + change.offset
+            converted[name] = replace(part, axis=replace(part.axis, times=times))
+    return converted, unit
+
+
+def _on_grids(
+    parts: Mapping[str, Part], units: Mapping[str, str]
+) -> tuple[dict[str, Curve], dict[str, AxisLayout]]:
     arrays = {name: np.asarray(part.values) for name, part in parts.items() if part.is_curve}
     longest = max((values.shape[1] for values in arrays.values()), default=0)
-    curves = {}
+    curves, layouts = {}, {}
     for name, values in arrays.items():
-        times, length = parts[name].times, values.shape[1]
-        times = np.arange(length) * (longest / max(length, 1)) if times is None else times
+        axis, length = parts[name].axis, values.shape[1]
+        times = np.arange(length) * (longest / max(length, 1)) if axis.times is None else axis.times
         if times.shape != (length,) or not length:
             raise InputError(
                 f"{name!r} has shape {values.shape} and {times.size} times. "
                 "Its axes must be in the order (samples, times)."
             )
+        order, labels = None, axis.labels
+        if not (np.diff(times) > 0).all():
+            order = np.argsort(times)
+            values, times = values[:, order], times[order]
+            labels = labels and tuple(labels[k] for k in order)
         if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
-            raise InputError(f"The times of {name!r} must be finite and increasing.")
+            raise InputError(f"The times of {name!r} must be finite, and none may be repeated.")
         curves[name] = Curve(values, times, units.get(name, ""))
-    return curves
+        layouts[name] = AxisLayout(axis.source, labels, order)
+    return curves, layouts
 
 
 def _check_bundles(bundles: Mapping[str, Sequence[str]], names: Sequence[str]) -> None:

@@ -10,14 +10,13 @@ from scipy.sparse import issparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..core.aliases import Doubles, Seed
+from ..core.aliases import Floats, Seed
 from ..core.errors import InputError
-from .arrays import USUAL_AXES, plain
+from .arrays import plain
 from .coerce import as_curves
-from .curves import Curve, Curves, CurvesLike
-from .fdata import is_fdata
-
-_GRID_TOLERANCE = 0.25  # of a step: rounded times still name the same samples
+from .containers import is_labelled
+from .curves import Curves, CurvesLike
+from .matching import Expected
 
 
 def check_count(name: str, value: object, *, auto: bool = True, least: int = 1) -> int:
@@ -47,53 +46,43 @@ class CurveInputMixin:
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags
 
-    def _read(self, X: CurvesLike, *, reset: bool, names: Iterable[str] | None = None) -> Curves:
-        """As Curves; after `fit`, the variables `names`, checked against their grids."""
-        is_array = issparse(X) or not (isinstance(X, Curves | Mapping) or is_fdata(X))
-        if is_array:
-            if isinstance(X, pd.DataFrame) and reset:
-                as_curves(X)  # Its message says what to do with a long table.
-            floats, X = [np.float64, np.float32], plain(X, "X")
-            array = validate_data(
-                self, X, reset=reset, allow_nd=True, dtype=floats, ensure_all_finite=False
-            )
-            X = X if isinstance(X, pd.DataFrame) else array
-        if not reset:
-            return self._read_new(X, self.variables_in_ if names is None else names)
-        curves = as_curves(X)
-        self._is_table = is_array and array.ndim == 2
-        self._branches = curves.branches
+    def _read(self, X: CurvesLike, *outcomes: object) -> Curves:
+        """The curves to fit on, whose form is remembered. See `as_curves` for `outcomes`."""
+        for stale in ("feature_names_in_", "n_features_in_"):
+            vars(self).pop(stale, None)
+        if isinstance(X, pd.DataFrame):
+            # Its message says what to do with a long table.
+            curves = as_curves(X)
+            self._validated(X, reset=True)
+        else:
+            X = self._validated(X, reset=True) if _is_array(X) else X
+            curves = as_curves(X, *outcomes)
+        self._is_table = _is_array(X) and np.ndim(X) == 2  # type: ignore[arg-type]
+        self._expected = Expected.of(curves)
         self.variables_in_: list[str] = curves.names
-        self.grids_ = {name: curve.times for name, curve in curves.variables.items()}
+        self.grids_ = dict(self._expected.grids)
         return curves
 
-    def _read_new(self, X: CurvesLike, names: Iterable[str]) -> Curves:
-        if isinstance(X, np.ndarray) and X.ndim == 3:
-            if X.shape[2] != len(self.variables_in_):
-                raise InputError(
-                    f"X has {X.shape[2]} variables, but fit saw {len(self.variables_in_)}. "
-                    "The axes must be in the order (samples, times, variables)."
-                )
-            curves = Curves(X, axes=USUAL_AXES)
-        elif isinstance(X, Curves):
-            curves = X
-        else:
-            # A basis or irregular points have no grid of their own, and take the one of `fit`.
-            grids = {name: grid for name, grid in self.grids_.items() if is_fdata(_source(X, name))}
-            curves = Curves(X, grids)
-        curves = curves.select(names)
-        for name in curves.names:
-            seen = self.grids_.get(name, np.empty(0))
-            now = curves.variables[name].times if name in curves.variables else np.empty(0)
-            # Arrays carry no times, so only their length can be checked.
-            source = _source(X, name)
-            timed = isinstance(source, Curves | Curve) or is_fdata(source)
-            if len(now) != len(seen) or (timed and not _same_grid(now, seen)):
-                raise InputError(
-                    f"{name!r} has {_span(now)}, but fit saw {_span(seen)}. "
-                    "Read the new samples with the same window and alignment."
-                )
-        return curves.on_branches(self._branches)
+    def _read_new(self, X: CurvesLike, names: Iterable[str] | None = None) -> Curves:
+        """The variables `names` of new samples, or all, on the grids of `fit`."""
+        return self._expected.match(self._checked_new(X), names or self.variables_in_)
+
+    def _checked_new(self, X: CurvesLike) -> CurvesLike:
+        """scikit-learn checks arrays, and tables whose labels are no positions on an axis."""
+        layout = self._expected.layout
+        has_axis = layout and any(each.source != "none" for _, each in layout.curves)
+        if isinstance(X, pd.DataFrame):
+            if self._is_table and not has_axis:
+                self._validated(X, reset=False)
+            return X
+        return self._validated(X, reset=False) if _is_array(X) else X
+
+    def _validated(self, X: CurvesLike, *, reset: bool) -> Floats:
+        floats = [np.float64, np.float32]
+        array: Floats = validate_data(
+            self, plain(X, "X"), reset=reset, allow_nd=True, dtype=floats, ensure_all_finite=False
+        )
+        return array
 
     def _check_input_features(self, input_features: ArrayLike | None) -> None:
         check_is_fitted(self)
@@ -105,16 +94,8 @@ class CurveInputMixin:
             raise InputError("input_features should have length equal to the number of features.")
 
 
-def _source(X: CurvesLike, name: str) -> object:
-    return X.get(name) if isinstance(X, Mapping) else X
-
-
-def _same_grid(a: Doubles, b: Doubles) -> bool:
-    return len(a) < 2 or bool(np.abs(a - b).max() <= _GRID_TOLERANCE * np.diff(b).min())
-
-
-def _span(times: Doubles) -> str:
-    return f"{len(times)} times from {times[0]:g} to {times[-1]:g}" if len(times) else "one value"
+def _is_array(X: CurvesLike) -> bool:
+    return issparse(X) or not (isinstance(X, Curves | Mapping) or is_labelled(X))
 
 
 def require_target(estimator: object, y: object) -> None:

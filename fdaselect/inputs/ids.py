@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..core.aliases import Rows
 from ..core.errors import InputError, listed
 from .arrays import unmasked
+from .xarrays import as_series, is_xarray, sample_index, take_samples
 
 IdSource: TypeAlias = Literal["given", "index", "row numbers", "scalar", "none"]
 """Where ids came from: the user or a reader; the curves' pandas index; its default numbering;
@@ -44,17 +45,24 @@ def align_to_rows(values: Values, table: object, what: str) -> Values | NDArray[
 def _aligned(
     values: Values, ids: Iterable[object], source: IdSource, what: str
 ) -> Values | NDArray[Any]:
-    if (index := index_of(values)) is None:
+    index = index_of(values)
+    if is_xarray(values) and np.ndim(values) == 1:  # type: ignore[arg-type]
+        values = as_series(values)  # type: ignore[assignment]
+    if index is None:
         return unmasked(values)
     rows = rows_by_id(index, [str(each) for each in ids], source, what)
+    if rows is not None and is_xarray(values):
+        return take_samples(values, rows)  # type: ignore[no-any-return]
     by_position: Any = getattr(values, "iloc", values)
     return values if rows is None else by_position[rows]
 
 
 def index_of(data: object) -> pd.Index | None:
-    """The labels that a pandas or scikit-fda object has for its samples."""
+    """The labels that a pandas, xarray or scikit-fda object has for its samples."""
     if isinstance(data, pd.Series | pd.DataFrame):
         return data.index
+    if is_xarray(data):
+        return sample_index(data)
     names = getattr(data, "sample_names", [None])
     return None if None in names else pd.Index(names)
 

@@ -16,9 +16,9 @@ from ..core.errors import InputError, listed
 from ..execution.threads import in_threads
 from ..families.links import Link
 from ..features.cleaning import refuse_infinities
-from ..inputs.arrays import USUAL_AXES
 from ..inputs.curves import Curves, CurvesLike
-from ..inputs.estimator_input import CurveInputMixin
+from ..inputs.layout import Layout
+from ..inputs.matching import Expected
 from ..results.model import BASE
 from .occlusion import stretch_edges, stretch_shares
 from .sources import BAND_SHARES, CurveSource, Input
@@ -46,6 +46,8 @@ class Predictor:
     terms : tuple of Term
     members : tuple of (name, weight)
         The blend that all of this adds up to, for the record.
+    layout : Layout or None
+        The form in which the curves were given; None in a model of format 2.
     """
 
     inputs: tuple[Input, ...]
@@ -56,11 +58,13 @@ class Predictor:
     grids: tuple[tuple[str, Doubles], ...] = ()
     terms: tuple[Term, ...] = ()
     members: tuple[tuple[str, float], ...] = ()
+    layout: Layout | None = None
 
     def on_grids_of(self, given: Curves) -> Predictor:
-        """For new samples on the grids of `given`, from which the inputs' own were cropped."""
+        """For new samples like `given`, from whose grids the inputs' own were cropped."""
         grids = ((name, given.variables[name].times, own) for name, own in self._sources.items())
-        return replace(self, grids=tuple((n, t) for n, t, own in grids if len(t) > len(own.times)))
+        longer = tuple((name, times) for name, times, own in grids if len(times) > len(own.times))
+        return replace(self, grids=longer, layout=given.layout)
 
     @property
     def _sources(self) -> dict[str, CurveSource]:
@@ -246,31 +250,16 @@ class Predictor:
         return ids, np.concatenate(list(in_threads(work, batches, n_jobs if batches[1:] else 1)))
 
     def read(self, given: CurvesLike) -> tuple[pd.Index, Curves]:
-        """The samples' ids, and the model's variables, checked against their grids."""
-        if isinstance(given, np.ndarray) and given.ndim == 3:
-            bare = Curves(given, axes=USUAL_AXES)
-            given = {name: bare.values_of(name) for name in bare.names}
-        if isinstance(given, Curves | Mapping):
-            names = given.names if isinstance(given, Curves) else list(map(str, given))
-            if lacking := [name for name in self.variables if name not in names]:
-                raise InputError(
-                    f"The model needs {listed(lacking)}, and the new samples have only "
-                    f"{listed(names)}."
-                )
+        """The samples' ids, and the model's variables on its own grids."""
+        used = {name: source.times for name, source in self._sources.items()}
+        branches = {name: source.branch for name, source in self._sources.items() if source.branch}
+        expected = Expected(used | dict(self.grids), branches, self.layout)
         if self.inputs:
-            curves = _Seen(self._sources, dict(self.grids))._read_new(given, self.variables)
+            curves = expected.match(given, self.variables, used)
             refuse_infinities(curves)
-            curves = self._cropped(curves) if self.grids else curves
         else:
-            curves = given if isinstance(given, Curves) else Curves(given)
+            curves = expected.read(given)
         return pd.Index(curves.ids, name="id"), curves
-
-    def _cropped(self, curves: Curves) -> Curves:
-        data = {name: curves.part(name) for name in curves.names}
-        for name, times in self.grids:
-            curve, own = curves.variables[name], self._sources[name].times
-            data[name] = replace(curve, values=curve.values[:, np.isin(times, own)], times=own)
-        return curves.with_data(data)
 
 
 def _product(X: Floats, weights: Floats) -> Doubles:
@@ -296,11 +285,3 @@ def _checked_times(given: ArrayLike) -> Doubles:
             f"not {listed(times.ravel(), 3)}."
         )
     return times
-
-
-class _Seen(CurveInputMixin):
-    """What an estimator would remember of these inputs, to check new curves in the same way."""
-
-    def __init__(self, curves: Mapping[str, CurveSource], grids: dict[str, Doubles]) -> None:
-        self.grids_ = {name: source.times for name, source in curves.items()} | grids
-        self._branches = {name: source.branch for name, source in curves.items() if source.branch}

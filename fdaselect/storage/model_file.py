@@ -18,6 +18,7 @@ from ..features.sampling import Sampling
 from ..features.summaries import Extremes, Shapes, TimeBeyond, Trend
 from ..features.thresholding import WaveletMap
 from ..inputs.angles import Branch
+from ..inputs.layout import AxisLayout, Layout
 from ..inputs.scalars import ScalarEncoding
 from ..model.predictor import Predictor
 from ..model.sources import CurveSource, Input, ScalarSource
@@ -35,6 +36,8 @@ _TYPES: dict[str, type] = {
     "scalar": ScalarSource,
     "encoding": ScalarEncoding,
     "branch": Branch,
+    "layout": Layout,
+    "axis layout": AxisLayout,
     "linear map": LinearMap,
     "wavelet map": WaveletMap,
     "sampling": Sampling,

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.aliases import Doubles, Floats
-from ..core.errors import InputError, listed
-from .arrays import Axes, as_floats, in_usual_order, plain, refuse_if_transposed
-from .fdata import is_fdata, on_grid, variable_names
+from ..core.aliases import Doubles
+from ..core.errors import InputError
+from .arrays import Axes, as_floats, in_usual_order, plain, refuse_if_transposed, refuse_repeated
+from .axis_labels import AxisLabels, as_text, name_and_unit, read_axis
+from .epochs import epochs_subset, is_mne, read_epochs
+from .fdata import has_names, is_fdata, on_grid, variable_names
 from .ids import IdSource, index_of, rows_by_id, source_of
+from .part import Contents, Part
 from .scalars import typed
+from .xarrays import is_dataset, is_xarray, read_xarray, scalar, xarray_subset
 
 if TYPE_CHECKING:
     from skfda.representation import FData
@@ -24,18 +27,14 @@ if TYPE_CHECKING:
 Times: TypeAlias = Mapping[str, ArrayLike] | ArrayLike | None
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """A curve (samples, times) or a scalar, and what it says of its own axes."""
+def is_labelled(data: object) -> bool:
+    """Whether it is an object of xarray, MNE or scikit-fda, which name their own axes."""
+    return is_xarray(data) or is_mne(data) or is_fdata(data)
 
-    values: Floats | pd.Series
-    times: Doubles | None = None
-    index: pd.Index | None = None
-    time_name: str | None = None
 
-    @property
-    def is_curve(self) -> bool:
-        return self.values.ndim == 2
+def subset(data: Any, names: Collection[str]) -> Any:
+    """An object of xarray or MNE with only these variables."""
+    return xarray_subset(data, names) if is_xarray(data) else epochs_subset(data, names)
 
 
 def split_variables(
@@ -43,15 +42,26 @@ def split_variables(
     times: Times,
     names: Sequence[str] | None,
     axes: Axes | None,
-) -> dict[str, Part]:
-    """The variables of one array, wide DataFrame or scikit-fda object."""
-    if isinstance(data, pd.DataFrame) and axes is None:
+) -> Contents:
+    """The variables of one array, wide DataFrame or labelled object."""
+    if isinstance(data, pd.DataFrame):
         (name,) = _checked_names(names, 1, data.shape)
-        return {name: as_part(name, data, times)}
+        in_usual_order(np.empty((0, 0)), axes or ("samples", "times"))
+        frame = data.T if axes and axes[0] == "times" else data
+        return Contents({name: as_part(name, frame, times)}, names is not None, axes)
     if is_fdata(data):
         own = variable_names(data)
+        is_named = names is not None or has_names(data)
         names = _checked_names(own if names is None else names, len(own), (len(own),))
-        return dict(zip(names, _fdata_parts(data, _grid_of(names[0], times)), strict=True))
+        parts = _fdata_parts(data, _grid_of(names[0], times))
+        return Contents(dict(zip(names, parts, strict=True)), is_named)
+    if is_labelled(data):
+        found = read_xarray(data, axes) if is_xarray(data) else read_epochs(data)
+        is_named, count = found.is_named or names is not None, len(found.parts)
+        names = _checked_names(list(found.parts) if names is None else names, count, (count,))
+        pairs = zip(names, found.parts.values(), strict=True)
+        renamed = {name: _with_times(part, _grid_of(name, times)) for name, part in pairs}
+        return replace(found, parts=renamed, is_named=is_named)
     array = as_floats(data, "the curves")
     if array.ndim not in (2, 3):
         raise InputError(f"Expected an array (samples, times, variables), got {array.shape}.")
@@ -60,15 +70,18 @@ def split_variables(
         refuse_if_transposed(array)
     if not (times is None or isinstance(times, Mapping)) and np.size(times) != array.shape[1]:
         raise _wrong_order(array.shape, f"{np.size(times)} times")
-    names = _checked_names(names, array.shape[2], array.shape)
-    return {name: as_part(name, array[:, :, k], times) for k, name in enumerate(names)}
+    own = _checked_names(names, array.shape[2], array.shape)
+    columns = {name: as_part(name, array[:, :, k], times) for k, name in enumerate(own)}
+    return Contents(columns, names is not None, None if axes is None else tuple(axes))
 
 
 def as_part(name: str, given: ArrayLike | pd.DataFrame | FData, times: Times) -> Part:
     """One entry of a mapping from names to curves and scalars."""
     grid = _grid_of(name, times)
-    if is_fdata(given):
-        part, *others = _fdata_parts(given, grid)
+    if is_xarray(given) and not is_dataset(given) and np.ndim(given) == 1:
+        return scalar(given)
+    if is_labelled(given):
+        part, *others = split_variables(given, grid, None, None).parts.values()
         if others:
             raise InputError(
                 f"{name!r} holds {1 + len(others)} variables. Give each under its own name."
@@ -85,7 +98,7 @@ def as_part(name: str, given: ArrayLike | pd.DataFrame | FData, times: Times) ->
             f"{name!r} has shape {np.shape(values)}; give (samples, times), or a scalar's "
             "(samples,)."
         )
-    return Part(as_floats(values, repr(name)), grid, index)
+    return _with_times(Part(as_floats(values, repr(name)), index=index), grid)
 
 
 def in_one_order(
@@ -128,6 +141,14 @@ def _own_ids(parts: Sequence[Part]) -> tuple[Iterable[object], IdSource]:
     return range(len(leading[0].values)), "none"
 
 
+def _with_times(part: Part, times: Doubles | None) -> Part:
+    """Times that the user gives stand in for the data's own, column for column."""
+    if times is None or not part.is_curve:
+        return part
+    own = part.axis if np.array_equal(times, part.axis.times) else AxisLabels()  # type: ignore[arg-type]
+    return replace(part, axis=replace(own, times=times, source="given", labels=part.axis.labels))
+
+
 def _grid_of(name: str, times: Times) -> Doubles | None:
     grid = times.get(name) if isinstance(times, Mapping) else times
     return None if grid is None else np.asarray(grid, dtype=float)
@@ -137,8 +158,7 @@ def _checked_names(names: Sequence[str] | None, count: int, shape: tuple[int, ..
     names = [f"x{k}" for k in range(count)] if names is None else [str(name) for name in names]
     if len(names) != count:
         raise _wrong_order(shape, f"{len(names)} names")
-    if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
-        raise InputError(f"Give each variable its own name: {listed(repeated)} is repeated.")
+    refuse_repeated(names)
     return names
 
 
@@ -155,16 +175,20 @@ def _from_wide_frame(name: str, frame: pd.DataFrame, times: Doubles | None) -> P
             "A DataFrame given as curves needs one row per sample and one column of numbers per "
             "time. Pass a long table, or one with ids, through `read_curves` first."
         )
-    if times is None and source_of(frame.columns) == "index":
-        labels = pd.to_numeric(frame.columns.to_series(), errors="coerce").to_numpy(float)
-        times = labels if (np.diff(labels) > 0).all() and np.isfinite(labels).all() else None
+    if source_of(frame.columns) == "row numbers":
+        axis = AxisLabels(source="column numbers")
+    elif times is None:
+        axis = read_axis(frame.columns, repr(name))
+    else:
+        axis = AxisLabels(labels=as_text(frame.columns))
     is_complex = any(kind.kind == "c" for kind in frame.dtypes)
     values = frame.to_numpy(complex if is_complex else float, na_value=np.nan)
-    return Part(as_floats(values, repr(name)), times, frame.index)
+    return _with_times(Part(as_floats(values, repr(name)), axis, frame.index), times)
 
 
 def _fdata_parts(data: FData, times: Doubles | None) -> list[Part]:
     values, times = on_grid(data, times)
     values = as_floats(values, f"the {type(data).__name__}")
-    index, time_name = index_of(data), data.argument_names[0]
-    return [Part(values[:, :, k], times, index, time_name) for k in range(values.shape[2])]
+    name, unit = name_and_unit(data.argument_names[0] or "")
+    axis, index = AxisLabels(times, "given", name, unit), index_of(data)
+    return [Part(values[:, :, k], axis, index) for k in range(values.shape[2])]

@@ -1,0 +1,237 @@
+"""New samples, matched to those that a model has seen by name, unit and position on the axis."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ..core.aliases import Doubles, Floats
+from ..core.errors import InputError, listed
+from ..core.spelling import bare
+from ..core.units import Conversion, conversion
+from .angles import Branch
+from .arrays import USUAL_AXES, Axes, as_floats
+from .containers import is_labelled
+from .curves import Curve, Curves, CurvesLike
+from .fdata import as_grid, has_grid, is_fdata
+from .layout import AxisLayout, Layout
+from .regridding import is_same_grid, on_times, span
+from .scalars import kind_of
+from .xarrays import is_dataset
+
+Values = TypeVar("Values", bound=Any)
+
+_SAME_WINDOW = "Read the new samples with the same window and alignment."
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """What a model remembers of its input.
+
+    Attributes
+    ----------
+    grids : mapping of arrays
+        The times of each curve as it was given.
+    branches : mapping of Branch
+    layout : Layout or None
+        None in a model from a release that read no labels, which takes columns in their order.
+    """
+
+    grids: Mapping[str, Doubles]
+    branches: Mapping[str, Branch]
+    layout: Layout | None
+
+    @classmethod
+    def of(cls, curves: Curves) -> Expected:
+        grids = {name: curve.times for name, curve in curves.variables.items()}
+        return cls(grids, curves.branches, curves.layout)
+
+    def match(
+        self, given: CurvesLike, names: Iterable[str], used: Mapping[str, Doubles] | None = None
+    ) -> Curves:
+        """The variables `names` on their grids, or on the parts of them that are `used`."""
+        new, names = self.read(given), list(names)
+        if lacking := [name for name in names if name not in new.names]:
+            raise InputError(
+                f"The model needs {listed(lacking)}, and the new samples have only "
+                f"{listed(new.names)}."
+            )
+        new = new.select(names)
+        # Angles lose their jumps before anything is interpolated.
+        new = new.with_data({name: self._in_unit(new, name) for name in names})
+        new = new.on_branches(self.branches)
+        data = {name: new.part(name) for name in names}
+        for name in names:
+            if (name in self.grids) != (name in new.variables):
+                now = new.variables[name].times if name in new.variables else np.empty(0)
+                raise self._other_grid(name, now)
+            if name in self.grids:
+                times = (used or self.grids)[name]
+                data[name] = replace(data[name], values=self._values(new, name, times), times=times)
+        matched = new.with_data(data)
+        if self.layout:
+            matched.time_name, matched.time_unit = self.layout.time_name, self.layout.time_unit
+            matched.axis_falls = self.layout.axis_falls
+            matched.units |= {name: unit for name, unit in self.layout.units if name in data}
+            own = tuple(each for each in self.layout.curves if each[0] in data)
+            matched.layout = replace(self.layout, curves=own)
+        return matched
+
+    def read(self, given: Any) -> Curves:
+        """As curves, which have the model's names if they had none."""
+        if isinstance(given, Curves):
+            curves = given
+        elif isinstance(given, Mapping) and not is_dataset(given):
+            data = {str(name): self._entry(str(name), each) for name, each in given.items()}
+            return Curves(data)
+        elif is_labelled(given) or isinstance(given, pd.DataFrame):
+            is_turned = isinstance(given, pd.DataFrame) and self._axes == ("times", "samples")
+            given = self._entry(next(iter(self.grids), ""), given)
+            curves = Curves(given, axes=self._axes if is_turned else None)
+        else:
+            array = as_floats(given, "the curves")
+            curves = Curves(array, axes=self.axes_of(array.shape))
+        was_named = self.layout is not None and self.layout.is_named
+        if curves.layout.is_named and (was_named or isinstance(given, Curves | Mapping)):
+            return curves
+        return self._renamed(curves)
+
+    @property
+    def _axes(self) -> Axes | None:
+        return self.layout.axes if self.layout else None
+
+    @property
+    def _name_lists(self) -> list[list[str]]:
+        """What the variables of an array may be: all that were given, or those that were left."""
+        if self.layout is None:
+            return []
+        return [list(self.layout.names), [name for name, _ in self.layout.curves]]
+
+    def axes_of(self, shape: tuple[int, ...]) -> Axes | None:
+        """The order in which the model's own array came, unless only the usual one fits."""
+        if len(shape) not in (2, 3):
+            return None
+        usual, lengths = USUAL_AXES[: len(shape)], {len(times) for times in self.grids.values()}
+        counts = {len(names) for names in self._name_lists}
+        orders = [axes for axes in (self._axes, usual) if axes and len(axes) == len(shape)]
+        for axes in orders:
+            sizes = dict(zip(axes, shape, strict=True))
+            if sizes["times"] in lengths and sizes.get("variables", 1) in counts:
+                return axes
+        return orders[0]
+
+    def _entry(self, name: str, given: Any) -> Any:
+        """A basis or irregular points have no grid of their own, and take the model's."""
+        if isinstance(given, pd.DataFrame) and self.layout is None:
+            return given.set_axis(pd.RangeIndex(given.shape[1]), axis=1)
+        if not is_fdata(given) or has_grid(given) or name not in self.grids:
+            return given
+        return as_grid(given, self.grids[name], name)
+
+    def _renamed(self, curves: Curves) -> Curves:
+        """Variables go by their order where either side has no names."""
+        own = list(curves.layout.names)
+        lists = self._name_lists or [[f"x{k}" for k in range(len(own))]]
+        names = next((each for each in lists if len(each) == len(own)), None)
+        if curves.layout.is_named and set(self.grids) <= set(curves.names):
+            return curves
+        if names is None and list(curves.variables) != own:
+            return curves
+        if names is None:
+            raise InputError(
+                f"The new samples have {len(own)} variables, but fit saw {len(lists[0])}: "
+                f"{listed(lists[0])}. Give them by name, or as an array whose axes are in the "
+                f"order ({', '.join(self._axes or USUAL_AXES)})."
+            )
+        to = dict(zip(own, names, strict=True))
+        renamed = curves.with_data({to.get(name, name): curves.part(name) for name in curves.names})
+        columns = tuple((to.get(name, name), each) for name, each in curves.layout.curves)
+        renamed.layout = replace(curves.layout, names=tuple(names), curves=columns)
+        return renamed
+
+    def _in_unit(self, new: Curves, name: str) -> Curve | pd.Series:
+        part: Curve | pd.Series = new.part(name)
+        unit = dict(self.layout.units if self.layout else ()).get(name, "")
+        change = _conversion(new.units.get(name, ""), unit, repr(name))
+        if isinstance(part, Curve):
+            return Curve(_converted(part.values, change), part.times, unit or part.unit)
+        return _converted(part, change) if kind_of(part) == "number" else part
+
+    def _values(self, new: Curves, name: str, used: Doubles) -> Floats:
+        """One curve at the times that are used."""
+        curve, now, grid = new.variables[name], dict(new.layout.curves)[name], self.grids[name]
+        seen = dict(self.layout.curves)[name] if self.layout else AxisLayout("none")
+        at_used = slice(None) if len(used) == len(grid) else np.isin(grid, used)
+        times = curve.times
+        if self.layout and now.source in ("given", "labels") and seen.source != "none":
+            times = self._on_axis(self.layout, new, name)
+        if seen.labels and now.labels and now.source != "given" and times is curve.times:
+            wanted = np.array(seen.labels)[at_used]
+            places = pd.Index(now.labels).get_indexer(pd.Index(wanted))
+            if (places >= 0).all() and len(set(seen.labels)) == len(seen.labels):
+                return curve.values[:, places]
+            if "none" in (seen.source, now.source):
+                raise InputError(
+                    f"{name!r} lacks the columns {listed(wanted[places < 0], 3)} that fit saw. "
+                    "Name them as in fit, or give an array to take them in order."
+                )
+        if now.source != "none" and seen.source != "none" and is_same_grid(times, grid):
+            return curve.values[:, at_used]
+        is_in_order = (
+            now.source == "none"
+            or (now.source == "labels" and seen.source == "none")
+            or (now.source == "column numbers" and not _counts_from_zero(grid, seen))
+        )
+        if is_in_order and len(times) == len(grid):
+            values = now.as_given(curve.values)
+            return (values if seen.order is None else values[:, seen.order])[:, at_used]
+        if is_same_grid(times, grid):
+            return curve.values[:, at_used]
+        if is_in_order or (self.layout and seen.source == "none"):
+            raise self._other_grid(name, times)
+        return on_times(curve.values, times, used, name)
+
+    def _on_axis(self, layout: Layout, new: Curves, name: str) -> Doubles:
+        """The times of a curve in the model's unit. An axis that measures another thing fails."""
+        times, source = new.variables[name].times, dict(new.layout.curves)[name].source
+        change = _conversion(new.time_unit, layout.time_unit, f"The axis of {name!r}")
+        times = _converted(times, change)
+        first, second = sorted((bare(new.time_name), bare(layout.time_name)), key=len)
+        is_other = not (second.startswith(first) or {first, second} & {"t", "time", "times"})
+        if is_other and not (source == "given" and is_same_grid(times, self.grids[name])):
+            raise InputError(
+                f"{name!r} runs along {new.time_name!r}, but fit saw it along "
+                f"{layout.time_name!r}. If the two are the same axis, give it the same name."
+            )
+        return times
+
+    def _other_grid(self, name: str, times: Doubles) -> InputError:
+        seen = self.grids.get(name, np.empty(0))
+        return InputError(f"{name!r} has {span(times)}, but fit saw {span(seen)}. {_SAME_WINDOW}")
+
+
+def _counts_from_zero(grid: Doubles, seen: AxisLayout) -> bool:
+    """Whether labels 0, 1, 2, ... can be positions on this grid, and not only column numbers."""
+    return seen.source != "none" and bool((np.diff(grid) == 1).all()) and bool(seen.labels)
+
+
+def _converted(values: Values, change: Conversion) -> Values:
+    """The same object if nothing changes."""
+    converted: Values = values if change == Conversion() else values * change.scale + change.offset
+    return converted
+
+
+def _conversion(unit: str, wanted: str, what: str) -> Conversion:
+    """A unit that is not stated is taken to be the other."""
+    if not (unit and wanted) or unit == wanted:
+        return Conversion()
+    if (change := conversion(unit, wanted)) is None:
+        raise InputError(
+            f"{what} is in {unit}, but fit saw it in {wanted}, and the one cannot be converted to "
+            f"the other. Give it in {wanted}."
+        )
+    return change
