@@ -1,6 +1,8 @@
 from . import plots as plots
 from . import simulate as simulate
 from .analysis import analyze as analyze
+from .analysis import compare as compare
+from .analysis import one_sample as one_sample
 from .core.errors import InputError as InputError
 from .core.notes import Note as Note
 from .estimators.curve_selector import FunctionalSelector as FunctionalSelector
@@ -23,6 +25,7 @@ from .reading import inspect_curves as inspect_curves
 from .reading import read_curves as read_curves
 from .reading import read_dataset as read_dataset
 from .report import write_report as write_report
+from .results import Comparison as Comparison
 from .results import Result as Result
 from .results import describe as describe
 from .selection.p_values import shadow_p_values as shadow_p_values

@@ -91,6 +91,15 @@ def build_result(names=("airspeed", "tailwind", "roll"), n_found=2, steps=STEPS,
         smooth = np.sin(TIMES / 9)
         return {"time": TIMES, "raw": rng.normal(smooth, 0.1), "thresholded": smooth}
 
+    def estimates(k):
+        places = dict.fromkeys(["time", "start", "end"], TIMES)
+        return places | {"effect": bump(k, TIMES), "se": 0.1, "outcome_class": "", "p_value": 0.5}
+
+    def coefficients(k):
+        effect = bump(k, TIMES)
+        band = {"effect": effect, "low": effect - 0.3, "high": effect + 0.3}
+        return {"time": TIMES, **band, "outcome_class": ""}
+
     def candidate(k):
         return {
             "start": [-20.0 - 9 * k],
@@ -127,6 +136,9 @@ def build_result(names=("airspeed", "tailwind", "roll"), n_found=2, steps=STEPS,
             "interval_candidates": stacked(names[: n_found + 1], candidate),
             "time_importance": stacked(names, lambda k: windows(k, 8)),
             "time_curve": stacked(leading, time_curve),
+            "difference_estimates": stacked(names, estimates),
+            "critical_values": pd.DataFrame({"t": [0.0, 3, 9], "p_value": [1, 0.05, 1e-12]}),
+            "coefficients": stacked(leading, coefficients),
             "profiles": stacked(leading, profile),
         },
     }

@@ -12,6 +12,7 @@ from ..execution.threads import in_threads
 from ..features.transformers import WaveletFeatures
 from ..forest import Coded, rank_codes
 from ..inference.differences import estimate_differences
+from ..inference.terms import variables_of
 from ..inference.whitening import count_cases
 from ..inputs.curves import Curve
 from ..results import MAX_ALPHA
@@ -40,6 +41,11 @@ def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findi
         findings["time_importance"] = _windows(study)
     if search.selection.findings:
         findings["interval_candidates"] = _table(study, sizes)
+    alone = [term for term in search.selection.terms if term.variable in curves and not term.sides]
+    if tables := [
+        sizes.coefficients(n, request.rng(f"coefficients of {n}")) for n in variables_of(alone)
+    ]:
+        findings["coefficients"] = pd.concat(tables, ignore_index=True)
     if len(effects := sizes.of_scalars()):
         findings["scalar_effects"] = effects
     if sizes.dependence:

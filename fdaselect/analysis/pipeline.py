@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from itertools import accumulate, pairwise
@@ -68,6 +69,7 @@ def analyze(
     censored: ArrayLike | None = None,
     adjust_for: Iterable[str] = (),
     positive: Hashable = None,
+    assigned: bool | None = None,
     keep: Iterable[str] = (),
     features: CurveFeatures | None = None,
     task: Task = "auto",
@@ -109,6 +111,10 @@ def analyze(
     positive : label, optional
         The event class, to which odds ratios and the proposed rule refer. By default the rarest,
         or the last if that is at most half as common again.
+    assigned : bool, optional
+        Whether `y` is a condition of an experiment, or before and after. The answer then leads with
+        how much the curves differ, and speaks of no events. By default that is so, unless
+        `positive` is given, for classes in a paired study and for named classes of about one size.
     keep : iterable of str, optional
         Variables that elimination never drops.
     features : WaveletFeatures or BasisFeatures, optional
@@ -194,7 +200,11 @@ def analyze(
         event = study.outcome.family.event(positive)
         store = None if checkpoint is None else Checkpoint(checkpoint, study.learner)
         found = _run_steps(study, Runner(study.learner, n_jobs, store, progress))
-    return with_alignment_caution(_result(study, found, y, event, task), given)
+    if assigned is None:
+        is_paired = study.outcome.design.contrast == "paired"
+        assigned = positive is None and study.outcome.family.looks_assigned(is_paired)
+    result = replace(_result(study, found, y, event, task), assigned=bool(assigned))
+    return with_alignment_caution(result, given)
 
 
 def _check_steps(steps: Iterable[str]) -> Sequence[str]:
@@ -234,7 +244,7 @@ def _result(
     return Result(
         target=str(getattr(y, "name", None) or "y"),
         target_unit=str(getattr(y, "attrs", {}).get("unit", "")),
-        task=outcome.family.task,
+        task=outcome.family.task if task == "auto" else task,
         family=outcome.family.name,
         reading=outcome.family.reading(),
         n_samples=len(outcome),

@@ -29,8 +29,10 @@ def portray(
             table = {"time": curve.times[shown], "lower": lower, "median": median, "upper": upper}
             profiles.append(pd.DataFrame({"variable": name, "outcome": label, **table}))
         if name in leading and isinstance(projection, WaveletProjection):
-            distances = np.square(curve.values - curve.values.mean(axis=0)).sum(axis=1)
-            raw = curve.values[[np.argsort(distances)[len(distances) // 2]]].astype(float)
+            # Random signs give a curve with the samples' covariance, which shows no single one.
+            signs = study.request.rng("typical curve").choice([-1, 1], (1, len(curves)))
+            mean = curve.values.mean(axis=0, dtype=float)
+            raw = mean + signs @ (curve.values - mean) / np.sqrt(len(curves))
             table = {"time": curve.times, "raw": raw[0], "thresholded": projection.denoise(raw)[0]}
             denoised.append(pd.DataFrame({"variable": name, **table}))
     found: Findings = {"profiles": pd.concat(profiles, ignore_index=True)} if profiles else {}

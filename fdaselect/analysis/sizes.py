@@ -9,10 +9,12 @@ from ..core.aliases import Doubles
 from ..core.linear import spline_columns, standardised
 from ..families.family import Contrast
 from ..families.number import Number
+from ..inference.coefficients import coefficient_curve
 from ..inference.findings import Finding
 from ..inference.sizes import Size, dependence, measure_size
-from ..inference.terms import Term
+from ..inference.terms import Term, Terms, apart_from
 from ..inputs.scalars import ScalarEncoding, as_columns, is_date
+from ..results.differences import COEFFICIENTS
 from ..stretches import waveforms
 from .adjusting import known_baseline, scalar_columns
 from .search import search_of
@@ -44,7 +46,11 @@ class Sizes:
         """Its row of the table, but for the importance."""
         term, curve = finding.term, self._curves.variables[finding.term.variable]
         start, end = curve.times[[term.start, term.stop - 1]].tolist()
-        contrast, size, difference = self._contrast_for(finding), Size(), Size()
+        contrast, size, difference = (
+            self._contrast_for(finding.term, finding.others),
+            Size(),
+            Size(),
+        )
         if term.form and not finding.with_variable:
             values = term.form.summary.of(curve, term.start, term.stop)
             others = self._others(finding.others, finding.stands_in_for)
@@ -108,11 +114,24 @@ class Sizes:
             labels = {"category": encoding.levels[k], "reference": encoding.levels[reference]}
             yield {"variable": name, **labels, **size._asdict()}
 
-    def _contrast_for(self, finding: Finding) -> Contrast:
-        """That of which the interval tells most, such as one class of several."""
-        rows, model = self._search.rows, self._search.scanner.model(finding.others)
+    def coefficients(self, name: str, rng: np.random.Generator) -> pd.DataFrame:
+        """Of one curve in the model, at equal other terms."""
+        scanner, terms = self._search.scanner, self._search.selection.terms
+        others = apart_from(terms, name)
+        own = [term for term in terms if term.variables == (name,)]
+        contrast = self._contrast_for(own[0], others)
+        fitted = np.hstack([term.columns(1)[:, :1] for term in own])
+        target = scanner.model(others).working_response(
+            contrast.family.take(self._search.rows), fitted
+        )
+        table = coefficient_curve(scanner.curves.variables[name], own, target, rng)
+        return table.assign(variable=name, outcome_class=contrast.label)[COEFFICIENTS.split()]
+
+    def _contrast_for(self, term: Term, others: Terms) -> Contrast:
+        """That of which the term tells most, such as one class of several."""
+        rows, model = self._search.rows, self._search.scanner.model(others)
         columns = np.column_stack([each.family.regressor()[rows] for each in self._contrasts])
-        gains = model.on(finding.term.feature).regress(columns)[1]
+        gains = model.on(term.feature).regress(columns)[1]
         return self._contrasts[int(np.argmax(gains + np.log([c.prior for c in self._contrasts])))]
 
     def _others(self, terms: Iterable[Term], but: str) -> Doubles:

@@ -40,6 +40,7 @@ class Findings(TypedDict, total=False):
     region_pieces: pd.DataFrame
     difference_estimates: pd.DataFrame
     critical_values: pd.DataFrame
+    coefficients: pd.DataFrame
     scalar_effects: pd.DataFrame
     dependence: pd.DataFrame
     rule: pd.DataFrame

@@ -111,6 +111,14 @@ def run(
         str | None,
         _analysis("auto, regression, classification, ordinal, count or survival.", "TASK"),
     ] = None,
+    assigned: Annotated[
+        bool | None,
+        typer.Option(
+            "--assigned/--observed",
+            help="Whether the target is a condition of an experiment.",
+            rich_help_panel="Analysis",
+        ),
+    ] = None,
     alpha: Alpha = None,
     scale: Annotated[str | None, _analysis("Importance to rank by.", "raw|rescaled")] = None,
     wavelet: Annotated[str | None, _analysis("An orthogonal wavelet, as sym8.", "NAME")] = None,
@@ -130,6 +138,7 @@ def run(
         steps=split(steps),
         keep=split(keep),
         task=task,
+        assigned=assigned,
         alpha=alpha,
         scale=scale,
         features=_features(basis, given(wavelet=wavelet, recipe=recipe)),

@@ -149,7 +149,8 @@ def check_outcome(
     if target.nunique() < 2:
         raise InputError(
             f"The target is constant (one class or value, {listed(target[:1])}, in "
-            f"{n_rows} sample(s)), so there is nothing to predict. Choose another target."
+            f"{n_rows} sample(s)), so there is nothing to predict. Choose another target, or "
+            "compare the mean curve with a reference by `one_sample`."
         )
     clusters = check_clusters(groups, n_rows)
     design = Design.of_units(np.arange(n_rows) if clusters is None else clusters)

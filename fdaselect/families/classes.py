@@ -113,6 +113,13 @@ class Classes(Family):
                 return self._against_rest(list(spellings).index(wanted))
         raise unknown("event class", positive, names)
 
+    def looks_assigned(self, is_paired: bool) -> bool:
+        """Classes that every cluster has, or named ones of which none is rare. True is an event."""
+        if isinstance(self.classes[0], bool):
+            return False
+        are_named = isinstance(self.classes[0], str) and self.trend() is None
+        return is_paired or (are_named and self.counts.min() >= _CLEARLY_RARER * self.counts.max())
+
     def _against_rest(self, k: int) -> Contrast:
         from .binary import Binary
 

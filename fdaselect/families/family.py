@@ -39,11 +39,15 @@ class Suspects(NamedTuple):
 
 
 class Score(NamedTuple):
-    """`residuals` (rows, outputs) that span `n_free` dimensions, and their share of the level."""
+    """`residuals` (rows, outputs) that span `n_free` dimensions, and their share of the level.
+
+    `is_of_fit` if they are the plain residuals of the family's `fit`.
+    """
 
     residuals: Doubles
     n_free: int = 1
     prior: float = 1.0
+    is_of_fit: bool = False
 
 
 class Contrast(NamedTuple):
@@ -142,7 +146,7 @@ class Family(ABC):
 
     def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
         """What a score test multiplies with its candidates, given these columns; whitened."""
-        return [Score(whiten(self.fit(columns, whiten).residuals[:, None]))]
+        return [Score(whiten(self.fit(columns, whiten).residuals[:, None]), is_of_fit=True)]
 
     @property
     def n_informative(self) -> int:
@@ -181,3 +185,7 @@ class Family(ABC):
     def within(self, departures: Doubles, sizes: Rows) -> Doubles:
         """Columns for a fit within clusters, from their departures and each row's cluster size."""
         return departures
+
+    def looks_assigned(self, is_paired: bool) -> bool:
+        """Whether these seem to be the conditions of an experiment, and not what befell samples."""
+        return False

@@ -31,51 +31,49 @@ def estimate_differences(
     design: Design,
     whiten: Whiten,
     rng: np.random.Generator,
-    n_jobs: int | None,
+    n_jobs: int | None = 1,
+    *,
+    jointly: bool = False,
 ) -> tuple[pd.DataFrame, MaxT]:
-    """Each curve's slope on each regressor by itself, at equal `known` columns.
+    """Each curve's slope on each regressor, at equal `known` columns and, `jointly`, other ones.
 
     The table has a row for each variable, regressor (`outcome_class`) and time, with the `effect`,
     its `se` and its family-wise `p_value`. The reference is that of |effect| / se.
     """
     n_tests = len(regressors) * sum(min(len(c.times), _MAX_TIMES) for c in curves.values())
     flips = SignFlips(design, count_flips(n_tests), rng, by_row=False)
+    lines = np.column_stack(list(regressors.values()))
 
     def estimate(name: str) -> list[tuple[pd.DataFrame, Floats]]:
         cells, edges = as_cells(curves[name].values, _MAX_TIMES)
         starts, ends = curves[name].times[edges[:-1]], curves[name].times[edges[1:] - 1]
-        own = whiten
-        if design.contrast == "mixed":  # Here the curve is what is explained.
-            correlation = min(intraclass_correlation(cells, design.units), _MAX_CORRELATION)
-            own = replace(design, correlation=correlation).whiten
-        basis = orthonormal(own(known)) if known.shape[1] else known
-        whitened, sizes, found = own(cells), np.abs(cells).max(axis=0), []
-        whitened = whitened - basis @ (basis.T @ whitened)
-        for label, regressor in regressors.items():
-            effect, se, maxima = _regress(
-                whitened, own(regressor[:, None])[:, 0], basis, flips, sizes, count_cases(design)
-            )
-            table = {
-                "time": (starts + ends) / 2,
-                "start": starts,
-                "end": ends,
-                "effect": effect,
-                "se": se,
-            }
-            found.append(
-                (pd.DataFrame({"variable": name, **table, "outcome_class": label}), maxima)
-            )
+        places = {"variable": name, "time": (starts + ends) / 2, "start": starts, "end": ends}
+        own = (
+            _for_curve(cells, np.c_[known, lines], design) if design.contrast == "mixed" else whiten
+        )
+        whitened, found = own(cells), []
+        for k, label in enumerate(regressors):
+            others = np.c_[known, np.delete(lines, k, axis=1)] if jointly else known
+            line, basis = own(lines[:, [k]])[:, 0], orthonormal(own(others))
+            effect, se, maxima = _regress(whitened, line, basis, flips, count_cases(design))
+            table = pd.DataFrame(places | {"effect": effect, "se": se, "outcome_class": label})
+            found.append((table, maxima))
         return found
 
     parts = [part for each in in_threads(estimate, sorted(curves), n_jobs) for part in each]
-    squared = MaxT.of_maxima(
-        np.sort(np.max([each for _, each in parts], axis=0)).max(axis=0), flips.smallest_p
-    )
+    maxima = np.sort(np.max([each for _, each in parts], axis=0)).max(axis=0)
+    squared = MaxT.of_maxima(maxima, flips.smallest_p)
     reference = MaxT(np.sqrt(squared.critical), squared.p_values)
     table = pd.concat([each for each, _ in parts], ignore_index=True)
-    return table.assign(
-        p_value=reference.p_value(np.abs(table["effect"] / table["se"]).to_numpy())
-    ), reference
+    table["p_value"] = reference.p_value(np.abs(table["effect"] / table["se"]).to_numpy())
+    return table, reference
+
+
+def _for_curve(cells: Doubles, columns: Doubles, design: Design) -> Whiten:
+    """Here the curve is what is explained, so its own correlation within units counts."""
+    basis = orthonormal(columns)
+    correlation = intraclass_correlation(cells - basis @ (basis.T @ cells), design.units)
+    return replace(design, correlation=min(correlation, _MAX_CORRELATION)).whiten
 
 
 def _regress(
@@ -83,10 +81,10 @@ def _regress(
     regressor: Doubles,
     basis: Doubles,
     flips: SignFlips,
-    sizes: Doubles,
     n_cases: int,
 ) -> tuple[Doubles, Doubles, Floats]:
     """Slopes, standard errors, and the flips' largest squared t at true and equal leverage."""
+    sizes, cells = np.abs(cells).max(axis=0), cells - basis @ (basis.T @ cells)
     line = regressor - basis @ (basis.T @ regressor)
     if (norm := np.linalg.norm(line)) ** 2 <= NEGLIGIBLE_VARIANCE * (regressor @ regressor):
         return 0 * sizes, np.inf + sizes, np.zeros((2, flips.signs.shape[1]))

@@ -14,7 +14,7 @@ from ..core.aliases import Doubles, Rows
 from ..core.linear import NEGLIGIBLE_VARIANCE, orthonormal, spline_columns, standardised
 from ..design import Design
 from ..design.outcome import Outcome
-from ..families.family import Score
+from ..families.family import Family, Score
 from ..inputs.curves import Curve
 from ..stretches.cells import as_cells
 from ..stretches.locator import Target
@@ -139,7 +139,7 @@ class Model:
     def target(self, feature: Doubles, *, linearise: bool = False) -> Target:
         """The one combination of the residuals that `feature` tells most of.
 
-        With `linearise`, the working response of the fit with that feature, where there is one.
+        With `linearise`, the working response of the fit with that feature, if the score is its.
         """
         column, found = self.on(feature).residual, []
         for each in self.scores:
@@ -149,21 +149,30 @@ class Model:
             target = Target(residual, self.basis, self.baseline.whiten, self.n_free)
             found.append((target.regress(feature[:, None])[1][0] - each.n_free / 2, each, target))
         _, score, target = max(found, key=lambda each: each[0])
-        return (linearise and score.n_free == 1 and self._linearised(feature)) or target
+        family = self.baseline.outcome.family
+        if linearise and score.is_of_fit:
+            return self.working_response(family, feature[:, None])
+        return target
 
-    def _linearised(self, feature: Doubles) -> Target | None:
-        """Least squares on it are one step of Fisher scoring (McCullagh and Nelder, 1989)."""
-        baseline, columns = self.baseline, self._for_fit(np.c_[self.columns, feature])
-        fit = baseline.outcome.family.fit(columns, baseline.whiten)
-        if fit.weights is None:
-            return None
-        weights = np.maximum(fit.weights, _LEAST_WEIGHT * fit.weights.mean())[:, None]
+    def working_response(self, family: Family, further: Doubles) -> Target:
+        """That of the fit with `further` columns, on the scale of the link.
+
+        Least squares on it are one step of Fisher scoring (McCullagh and Nelder, 1989).
+        """
+        baseline, columns = self.baseline, self._for_fit(np.c_[self.columns, further])
+        fit = family.fit(columns, baseline.whiten)
+        weights = np.ones(len(columns)) if fit.weights is None else fit.weights
+        roots = np.sqrt(np.maximum(weights, _LEAST_WEIGHT * weights.mean()))[:, None]
 
         def whiten(values: Doubles) -> Doubles:
-            return baseline.whiten(np.sqrt(weights) * baseline.for_regression(values))
+            return baseline.whiten(roots * baseline.for_regression(values))
 
-        basis = orthonormal(np.c_[whiten(self.columns), baseline.whiten(np.sqrt(weights))])
-        working = whiten(np.c_[columns @ fit.coefficients] + np.c_[fit.residuals] / weights)[:, 0]
+        # Least squares leave their residuals whitened.
+        left = (
+            np.c_[fit.residuals] if fit.weights is None else whiten(np.c_[fit.residuals] / roots**2)
+        )
+        working = (whiten(np.c_[columns @ fit.coefficients]) + left)[:, 0]
+        basis = orthonormal(np.c_[whiten(self.columns), baseline.whiten(roots)])
         return Target(working - basis @ (basis.T @ working), basis, whiten, self.n_free)
 
     def _for_fit(self, columns: Doubles) -> Doubles:

@@ -4,6 +4,7 @@ Each function draws on `ax` and returns it. Without `ax` it opens a new pyplot f
 them fits anything or changes matplotlib's settings.
 """
 
+from .bands import coefficients, differences
 from .effects import dependence, sizes
 from .maps import level_time, time_map
 from .predictions import held_out, horizon, sample_over_fleet
@@ -13,8 +14,10 @@ from .traces import denoised, outcome_curves, time_curve
 from .validation import error_curve
 
 __all__ = [
+    "coefficients",
     "denoised",
     "dependence",
+    "differences",
     "error_curve",
     "held_out",
     "horizon",

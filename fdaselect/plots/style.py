@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from ..core.errors import InputError, unknown
 from ..families import FAMILIES
 from ..results import Result
+from ..results.record import Record
 from ..results.roles import adjusted_for
 from ..results.units import target_unit, unit_of
 
@@ -27,6 +28,7 @@ BLUE, SKY, ORANGE, RED, GREEN, PINK = (
     "#CC79A7",
 )
 INK, GREY, PALE = "#222222", "#777777", "#CCCCCC"
+HIGHLIGHT = "#FBEFC8"
 
 MAX_ROWS = 25
 SMALL_FONT, TITLE_FONT = 8.5, 10
@@ -119,13 +121,13 @@ def error_unit(result: Result) -> str:
     return f" ({unit if unit.isalpha() else f'[{unit}]'}²)" if unit else ""
 
 
-def beyond(result: Result) -> str:
+def beyond(result: Record) -> str:
     """The end of a title that allows for known variables, or ""."""
     known = adjusted_for(result)
     return f", beyond {shortened(', '.join(known), _NAME_WIDTH)}" if known else ""
 
 
-def label_along(ax: Axes, result: Result, title: str = "", y: str = "") -> None:
+def label_along(ax: Axes, result: Record, title: str = "", y: str = "") -> None:
     """Label a plot along the axis of the curves, on which the flight runs from left to right."""
     zero = f"; 0 is {shortened(result.time_zero)}" if result.time_zero else ""
     label(ax, title, with_unit(result.time_name, result.time_unit) + zero, y)

@@ -121,7 +121,9 @@ def time_curve(result: Result, variable: str | None = None, *, ax: Axes | None =
 
 
 def denoised(result: Result, variable: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """A typical curve of one variable, as recorded and after wavelet thresholding.
+    """A typical curve of one variable, before and after wavelet thresholding.
+
+    It is mixed from all samples, so that it shows none of them.
 
     Parameters
     ----------
@@ -141,7 +143,7 @@ def denoised(result: Result, variable: str | None = None, *, ax: Axes | None = N
     variable, curve = style.rows_of(result.denoised, variable)
     ax = style.axes_for(ax)
     entries = {
-        "recorded": _line(ax, curve, "raw", "#AAAAAA", width=3.0),
+        "typical": _line(ax, curve, "raw", "#AAAAAA", width=3.0),
         "thresholded": _line(ax, curve, "thresholded", style.BLUE, width=1.1),
     }
     title = f"A typical curve of {style.shortened(variable)}"
@@ -193,7 +195,7 @@ def _shade_intervals(ax: Axes, result: Result, variable: str) -> dict[str, Artis
     """Shade the variable's intervals, and return their legend entry if there are any."""
     intervals = result.intervals[result.intervals["variable"] == variable]
     spans = [
-        ax.axvspan(left, right, facecolor="#FBEFC8", edgecolor=style.ORANGE, zorder=0)
+        ax.axvspan(left, right, facecolor=style.HIGHLIGHT, edgecolor=style.ORANGE, zorder=0)
         for left, right in widened(intervals, half_step(_windows(result, variable)))
     ]
     return {"detected interval": spans[0]} if spans else {}

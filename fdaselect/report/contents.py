@@ -21,6 +21,10 @@ CAPTIONS = {
     "to predict; bars mark every region in which the curves differ.",
     "sizes": "What goes with each change, at equal values of the other findings. Lines are 95% "
     "intervals.",
+    "differences": "The curve by itself, in its own units. The band holds for all times and curves "
+    "at once.",
+    "coefficients": "Each time at equal other times and findings. Neighbouring times move together, "
+    "so the curve is smoothed, and its band can miss a sharp detail.",
     "held_out": "Each sample as predicted by a selection and a model that had not seen it.",
     "dependence": "Each point is the mean of an equal share of the samples, with a 95% band.",
     "horizon": "The held-out score from only what was known up to each point.",
@@ -40,7 +44,7 @@ CAPTIONS = {
     "level_time": "Importance by band of periods and position. This picture is not tested.",
     "time_curve": "Importance of all wavelet coefficients that reach each position. Slow "
     "coefficients reach far, so it is broader than the detected intervals.",
-    "denoised": "What wavelet thresholding keeps of one curve.",
+    "denoised": "What wavelet thresholding keeps of a curve that was mixed from all samples.",
 }
 
 
@@ -79,6 +83,12 @@ def contents(result: Result) -> list[Entry]:
         entries.append(Entry("level_importance", "level_importance", (ALL_VARIABLES,)))
     for plot, table, limit in (
         ("outcome_curves", result.profiles, _MAX_VARIABLES_BY_OUTCOME),
+        (
+            "differences",
+            result.regions[: len(result.difference_estimates)],
+            _MAX_VARIABLES_IN_DETAIL,
+        ),
+        ("coefficients", result.coefficients, _MAX_VARIABLES_IN_DETAIL),
         ("level_importance", result.levels, _MAX_VARIABLES_IN_DETAIL),
         ("level_time", result.level_time, _MAX_VARIABLES_IN_DETAIL),
         ("time_curve", result.time_curve, _MAX_VARIABLES_IN_DETAIL),

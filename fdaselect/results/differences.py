@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 ESTIMATES = "variable time start end effect se outcome_class p_value"
+COEFFICIENTS = "variable time effect low high outcome_class"
 _BAND = ["variable", "time", "effect", "low", "high", "outcome_class"]
 
 

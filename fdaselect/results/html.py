@@ -8,7 +8,7 @@ from . import answer
 from .answer.phrases import sample_size
 from .record import Record
 from .roles import adjusted_for
-from .steps import sought_regions
+from .steps import leads_with_differences, sought_regions
 from .tables import report_tables
 
 
@@ -31,6 +31,7 @@ def render(
         basis=answer.basis(result),
         cautions=answer.cautions(result),
         sought_regions=sought_regions(result),
+        assigned=leads_with_differences(result),
         known=adjusted_for(result),
         sample_size=sample_size(result),
         tables=report_tables(result, show_ids=show_ids),

@@ -95,11 +95,13 @@ class Record:
     family: str = ""
     reading: str = ""
     positive: str = ""
+    assigned: bool = False
     region_pieces: pd.DataFrame = field(
         default_factory=_empty("variable start end p_value direction outcome_class touches")
     )
     difference_estimates: pd.DataFrame = field(default_factory=_empty(differences.ESTIMATES))
     critical_values: pd.DataFrame = field(default_factory=_empty("t p_value"))
+    coefficients: pd.DataFrame = field(default_factory=_empty(differences.COEFFICIENTS))
     scalar_effects: pd.DataFrame = field(
         default_factory=_empty(
             "variable category reference outcome_class " + _EFFECT + " effect_scale"

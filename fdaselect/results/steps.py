@@ -20,3 +20,7 @@ def steps_run(result: Record) -> list[str]:
 def sought_regions(result: Record) -> bool:
     """Results of format version 1, which state no design, ran `intervals` without regions."""
     return "intervals" in steps_run(result) and bool(result.design or len(result.region_pieces))
+
+
+def leads_with_differences(result: Record) -> bool:
+    return result.assigned and not result.difference_estimates.empty

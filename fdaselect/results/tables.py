@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..core.notes import gravest_first
@@ -17,7 +18,7 @@ from .axis import moment, place
 from .effects import effects_of
 from .record import Record
 from .roles import forced, roles_in_words
-from .wording import number, verdicts
+from .wording import number, verdicts, with_digits
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def report_tables(result: Record, *, show_ids: bool) -> dict[str, TextTable]:
         "variables": _table(_variables(result), f"rank variable {_MEASURES}"),
         "levels": _table(_judged(result.levels, result), f"variable band {_MEASURES}"),
         "effects": _table(_effects(result), "variable where effect p_value stands_in_for"),
-        "regions": _table(_regions(result), "variable where curve p_value"),
+        "regions": _table(_regions(result), "variable where curve difference p_value"),
         "horizon": _table(result.horizon.assign(known=moments), "known score se"),
         "twins": _table(result.twins, "first second correlation"),
         "notes": _table(notes, "what variable details samples"),
@@ -120,6 +121,10 @@ def _regions(result: Record) -> pd.DataFrame:
     rows: list[Any] = list((regions := result.regions).itertuples())
     return regions.assign(
         where=[place(result, row.start, row.end) for row in rows],
+        difference=[
+            "{} ({} to {})".format(*with_digits(each)) if np.isfinite(each).all() else ""
+            for each in regions[["effect", "low", "high"]].to_numpy(float)
+        ],
         curve=[region_meaning(result, row.direction, row.outcome_class) for row in rows],
     )
 

@@ -23,6 +23,8 @@ _TABLES = {
     "levels": "levels",
     "intervals": "intervals",
     "regions": "intervals",
+    "differences": "intervals",
+    "coefficients": "intervals",
     "scalar_effects": "intervals",
     "rule": "intervals",
     "horizon": "horizon",
@@ -34,7 +36,8 @@ def csv_files(result: Result) -> dict[str, bytes]:
     """What was not looked for has no file, so that an empty one always means "none found"."""
     steps = [None, *steps_run(result)]
     tables = {name: getattr(result, name) for name, step in _TABLES.items() if step in steps}
-    unsought = {name for name in ("scalar_effects", "rule") if getattr(result, name).empty}
+    optional = ("differences", "coefficients", "scalar_effects", "rule")
+    unsought = {name for name in optional if getattr(result, name).empty}
     unsought |= set() if sought_regions(result) else {"regions"}
     return {f"{name}.csv": _csv(table) for name, table in tables.items() if name not in unsought}
 
@@ -46,6 +49,7 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
         "target": result.target,
         "target_unit": target_unit(result),
         "task": result.task,
+        "family": result.family,
         "positive": result.positive or None,
         "time_zero": result.time_zero,
         "axis_falls": result.axis_falls,

@@ -1,4 +1,4 @@
-"""Where a stretch starts and stops: the median of its edges, weighed by their likelihood."""
+"""Where a stretch starts and stops: the one that is expected to overlap the true one most."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from ..execution.threads import stop_if_cancelled
 
 _N_EDGES = 13  # tried for either end in one pass; odd, so that the start is among them
 _MAX_PASSES = 6  # each narrows the range some fourfold, or moves it on
-_SHARES = (0.005, 0.5, 0.995)
+_TAILS = (0.005, 0.995)
+_SETTLED = 2 / 3  # of the range: a pass that leaves more of it would add little
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,35 +89,28 @@ def locate(
 
     `summarise` gives the columns (rows, stretches) of some starts and stops.
     """
-    reach = max(near[1] - near[0], _N_EDGES // 2)
+    reach = max(near[1] - near[0], (limits[1] - limits[0]) // 4, _N_EDGES // 2)
     ranges = np.array(near)[:, None] + [-reach, reach]
     for _ in range(_MAX_PASSES):
         stop_if_cancelled()
-        edges = (
-            np.linspace(ranges[:, 0], ranges[:, 1], _N_EDGES).T.round().clip(*limits).astype(int)
-        )
-        starts, stops = (each.ravel() for each in np.meshgrid(*map(np.unique, edges)))
+        edges = np.linspace(ranges[:, 0], ranges[:, 1], _N_EDGES).T.round().clip(*limits)
+        starts, stops = (each.ravel().astype(int) for each in np.meshgrid(*map(np.unique, edges)))
         usable = stops - starts >= min(min_width, limits[1] - limits[0])
         starts, stops = starts[usable], stops[usable]
-        slopes, log_likelihoods = target.regress(summarise(starts, stops))
+        slopes, log_weights = target.regress(summarise(starts, stops))
         # As in the scan, each doubling of the width has the same prior weight.
-        log_likelihoods -= np.log(stops - starts)
-        best = log_likelihoods.argmax()
-        log_likelihoods[(starts >= stops[best]) | (stops <= starts[best])] = -np.inf
-        weights, steps = softmax(log_likelihoods), np.maximum(np.ptp(ranges, 1) / (_N_EDGES - 1), 1)
-        found = np.quantile(
-            [starts, stops], _SHARES, axis=1, weights=weights, method="inverted_cdf"
-        ).T
-        narrower = found[:, ::2] + np.ceil(steps)[:, None] * [-1, 1]
-        is_cornered = (np.array([[starts[best]], [stops[best]]]) == ranges).any()
-        if (
-            not is_cornered
-            and (np.maximum(np.ptp(narrower, 1), _N_EDGES) > steps * _N_EDGES / 1.5).all()
-        ):
+        log_weights -= np.log(stops - starts)
+        weights, steps = softmax(log_weights), np.maximum(np.ptp(ranges, 1) / (_N_EDGES - 1), 1)
+        likely = np.quantile([starts, stops], _TAILS, 1, weights=weights, method="inverted_cdf").T
+        narrower = likely + np.ceil(steps)[:, None] * [-1, 1]
+        narrower += np.maximum(_N_EDGES - 1 - np.ptp(narrower, 1), 0)[:, None] // 2 * [-1, 1]
+        is_cornered = (np.array([starts, stops])[:, [weights.argmax()]] == ranges).any()
+        if not is_cornered and (np.ptp(narrower, 1) > _SETTLED * np.ptp(ranges, 1)).all():
             break
-        margin = np.maximum(_N_EDGES - 1 - np.ptp(narrower, 1), 0)[:, None] // 2
-        ranges = narrower + margin * [-1, 1]
-    chosen = (np.abs(starts - found[0, 1]) + np.abs(stops - found[1, 1])).argmin()
+        ranges = narrower
+    shared = np.minimum.outer(stops, stops) - np.maximum.outer(starts, starts)
+    spans = np.maximum.outer(stops, stops) - np.minimum.outer(starts, starts)
+    chosen = (np.maximum(shared, 0) / spans @ weights).argmax()
     error = np.sqrt(weights @ np.square(slopes - slopes[chosen])) / (abs(slopes[chosen]) or 1)
-    evidence = logsumexp(log_likelihoods) + np.log(steps).sum()
+    evidence = logsumexp(log_weights) + np.log(steps).sum()
     return Location(int(starts[chosen]), int(stops[chosen]), float(evidence), float(error))

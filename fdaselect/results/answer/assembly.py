@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ..axis import is_after_zero, is_around_zero, zero_name
+from ..comparison import Comparison
 from ..record import Record
 from ..roles import found_variables
-from ..steps import steps_run
-from . import drivers, gaps, places, prediction, sizes, statistics
+from ..steps import leads_with_differences, steps_run
+from . import differences, drivers, gaps, places, prediction, sizes, statistics
 from .phrases import counted, sample_size
 from .reconciling import disagreements, rankings
 
@@ -18,7 +19,7 @@ def describe(result: Record) -> list[str]:
 
     Parameters
     ----------
-    result : Result
+    result : Result or Comparison
         What to describe.
 
     Returns
@@ -27,6 +28,8 @@ def describe(result: Record) -> list[str]:
         The answer first, then the statistics and the design. An empty result says why it is
         empty. If `result.notes` holds cautions, the last sentence points to them.
     """
+    if isinstance(result, Comparison):
+        return [*differences.sentences(result), f"This rests on {sample_size(result)}."]
     sentences = [*lead(result), *details(result), *basis(result)]
     if n_cautions := len(cautions(result)):
         sentences.append(
@@ -41,6 +44,16 @@ def lead(result: Record) -> list[str]:
     if not steps:
         return [f"No step was run for {result.target}."]
     has_drivers = "p_driver" in result.variables
+    if leads_with_differences(result):
+        return [
+            *differences.sentences(result),
+            *sizes.shifts(result),
+            *differences.distinguishing(result),
+            *prediction.bands(result),
+            *gaps.limits(result),
+            *prediction.score(result),
+            *prediction.horizon(result),
+        ]
     return [
         *(drivers.headline(result) if has_drivers else statistics.of_variables(result)),
         *(sizes.sentences(result) if "intervals" in steps else ()),
@@ -59,6 +72,9 @@ def lead(result: Record) -> list[str]:
 
 def details(result: Record) -> list[str]:
     steps, has_drivers = steps_run(result), "p_driver" in result.variables
+    if leads_with_differences(result):
+        scales = statistics.scales(result) if "levels" in steps else ()
+        return [*scales, *statistics.of_variables(result), *statistics.twins(result)]
     return [
         *(places.regions(result) if has_drivers else ()),
         *places.stand_ins(result),

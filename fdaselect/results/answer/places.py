@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from ..axis import is_after_zero, place, zero_name
 from ..effects import words_of
 from ..record import Record
+from ..units import unit_of
+from ..wording import number
+from .differences import contrast_words
 from .phrases import beyond, capitalised, counted, fill, names_of
 
 _MAX_VARIABLES = 3
@@ -51,5 +55,9 @@ def _main(result: Record, rows: pd.DataFrame) -> str:
     likely = rows[meets] if any(meets) else rows
     row = likely.iloc[(likely["end"] - likely["start"]).argmax()]
     meaning = region_meaning(result, row["direction"], row["outcome_class"])
+    if np.isfinite(row["effect"]):
+        amount = f"{number(abs(row['effect']), 2)} {unit_of(result, row['variable'])}".rstrip()
+        side = "higher" if row["direction"] > 0 else "lower"
+        meaning = f"{amount} {side} {contrast_words(result, row['outcome_class'])}"
     more = f" (and differs in {counted(len(rows) - 1, 'other region')})" if len(rows) > 1 else ""
     return f"{row['variable']}, {place(result, row['start'], row['end'])}, is {meaning}{more}"

@@ -14,6 +14,7 @@ from ..record import Record
 from ..roles import adjusted_for
 from ..units import target_unit
 from ..wording import number, with_digits
+from .differences import contrast_words
 from .phrases import counted, fill, names_of, percent
 
 _MAX_SENTENCES = 6
@@ -29,9 +30,7 @@ def sentences(result: Record) -> Iterator[str]:
     for effect in shown:
         if effect.with_variable:
             yield _pair(result, effect)
-        elif (
-            effect.kind == "timing" and are_ratios(result) and np.isfinite(effect.difference).all()
-        ):
+        elif are_ratios(result) and _is_shift(effect):
             yield f"{_subject(result, effect)}: {_shift(result, effect)}."
         elif effect.is_sized:
             size = f"{_size(result, effect, not explained)}{_held_equal(in_model, effect)}"
@@ -56,10 +55,19 @@ def small_drivers(result: Record) -> Iterator[str]:
         yield f"Clear, but small beside all that the drivers explain: {names_of(parts)}."
 
 
+def shifts(result: Record) -> Iterator[str]:
+    for effect in filter(_is_shift, leading_effects(result)):
+        yield f"{_subject(result, effect)}: {_shift(result, effect)}."
+
+
+def _is_shift(effect: Effect) -> bool:
+    return effect.kind == "timing" and bool(np.isfinite(effect.difference).all())
+
+
 def _shift(result: Record, effect: Effect) -> str:
     is_later = effect.difference[0] > 0
     size, low, high = with_digits((1 if is_later else -1) * np.array(effect.difference))
-    per = _filled(result, effect, words_of(result, effect.outcome_class).per)
+    per = contrast_words(result, effect.outcome_class)
     unit = effect.unit.replace("unit of", "units of")
     return f"it peaks {size} {unit} {'later' if is_later else 'earlier'} {per} ({low} to {high})"
 
