@@ -124,7 +124,7 @@ class Sizes:
         target = scanner.model(others).working_response(
             contrast.family.take(self._search.rows), fitted
         )
-        table = coefficient_curve(scanner.curves.variables[name], own, target, rng)
+        table = coefficient_curve(scanner.curves.variables[name], target, rng)
         return table.assign(variable=name, outcome_class=contrast.label)[COEFFICIENTS.split()]
 
     def _contrast_for(self, term: Term, others: Terms) -> Contrast:

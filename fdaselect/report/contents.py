@@ -23,8 +23,8 @@ CAPTIONS = {
     "intervals.",
     "differences": "The curve by itself, in its own units. The band holds for all times and curves "
     "at once.",
-    "coefficients": "Each time at equal other times and findings. Neighbouring times move together, "
-    "so the curve is smoothed, and its band can miss a sharp detail.",
+    "coefficients": "Each time at equal other times and findings. Neighbouring times move "
+    "together, so the curve is smoothed, and its band can miss a sharp detail.",
     "held_out": "Each sample as predicted by a selection and a model that had not seen it.",
     "dependence": "Each point is the mean of an equal share of the samples, with a 95% band.",
     "horizon": "The held-out score from only what was known up to each point.",
