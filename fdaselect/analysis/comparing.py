@@ -21,12 +21,14 @@ from ..inputs.coerce import as_curves
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.estimator_input import as_seed
 from ..inputs.ids import align_to_ids
+from ..inputs.weights import refuses_sample_weight
 from ..results import MAX_ALPHA, Comparison
 from ..results.differences import pieces
 
 _MIN_CASES = 6  # fewer have too few patterns of signs for a p-value below 0.05
 
 
+@refuses_sample_weight
 def one_sample(
     curves: CurvesLike,
     reference: ArrayLike | Mapping[str, ArrayLike] = 0,
@@ -67,7 +69,7 @@ def one_sample(
     >>> one_sample(values).regions[["start", "end"]].to_numpy().tolist()
     [[10.0, 14.0]]
     """
-    given = as_curves(curves)
+    given = as_curves(curves, groups)
     references = (
         reference if isinstance(reference, Mapping) else dict.fromkeys(given.variables, reference)
     )
@@ -86,6 +88,7 @@ def one_sample(
     return _compare(given.with_data(data), regressors, groups, "the reference", alpha, random_state)
 
 
+@refuses_sample_weight
 def compare(
     curves: CurvesLike,
     factors: pd.DataFrame | Mapping[str, ArrayLike],
@@ -126,7 +129,7 @@ def compare(
     visit: second - first
     (arm: sham - drug) x (visit: second - first)
     """
-    given, mains = as_curves(curves), []
+    given, mains = as_curves(curves, groups, *(each for _, each in factors.items())), []
     for name, values in factors.items():
         levels = pd.Series(align_to_ids(values, given, f"the factor {name!r}"))
         if len(levels) != len(given) or levels.hasnans or levels.nunique() < 2:

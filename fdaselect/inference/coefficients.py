@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, softmax
+from scipy.special import gammaln, logsumexp, softmax
 
 from ..core.aliases import Columns, Doubles
 from ..core.linear import NEGLIGIBLE_VARIANCE
@@ -30,8 +30,8 @@ def coefficient_curve(curve: Curve, target: Target, rng: np.random.Generator) ->
     cells, edges = as_cells(curve.values, _MAX_CELLS)
     times = np.add.reduceat(curve.times, edges[:-1]) / np.diff(edges)
     widths = np.add.reduceat(np.gradient(curve.times) if len(times) > 1 else [1.0], edges[:-1])
-    adjusted, residual = target.residualised(cells) * widths, target.residual
-    data = _Data(adjusted.T @ adjusted, residual @ adjusted, residual @ residual, target.n_free)
+    X, y = target.residualised(cells) * widths, target.residual
+    data = _Data(X.T @ X, y @ X, float(y @ y), target.n_free)
     processes = [_Process(data, root) for root in _kernel_roots(times)]
     steps = [_Steps(data, k) for k in range(1, min(_MAX_STEPS, len(times) - 1) + 1)]
     # The two kinds of curve are equally likely beforehand.
@@ -111,9 +111,11 @@ class _Steps:
             fits = self._fits_beside(others)
             self._best = np.r_[others, fits.argmax()]
             volumes.append(logsumexp(fits) - fits.max() - np.log(len(fits)))
-        # Each step pays for its height, as in the BIC, and for its place.
-        price = n_steps * np.log(data.n_free) / 2 - sum(volumes[-n_steps:])
-        self.log_evidence = float(fits.max() - price + np.log(np.arange(1, n_steps + 1)).sum())
+        # Each step pays for its place, and for a height that could explain the whole outcome.
+        _, inverse, products = self._regression(self._best)
+        height = np.log(data.total / data.noise(products @ inverse @ products)) / 2
+        places = sum(volumes[-n_steps:]) + gammaln(n_steps + 1)
+        self.log_evidence = float(fits.max() - n_steps * height + places)
 
     def draw(self, n: int, rng: np.random.Generator) -> Doubles:
         """(draws, cells) from the posterior, by Gibbs sampling."""

@@ -27,6 +27,10 @@ class Result(Record):
         What the model predicts: a number, a class, or a time to an event.
     family : {"number", "positive", "count", "binary", "multiclass", "ordinal", "survival"}
         The kind of outcome, which decides the scale of the sizes.
+    reading : str
+        How the outcome was read, in words, if that is not plain.
+    assigned : bool
+        Whether the classes were taken for the conditions of an experiment.
     n_samples : int
         Samples analysed.
     n_clusters : int or None
@@ -88,9 +92,9 @@ class Result(Record):
         One row per variable, scalar or bundle, rank 1 first. `selected`, `frequency` and
         `elimination_score` come from the `variables` step,
         `p_value`, `p_fdr` and `p_fwer` from the `test` step. The `drivers`
-        step adds `p_driver` (family-wise), `added` (the gain in `cv_score` beside the drivers),
-        `stands_in_for` (the driver that it could replace, or "") and `goes_with` (the driver that
-        it most resembles, or "").
+        step adds `p_driver` (family-wise), `share` (of what the drivers explain), `added` (the gain
+        in `cv_score` beside the drivers), `stands_in_for` (the driver that it could replace, or "")
+        and `goes_with` (the driver that it most resembles, or "").
     resembles : dict
         `goes_with` for every variable, also for those that only a region or another `alpha` finds.
     error_curve : DataFrame
@@ -118,14 +122,24 @@ class Result(Record):
         Importance of stretches of each level of the leading variables.
     interval_candidates : DataFrame
         Intervals with a p-value up to 0.2, the most important first; `intervals` cuts them at
-        `alpha`. `kind` is "level", "slope", "oscillation", "peak", "trough", "range" or
-        "waveform". `direction` is 1 if the outcome, or the chance of `outcome_class`, rises with
-        it, -1 if it falls, and 0 if neither. `effect`, with its 95% interval from `effect_low` to
-        `effect_high`, is the change in the outcome, or the odds ratio, for `effect_per` units more
-        of the stretch's summary; NaN without a direction. That is one unit, unless its odds ratio
-        would overflow. A slope is along the rising axis, even if `axis_falls`. `stands_in_for`
+        `alpha`. `kind` is "level", "slope", "oscillation", "peak", "trough", "range", "energy",
+        "timing" or "waveform". `direction` is 1 if the outcome, or the chance of `outcome_class`,
+        rises with it, -1 if it falls, and 0 if neither. `effect`, with its 95% interval from
+        `effect_low` to `effect_high`, is the change in the outcome for `effect_per` units more of
+        the stretch's summary, as the difference or ratio that `effect_scale` names; NaN without a
+        direction. That is one unit, unless its ratio would overflow. For classes, `difference`
+        (`difference_low` to `difference_high`) is how much higher the summary is in
+        `outcome_class`. A slope is along the rising axis, even if `axis_falls`. `stands_in_for`
         names the variable whose interval says nearly the same, and `with_variable` the one together
         with which alone it matters; otherwise they are "".
+    difference_estimates, critical_values : DataFrame
+        What `differences` makes its band from: each `effect` with its standard error `se`, and the
+        family-wise `p_value` of each `t`.
+    coefficients : DataFrame
+        For each driving curve and `time`, the `effect` on the outcome per unit of the curve and of
+        the axis, at equal other times and findings. Where sizes are ratios, it is their logarithm.
+        `low` and `high` bound a 95% credible band for all times at once, which assumes a smooth or
+        stepped curve and is no test.
     region_pieces : DataFrame
         Stretches with one p-value each, up to 0.2, that `regions` cuts at `alpha` and joins where
         one `touches` the one before. `direction` is 1 if the curve lies higher where the outcome
@@ -154,7 +168,7 @@ class Result(Record):
         Quartiles of the leading variables over time, for each class, or for the low, middle and
         high third of the outcome. `outcome` is the label, in rising order.
     denoised : DataFrame
-        One typical curve of each leading variable, raw and thresholded.
+        A curve mixed from many samples of each leading variable, raw and thresholded.
     twins : DataFrame
         Pairs of variables that are nearly copies of each other.
     work : DataFrame
