@@ -98,19 +98,19 @@ class Patterns:
         whole = np.zeros((len(self.names), n_blocks * _N_LANES, length), np.float32)
         whole[:, : len(X)] = self._centred(curves)
         blocks = whole.reshape(len(self.names), n_blocks, _N_LANES, length).mT.copy()
-        found = np.empty((n_blocks, _N_LANES, len(self.taps), COLUMNS_PER_SET), np.float32)
+        found = np.empty((len(self.taps), COLUMNS_PER_SET, n_blocks, _N_LANES), np.float32)
         totals, step = (
             np.empty((length, _N_LANES), np.float32),
             _VALUES_AT_ONCE // _N_LANES // length + 1,
         )
         for some in (slice(first, first + step) for first in range(0, n_blocks, step)):
-            out = np.empty((len(found[some]), _SET_SIZE, 2, _N_BIASES, _N_LANES), np.float32)
+            out = np.empty((len(blocks[0, some]), _SET_SIZE, 2, _N_BIASES, _N_LANES), np.float32)
             for k, dilation in enumerate(self.dilations.tolist()):
                 series = self._series(list(blocks[:, some]), k)
                 pool(series, dilation, self.taps[k], self.biases[k], totals, out)
                 out[:, :, 1] /= np.maximum(out[:, :, 0], 1)
-                found[some, :, k] = out.reshape(len(out), COLUMNS_PER_SET, _N_LANES).mT
-        return found.reshape(-1, len(self.taps) * COLUMNS_PER_SET)[: len(X)]
+                found[k, :, some] = out.reshape(len(out), COLUMNS_PER_SET, _N_LANES).swapaxes(0, 1)
+        return found.reshape(len(self.taps) * COLUMNS_PER_SET, -1).T[: len(X)]
 
     def _centred(self, curves: Mapping[str, Floats]) -> list[Floats]:
         pairs = zip(self.names, self.centres, strict=True)

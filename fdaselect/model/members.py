@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -80,8 +81,8 @@ class Members:
     ) -> tuple[Stack, dict[str, int]]:
         """The held-out predictions, and the wide ridges' best penalties unless these are given."""
         splits = [fold.split for fold in folds]
-        for fold, name in ((fold, name) for fold in folds for name in self._ridges):
-            self._problem(name, fold.variables)
+        for fold, name in product(folds, self._ridges):
+            self._problem(name, fold.variables)  # Once for each set, before the threads share it.
         found = list(in_threads(self._predict, folds, n_jobs))
         predictions = [np.stack([each[name][:, 0] for name in self.names], 1) for each in found]
         stack, chosen = Stack.of(self.outcome, self.names, splits, predictions), {}
@@ -124,16 +125,13 @@ class Members:
         """On all rows. The linear members on the inputs' columns are summed into one function."""
         outcome, parts = self.outcome, self._parts_of(self._kept)
         training, X = Training(outcome, np.arange(len(outcome))), self._X[:, self._at(self._kept)]
-        linear, guess = (
-            fit_linear(parts, outcome, training, MAX_COMPONENTS),
-            outcome.guess(training.rows),
-        )
+        linear = fit_linear(parts, outcome, training, MAX_COMPONENTS)
+        guess = outcome.guess(training.rows)
         own = np.array([weights[name] for name in linear.names])
         own[SELECTIVE] += weights.get(RESIDUAL_FOREST, 0) / len(SELECTIVE)
-        moved = (
-            own @ linear.intercept
-            - sum(w for n, w in weights.items() if n not in self._ridges) * guess
-        )
+        # The wide ridges predict moves from the guess, and the others predict the outcome.
+        of_outcome = sum(weight for name, weight in weights.items() if name not in self._ridges)
+        moved = own @ linear.intercept - of_outcome * guess
         forests, terms = [], []
         if linear.products and weights[PRODUCTS]:
             term = Term.learn(linear.products.source, {}, X)[0]

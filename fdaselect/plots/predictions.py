@@ -19,6 +19,7 @@ from ..results.units import target_unit
 from ..results.wording import number
 from . import style
 
+_FAINTEST = 0.1  # of the largest share: a paler shade cannot be seen
 _MAX_COUNTED_CLASSES = 12  # beyond, the counts no longer fit their cells
 
 
@@ -157,7 +158,8 @@ def _shade(ax: Axes, stretches: pd.DataFrame, times: Doubles) -> dict[str, Artis
     halfway = np.r_[times[0], (times[1:] + times[:-1]) / 2, times[-1]]
     edges = halfway[[*np.searchsorted(times, stretches["start"]), -1]]
     shares, entries = stretches["share"].to_numpy(), dict[str, Artist]()
-    for k in np.argsort(np.abs(shares))[np.count_nonzero(shares == 0) :]:
+    is_faint = np.abs(shares) <= _FAINTEST * np.abs(shares).max()
+    for k in np.argsort(np.abs(shares))[is_faint.sum() :]:
         word, colour = ("raises it", style.RED) if shares[k] > 0 else ("lowers it", style.GREY)
         alpha = 0.35 * abs(shares[k]) / np.abs(shares).max()
         entries[word] = ax.axvspan(

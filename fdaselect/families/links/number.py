@@ -97,15 +97,21 @@ class LogLink(NumberLink):
 def _local_sizes(predicted: Doubles, sizes: Doubles) -> tuple[Doubles, Doubles]:
     """`spread`, and the usual size at each row as the other rows give it.
 
-    It is a kernel smoother with n^(1/3) points, the rate of a histogram's bins.
+    It is a kernel smoother with n^(1/3) points, the rate of a histogram's bins. One pass
+    flattens the ends, so the ratios that it leaves are smoothed again (Tukey's twicing).
     """
     n_points = round(len(sizes) ** (1 / 3))
     points = np.unique(np.quantile(predicted, np.linspace(0, 1, n_points)))
     kernels = np.array([np.interp(predicted, points, each) for each in np.eye(len(points))])
-    sums = kernels @ sizes + _PRIOR_ROWS * (sizes.mean() or np.finfo(float).tiny)
     counts = kernels.sum(axis=1) + _PRIOR_ROWS
-    others = (sums[:, None] - kernels * sizes) / (counts[:, None] - kernels)
-    return np.array([points, sums / counts]), (kernels * others).sum(axis=0)
+    at_points, at_rows = np.ones(len(points)), np.ones(len(sizes))
+    for _ in range(2 if sizes.any() else 0):
+        ratios = sizes / at_rows
+        sums = kernels @ ratios + _PRIOR_ROWS * ratios.mean()
+        others = (sums[:, None] - kernels * ratios) / (counts[:, None] - kernels)
+        at_rows = (kernels * at_points[:, None] * others).sum(axis=0)
+        at_points = at_points * sums / counts
+    return np.array([points, at_points]), at_rows
 
 
 def error_quantiles(residuals: Doubles, units: Rows) -> Doubles:
