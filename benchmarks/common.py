@@ -45,8 +45,10 @@ def source_key(package=None):
 def repeat(name, trial, n, *arguments):
     """`trial(seed, *arguments)` for n seeds, as a table.
 
-    Finished seeds are read from results/, for as long as the source is the same.
+    Finished seeds are read from results/, for as long as the source is the same. FDASELECT_SETS
+    limits n, for a shorter run.
     """
+    n = min(n, int(os.environ.get("FDASELECT_SETS", n)))
     path = HERE / "results" / source_key() / f"{name}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     rows = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []

@@ -14,7 +14,7 @@ from common import HERE, main, percent, repeat, show, source_key
 import fdaselect as fs
 
 FIRST_SEED = 100_000  # the engine was tuned on seeds below 2,000
-SETS = {"random": (1000, {}), "plain": (300, random_studies.PLAIN)}
+SETS = {"random": (1000, {}), "plain": (400, random_studies.PLAIN)}
 FALSE = ["false driver", "false interval", "false region"]
 
 
