@@ -13,6 +13,7 @@ from .estimators.predictors import FunctionalRegressor as FunctionalRegressor
 from .estimators.table_selectors import GroupRFE as GroupRFE
 from .estimators.table_selectors import ShadowVIMP as ShadowVIMP
 from .execution.checkpoint import clear_checkpoint as clear_checkpoint
+from .features.registration import Registration as Registration
 from .features.transformers import BasisFeatures as BasisFeatures
 from .features.transformers import WaveletFeatures as WaveletFeatures
 from .inputs.curves import Curve as Curve
