@@ -36,6 +36,7 @@ nav:
       - command-line.md
       - reading-results.md
       - prediction.md
+      - registration.md
       - long-runs.md
       - coming-from-r.md
       - reference.md

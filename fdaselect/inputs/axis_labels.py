@@ -14,12 +14,14 @@ from ..core.spelling import BRACKETS
 from ..core.units import conversion, seconds_in
 from .layout import TimeSource
 
-# Such as "4000", "4000,5 nm", "X4000" or "t=-5". The hyphen in "band-5" is no sign.
+# Such as "4000", "4000,5 nm", "900 (nm)", "X4000" or "t=-5".
 _POSITION = (
-    r"^\s*(?:(?P<name>[^\W\d_]+)(?:[ _=:]+|-)?)?"
+    r"^\s*(?P<prefix>[^\W\d_]*)[ _=:]*"
     r"(?P<number>[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-    r"[ _]*(?P<unit>(?:[^\W\d_]|[%°/]).*?)?\s*$"
+    r"[ _(\[]*(?P<unit>(?:[^\W\d_]|[%°/]).*?)?[)\]]?\s*$"
 )
+_ISO_DATE = r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?"
+_CLOCK = r"\d\d?:\d\d:\d\d(\.\d+)?"
 _THOUSANDS = re.compile(r"[-+]?(\d{1,3},\d{3}(\.\d+)?|\d{1,3}(\.\d+)?)")
 _MOSTLY = 0.75  # of the labels are positions: the others are then strays, not names like them
 
@@ -42,6 +44,8 @@ def read_axis(index: pd.Index, what: str, unit: str = "") -> AxisLabels:
     name, bracketed = name_and_unit("" if index.name is None else str(index.name))
     unit = unit or bracketed
     index = pd.Index(index.to_list())
+    if index.empty:
+        return AxisLabels()
     axis = _spelled(index, what)
     if axis.times is not None and not np.isfinite(axis.times).all():
         raise InputError(f"A column of {what} has a missing or infinite label. Drop or name it.")
@@ -51,8 +55,6 @@ def read_axis(index: pd.Index, what: str, unit: str = "") -> AxisLabels:
             "own DataFrame in a dict, or give the positions with Curves(data, times=...)."
         )
     axis = replace(axis, name=axis.name or name, unit=axis.unit or unit, labels=as_text(index))
-    if name and not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
-        axis = replace(axis, name=name)
     counts = np.array_equal(index.astype(str), np.arange(len(index)).astype(str))
     return replace(axis, source="column numbers") if counts and not (name or unit) else axis
 
@@ -80,6 +82,13 @@ def _varying_level(index: pd.MultiIndex, what: str) -> pd.Index:
 
 
 def _spelled(index: pd.Index, what: str) -> AxisLabels:
+    labels = pd.Series(as_text(index), dtype=object)
+    if index.dtype.kind == "O" and labels.str.fullmatch(_ISO_DATE).all():
+        index = pd.DatetimeIndex(pd.to_datetime(labels, format="ISO8601", errors="coerce"))
+    elif labels.str.fullmatch(_CLOCK).all():
+        index = pd.TimedeltaIndex(pd.to_timedelta(labels))
+    elif isinstance(index, pd.IntervalIndex):
+        index = index.mid
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
     if isinstance(index, pd.DatetimeIndex):
@@ -89,7 +98,7 @@ def _spelled(index: pd.Index, what: str) -> AxisLabels:
         return _durations(index)
     if index.dtype.kind in "iuf":
         return AxisLabels(index.to_numpy(float), "labels")
-    return _from_text(pd.Series(as_text(index), dtype=object), what)
+    return _from_text(labels, what)
 
 
 def _durations(index: pd.TimedeltaIndex) -> AxisLabels:
@@ -101,13 +110,13 @@ def _durations(index: pd.TimedeltaIndex) -> AxisLabels:
 
 def _from_text(labels: pd.Series, what: str) -> AxisLabels:
     found = labels.str.replace("\N{MINUS SIGN}", "-").str.extract(_POSITION)
-    names, units = found["name"].fillna(""), found["unit"].fillna("")
+    prefixes, units = found["prefix"].fillna(""), found["unit"].fillna("")
     is_position = found["number"].notna()
     if not is_position.any():
         return AxisLabels()
-    name, unit = names[is_position].mode()[0], units[is_position].mode()[0]
+    prefix, unit = prefixes[is_position].mode()[0], units[is_position].mode()[0]
     changes = {each: conversion(each, unit) for each in units.unique()}
-    is_position &= (names == name) & units.map(lambda each: changes[each] is not None)
+    is_position &= (prefixes == prefix) & units.map(lambda each: changes[each] is not None)
     if is_position.mean() < _MOSTLY:
         return AxisLabels()
     if not is_position.all():
@@ -117,12 +126,14 @@ def _from_text(labels: pd.Series, what: str) -> AxisLabels:
             "dict."
         )
     text = found["number"]
+    # The hyphen in "band-5" is no sign.
+    if prefix not in ("", "t", "T") and labels.str.startswith(f"{prefix}-").all():
+        text = text.str.removeprefix("-")
     # "1,000" after "999" has a thousands separator; any other comma is a decimal one.
     grouped = text.map(_THOUSANDS.fullmatch).notna().all() and not text.str.contains("^-?0,").any()
     numbers = text.str.replace(",", "" if grouped else ".").to_numpy(float)
     numbers = numbers * [change.scale if (change := changes[each]) else 1 for each in units]
     is_counter = numbers.min() in (0, 1) and (np.diff(np.sort(numbers)) == 1).all()
-    if name and not unit and is_counter:
+    if prefix and not unit and is_counter:
         return AxisLabels()
-    # One letter is what R and spreadsheets put before a number, and names no axis.
-    return AxisLabels(numbers, "labels", name if len(name) > 1 else "", unit)
+    return AxisLabels(numbers, "labels", unit=unit)

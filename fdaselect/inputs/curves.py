@@ -164,7 +164,7 @@ class Curves:
         parts, self.ids, self.id_source = in_one_order(parts, ids)
         parts, self.time_unit = _in_one_unit(parts, time_unit)
         units = {name: part.unit for name, part in parts.items()} | {**(units or {}), **own_units}
-        self.variables, columns = _on_grids(parts, units)
+        self.variables, columns = _on_grids(parts, units, time_name)
         self.units = {name: units[name] for name in parts if units.get(name)}
         scalars = {name: part.values for name, part in parts.items() if not part.is_curve}
         self.scalars = pd.DataFrame(scalars, index=pd.RangeIndex(len(self.ids)))
@@ -415,7 +415,7 @@ def _in_one_unit(parts: Mapping[str, Part], stated: str) -> tuple[dict[str, Part
 
 
 def _on_grids(
-    parts: Mapping[str, Part], units: Mapping[str, str]
+    parts: Mapping[str, Part], units: Mapping[str, str], time_name: str | None
 ) -> tuple[dict[str, Curve], dict[str, AxisLayout]]:
     arrays = {name: np.asarray(part.values) for name, part in parts.items() if part.is_curve}
     longest = max((values.shape[1] for values in arrays.values()), default=0)
@@ -436,7 +436,7 @@ def _on_grids(
         if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
             raise InputError(f"The times of {name!r} must be finite, and none may be repeated.")
         curves[name] = Curve(values, times, units.get(name, ""))
-        layouts[name] = AxisLayout(axis.source, labels, order)
+        layouts[name] = AxisLayout(axis.source, labels, order, time_name or axis.name or "time")
     return curves, layouts
 
 

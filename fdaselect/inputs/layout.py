@@ -26,11 +26,14 @@ class AxisLayout:
         The columns' labels as text, in the order of the times, if they had any.
     order : array of shape (times,), or None
         The column that held each time, if the times did not increase.
+    name : str
+        What the axis measures.
     """
 
     source: TimeSource = "given"
     labels: tuple[str, ...] = ()
     order: Rows | None = None
+    name: str = "time"
 
     def as_given(self, values: Floats) -> Floats:
         """Values (samples, times), with their columns back in the order in which they came."""

@@ -71,7 +71,8 @@ class Expected:
                 raise self._other_grid(name, now)
             if name in self.grids:
                 times = (used or self.grids)[name]
-                data[name] = replace(data[name], values=self._values(new, name, times), times=times)
+                values = self._values(new, name, self._seen(name, given), times)
+                data[name] = replace(data[name], values=values, times=times)
         matched = new.with_data(data)
         if self.layout:
             matched.time_name, matched.time_unit = self.layout.time_name, self.layout.time_unit
@@ -161,10 +162,18 @@ class Expected:
             return Curve(_converted(part.values, change), part.times, unit or part.unit)
         return _converted(part, change) if kind_of(part) == "number" else part
 
-    def _values(self, new: Curves, name: str, used: Doubles) -> Floats:
+    def _seen(self, name: str, given: CurvesLike) -> AxisLayout:
+        """Without a layout only `Curves` are held to the grid, unless it may be a stand-in."""
+        if self.layout:
+            return dict(self.layout.curves)[name]
+        grid = self.grids[name]
+        step = max(grid[-1] / max(len(grid) - 1, 1), 1)
+        is_stand_in = np.allclose(grid, step * np.arange(len(grid)))
+        return AxisLayout("given" if isinstance(given, Curves) and not is_stand_in else "none")
+
+    def _values(self, new: Curves, name: str, seen: AxisLayout, used: Doubles) -> Floats:
         """One curve at the times that are used."""
         curve, now, grid = new.variables[name], dict(new.layout.curves)[name], self.grids[name]
-        seen = dict(self.layout.curves)[name] if self.layout else AxisLayout("none")
         at_used = slice(None) if len(used) == len(grid) else np.isin(grid, used)
         times = curve.times
         if self.layout and now.source in ("given", "labels") and seen.source != "none":
@@ -181,10 +190,12 @@ class Expected:
                 )
         if now.source != "none" and seen.source != "none" and is_same_grid(times, grid):
             return curve.values[:, at_used]
+        is_numbered = now.source == "column numbers"
+        # Beside labels of a model's own, 0, 1, 2, ... may be positions as well as column numbers.
+        if is_numbered and now.labels and seen.source == "labels":
+            raise self._other_grid(name, times)
         is_in_order = (
-            now.source == "none"
-            or (now.source == "labels" and seen.source == "none")
-            or (now.source == "column numbers" and not _counts_from_zero(grid, seen))
+            now.source == "none" or is_numbered or (now.source, seen.source) == ("labels", "none")
         )
         if is_in_order and len(times) == len(grid):
             values = now.as_given(curve.values)
@@ -197,26 +208,22 @@ class Expected:
 
     def _on_axis(self, layout: Layout, new: Curves, name: str) -> Doubles:
         """The times of a curve in the model's unit. An axis that measures another thing fails."""
-        times, source = new.variables[name].times, dict(new.layout.curves)[name].source
+        times = new.variables[name].times
+        now, seen = dict(new.layout.curves)[name], dict(layout.curves)[name]
         change = _conversion(new.time_unit, layout.time_unit, f"The axis of {name!r}")
         times = _converted(times, change)
-        first, second = sorted((bare(new.time_name), bare(layout.time_name)), key=len)
+        first, second = sorted((bare(now.name), bare(seen.name)), key=len)
         is_other = not (second.startswith(first) or {first, second} & {"t", "time", "times"})
-        if is_other and not (source == "given" and is_same_grid(times, self.grids[name])):
+        if is_other and not (now.source == "given" and is_same_grid(times, self.grids[name])):
             raise InputError(
-                f"{name!r} runs along {new.time_name!r}, but fit saw it along "
-                f"{layout.time_name!r}. If the two are the same axis, give it the same name."
+                f"{name!r} runs along {now.name!r}, but fit saw it along "
+                f"{seen.name!r}. If the two are the same axis, give it the same name."
             )
         return times
 
     def _other_grid(self, name: str, times: Doubles) -> InputError:
         seen = self.grids.get(name, np.empty(0))
         return InputError(f"{name!r} has {span(times)}, but fit saw {span(seen)}. {_SAME_WINDOW}")
-
-
-def _counts_from_zero(grid: Doubles, seen: AxisLayout) -> bool:
-    """Whether labels 0, 1, 2, ... can be positions on this grid, and not only column numbers."""
-    return seen.source != "none" and bool((np.diff(grid) == 1).all()) and bool(seen.labels)
 
 
 def _converted(values: Values, change: Conversion) -> Values:

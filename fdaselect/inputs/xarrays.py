@@ -13,7 +13,7 @@ import pandas as pd
 from ..core.aliases import Rows
 from ..core.errors import InputError, listed
 from ..core.spelling import bare
-from .arrays import USUAL_AXES, Axes, as_floats, comes_from, refuse_repeated
+from .arrays import USUAL_AXES, Axes, as_floats, comes_from, refuse_if_transposed, refuse_repeated
 from .axis_labels import AxisLabels, read_axis
 from .part import Contents, Part
 from .scalars import typed
@@ -61,6 +61,8 @@ def read_xarray(data: Any, axes: Axes | None) -> Contents:
     if is_dataset(data):
         return _read_dataset(data, axes)
     roles = roles_of(data, axes)
+    if axes is None and data.ndim == 3 and _evidence(data, roles) == (0, 0, 0):
+        refuse_if_transposed(as_floats(data.transpose(*roles.values()), "the DataArray"))
     is_named = roles["variables"] in data.indexes if "variables" in roles else data.name is not None
     return Contents(_curves_of(data, roles), is_named, _axes_of(data, roles))
 
@@ -68,7 +70,14 @@ def read_xarray(data: Any, axes: Axes | None) -> Contents:
 def without_outcomes(data: Any, outcomes: Sequence[object]) -> Any:
     """A `Dataset` less the variables that were taken from it as the outcome or the design."""
     names = [getattr(each, "name", None) for each in outcomes]
-    return data.drop_vars([name for name in names if name in data.data_vars])
+    arrays = [each for each in outcomes if isinstance(each, np.ndarray | list)]
+    return data.drop_vars(
+        [
+            key
+            for key, held in data.data_vars.items()
+            if key in names or any(np.array_equal(held, each) for each in arrays)
+        ]
+    )
 
 
 def xarray_subset(data: Any, names: Collection[str]) -> Any:

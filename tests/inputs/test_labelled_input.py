@@ -56,7 +56,13 @@ def epochs(cube):
         (["0,000", "0,125", "0,250"], [0, 0.125, 0.25], "time", ""),
         (["-500 ms", "0 ms", "1 s"], [-500, 0, 1000], "time", "ms"),
         (["X4000", "X3998", "X3996"], [4000, 3998, 3996], "time", ""),
-        (["day_7", "day_0", "day_14"], [7, 0, 14], "day", ""),
+        (["day_7", "day_0", "day_14"], [7, 0, 14], "time", ""),
+        (["t-1", "t0", "t1"], [-1, 0, 1], "time", ""),
+        (["band-5", "band-7", "band-9"], [5, 7, 9], "time", ""),
+        (["900 (nm)", "910 (nm)", "920 (nm)"], [900, 910, 920], "time", "nm"),
+        (["00:00:00", "00:15:00", "01:00:00"], [0, 15, 60], "time", "min"),
+        (["2021-03-08", "2021-03-01", "2021-03-02"], [7, 0, 1], "time since 2021-03-01", "d"),
+        (pd.interval_range(0, 6, 3), [1, 3, 5], "time", ""),
         (["V1", "V2", "V3"], [0, 1, 2], "time", ""),
         (["early", "mid", "late"], [0, 1, 2], "time", ""),
         (pd.to_timedelta([-250, 0, 250], "ms"), [-0.25, 0, 0.25], "time", "s"),
@@ -148,6 +154,8 @@ def test_dimensions_may_be_stated_and_too_many_are_refused(xr, array, cube):
     bare = xr.DataArray(cube[0].T)
     curves = fs.Curves(bare, axes=("variables", "times", "samples"))
     np.testing.assert_array_equal(curves.values_of("x2"), cube[0][:, :, 2])
+    with pytest.raises(fs.InputError, match="axes="):
+        fs.Curves(xr.DataArray(cube[0].swapaxes(1, 2)))
     doubled = array.expand_dims(condition=["a", "b"])
     with pytest.raises(fs.InputError, match="stack"):
         fs.Curves(doubled)
@@ -176,6 +184,7 @@ def test_an_analysis_of_a_dataset_speaks_in_its_words_and_leaves_out_its_target(
     result = fs.analyze(data, data["delay"][::-1], steps="variables")
     assert (result.selected, len(result.variables)) == (["Pz"], 3)
     assert (result.target, result.target_unit, result.time_unit) == ("delay", "s", "ms")
+    assert fs.FunctionalRegressor().fit(data, cube[1]).variables_in_ == CHANNELS
     turned = array.transpose("channel", "time", "trial")[::-1, ::-1]
     np.testing.assert_array_equal(result.predict(turned), result.predict(data))
     assert list(result.explain(array).index) == TRIALS

@@ -53,6 +53,7 @@ def test_curves_that_cover_the_grid_are_put_on_it(apply, times):
         (lines(np.r_[GRID[:8], GRID[20:]]), "nothing between 8.5 and 15"),
         (fs.Curves(np.ones((3, 64))), "has 64 times"),
         (pd.DataFrame(np.ones((3, 64))), "has 64 times"),
+        (pd.DataFrame(np.ones((3, 32))).rename(columns=str), "from 0 to 31, but fit saw"),
         (fs.Curves({"other": lines(GRID)}), "needs 'x0'"),
     ],
 )
@@ -63,7 +64,7 @@ def test_curves_on_another_axis_are_refused(apply, new, cause):
 
 def test_columns_without_positions_are_taken_in_order(apply):
     values = lines(GRID).to_numpy()
-    for new in (values, pd.DataFrame(values).rename(columns=str), fs.Curves(values)):
+    for new in (values, pd.DataFrame(values), fs.Curves(values)):
         np.testing.assert_array_equal(apply(new), apply(lines(GRID)))
 
 
@@ -98,6 +99,13 @@ def test_names_and_dates_as_columns_are_matched_as_they_are_spelled():
             result.predict(other)
 
 
+def test_each_variable_is_held_to_the_name_of_its_own_axis():
+    data = {"a": lines(GRID, "fast"), "b": lines(GRID[::2], "slow")}
+    features = fs.WaveletFeatures().fit(data)
+    turned = dict(reversed(data.items()))
+    np.testing.assert_array_equal(features.transform(turned), features.transform(data))
+
+
 def test_values_are_converted_to_the_unit_of_fit():
     def curves(scale, unit):
         data = {"height": scale * lines(GRID), "width": scale * Y}
@@ -119,6 +127,12 @@ def test_a_model_saved_without_labels_takes_columns_in_order():
             np.testing.assert_array_equal(each.predict(new), model.predict(frame.to_numpy()))
     with pytest.raises(fs.InputError, match="same window"):
         model.predict(fs.Curves(np.ones((3, 80)), np.arange(80) / 2))
+
+
+def test_a_model_saved_without_labels_still_holds_curves_to_its_grid():
+    old = replace(fs.analyze(lines(GRID), Y, steps="variables").model, layout=None)
+    with pytest.raises(fs.InputError, match="do not cover"):
+        old.predict(fs.Curves(lines(GRID + 3)))
 
 
 @pytest.mark.parametrize("axes", [None, ("samples", "variables", "times")])
