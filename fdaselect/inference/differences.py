@@ -111,8 +111,9 @@ def _flip(
     blocks = residuals.T @ flips.split(line, np.c_[basis, orthonormal(line[:, None], basis)])
     squares = np.square(blocks)
     by_blocks, shares = squares.sum(axis=1), squares.sum(axis=0) / (squares.sum() or 1)
-    # One over Satterthwaite's degrees of freedom.
-    own_share = float(np.clip(shares @ shares, 1 / n_free, 0.5))
+    # What refitting the line to a flip would take out of its sandwich.
+    leverages = np.square(flips.split(line, basis[:, :0])).sum(axis=0)
+    own_share = float(np.clip(leverages @ (2 * shares - leverages), 1 / n_free, 0.5))
     flipped = np.square(blocks.astype(np.float32) @ flips.signs)
     ratios = studentise(flipped, np.ones(len(blocks)), by_blocks, own_share - 1 / n_free)
     # From the score's form to Student's, as the standard errors have it.
