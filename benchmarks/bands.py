@@ -9,7 +9,7 @@ from common import DATA, main, percent, repeat, show
 import fdaselect as fs
 from fdaselect.simulate import smooth_curves
 
-FIRST_SEED = 50_000
+FIRST_SEED = 60_000
 TIMES = np.arange(100.0)
 BUMP = np.exp(-0.5 * ((TIMES - 40) / 8) ** 2)
 DESIGNS = ("spreads 1 and 2", "equal spreads", "paired", "clustered", "one sample")
