@@ -40,7 +40,7 @@ GAPS = {each.__name__: each for each in (scattered, faint, padded, absent)}
 
 def simulate(seed, gaps, effect, classes):
     """Band-limited noise, in which any filler shows. `gappy` has a twin without gaps if absent."""
-    rng = np.random.default_rng([seed, 8])
+    rng = np.random.default_rng([seed, *gaps.encode()])
     white = rng.normal(size=(3, N_ROWS, N_TIMES + 80))
     gappy, other, noise = filtfilt(*butter(6, 0.15), white)[..., 40:-40] / 0.37
     level = gappy[:, 8:20].mean(axis=1)

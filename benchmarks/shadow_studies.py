@@ -20,7 +20,7 @@ from fdaselect.simulate import smooth_curves
 ALPHA = 0.05
 FIRST_SEED = 2000  # The test was tuned on the seeds below.
 N_SETS = 300
-LARGE = {"rows": 4000, "curves": "rough"}
+LARGE = {"rows": 2000, "curves": "rough", "outcome": "number", "shape": "level", "strength": 7}
 N_TIMES = random_studies.N_TIMES
 
 
@@ -109,7 +109,7 @@ def levels():
 
 
 def large_levels():
-    summarise(repeat("shadow_large_levels", trial, 10, "levels", LARGE))
+    summarise(repeat("shadow_large_levels", trial, 16, "levels", LARGE))
 
 
 def _changed_forests(change):
@@ -170,7 +170,7 @@ def special_cases():
     """Shares with the special case, and without it."""
     default = repeat("shadow_studies", trial, N_SETS, "test")
     for name in special_cases_off():
-        off = repeat(f"shadow_without_{name}", trial_without, N_SETS, name).dropna(how="all")
+        off = repeat(f"shadow_without_{name}", trial_without, 200, name).dropna(how="all")
         columns = ["false", "found", "copies", "others", "CPU s"]
         for rows in (default.loc[off.index], off):
             show(name, len(off), *rows.reindex(columns=columns).astype(float).mean())

@@ -35,7 +35,7 @@ def published():
     found = fs.shadow_p_values(history.iloc[:, :81], history.iloc[:, 81:], n_hypotheses=130)
     show("passing", (found <= ALPHA).sum().to_dict())
     show("largest difference", (found["p_value"] - reference["p_pooled"]).abs().max())
-    print(repeat("alzheimer", alzheimer_trial, 4, "default"))
+    print(repeat("alzheimer", alzheimer_trial, 3, "default"))
 
 
 def papers_settings():
@@ -72,18 +72,18 @@ def table_row(name, n, *size):
 
 def table_2():
     for name in ("friedman", "strobl"):
-        table_row(name, 200)
-    trials = table_row("nicodemus", 800)
+        table_row(name, 60)
+    trials = table_row("nicodemus", 100)
     show("correlated", percent(trials["first_four"]), "others", percent(trials["others"]))
 
 
 def degenhardt():
     for size in (50, 10):
-        table_row("degenhardt", 6, size)
+        table_row("degenhardt", 1, size)
 
 
 def biomarkers():
-    table_row("biomarkers", 12)
+    table_row("biomarkers", 6)
 
 
 def null_data(seed, case):
