@@ -64,7 +64,7 @@ def trial(seed, gaps, effect):
 
 
 def simulated():
-    for effect, n_sets in ((0, 14), (0.6, 6)):
+    for effect, n_sets in ((0, 10), (0.6, 6)):
         for gaps in GAPS:
             trials = repeat(f"gaps_{gaps}_{effect}", trial, n_sets, gaps, effect)
             shares = (percent(trials[column]) for column in trials.columns[:-1])

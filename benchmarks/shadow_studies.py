@@ -109,7 +109,7 @@ def levels():
 
 
 def large_levels():
-    summarise(repeat("shadow_large_levels", trial, 16, "levels", LARGE))
+    summarise(repeat("shadow_large_levels", trial, 12, "levels", LARGE))
 
 
 def _changed_forests(change):

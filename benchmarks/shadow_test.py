@@ -35,7 +35,7 @@ def published():
     found = fs.shadow_p_values(history.iloc[:, :81], history.iloc[:, 81:], n_hypotheses=130)
     show("passing", (found <= ALPHA).sum().to_dict())
     show("largest difference", (found["p_value"] - reference["p_pooled"]).abs().max())
-    print(repeat("alzheimer", alzheimer_trial, 3, "default"))
+    print(repeat("alzheimer", alzheimer_trial, 2, "default"))
 
 
 def papers_settings():
@@ -72,8 +72,8 @@ def table_row(name, n, *size):
 
 def table_2():
     for name in ("friedman", "strobl"):
-        table_row(name, 60)
-    trials = table_row("nicodemus", 100)
+        table_row(name, 50)
+    trials = table_row("nicodemus", 50)
     show("correlated", percent(trials["first_four"]), "others", percent(trials["others"]))
 
 
@@ -83,7 +83,7 @@ def degenhardt():
 
 
 def biomarkers():
-    table_row("biomarkers", 6)
+    table_row("biomarkers", 4)
 
 
 def null_data(seed, case):

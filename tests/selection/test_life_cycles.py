@@ -25,7 +25,7 @@ def wearing_units(rng, n_units=90):
     units = np.repeat(np.arange(n_units), sizes)
     left = np.concatenate([np.arange(size, 0, -1) for size in sizes]) + rng.random(n_units)[units]
     wear, n = (left.mean() - left) / left.std(), len(units)
-    levels = {f"s{k}": wear + rng.normal(size=n) for k in range(10)}
+    levels = {f"s{k}": wear + rng.normal(size=n_units)[units] for k in range(10)}
     levels |= {f"g{k}": wear * rng.normal(1, 1, n_units)[units] for k in range(3)}
     levels |= {"drift": rng.normal(size=n_units)[units] * wear}
     data = {name: each[:, None] + 0.5 * rng.normal(size=(n, 16)) for name, each in levels.items()}
