@@ -170,7 +170,7 @@ def special_cases():
     """Shares with the special case, and without it."""
     default = repeat("shadow_studies", trial, N_SETS, "test")
     for name in special_cases_off():
-        off = repeat(f"shadow_without_{name}", trial_without, 200, name).dropna(how="all")
+        off = repeat(f"shadow_without_{name}", trial_without, N_SETS, name).dropna(how="all")
         columns = ["false", "found", "copies", "others", "CPU s"]
         for rows in (default.loc[off.index], off):
             show(name, len(off), *rows.reindex(columns=columns).astype(float).mean())

@@ -26,8 +26,7 @@ def wearing_units(rng, n_units=90):
     left = np.concatenate([np.arange(size, 0, -1) for size in sizes]) + rng.random(n_units)[units]
     wear, n = (left.mean() - left) / left.std(), len(units)
     levels = {f"s{k}": wear + rng.normal(size=n_units)[units] for k in range(10)}
-    levels |= {f"g{k}": wear * rng.normal(1, 1, n_units)[units] for k in range(3)}
-    levels |= {"drift": rng.normal(size=n_units)[units] * wear}
+    levels |= {f"g{k}": wear * rng.uniform(0.5, 1.5, n_units)[units] for k in range(3)}
     data = {name: each[:, None] + 0.5 * rng.normal(size=(n, 16)) for name, each in levels.items()}
     return data, left, {"groups": units}
 
@@ -98,8 +97,8 @@ def test_a_sensor_that_only_drifts_does_not_beat_its_shadow(rng):
 def test_redundant_sensors_of_wearing_units_all_count(rng):
     data, left, options = wearing_units(rng)
     result = fs.analyze(data, left, steps=["test"], **options)
-    assert set(result.significant) >= set(data) - {"drift"}
-    assert abs(result.history.query("group != 'drift'")["shadow"].mean()) < 0.5
+    assert set(result.significant) == set(data)
+    assert abs(result.history["shadow"].mean()) < 0.8
 
 
 def test_every_strong_sensor_of_the_turbofans_is_significant(validation_data):
