@@ -78,8 +78,8 @@ def table_2():
 
 
 def degenhardt():
-    for size in (50, 10):
-        table_row("degenhardt", 1, size)
+    for size, n_sets in ((50, 1), (10, 3)):
+        table_row("degenhardt", n_sets, size)
 
 
 def biomarkers():
