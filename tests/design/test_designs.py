@@ -77,9 +77,9 @@ def test_tables_follow_the_same_design(rng):
 
 @pytest.mark.parametrize("name", ["copies", "overlapping_windows", "drift_and_seasons"])
 def test_related_rows_do_not_pass_for_prediction(rng, name):
-    study = grid.simulate(name, 0, False)
-    result = run(study, ["variables"])
-    assert result.cv_score < 0.05
+    studies = [grid.simulate(name, seed, False) for seed in range(3)]
+    assert np.mean([run(each, ["variables"]).cv_score for each in studies]) < 0.03
+    study = studies[0]
     study.options.clear()
     study.data["a"] = study.data["a"] + 1e-3 * rng.normal(size=study.data["a"].shape)
     assert run(study, ["variables"]).selected, "without the design the trap must spring"
