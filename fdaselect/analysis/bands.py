@@ -19,19 +19,20 @@ _MAX_ROWS = 2000
 
 
 def find_bands(study: Study, selected: Sequence[str]) -> pd.DataFrame:
-    """The leading packets of each curve whose packets hold half its importance."""
+    """The leading packets of each curve whose packets outweigh all its other columns."""
     table, found = study.columns, []
     is_packet = (table["kind"] == "packet").to_numpy()
     groups = study.thresholded(grouping.by_variable(table))
     columns = side_by_side([groups[name] for name in selected])[0] if selected else np.arange(0)
     names = table["variable"].to_numpy()[columns]
     if curves := list(dict.fromkeys(names[is_packet[columns]])):
-        parts = [(names == name) & only for only in (True, is_packet[columns]) for name in curves]
+        kinds = ~is_packet[columns], is_packet[columns]
+        parts = [(names == name) & kind for kind in kinds for name in curves]
         seed = np.random.SeedSequence(study.request.stream("bands"))
         everything, positions = Split.whole(len(study.outcome)), list(map(np.flatnonzero, parts))
         forest = study.learner.grow(columns, positions, everything, seed, effort=0.5)
-        for name, whole, packets in zip(curves, *forest.importance.reshape(2, -1), strict=True):
-            if packets > _HALF * whole > 0:
+        for name, others, packets in zip(curves, *forest.importance.reshape(2, -1), strict=True):
+            if packets > max(others, 0):
                 found += _leading(study, name, columns[(names == name) & is_packet[columns]])
     return pd.DataFrame(found, columns=_COLUMNS)
 

@@ -113,8 +113,8 @@ def analyze(
         or the last if that is at most half as common again.
     assigned : bool, optional
         Whether `y` is a condition of an experiment, or before and after. The answer then leads with
-        how much the curves differ, and speaks of no events. By default that is so, unless
-        `positive` is given, for classes in a paired study and for named classes of about one size.
+        how much the curves differ, and speaks of no events. By default that is so for classes in a
+        paired study and, unless `positive` is given, for named classes of about one size.
     keep : iterable of str, optional
         Variables that elimination never drops.
     features : WaveletFeatures or BasisFeatures, optional
@@ -202,7 +202,8 @@ def analyze(
         found = _run_steps(study, Runner(study.learner, n_jobs, store, progress))
     if assigned is None:
         is_paired = study.outcome.design.contrast == "paired"
-        assigned = positive is None and study.outcome.family.looks_assigned(is_paired)
+        is_event = positive is not None and not is_paired
+        assigned = not is_event and study.outcome.family.looks_assigned(is_paired)
     result = replace(_result(study, found, y, event, task), assigned=bool(assigned))
     return with_alignment_caution(result, given)
 

@@ -116,8 +116,8 @@ def _or_mark(curve: Curve, model: Model, best: Term, summaries: Iterable[Summary
     # A peak that moves changes the level on both its flanks, but only its timing says so.
     if peak := find_peak(curve.values, near):
         moved = on(TIMING, *peak)
-        slopes = target.regress(standardised(np.c_[moved.feature, best.feature]))[0]
-        if slopes[0] ** 2 >= _TIMING_SHARE * slopes[1] ** 2:
+        by_timing, by_best = target.regress(np.c_[moved.feature, best.feature])[1]
+        if target.explained(by_timing) >= _TIMING_SHARE * target.explained(by_best):
             return moved
     found, marks = _bend(best.feature, target, n_spline).log_likelihood, []
     nearly = target.log_likelihood(_MARK_SHARE * target.explained(found))

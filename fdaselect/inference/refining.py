@@ -83,8 +83,11 @@ def join_as_waveform(scanner: Scanner, terms: Terms, name: str) -> list[Term]:
     if gained <= n_more * np.log(model.n_free) / 2:
         return list(terms)
     if own[0].is_stretch and model.error - by_one.error >= _DOMINANT * (model.error - after.error):
-        further = np.c_[feature, own[0].columns(1)[:, 1:], columns]
-        joined = replace(own[0], further=further, waveform=waveform)
+        first = own[0]
+        if first.form and len(own) > 1:  # Its edges were placed beside the other terms.
+            first = place(name, curve, model, [(first.form, (first.start, first.stop))])
+        further = np.c_[feature, first.columns(1)[:, 1:], columns]
+        joined = replace(first, further=further, waveform=waveform)
     return [*rest, joined]
 
 

@@ -1,5 +1,6 @@
 """Where a stretch starts and stops: the one that is expected to overlap the true one most."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -113,4 +114,23 @@ def locate(
     chosen = (np.maximum(shared, 0) / spans @ weights).argmax()
     error = np.sqrt(weights @ np.square(slopes - slopes[chosen])) / (abs(slopes[chosen]) or 1)
     evidence = logsumexp(log_weights) + np.log(steps).sum()
-    return Location(int(starts[chosen]), int(stops[chosen]), float(evidence), float(error))
+    start, stop = _trimmed(summarise, int(starts[chosen]), int(stops[chosen]), min_width)
+    return Location(start, stop, float(evidence), float(error))
+
+
+def _trimmed(
+    summarise: Callable[[Columns, Columns], Doubles], start: int, stop: int, min_width: int
+) -> tuple[int, int]:
+    """Without the ends that change no row's summary, as those away from a peak do not."""
+    whole = summarise(np.array([start]), np.array([stop]))
+
+    def n_idle(side: int) -> int:
+        def changes(n: int) -> bool:
+            edges = np.array([[start + n], [stop]] if side == 0 else [[start], [stop - n]])
+            return not np.array_equal(summarise(*edges), whole)
+
+        cuts = range(1, stop - start - min_width + 1)
+        return 0 if not cuts or changes(1) else bisect_left(cuts, True, key=changes)
+
+    start += n_idle(0)
+    return start, stop - n_idle(1)
