@@ -173,7 +173,10 @@ class Model:
         )
         working = (whiten(np.c_[columns @ fit.coefficients]) + left)[:, 0]
         basis = orthonormal(np.c_[whiten(self.columns), baseline.whiten(roots)])
-        return Target(working - basis @ (basis.T @ working), basis, whiten, self.n_free)
+        # The dispersion is at least the family's, though nearly separated classes leave less.
+        pearson = np.inf if fit.weights is None else np.square(left).sum()
+        n_free = int(min(self.n_free, pearson + 2))
+        return Target(working - basis @ (basis.T @ working), basis, whiten, n_free)
 
     def _for_fit(self, columns: Doubles) -> Doubles:
         return np.asarray(

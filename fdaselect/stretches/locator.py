@@ -99,8 +99,6 @@ def locate(
         usable = stops - starts >= min(min_width, limits[1] - limits[0])
         starts, stops = starts[usable], stops[usable]
         slopes, log_weights = target.regress(summarise(starts, stops))
-        # As in the scan, each doubling of the width has the same prior weight.
-        log_weights -= np.log(stops - starts)
         weights, steps = softmax(log_weights), np.maximum(np.ptp(ranges, 1) / (_N_EDGES - 1), 1)
         likely = np.quantile([starts, stops], _TAILS, 1, weights=weights, method="inverted_cdf").T
         narrower = likely + np.ceil(steps)[:, None] * [-1, 1]
