@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
-from jinja2 import PackageLoader
-
 from ..core.errors import InputError
 from ..core.files import replace_file
 from ..results import Result
@@ -43,5 +41,5 @@ def write_report(result: Result, path: str | PathLike[str], *, show_ids: bool = 
 
 
 def report_html(result: Result, pictures: Mapping[Entry, bytes], *, show_ids: bool) -> str:
-    own, steps = PackageLoader("fdaselect.report"), steps_run(result)
+    own, steps = "fdaselect.report", steps_run(result)
     return render("report.html", result, own, show_ids=show_ids, pictures=pictures, steps=steps)

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 
-from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from . import answer
 from .answer.phrases import sample_size
@@ -12,17 +12,19 @@ from .steps import leads_with_differences, sought_regions
 from .tables import report_tables
 
 
-def render(
-    template: str, result: Record, *loaders: BaseLoader, show_ids: bool, **more: object
-) -> str:
-    """`loaders` find templates besides those of this package."""
-    templates = Environment(
-        loader=ChoiceLoader([*loaders, PackageLoader("fdaselect.results")]),
+def template_environment(*packages: str) -> Environment:
+    """Finds templates in the `templates` folders of these packages, and then of this one."""
+    return Environment(
+        loader=ChoiceLoader([PackageLoader(name) for name in (*packages, "fdaselect.results")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+def render(template: str, result: Record, *packages: str, show_ids: bool, **more: object) -> str:
+    templates = template_environment(*packages)
     templates.filters["base64"] = lambda data: b64encode(data).decode()
     return templates.get_template(template).render(
         result=result,

@@ -23,12 +23,15 @@ from .lock import sole_use_of
 from .swap import swap_files
 
 _SUMMARY, _ARCHIVE, _REPORT, _FIGURES = "summary.json", "result.zip", "report.html", "figures"
-_FIXED_NAMES = (_SUMMARY, _ARCHIVE, _REPORT, *CSV_NAMES)
+_FLIGHTS = "flights.html"
+_FIXED_NAMES = (_SUMMARY, _ARCHIVE, _REPORT, _FLIGHTS, *CSV_NAMES)
 _FIGURE_NAME = re.compile(rf"{_FIGURES}/[a-z0-9_-]+\.png")
 _DAMAGE = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError, KeyError, TypeError, ValueError)
 
 
-def save_result(result: Result, dir: Folder, *, show_ids: bool = False) -> Path:
+def save_result(
+    result: Result, dir: Folder, *, show_ids: bool = False, flights_page: str | None = None
+) -> Path:
     """Write the tables, the summary, the report, the figures and the archive `result.zip`.
 
     An earlier result in the folder is replaced whole, or not at all. Other files are left alone.
@@ -42,6 +45,9 @@ def save_result(result: Result, dir: Folder, *, show_ids: bool = False) -> Path:
     show_ids : bool, default=False
         Whether the report lists the samples that were dropped or filled by their ids. The
         archive always holds them.
+    flights_page : str, optional
+        The HTML of a page that shows single flights. It is saved as `flights.html`, and the report
+        links to it. Without it, an earlier result's `flights.html` is removed.
 
     Returns
     -------
@@ -57,7 +63,7 @@ def save_result(result: Result, dir: Folder, *, show_ids: bool = False) -> Path:
     check_output_folder(folder)
     try:
         with sole_use_of(folder):
-            _write(result, folder, show_ids)
+            _write(result, folder, show_ids, flights_page)
     except PermissionError as error:
         raise _held_open(folder, str(error)) from error
     except OSError as error:
@@ -65,11 +71,13 @@ def save_result(result: Result, dir: Folder, *, show_ids: bool = False) -> Path:
     return folder
 
 
-def _write(result: Result, folder: Path, show_ids: bool) -> None:
+def _write(result: Result, folder: Path, show_ids: bool, flights_page: str | None) -> None:
     finish_figures = start_figures(result)
     files = csv_files(result) | {_ARCHIVE: pack(result)}
     pictures = finish_figures()
     files[_REPORT] = report_html(result, pictures, show_ids=show_ids).encode()
+    if flights_page is not None:
+        files[_FLIGHTS] = flights_page.encode()
     earlier = _earlier_files(folder)
     files |= {_free_figure_name(folder, each.name, earlier): png for each, png in pictures.items()}
     # The summary leaves first and arrives last, so a folder that has one is always complete.
