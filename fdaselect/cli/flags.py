@@ -1,7 +1,7 @@
 """The reading options as flags. One that is not given is not passed on."""
 
-from collections.abc import Collection, Mapping
-from inspect import Parameter
+from collections.abc import Callable, Collection, Mapping
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,21 +10,25 @@ import typer
 from ..core.errors import InputError
 from ..reading.base.options import Flag, flags
 
+Command = Callable[..., None]
+
 _CONFIG = Flag("Columns", "FILE", "The fleet file: any of these options, as TOML.")
 _TYPES = {"text": str, "number": float, "whole": int, "range": tuple[float, float]}
 
 
-def reading_flags(without: Collection[str] = ()) -> list[Parameter]:
-    """Parameters for the signature of a command that reads flights."""
-    kinds = {name: _TYPES.get(flag.form, list[str]) for name, flag in flags().items()}
-    return [
-        _parameter("config", _CONFIG, Path),
-        *(
-            _parameter(name, flag, kinds[name])
-            for name, flag in flags().items()
-            if name not in without
-        ),
-    ]
+def with_reading_flags(without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Put the reading options in place of a command's last parameter, `**reading`."""
+    parameters = [_parameter("config", _CONFIG, Path)]
+    for name, flag in flags().items():
+        if name not in without:
+            parameters.append(_parameter(name, flag, _TYPES.get(flag.form, list[str])))
+
+    def decorate(command: Command) -> Command:
+        *own, _ = signature(command).parameters.values()
+        command.__signature__ = Signature([*own, *parameters])  # type: ignore[attr-defined]
+        return command
+
+    return decorate
 
 
 def _parameter(name: str, flag: Flag, kind: type) -> Parameter:
@@ -56,6 +60,7 @@ def _parsed(texts: list[str], typed: str, flag: Flag) -> object:
 
 
 def given(**options: Any) -> dict[str, Any]:
+    """The options that were typed, so that the others keep the defaults of the Python API."""
     return {name: value for name, value in options.items() if value is not None and value != []}
 
 

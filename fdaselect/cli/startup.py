@@ -1,23 +1,18 @@
-"""Spend less time around an analysis: on imports and on figures."""
+"""Spend less time before an analysis begins."""
 
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
-_RARE_COLLECTION = 50_000  # new objects between collections, in place of 700
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # in place of 700
 
 
 @contextmanager
-def quick_start(jobs: int | None) -> Iterator[None]:
-    """The libraries' many objects are never garbage, and a second core can draw figures."""
+def rare_garbage_collection() -> Iterator[None]:
+    """Imports and the compiler make many objects, of which hardly any is garbage."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(_RARE_COLLECTION)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        from ..execution.threads import count_threads
-        from ..report import assisted_drawing
-
-        has_room = count_threads(-1 if jobs is None else jobs) > 1
-        with assisted_drawing() if has_room else nullcontext():
-            yield
+        yield
     finally:
         gc.set_threshold(*thresholds)

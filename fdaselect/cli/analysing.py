@@ -1,0 +1,48 @@
+"""What `run`, `demo` and `report` share: hold a folder, analyse, save and print the answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import fdaselect as fs
+
+from . import display
+
+
+@contextmanager
+def holding_folder(out: Path) -> Iterator[None]:
+    """Refuse a folder that cannot take the results before any work is done, and lock it."""
+    from ..storage import sole_use_of
+
+    fs.check_output_folder(out)
+    with sole_use_of(out):
+        yield
+
+
+def analyze_and_save(
+    data: fs.Dataset | fs.simulate.Simulation,
+    origin: dict[str, Any],
+    out: Path,
+    ids: bool,
+    arguments: dict[str, Any],
+) -> None:
+    """`origin` says where the data came from, and `arguments` go to `analyze`."""
+    display.say(display.size_of(data.curves))
+    checkpoint = out / ".checkpoint"
+    with display.progress("starting") as progress:
+        arguments |= {"groups": data.groups, "progress": progress, "checkpoint": checkpoint}
+        result = fs.analyze(data.curves, data.y, **arguments)
+    result = replace(result, settings={**result.settings, "input": origin})
+    save_and_show(result, out, ids)
+    fs.clear_checkpoint(checkpoint)
+
+
+def save_and_show(result: fs.Result, out: Path, ids: bool) -> None:
+    with display.progress("writing the report"):
+        fs.save_result(result, out, show_ids=ids)
+    display.result(result, fs.describe(result))
+    display.say(f"\nReport: {out / 'report.html'}")

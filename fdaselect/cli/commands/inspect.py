@@ -1,0 +1,46 @@
+"""`fdaselect inspect`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import fdaselect as fs
+
+from .. import display
+from ..arguments import NoteIds, Outcomes, Source
+from ..flags import reading_options, with_reading_flags
+from ..outputs import check_figure_path, check_table_path, write_figure, write_table
+
+
+@with_reading_flags()
+def inspect(
+    source: Source,
+    outcomes: Outcomes = None,
+    ids: NoteIds = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CSV file for the measures.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="PNG file for the samples, overlaid.")
+    ] = None,
+    **reading: Any,
+) -> None:
+    """List what is read, and what a run would leave out, without fitting anything."""
+    options = reading_options(reading)
+    if out:
+        check_table_path(out, [source, outcomes])
+    if plot:
+        check_figure_path(plot)
+    with display.progress("reading") as progress:
+        inspection = fs.inspect_curves(source, outcomes, progress=progress, **options)
+    display.inspection(inspection, ids)
+    if out:
+        write_table(inspection.measures.reset_index(), out)
+        display.say(f"\nMeasures: {out}")
+    if plot:
+        from ...plots.inspection import overlay
+
+        display.odd_samples(inspection.odd)
+        write_figure(lambda: overlay(inspection.curves, inspection.odd, ids), plot)
+        display.say(f"\nFigure: {plot}")

@@ -1,0 +1,93 @@
+"""`fdaselect run`."""
+
+from typing import Annotated, Any
+
+import typer
+
+import fdaselect as fs
+
+from ...core.errors import InputError
+from .. import display
+from ..analysing import analyze_and_save, holding_folder
+from ..arguments import (
+    Alpha,
+    Jobs,
+    Outcomes,
+    OutFolder,
+    Scheduler,
+    Seed,
+    Source,
+    Steps,
+    analysis_option,
+)
+from ..flags import given, reading_options, split, with_reading_flags
+from ..scheduler import workers_at
+
+
+@with_reading_flags()
+def run(
+    source: Source,
+    out: OutFolder,
+    outcomes: Outcomes = None,
+    ids: Annotated[bool, typer.Option("--ids", help="Show flight ids in the report.")] = False,
+    steps: Steps = None,
+    keep: Annotated[list[str] | None, analysis_option("A,B", "Variables that must stay.")] = None,
+    task: Annotated[
+        str | None,
+        analysis_option("TASK", "auto, regression, classification, ordinal, count or survival."),
+    ] = None,
+    assigned: Annotated[
+        bool | None,
+        typer.Option(
+            "--assigned/--observed",
+            help="Whether the target is a condition of an experiment.",
+            rich_help_panel="Analysis",
+        ),
+    ] = None,
+    alpha: Alpha = None,
+    scale: Annotated[str | None, analysis_option("raw|rescaled", "Importance to rank by.")] = None,
+    wavelet: Annotated[
+        str | None, analysis_option("NAME", "An orthogonal wavelet, as sym8.")
+    ] = None,
+    recipe: Annotated[str | None, analysis_option("default|paper", "Wavelet features.")] = None,
+    basis: Annotated[str | None, analysis_option("fpca|bspline", "In place of wavelets.")] = None,
+    level_variables: Annotated[
+        list[str] | None, analysis_option("A,B", "Variables whose levels are examined.")
+    ] = None,
+    effort: Annotated[
+        float | None, analysis_option("X", "Multiplies the trees; 1 by default.")
+    ] = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    **reading: Any,
+) -> None:
+    """Analyse curves against an outcome, and write tables, figures and a report."""
+    arguments = given(
+        steps=split(steps),
+        keep=split(keep),
+        task=task,
+        assigned=assigned,
+        alpha=alpha,
+        scale=scale,
+        features=_features(basis, given(wavelet=wavelet, recipe=recipe)),
+        level_variables=split(level_variables),
+        effort=effort,
+        random_state=seed,
+        n_jobs=jobs,
+    )
+    with holding_folder(out), workers_at(scheduler):
+        with display.progress("reading") as progress:
+            options = reading_options(reading)
+            data = fs.read_dataset(source, outcomes, progress=progress, **options)
+        arguments |= given(adjust_for=list(data.adjust_for), positive=data.positive)
+        arguments |= {} if data.censored is None else {"censored": data.censored}
+        analyze_and_save(data, dict(data.settings), out, ids, {**arguments, "order": data.order})
+
+
+def _features(basis: str | None, wavelet_options: dict[str, Any]) -> Any:
+    if basis and wavelet_options:
+        raise InputError("--basis replaces wavelets. Leave out --wavelet and --recipe.")
+    if basis:
+        return fs.BasisFeatures(**given(basis=basis))
+    return fs.WaveletFeatures(**wavelet_options) if wavelet_options else None

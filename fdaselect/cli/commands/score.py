@@ -1,0 +1,51 @@
+"""`fdaselect score`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import fdaselect as fs
+
+from ...reading.base.options import SETTLED
+from .. import display
+from ..arguments import NoteIds, Outcomes, ResultFolder, Source
+from ..flags import reading_options, split, with_reading_flags
+from ..outputs import check_table_path, write_figure, write_table
+
+
+@with_reading_flags(without=[*SETTLED, "cluster", "order"])
+def score(
+    folder: ResultFolder,
+    source: Source,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="CSV file for the predictions.")],
+    outcomes: Outcomes = None,
+    plot: Annotated[
+        str | None, typer.Option(metavar="ID", help="Draw this flight over the fleet's bands.")
+    ] = None,
+    survival_at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="Times to give the chance of survival at."),
+    ] = None,
+    ids: NoteIds = False,
+    **reading: Any,
+) -> None:
+    """Predict new flights with the model of a run, and say how well it still does."""
+    from .. import scoring
+
+    options = reading_options(reading)
+    check_table_path(out, [source, outcomes])
+    scoring.check_not_a_result(out, folder)
+    times = scoring.survival_times(split(survival_at))
+    result = fs.load_result(folder)
+    with display.progress("reading") as progress:
+        data = scoring.read_flights(result, source, outcomes, progress=progress, **options)
+    table = scoring.score_table(result, data, times)
+    write_table(table, out)
+    display.say("\n".join([f"Flights: {len(table):,}.", *scoring.verdict(result, table)]))
+    display.notes(data.curves.notes, ids)
+    display.say(f"\nScores: {out}")
+    if plot is not None:
+        one = scoring.flight_of(data.curves, plot)
+        write_figure(lambda: scoring.draw(result, one), out.with_suffix(".png"))
+        display.say(f"Figure: {out.with_suffix('.png')}")
