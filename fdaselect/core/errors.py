@@ -33,6 +33,11 @@ def options_as_flags() -> Iterator[None]:
         _AS_FLAGS.reset(token)
 
 
+def options_are_flags() -> bool:
+    """Whether this code runs within `options_as_flags`, which another process must be told."""
+    return _AS_FLAGS.get()
+
+
 def listed(names: Iterable[object], limit: int = 8) -> str:
     """Quote the first few names for a message."""
     quoted = [repr(str(name)) for name in names]
