@@ -92,6 +92,12 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
     return strict_json(summary, lambda _: None)
 
 
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """A table whose headings are the user's names, and so are quoted and defused as cells are."""
+    headings = ['"{}"'.format(str(_defused(name)).replace('"', '""')) for name in table.columns]
+    return _csv(table.set_axis(headings, axis=1))
+
+
 def _csv(table: pd.DataFrame) -> bytes:
     rows = table.map(_defused).to_csv(
         index=False, header=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"
