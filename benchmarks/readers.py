@@ -2,6 +2,7 @@
 
 python benchmarks/readers.py folder    a folder of CSV files, beside pandas.read_csv
 python benchmarks/readers.py logs      whole logs to samples, beside pandas.read_csv; peak memory
+python benchmarks/readers.py cluster   20,000 logs, without and with a cluster that loses a worker
 python benchmarks/readers.py layouts   each layout, small and large
 python benchmarks/readers.py parquet   time and peak memory for one very long table
 python benchmarks/readers.py limits    time and peak memory of each refusal
@@ -90,6 +91,36 @@ def write_logs(folder, n_logs):
 def logs(scratch, n_flights):
     write_logs(scratch / "logs", n_flights or 2000)
     subprocess.run([sys.executable, "-c", _LOGS, scratch / "logs"], check=True)
+
+
+def write_short_logs(folder, n_logs, n_rows):
+    """Five parameters at 1 Hz, with one landing shortly before the end."""
+    folder.mkdir()
+    rng, times = np.random.default_rng(0), np.arange(n_rows)
+    for k in range(n_logs):
+        columns = {"time": times, "height": (10.0 * (n_rows - 10 - k % 7 - times)).clip(0)}
+        columns |= {f"P{j}": (500 + rng.normal(size=n_rows).cumsum()).round(2) for j in range(4)}
+        pyarrow.csv.write_csv(pa.table(columns), folder / f"L{k}.csv")
+
+
+def cluster(scratch, n_flights):
+    """The same windows from short and from long logs show what the client's memory follows."""
+    n_logs = n_flights or 20_000
+    show("logs", "rows", "MB", "read by", "samples", "digest", "s", "client CPU s", "client MB")
+    for count, n_rows, places in (
+        (n_logs, 100, ["client", "cluster"]),
+        (n_logs // 50, 100, ["cluster"]),
+        (n_logs // 50, 20_000, ["cluster"]),
+    ):
+        write_short_logs(path := scratch / f"{count}-{n_rows}", count, n_rows)
+        size = round(sum(file.stat().st_size for file in path.iterdir()) / 1e6)
+        digests = set()
+        for place in places:
+            command = [sys.executable, "-c", _CLUSTER, path, place]
+            cells = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+            show(count, n_rows, size, place, *cells.split())
+            digests.add(cells.split()[1])
+        assert len(digests) == 1, "The cluster gave other samples."
 
 
 def layouts(scratch, n_flights):
@@ -185,6 +216,34 @@ print(f"{len(files)} logs of 30 parameters x 3,600 rows, {len(data.y)} samples: 
       f"{cpu[1] / cpu[0]:.2f}), peak memory {int(peak) / 1e6:.2f} GB")
 """
 
+# The last figure is the rise of the client's peak. The scheduler runs within the client here.
+_CLUSTER = """
+import contextlib, logging, os, pathlib, re, sys, time, joblib, psutil, distributed, fdaselect as fs
+status = pathlib.Path("/proc/self/status")
+def peak(): return int(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1])
+def kill_one(step, share):
+    if victims and share > 0.3:
+        psutil.Process(victims.pop()).kill()
+fleet = dict(align="every height < 8", window=(-63, -4), measure={"y": "at(P0, 0)"}, target="y")
+fs.read_dataset(pathlib.Path(sys.argv[1], "L0.csv"), **fleet)
+with contextlib.ExitStack() as stack:
+    victims = []
+    if sys.argv[2] == "cluster":
+        workers = stack.enter_context(distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", protocol="tcp",
+            dashboard_address=None, silence_logs=logging.CRITICAL))
+        victims = list(stack.enter_context(distributed.Client(workers)).run(os.getpid).values())[:1]
+        stack.enter_context(joblib.parallel_config(backend="dask"))
+    before, start, cpu = peak(), time.perf_counter(), time.process_time()
+    data = fs.read_dataset(sys.argv[1], progress=kill_one, **fleet)
+    costs = time.perf_counter() - start, time.process_time() - cpu, (peak() - before) / 1e3
+assert not victims
+curves = data.curves
+digest = joblib.hash(repr([list(data.y.items()), curves.notes, curves.reading_plan,
+                           [each.values.tobytes() for each in curves.variables.values()]]))
+print(len(data.y), digest[:8], *(f"{cost:.1f}" for cost in costs))
+"""
+
 _MEASURE = """
 import resource, sys, time, fdaselect as fs
 start = time.perf_counter()
@@ -202,6 +261,7 @@ if __name__ == "__main__":
     cases = {
         "folder": folder,
         "logs": logs,
+        "cluster": cluster,
         "layouts": layouts,
         "parquet": parquet,
         "limits": limits,

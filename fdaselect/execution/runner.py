@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Generic, TypeVar, cast
+from functools import partial
+from itertools import chain
+from math import ceil
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import joblib
 
 from ..core.aliases import Arrays
+from ..core.errors import options_are_flags, options_as_flags
 from .checkpoint import Checkpoint
 from .threads import count_threads, in_threads, thread_pool, wait_for
 
@@ -22,7 +28,11 @@ if TYPE_CHECKING:
 Data = TypeVar("Data", covariant=True)
 Other = TypeVar("Other")
 Task = TypeVar("Task")
-Progress = Callable[[str, float], None]
+Progress = Callable[[str, float], object]
+
+# Tasks travel in batches, since a round trip takes as long as reading a small log. With this many
+# for each remote thread, the wait for the last batch, or a lost one, costs 1/32 of the work.
+_BATCHES_PER_THREAD = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +74,7 @@ class Runner(Generic[Data]):
         done = {i: arrays for i, arrays in enumerate(found) if arrays is not None}
         todo = [i for i in range(len(tasks)) if i not in done]
         self.report(0)
-        for i, arrays in zip(todo, self._run(work, [tasks[i] for i in todo]), strict=True):
+        for i, arrays in zip(todo, self.stream(work, [tasks[i] for i in todo]), strict=True):
             done[i] = arrays
             if store:
                 store.save(keys[i], arrays)
@@ -77,7 +87,7 @@ class Runner(Generic[Data]):
 
         With fewer jobs than cores that would take more than was allowed, so it runs when asked for.
         """
-        if not (_runs_in_threads() and count_threads(self.n_jobs) >= count_threads(-1) > 1):
+        if not (runs_in_threads() and count_threads(self.n_jobs) >= count_threads(-1) > 1):
             yield lambda: work(self)
             return
         shares = [self.span[0]]
@@ -91,25 +101,68 @@ class Runner(Generic[Data]):
             future = pool.submit(copy_context().run, work, quiet)
             yield lambda: wait_for(future, relay)
 
-    def _run(self, work: Callable[[Data, Task], Arrays], tasks: list[Task]) -> Iterable[Arrays]:
-        if _runs_in_threads() or not tasks:
-            return in_threads(lambda task: work(self.data, task), tasks, self.n_jobs)
-        (backend, _), data, n_jobs = joblib.parallel.get_active_backend(), self.data, self.n_jobs
-        # With a single thread left in the cluster, joblib runs the tasks here.
-        if (client := getattr(backend, "client", None)) and backend.effective_n_jobs(-1) > 1:
-            # joblib would send the data again for every batch of tasks.
-            if self.data not in self._sent:
-                self._sent[self.data] = _send(client, self.data)
-            data, n_jobs = self._sent[self.data], -1
+    def stream(
+        self, work: Callable[[Data, Task], Other], tasks: Sequence[Task]
+    ) -> Generator[Other, None, None]:
+        """`work(data, task)` for each task, in order. Closing it cancels the tasks that remain."""
+        run = partial(_run_batch, work, options_are_flags())
+        if runs_in_threads() or not tasks:
+            threads = in_threads(lambda task: run([task], self.data), tasks, self.n_jobs)
+            yield from chain.from_iterable(threads)
+            return
+        backend, client = joblib.parallel.get_active_backend()[0], _dask_client()
+        n_threads = backend.effective_n_jobs(self.n_jobs or -1) or 1
+        size = ceil(len(tasks) / (n_threads * _BATCHES_PER_THREAD))
+        batches = [partial(run, tasks[k : k + size]) for k in range(0, len(tasks), size)]
+        if client:
+            yield from self._on_cluster(client, batches, backend.submit_kwargs)
+            return
         return_as = "generator" if backend.supports_return_generator else "list"
-        parallel = joblib.Parallel(n_jobs, return_as=return_as, batch_size=1)
-        results: Iterable[Arrays] = parallel(joblib.delayed(work)(data, task) for task in tasks)
-        return results
+        parallel = joblib.Parallel(self.n_jobs, return_as=return_as, batch_size=1)
+        yield from chain.from_iterable(parallel(joblib.delayed(b)(self.data) for b in batches))
+
+    def _on_cluster(
+        self, client: Client, batches: list[partial[list[Other]]], options: dict[str, Any]
+    ) -> Iterator[Other]:
+        """joblib would send the data for every batch, and run a lone worker's tasks here."""
+        if self.data not in self._sent:
+            self._sent[self.data] = _send(client, self.data)
+        data, options = self._sent[self.data], {**options, "pure": False}
+        waiting = deque(
+            client.submit(batch, data, **{"priority": -k} | options)
+            for k, batch in enumerate(batches)
+        )
+        try:
+            while waiting:
+                yield from waiting.popleft().result()
+        finally:
+            client.cancel(list(waiting))
 
 
-def _runs_in_threads() -> bool:
+def runs_in_threads() -> bool:
+    """False within `joblib.parallel_config` with a backend of processes or a cluster."""
     backend, _ = joblib.parallel.get_active_backend(prefer="threads")
     return getattr(backend, "uses_threads", False)
+
+
+def workers_can_see(path: os.PathLike[str]) -> bool:
+    """Whether an absolute path exists on every worker of the cluster, if one is in use."""
+    if (client := _dask_client()) is None:
+        return True
+    joblib.effective_n_jobs(-1)  # Waits for the first worker.
+    return all(client.run(os.path.exists, os.fspath(path), on_error="ignore").values())
+
+
+def _dask_client() -> Client | None:
+    return getattr(joblib.parallel.get_active_backend()[0], "client", None)
+
+
+def _run_batch(
+    work: Callable[[Data, Task], Other], as_flags: bool, tasks: Sequence[Task], data: Any
+) -> list[Other]:
+    """Another thread or process must be told whether its messages are for the command line."""
+    with options_as_flags() if as_flags else nullcontext():
+        return [work(data, task) for task in tasks]
 
 
 def _send(client: Client, data: object) -> Future:

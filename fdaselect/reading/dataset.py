@@ -6,15 +6,17 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, option
+from ..execution.runner import Progress
 from ..inputs.curves import Curves
+from .base.names import UNNAMED
 from .formats.registry import Source
-from .one_file import Progress
 from .pipeline import read
 from .plan import options_and_plan
 
@@ -44,6 +46,10 @@ class Dataset:
         The option of this name, likewise.
     censored : Series of bool of shape (samples,), or None
         True where the event had not come by `y`, if the option of this name was given.
+    id_name : str or None
+        The column that the ids came from, in the curves or else in the outcomes.
+    cluster_name : str or None
+        What `groups` came from: the name of the cluster, or "log".
     """
 
     curves: Curves
@@ -54,6 +60,8 @@ class Dataset:
     adjust_for: tuple[str, ...] = ()
     positive: bool | int | float | str | None = None
     censored: pd.Series | None = None
+    id_name: str | None = None
+    cluster_name: str | None = None
 
 
 def read_curves(
@@ -72,6 +80,9 @@ def read_curves(
     Short gaps are filled; long gaps and absent channels stay NaN. `Curves.notes` lists all that
     was dropped, filled or changed. Flights come in order of their ids, except that the rows of a
     wide table or an array keep their order.
+
+    Within `joblib.parallel_config(backend="dask")`, the workers read a folder or an archive, and
+    only the windows come back.
 
     Parameters
     ----------
@@ -121,7 +132,7 @@ def read_curves(
 def read_dataset(
     source: Source,
     outcomes: Source | pd.Series | None = None,
-    target: str | None = None,
+    target: str | Literal[False] | None = None,
     *,
     cluster: str | None = None,
     order: str | None = None,
@@ -146,8 +157,9 @@ def read_dataset(
     outcomes : path, DataFrame or Series, optional
         A CSV, Parquet or Excel table with one row per flight. It may be `source` itself. The
         index of a DataFrame or a Series can hold the ids.
-    target : str, optional
-        The column of `outcomes`, or the measure, to predict. By default that of `config`.
+    target : str or False, optional
+        The column of `outcomes`, or the measure, to predict. By default that of `config`. With
+        False there is none, as for `screen`: `y` is NaN, and nothing is withheld.
     cluster : str, optional
         Its column that says which flights belong together, such as the aircraft.
     order : str, optional
@@ -186,9 +198,11 @@ def read_dataset(
     """
     lists = {"scalars": scalars, "exclude": exclude}
     given: dict[str, object] = {name: names for name, names in lists.items() if len(names)}
-    given |= {"target": target, "cluster": cluster, "order": order, "censored": censored}
+    given |= {"target": target or None, "cluster": cluster, "order": order, "censored": censored}
     settings, planned = options_and_plan(config, plan, **given, **options)
-    if not (settings.target or planned):
+    if target is False and not planned:
+        settings = settings.without_target()
+    elif not (settings.target or planned):
         raise InputError(f"Name the column or the measure to predict with {option('target')}.")
     reading = read(source, outcomes, settings, planned, progress, for_analysis=not planned)
     curves, roles = reading.curves, reading.roles
@@ -203,8 +217,19 @@ def read_dataset(
     record |= settings.as_json() | {"target": y.name}
     adjust_for = tuple(roles.adjust_for)
     flags = None if roles.censored is None else roles.censored.set_axis(y.index).rename("censored")
+    table = reading.facts.outcomes
+    id_name = reading.recordings.id_name or (table.id_name if table else None)
     return Dataset(
-        curves, y, roles.groups, record, roles.order, adjust_for, settings.positive, flags
+        curves,
+        y,
+        roles.groups,
+        record,
+        roles.order,
+        adjust_for,
+        settings.positive,
+        flags,
+        id_name=None if (id_name or "").startswith(UNNAMED) else id_name,
+        cluster_name=None if roles.groups is None else roles.cluster or "log",
     )
 
 

@@ -12,13 +12,14 @@ import pandas as pd
 from ..core.errors import InputError, option
 from ..core.notes import Note
 from ..core.units import HOUR, is_time_unit, seconds_in
+from ..execution.runner import Progress
 from .alignment.samples import MARK
 from .base.options import gather
 from .base.recordings import Exceedance
 from .expressions.formulas import Formulas
 from .fleet import read_fleet
 from .formats.registry import Source
-from .one_file import Progress, Request
+from .one_file import Request
 from .outcomes.facts import Facts
 
 _WHICH = re.compile(r"^\s*(first|last|every)[: ]", re.IGNORECASE)
@@ -86,13 +87,13 @@ def find_events(
     if not (condition or _WHICH.match(text) or re.search("[<>=]", text)):
         raise InputError(f"Give a condition such as 'NormAc > 2', here or in {option('align')}.")
     update = {"align": f"every {_WHICH.sub('', text)}", "event": None, "until": None}
-    settings = settings.model_copy(update=update | {"target": None, "censored": None})
+    settings = settings.without_target().model_copy(update=update)
     formulas = Formulas(settings)
     barred = dict.fromkeys(
         [*settings.scalars, *filter(None, [settings.cluster, settings.order])], ""
     )
     recordings = read_fleet(
-        source, Request(settings, formulas, barred, progress=progress, lists_events=True)
+        source, Request(settings, formulas, barred, lists_events=True), progress
     )
     facts, found = Facts(recordings, None, formulas, settings), set(recordings.ids)
     if formulas.where and recordings.ids:

@@ -1,31 +1,37 @@
-"""Read a file, a folder or a frame, and decide which rows of which files are one flight."""
+"""Read a file, a folder or a frame, and decide which rows of which files are one flight.
+
+The files of a folder are tasks of the runner. Each is read and cut where its task runs, so on a
+cluster only the windows come back.
+"""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import replace
-from functools import partial
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from threading import Lock
+from typing import NamedTuple
 
 import pandas as pd
+from joblib import parallel_config
 
 from ..core.errors import InputError, listed
 from ..core.spelling import bare, clean, folded
 from ..core.units import seconds_in
+from ..execution.runner import Progress, Runner, runs_in_threads, workers_can_see
 from .base import limits
+from .base.defaults import PREVIEW, SEAM_SECONDS, THREADS
 from .base.log import Log
 from .base.names import FILES_LEFT_OUT
 from .base.recordings import Recordings
-from .base.threads import in_threads
 from .cutting import cut
-from .formats.containers import File, Unreadable
+from .formats.containers import File, OpenArchives, Unreadable, is_archive
 from .formats.listing import Listing, file_ids, list_files, subfolders_of
-from .formats.registry import READERS, Source, explaining_damage, naming
+from .formats.registry import READERS, Source, existing_file, explaining_damage, naming
 from .formats.text import read_text, text_of
 from .gridding.fleet_types import types_of_fleet
 from .layouts.identity import IdsInColumn, Origin, Role
@@ -35,43 +41,62 @@ from .one_file import Request, check_names, open_file, recordings_in
 from .tables.cell_table import NoRows
 from .tables.header import NoHeader
 
-_FORESIGHT = 20  # files, after which the size of all can be foreseen
 _FEW_OTHERS = 5  # files, such as notes and lists, that may lie beside even a single flight
-_NEXT_PIECE = 60.0  # seconds from the end of one file to the start of another of the same flight
+_IN_PYTHON = Lock()  # Two threads in Python's part would only hand its lock to and fro.
 
 
 class _IdsOfEachFile(Exception):
     """The files of a folder are tables that each number their own flights."""
 
 
-def read_fleet(source: Source, request: Request) -> Recordings:
+class _Failure(NamedTuple):
+    """Why a file was not read and, of a text file, the first lines that may hold its names."""
+
+    error: InputError | IdsInColumn
+    head: list[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    """What the tasks of one pass over a folder share.
+
+    Attributes:
+        joins: Whether flights are joined from several files, which then cannot be cut one by one.
+    """
+
+    request: Request
+    archives: OpenArchives
+    joins: bool = False
+
+
+def read_fleet(source: Source, request: Request, progress: Progress | None) -> Recordings:
     """The flights, aligned and cut to the window."""
     if isinstance(source, pd.DataFrame):
         recordings = _read_single(source, Origin("0", "file", request.outcome_ids), request)
+    elif workers_can_see((path := Path(source)).absolute()):
+        recordings = _read_path(path, request, progress)
     else:
-        recordings = _read_path(Path(source), request)
+        with parallel_config(backend="threading"):
+            recordings = _read_path(path, request, progress)
+        if path.is_dir() or is_archive(existing_file(path)):
+            message = "Some workers do not have the logs at the same path, so the client read them"
+            recordings.log.add("caution", message)
     check_names(recordings, request)
     return recordings
 
 
-def _read_path(source: Path, request: Request) -> Recordings:
-    listing = list_files(source, request.outcomes_path, request.options.files)
-    folders = subfolders_of(source, listing.files, len(request.options.subfolders))
-    if not (listing.is_folder or (request.plan and request.plan.file_per_flight)):
-        origin = Origin(clean(listing.files[0].name.stem), "file", request.outcome_ids, folders[0])
-        recordings = _read_single(listing.files[0], origin, request)
-        _note_others(recordings.log, listing.others)
-        return recordings
-    try:
-        return _read_folder(listing, folders, request, joined=False)
-    except IdsInColumn:
-        pass
-    try:
-        return _read_folder(listing, folders, request, joined=True)
-    except _IdsOfEachFile:
-        recordings = _read_folder(listing, folders, request, joined=False, prefixed=True)
-    message = "Files use the same ids for different flights, so each id begins with its file's name"
-    recordings.log.add("changed", message)
+def _read_path(source: Path, request: Request, progress: Progress | None) -> Recordings:
+    with closing(OpenArchives()) as archives:
+        runner = Runner(archives, THREADS if runs_in_threads() else None, step="reading")
+        listing = list_files(source, request.outcomes_path, request.options.files, runner)
+        folders = subfolders_of(source, listing.files, len(request.options.subfolders))
+        if listing.is_folder or (request.plan and request.plan.file_per_flight):
+            runner = replace(runner, progress=progress)
+            return _Folder(listing, folders).read(runner.on(_Job(request, archives)))
+        file = replace(listing.files[0], archives=archives)
+        origin = Origin(clean(file.name.stem), "file", request.outcome_ids, folders[0])
+        recordings = _read_single(file, origin, request)
+    _note_others(recordings.log, listing.others)
     return recordings
 
 
@@ -80,104 +105,175 @@ def _read_single(source: File | pd.DataFrame, origin: Origin, request: Request) 
         return cut(recordings_in(open_file(source, request), origin, request), request)
 
 
-def _read_folder(
-    listing: Listing,
-    folders: list[tuple[str, ...]],
-    request: Request,
-    joined: bool,
-    prefixed: bool = False,
-) -> Recordings:
-    """Each file is cut as soon as it is read, unless flights are `joined` from several files."""
-    files, names = listing.files, file_ids(listing.files)
-    in_python = Lock()  # Two threads in Python's part would only hand its lock to and fro.
+@dataclass(frozen=True)
+class _Folder:
+    """The files of a folder, their subfolders, and what each is taken to be.
 
-    def read(k: int, request: Request) -> Recordings:
-        role: Role = "piece" if joined or prefixed else "folder"
-        origin = Origin(names[k], role, request.outcome_ids, folders[k], prefixed)
-        with naming(files[k]):
-            opened = open_file(files[k], request)
-            with in_python:
-                part = recordings_in(opened, origin, request)
-                return part if joined else cut(part, request)
+    Attributes:
+        is_prefixed: Whether a file's name goes before the ids in its id column.
+    """
 
-    def attempt(k: int) -> Recordings | InputError:
+    listing: Listing
+    subfolders: list[tuple[str, ...]]
+    role: Role = "folder"
+    is_prefixed: bool = False
+
+    def read(self, runner: Runner[_Job]) -> Recordings:
+        """Try in turn: a flight to a file; tables of whole flights; flights in several files."""
+        pieces = replace(self, role="piece")
+        for folder in [self] if runner.data.request.options.id else [self, pieces]:
+            with suppress(IdsInColumn):
+                return folder.read_files(runner)
+        joiner = runner.on(replace(runner.data, joins=True))
+        with suppress(_IdsOfEachFile):
+            if runs_in_threads():
+                return pieces.read_files(joiner)
+            (whole,) = joiner.stream(_join_on_worker, [pieces])
+            if isinstance(whole, Exception):
+                raise whole
+            return whole
+        recordings = replace(pieces, is_prefixed=True).read_files(runner)
+        message = (
+            "Files use the same ids for different flights, so each id begins with its file's name"
+        )
+        recordings.log.add("changed", message)
+        return recordings
+
+    def read_files(self, runner: Runner[_Job]) -> Recordings:
+        """Raises `IdsInColumn` or `_IdsOfEachFile` if the files turn out to be otherwise."""
+        request, joins, names = runner.data.request, runner.data.joins, file_ids(self.listing.files)
+        parts, failures = self._first_pass(runner, names)
+        unrelated = _unrelated(parts)
+        parts = {k: part for k, part in sorted(parts.items()) if k not in unrelated}
+        if self.role == "folder" and _continue_each_other(list(parts.values())):
+            raise IdsInColumn
+        by_name = Counter(names[k] for k, part in parts.items() if not part.id_name)
+        if repeated := [name for name, count in by_name.items() if count > 1]:
+            raise InputError(
+                f"The folder has several files for {listed(repeated)}. Keep one of each."
+            )
+        if not request.plan:
+            self._reread_in_fleet_types(parts, runner, names)
+
+        kept, log = list(parts.values()), Log()
+        skipped = [names[k] for k in sorted([*failures, *unrelated])]
+        _note_others(log, [*skipped, *self.listing.others])
+        for part in kept:
+            is_one_log = len({part.sample(each).log for each in part.ids}) == 1
+            log.extend(part.log, part.ids if is_one_log else ())
+        are_tables = all(len(part.ids) > 1 for part in kept)
         try:
-            return read(k, request)
-        except (limits.TooLarge, Unreadable):
+            whole = merge(kept, log, is_aligned=not joins)
+        except SeveralFlights:
+            if joins and are_tables:
+                raise _IdsOfEachFile from None
             raise
-        except InputError as fault:
-            return fault
+        return cut(whole, request) if joins else whole
 
-    parts: dict[int, Recordings] = {}
-    faults: dict[int, InputError] = {}
-    taken: set[str] = set()
-    n_values = 0
-    with closing(in_threads(attempt, range(len(files)))) as results:
-        for k, part in enumerate(results):
-            if isinstance(part, InputError):
-                if parts and _is_a_flight(files[k], part, files, parts, request):
-                    raise part
-                faults[k] = part
-                continue
-            parts[k] = part
-            if part.id_name and not joined:
-                own = [*(part.sample(each).log for each in part.ids), *part.left_out]
-                if not taken.isdisjoint(own):
-                    raise IdsInColumn
-                taken.update(own)
-            n_values += sum(len(block.times) * len(block.columns) for block in part.blocks)
-            limits.check_values(n_values * len(files) / (k + 1) if k >= _FORESIGHT else n_values)
-            if request.progress:
-                request.progress("reading", (k + 1) / len(files))
-    n_refused = sum(not isinstance(fault, NoRows) for fault in faults.values())
-    if not parts or n_refused > max(len(parts), _FEW_OTHERS):  # The odd ones are those read.
-        raise min(faults.values(), key=lambda fault: isinstance(fault, NoRows))
-    for k, fault in faults.items():
-        if _is_a_flight(files[k], fault, files, parts, request):
-            raise fault
-    strangers = _strangers(parts)
-    parts = {k: part for k, part in parts.items() if k not in strangers}
-    if not (joined or prefixed) and _continue_each_other(list(parts.values())):
-        raise IdsInColumn
-    by_name = Counter(names[k] for k, p in parts.items() if not p.id_name)
-    if repeated := [name for name, count in by_name.items() if count > 1]:
-        raise InputError(f"The folder has several files for {listed(repeated)}. Keep one of each.")
+    def _stream(
+        self, runner: Runner[_Job], names: list[str], positions: Sequence[int]
+    ) -> Generator[tuple[int, Recordings | _Failure], None, None]:
+        """Read the files at these positions, one archive after the other."""
+        files = self.listing.files
+        order = sorted(positions, key=lambda k: files[k].archive_places)
+        tasks = [
+            (files[k], names[k], self.role, self.subfolders[k], self.is_prefixed) for k in order
+        ]
+        with closing(runner.stream(_read_file, tasks)) as results:
+            yield from zip(order, results, strict=True)
 
-    if not request.plan:
-        _read_alike(parts, read, request)
-    kept, log = list(parts.values()), Log()
-    _note_others(log, [*(names[k] for k in sorted([*faults, *strangers])), *listing.others])
-    for part in kept:
-        is_one_log = len({part.sample(each).log for each in part.ids}) == 1
-        log.extend(part.log, part.ids if is_one_log else ())
-    are_tables = all(len(part.ids) > 1 for part in kept)
-    try:
-        whole = merge(kept, log, is_aligned=not joined)
-    except SeveralFlights:
-        if joined and are_tables:
-            raise _IdsOfEachFile from None
-        raise
-    return cut(whole, request) if joined else whole
-
-
-def _read_alike(
-    parts: dict[int, Recordings], read: Callable[..., Recordings], request: Request
-) -> None:
-    """Read again, in place, the files whose own units or kinds are not those of the fleet."""
-    formulas = request.formulas
-    seen = {
-        name: None for header in {tuple(p.units_read) for p in parts.values()} for name in header
-    }
-    words = {name.word for tree in formulas.of_curves(seen) for name in tree.names()}
-    # Kinds are judged in the settled units, and each derived parameter by those before it.
-    for _ in range(2 + len(formulas.derived)):
-        fleet = types_of_fleet(list(parts.values()), request.options, words)
-        if not (stale := [k for k, part in parts.items() if fleet.differs_from(part)]):
-            return
-        again = partial(read, request=replace(request, fleet=fleet))
-        with closing(in_threads(again, stale)) as results:
-            for k, part in zip(stale, results, strict=True):
+    def _first_pass(
+        self, runner: Runner[_Job], names: list[str]
+    ) -> tuple[dict[int, Recordings], dict[int, _Failure]]:
+        """By position, the files that were read, and those that can be left out."""
+        files = self.listing.files
+        parts: dict[int, Recordings] = {}
+        failures: dict[int, _Failure] = {}
+        ids: set[str] = set()
+        n_values = 0
+        with closing(self._stream(runner, names, range(len(files)))) as results:
+            for n_read, (k, part) in enumerate(results, 1):
+                if isinstance(part, _Failure):
+                    is_fatal = isinstance(part.error, IdsInColumn | limits.TooLarge | Unreadable)
+                    if is_fatal or (parts and _is_a_flight(files[k], part, files, parts)):
+                        raise part.error
+                    failures[k] = part
+                    continue
                 parts[k] = part
+                if part.id_name and not runner.data.joins:
+                    own = [*(part.sample(each).log for each in part.ids), *part.left_out]
+                    if not ids.isdisjoint(own):
+                        raise IdsInColumn
+                    ids.update(own)
+                n_values += sum(len(block.times) * len(block.columns) for block in part.blocks)
+                # Once enough files show their usual size, refuse before the memory is taken.
+                is_foreseen = n_read > PREVIEW
+                limits.check_values(n_values * len(files) / n_read if is_foreseen else n_values)
+                runner.report(n_read / len(files))
+        errors = [failure.error for _, failure in sorted(failures.items())]
+        n_refused = sum(not isinstance(error, NoRows) for error in errors)
+        if not parts or n_refused > max(len(parts), _FEW_OTHERS):  # The odd ones are those read.
+            raise min(errors, key=lambda error: isinstance(error, NoRows))
+        for k, failure in failures.items():
+            if _is_a_flight(files[k], failure, files, parts):
+                raise failure.error
+        return parts, failures
+
+    def _reread_in_fleet_types(
+        self, parts: dict[int, Recordings], runner: Runner[_Job], names: list[str]
+    ) -> None:
+        """Read again, in place, the files whose own units or kinds are not those of the fleet."""
+        request = runner.data.request
+        headers = {tuple(part.units_read) for part in parts.values()}
+        seen = {name: None for header in headers for name in header}
+        words = {name.word for tree in request.formulas.of_curves(seen) for name in tree.names()}
+        # Kinds are judged in the settled units, and each derived parameter by those before it.
+        for _ in range(2 + len(request.formulas.derived)):
+            fleet = types_of_fleet(list(parts.values()), request.options, words)
+            if not (stale := [k for k, part in parts.items() if fleet.differs_from(part)]):
+                return
+            again = runner.on(replace(runner.data, request=replace(request, fleet=fleet)))
+            with closing(self._stream(again, names, stale)) as results:
+                for k, part in results:
+                    if isinstance(part, _Failure):
+                        raise part.error
+                    parts[k] = part
+
+
+def _read_file(
+    job: _Job, task: tuple[File, str, Role, tuple[str, ...], bool]
+) -> Recordings | _Failure:
+    """Errors are returned, so that the first in order is shown wherever the tasks run."""
+    file, name, role, subfolders, is_prefixed = task
+    file, request = replace(file, archives=job.archives), job.request
+    origin = Origin(name, role, request.outcome_ids, subfolders, is_prefixed)
+    try:
+        with naming(file):
+            opened = open_file(file, request)
+            with _IN_PYTHON:
+                part = recordings_in(opened, origin, request)
+                return part if job.joins else cut(part, request)
+    except (IdsInColumn, limits.TooLarge, Unreadable, NoRows) as error:
+        return _Failure(error)
+    except InputError as error:
+        if READERS.get(file.suffix) is not read_text or request.options.names:
+            return _Failure(error.with_traceback(None))
+        try:
+            with explaining_damage(file):
+                lines = text_of(file, request.options.encoding).split("\n", limits.TITLE_LINES)
+        except InputError:
+            return _Failure(Unreadable(*error.args) if file.compression else error)
+        head = [line for line in lines[:-1] if any(map(str.isalpha, line))]
+        return _Failure(error.with_traceback(None), head)
+
+
+def _join_on_worker(job: _Job, folder: _Folder) -> Recordings | InputError | _IdsOfEachFile:
+    """Pieces of flights cannot be cut apart, so one worker reads and joins them all."""
+    with parallel_config(backend="threading"):
+        try:
+            return folder.read_files(Runner(job, THREADS))
+        except (InputError, _IdsOfEachFile) as error:
+            return error
 
 
 def _note_others(log: Log, names: list[str]) -> None:
@@ -185,33 +281,25 @@ def _note_others(log: Log, names: list[str]) -> None:
 
 
 def _is_a_flight(
-    file: File,
-    fault: InputError,
-    files: Sequence[File],
-    parts: dict[int, Recordings],
-    request: Request,
+    file: File, failure: _Failure, files: Sequence[File], parts: dict[int, Recordings]
 ) -> bool:
     """Whether a file that could not be read is like those that could, and so must be mended."""
-    if isinstance(fault, NoRows):
+    if isinstance(failure.error, NoRows):
         return False
     is_same_type = any(file.suffix == files[k].suffix for k in parts)
-    if READERS[file.suffix] is not read_text or request.options.names:
+    if failure.head is None:
         return is_same_type
-    try:
-        with explaining_damage(file):
-            lines = text_of(file, request.options.encoding).split("\n", limits.TITLE_LINES)[:-1]
-    except InputError:
-        return is_same_type or file.is_packed
     fullest = max(parts.values(), key=lambda part: len(part.seen))
-    wanted = [re.compile(rf"(?<!\w){re.escape(bare(n))}(?!\w)") for n in fullest.seen]
-    for line in (folded(line).replace("_", " ") for line in lines):
+    wanted = [re.compile(rf"(?<!\w){re.escape(bare(name))}(?!\w)") for name in fullest.seen]
+    for line in (folded(line).replace("_", " ") for line in failure.head):
         if 2 * sum(bool(name.search(line)) for name in wanted) > len(wanted):
             return True
     # Some files cannot show the names: one that lost its header, or one with a row per value.
-    return is_same_type and (isinstance(fault, NoHeader) or fullest.layout == "one row per value")
+    is_nameless = isinstance(failure.error, NoHeader) or fullest.layout == "one row per value"
+    return is_same_type and is_nameless
 
 
-def _strangers(parts: dict[int, Recordings]) -> set[int]:
+def _unrelated(parts: dict[int, Recordings]) -> set[int]:
     """Files that share no parameter with any other, in a folder where most do."""
     counts = Counter(bare(name) for part in parts.values() for name in part.seen)
     alone = {
@@ -228,6 +316,6 @@ def _continue_each_other(parts: Sequence[Recordings]) -> bool:
     for part in parts:
         if part.label:
             spans[part.label].append(part.recorded)
-    second = 1 / seconds_in(parts[0].time_unit)
+    longest = SEAM_SECONDS / seconds_in(parts[0].time_unit)
     gaps = [b[0] - a[1] for each in spans.values() for a, b in pairwise(sorted(each))]
-    return bool(gaps) and all(0 <= gap <= _NEXT_PIECE * second for gap in gaps)
+    return bool(gaps) and all(0 <= gap <= longest for gap in gaps)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.notes import Note
+from ..execution.runner import Progress
 from ..inputs.curves import Curves
 from ..inputs.usable import unusable_reason
 from .alignment.align import NoCommonStretch
@@ -19,7 +20,6 @@ from .base.names import find
 from .formats.registry import Source
 from .gridding.assemble import Parameter
 from .odd_samples import odd_samples
-from .one_file import Progress
 from .pipeline import read
 from .plan import options_and_plan
 

@@ -14,7 +14,6 @@ from ..core.units import unit_key
 from .base.log import Log
 from .base.names import natural
 from .base.recordings import Block, Evaluation, Recordings, Values
-from .base.threads import noting_in_threads
 from .base.traits import Traits
 from .gridding.fleet_types import usual_spellings
 from .layouts.sequence import sort_rows
@@ -68,7 +67,7 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
     blocks = [block for part in parts for block in part.blocks]
     for each_key, names in clocks.items():
         own = [b for b in blocks if b.key in each_key and not b.columns.keys().isdisjoint(names)]
-        columns = noting_in_threads(partial(_join, own), names, log)
+        columns = log.map_in_threads(partial(_join, own), names)
         joined = Block(
             np.concatenate([block.flights for block in own]),
             np.concatenate([block.times for block in own]),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,8 +31,6 @@ from .synonyms import join_aliases
 from .tables.cell_table import CellTable
 from .tables.header import Wanted
 
-Progress = Callable[[str, float], object]
-
 
 @dataclass(frozen=True)
 class Request:
@@ -49,7 +46,6 @@ class Request:
     formulas: Formulas
     barred: dict[str, str]
     plan: ReadingPlan | None = None
-    progress: Progress | None = None
     outcomes_path: Path | None = None
     outcome_ids: OutcomeIds = field(default_factory=OutcomeIds)
     events: Events | None = None

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..core.errors import InputError, option
 from ..core.units import name_key, without_unit
+from ..execution.runner import Progress
 from ..inputs.curves import Curve, Curves
 from .alignment.align import common_window, crop, name_zero
 from .base.names import find, natural, require
@@ -21,7 +22,7 @@ from .fleet import read_fleet
 from .formats.registry import Source
 from .gridding.assemble import Parameter, assemble
 from .layouts.identity import OutcomeIds
-from .one_file import Progress, Request, keep_wanted
+from .one_file import Request, keep_wanted
 from .outcomes.facts import Facts
 from .outcomes.table import Outcomes
 from .plan import ReadingPlan
@@ -54,9 +55,9 @@ def read(
         window = (0.0, 1.0) if options.until else (-(formulas.period or 0), 0.0)
         options = options.model_copy(update={"window": window})
     outcomes = _open_outcomes(source, outcomes_source, formulas, options, plan)
-    request = _request(outcomes_source, outcomes, formulas, options, plan, progress)
+    request = _request(outcomes_source, outcomes, formulas, options, plan)
     request = replace(request, fleet=plan.fleet) if plan else request
-    recordings = read_fleet(source, request)
+    recordings = read_fleet(source, request, progress)
     if outcomes:
         _match(recordings, outcomes, _same_table(source, outcomes_source))
     facts = Facts(recordings, outcomes, formulas, options)
@@ -146,7 +147,6 @@ def _request(
     formulas: Formulas,
     options: Options,
     plan: ReadingPlan | None,
-    progress: Progress | None,
 ) -> Request:
     scalars = [*options.scalars, *options.adjust_for]
     roles: dict[str | None, str] = {
@@ -165,11 +165,11 @@ def _request(
     }
     barred = {name: why for name, why in roles.items() if name}
     if outcomes is None:
-        return Request(options, formulas, barred, plan, progress)
+        return Request(options, formulas, barred, plan)
     events = outcomes.events if outcomes.event else None
     path = Path(source) if isinstance(source, str | os.PathLike) else None
-    ids = OutcomeIds(outcomes.id_name, outcomes.has_any)
-    return Request(options, formulas, barred, plan, progress, path, ids, events)
+    ids = OutcomeIds(outcomes.id_name, outcomes.index)
+    return Request(options, formulas, barred, plan, path, ids, events)
 
 
 def _same_table(first: Source, second: Source | pd.Series | None) -> bool:

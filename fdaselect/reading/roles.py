@@ -29,6 +29,7 @@ class Roles:
     censored: pd.Series | None = None
     scalars: dict[str, pd.Series] = field(default_factory=dict)
     adjust_for: list[str] = field(default_factory=list)
+    cluster: str | None = None
     groups: NDArray[np.object_] | None = None
     order: NDArray[np.float64 | np.datetime64] | None = None
 
@@ -95,7 +96,7 @@ def assign_roles(
         cluster, order = (n if n and facts.is_known_for_all(n) else None for n in (cluster, order))
     elif for_analysis and roles.y is not None and not (order or is_unordered):
         roles.order = _order_by_dates(facts, roles.y)
-    roles.groups = facts.groups(cluster)
+    roles.cluster, roles.groups = cluster, facts.groups(cluster)
     roles.order = facts.sequence(order) if order else roles.order
     return roles
 

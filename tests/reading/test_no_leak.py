@@ -118,3 +118,13 @@ def test_a_finding_in_the_aligning_parameter_gets_a_caution():
         data = fs.read_dataset(logs, outcomes, target, **options)
         result = fs.analyze(data.curves, data.y, steps=["variables"], effort=0.2, n_jobs=1)
         assert any("may be geometry" in note.message for note in result.notes) == is_warned
+
+
+def test_without_a_target_nothing_is_withheld_and_clusters_are_kept():
+    outcomes = pd.DataFrame({"flight": range(40), "tail": list("ab") * 20})
+    data = fs.read_dataset(fleet(), outcomes, False, cluster="TAIL", **OPTIONS)
+    assert data.y.isna().all()
+    assert data.curves.variables["speed"].times[-1] == 0
+    assert (data.id_name, data.cluster_name, set(data.groups)) == ("flight", "tail", {"a", "b"})
+    with pytest.raises(fs.InputError, match="Unknown cluster"):
+        fs.read_dataset(fleet(), outcomes, False, cluster="pilot")

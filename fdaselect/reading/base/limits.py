@@ -20,6 +20,7 @@ SAMPLES = 10_000_000  # of one file
 VALUES = 2_000_000_000
 EXPANSION = 100  # Tables of numbers compress 3 to 20 times.
 FREE_EXPANSION_BYTES = 64_000_000  # Up to this size any expansion is harmless.
+BLOCK_BYTES = 1 << 22  # read between two checks: a sixteenth of the smallest limit on bytes
 
 
 class TooLarge(InputError):

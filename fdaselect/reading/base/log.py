@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
+from joblib import parallel_config
 
 from ...core.notes import Note, NoteKind, gravest_first
+from ...execution.runner import Runner
+from .defaults import THREADS
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 _NAMES_SHOWN = 40  # about five lines of a terminal; `Note.variables` has them all
 
@@ -59,6 +66,18 @@ class Log:
             extent.count += more.count
             extent.ids |= more.ids or dict.fromkeys(flights)
             extent.variables |= more.variables
+
+    def map_in_threads(
+        self, work: Callable[[Item, Log], Value], items: Sequence[Item]
+    ) -> list[Value]:
+        """`work(item, log)` for each item, here and in threads. Notes keep the items' order."""
+        logs = [Log() for _ in items]
+        with parallel_config(backend="threading"):
+            runner = Runner(items, THREADS)
+            values = list(runner.stream(lambda _, k: work(items[k], logs[k]), range(len(items))))
+        for log in logs:
+            self.extend(log)
+        return values
 
     def notes(self) -> list[Note]:
         return gravest_first(_note(*fact, extent) for fact, extent in self._facts.items())

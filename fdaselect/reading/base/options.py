@@ -13,6 +13,7 @@ import pydantic
 
 from ...core.errors import InputError, listed, option, unknown
 from .decoding import decoded
+from .names import find
 
 
 @dataclass(frozen=True)
@@ -203,6 +204,16 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
         """The options that differ from their defaults."""
         settings: dict[str, object] = json.loads(self.model_dump_json(exclude_defaults=True))
         return settings
+
+    def without_target(self) -> "Options":
+        """These options without the target, and without what they say about its column."""
+        update: dict[str, object] = dict.fromkeys(["target", "censored", "positive"])
+        columns = [n for n in (self.target, self.censored) if n and not find(n, self.measure)]
+        for key in ("discrete", "continuous"):
+            update[key] = tuple(name for name in getattr(self, key) if not find(name, columns))
+        for key in ("codes", "missing", "units"):
+            update[key] = {n: v for n, v in getattr(self, key).items() if not find(n, columns)}
+        return self.model_copy(update=update | {"adjust_for": ()})
 
     @property
     def stretches(self) -> bool:

@@ -1,4 +1,7 @@
-"""The files in a folder, an archive or a compressed file."""
+"""The files in a folder, an archive or a compressed file.
+
+A `File` only says where its content is, so it can be sent to the worker that will read it.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +14,13 @@ import posixpath
 import stat
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from threading import RLock, Thread, current_thread
+from typing import IO, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 
@@ -24,7 +29,7 @@ from ..base import limits
 
 Stream = IO[bytes]
 
-Member = tuple[str, int, Callable[[], Stream]]
+Entry = zipfile.ZipInfo | tarfile.TarInfo
 
 _UNPACKERS: dict[str, Callable[[Stream], Any]] = {
     ".gz": gzip.open,
@@ -33,45 +38,135 @@ _UNPACKERS: dict[str, Callable[[Stream], Any]] = {
     ".zst": partial(pa.CompressedInputStream, compression="zstd"),
 }
 _PACKED_TARS = {".tgz": ".gz", ".tbz": ".bz2", ".tbz2": ".bz2", ".txz": ".xz", ".tzst": ".zst"}
-_BLOCK = 1 << 23  # bytes unpacked between two looks at the limits
 
 
 class Unreadable(InputError):
     """A file that is damaged, or lacks its library. It may be a log, so it is never passed over."""
 
 
-@dataclass(frozen=True)
+class Member(NamedTuple):
+    """A place within an archive."""
+
+    archive: File
+    entry: Entry
+
+
+@dataclass(frozen=True, eq=False)
 class File:
-    """A file's content, wherever it is kept.
+    """A file on disk or in an archive.
 
     Attributes:
         name: Its path within the source, without the suffix of any compression.
         place: Where it is, for messages.
         size: Its bytes as they are stored.
-        open: Gives the unpacked bytes.
-        is_packed: Whether it is compressed.
+        location: An absolute path or a place in an archive; None for a dead link.
+        compression: A suffix such as ".gz", or "".
+        archives: Where its archive may be open already.
     """
 
     name: PurePosixPath
     place: str
     size: int
-    open: Callable[[], Stream]
-    is_packed: bool = False
+    location: Path | Member | None
+    compression: str = ""
+    archives: OpenArchives | None = None
 
     @property
     def suffix(self) -> str:
         return self.name.suffix.lower()
+
+    @property
+    def archive_places(self) -> tuple[str, ...]:
+        """The places of the archives around it, from the outermost."""
+        if not isinstance(self.location, Member):
+            return ()
+        return *self.location.archive.archive_places, self.location.archive.place
+
+    def open(self) -> Stream:
+        """The decompressed content."""
+        if self.location is None:
+            raise Unreadable(
+                "It is a link to a file that is not there. Put the file itself in its place."
+            )
+        if isinstance(self.location, Member):
+            stored: Stream = io.BytesIO((self.archives or OpenArchives()).read(self.location))
+        else:
+            stored = self.location.open("rb")
+        if not self.compression:
+            return stored
+        content = io.BytesIO()
+        with stored, _UNPACKERS[self.compression](stored) as stream:
+            while content.write(stream.read(limits.BLOCK_BYTES)):
+                limits.check_unpacked(content.tell(), stored.tell())
+        content.seek(0)
+        return content
 
     def read(self) -> bytes:
         with self.open() as stream:
             return stream.read()
 
 
+class OpenArchives:
+    """Keeps the archive that each thread read last, and those around it, open for the next member.
+
+    Opening a zip file reads its whole index, and a compressed tar file has to be unpacked. A copy
+    that is sent to another process starts empty.
+    """
+
+    def __init__(self) -> None:
+        self._lock = RLock()
+        self._open: dict[tuple[str, ...], tuple[Stream, zipfile.ZipFile | tarfile.TarFile]] = {}
+        self._last: WeakKeyDictionary[Thread, tuple[str, ...]] = WeakKeyDictionary()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return OpenArchives, ()
+
+    def close(self, but: Collection[tuple[str, ...]] = ()) -> None:
+        """Close all archives `but` some, and those around them."""
+        with self._lock:
+            kept = {places[: depth + 1] for places in but for depth in range(len(places))}
+            for places in self._open.keys() - kept:
+                self._open.pop(places)[0].close()
+
+    __del__ = close
+
+    def entries(self, archive: File) -> list[tuple[str, int, Entry | None]]:
+        """Each member's name, stored size and entry, which is None for a dead link."""
+        with self._lock:
+            stream, opened = self._opened(archive)
+            if isinstance(opened, zipfile.ZipFile):
+                return list(_zip_entries(opened))
+            return list(_tar_entries(opened, stream))
+
+    def read(self, member: Member) -> bytes:
+        with self._lock:
+            opened: Any = self._opened(member.archive)[1]
+            if isinstance(entry := member.entry, zipfile.ZipInfo):
+                return _unzip(opened, entry)
+            limits.check_unpacked(entry.size, member.archive.size)
+            return bytes(opened.extractfile(entry).read())
+
+    def _opened(self, archive: File) -> tuple[Stream, zipfile.ZipFile | tarfile.TarFile]:
+        places = *archive.archive_places, archive.place
+        if places not in self._open:
+            self._last[current_thread()] = places
+            self.close(but=list(self._last.values()))
+            stream = replace(archive, archives=self).open()
+            try:
+                if archive.suffix == ".zip":
+                    self._open[places] = stream, zipfile.ZipFile(stream)
+                else:
+                    self._open[places] = stream, tarfile.TarFile(fileobj=stream)
+            finally:
+                if places not in self._open:
+                    stream.close()
+        self._last[current_thread()] = places
+        return self._open[places]
+
+
 def file_at(path: Path, name: PurePosixPath | None = None) -> File:
-    name = name or PurePosixPath(path.name)
-    if not path.exists():
-        return _dead_link(name, str(path))
-    return _unpacking(File(name, str(path), path.stat().st_size, lambda: path.open("rb")))
+    size, location = (path.stat().st_size, path.absolute()) if path.exists() else (1, None)
+    return _file(name or PurePosixPath(path.name), str(path), size, location)
 
 
 def paths_in(folder: Path) -> Iterator[Path]:
@@ -96,28 +191,27 @@ def is_archive(file: File) -> bool:
     return file.suffix in (".zip", ".tar")
 
 
-def members_of(archive: File) -> list[File]:
+def members_of(archive: File, archives: OpenArchives) -> list[File]:
     """The files of an archive, as if it were a folder. Nothing is written to disk."""
-    limits.check(archive.size, limits.TEXT_BYTES, "bytes", "Unpack it first.")
-    members = _zip_members(archive) if archive.suffix == ".zip" else _tar_members(archive)
     folder, files = archive.name.with_suffix(""), []
-    for name, size, opener in members:
+    for name, size, entry in archives.entries(archive):
         if any(map(_is_hidden, set(PurePosixPath(name).parts) - {".."})):
             continue
         # pandas gives the only member of `a.csv.tar.gz` that same name.
-        inner = (
-            folder.name if folder.suffix and name == Path(archive.place).name else name.lstrip("/")
-        )
-        files.append(_unpacking(File(folder / inner, f"{archive.place}/{name}", size, opener)))
+        is_namesake = folder.suffix and name == Path(archive.place).name
+        path = folder / (folder.name if is_namesake else name.lstrip("/"))
+        location = None if entry is None else Member(archive, entry)
+        files.append(_file(path, f"{archive.place}/{name}", size, location))
     return files
 
 
-def _dead_link(name: PurePosixPath, place: str) -> File:
-    return _unpacking(File(name, place, 1, _refuse_link))
-
-
-def _refuse_link() -> Stream:
-    raise Unreadable("It is a link to a file that is not there. Put the file itself in its place.")
+def _file(name: PurePosixPath, place: str, size: int, location: Path | Member | None) -> File:
+    """A file whose suffix of compression, if any, is taken off its name."""
+    suffix = name.suffix.lower()
+    if (compression := _PACKED_TARS.get(suffix, suffix)) not in _UNPACKERS:
+        return File(name, place, size, location)
+    name = name.with_suffix(".tar" if suffix in _PACKED_TARS else "")
+    return File(name, place, size, location, compression)
 
 
 def _is_hidden(name: str) -> bool:
@@ -125,63 +219,45 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$", "__MACOSX", "_SUCCESS", "_temporary", "_delta_log"))
 
 
-def _zip_members(archive: File) -> Iterator[Member]:
-    # From memory, so that a folder of thousands of archives keeps no file open.
-    opened = zipfile.ZipFile(io.BytesIO(archive.read()))
+def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
+    limits.check_unpacked(entry.file_size, entry.compress_size)
+    return archive.read(entry)
+
+
+def _zip_entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, int, Entry | None]]:
     # Windows PowerShell writes backslashes.
-    named = [(each.filename.replace("\\", "/"), each) for each in opened.infolist()]
+    named = [(each.filename.replace("\\", "/"), each) for each in archive.infolist()]
     by_name = dict(named)
 
-    def unpack(member: zipfile.ZipInfo) -> Stream:
-        limits.check_unpacked(member.file_size, member.compress_size)
-        return io.BytesIO(opened.read(member))
+    def is_link(entry: zipfile.ZipInfo) -> bool:
+        return stat.S_ISLNK(entry.external_attr >> 16)
 
-    def is_link(member: zipfile.ZipInfo) -> bool:
-        return stat.S_ISLNK(member.external_attr >> 16)
-
-    for name, member in named:
-        if is_link(member):
-            path = posixpath.join(posixpath.dirname(name), unpack(member).read().decode())
-            member = by_name.get(posixpath.normpath(path), member)
-        if is_link(member):
-            yield name, 1, _refuse_link
+    for name, entry in named:
+        if is_link(entry):
+            path = posixpath.join(posixpath.dirname(name), _unzip(archive, entry).decode())
+            entry = by_name.get(posixpath.normpath(path), entry)
+        if is_link(entry):
+            yield name, 1, None
         elif not name.endswith("/"):
-            yield name, member.compress_size, partial(unpack, member)
+            yield name, entry.compress_size, entry
 
 
-def _tar_members(archive: File) -> Iterator[Member]:
-    with archive.open() as stream, tarfile.open(fileobj=stream, mode="r:") as opened:
-        members = opened.getmembers()
-        # tarfile takes a header that is cut off or corrupt for the end, which is a block of zeros.
-        stream.seek(opened.offset)
-        if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
-            raise Unreadable(
-                f"It breaks off after {members[-1].name!r}, so files may be lost. Copy it again."
-            )
-        limits.check_unpacked(sum(member.size for member in members), archive.size)
-        for member in members:
-            try:
-                stored = opened.extractfile(member)
-            except (KeyError, RecursionError):
-                yield member.name, 1, _refuse_link
-            else:
-                if stored:
-                    data = stored.read()
-                    yield member.name, len(data), partial(io.BytesIO, data)
-
-
-def _unpacking(file: File) -> File:
-    unpacker = _UNPACKERS.get(_PACKED_TARS.get(file.suffix, file.suffix))
-    if unpacker is None:
-        return file
-
-    def unpack() -> Stream:
-        unpacked = io.BytesIO()
-        with file.open() as packed, unpacker(packed) as stream:
-            while unpacked.write(stream.read(_BLOCK)):
-                limits.check_unpacked(unpacked.tell(), packed.tell())
-        unpacked.seek(0)
-        return unpacked
-
-    name = file.name.with_suffix(".tar" if file.suffix in _PACKED_TARS else "")
-    return File(name, file.place, file.size, unpack, is_packed=True)
+def _tar_entries(
+    archive: tarfile.TarFile, stream: Stream
+) -> Iterator[tuple[str, int, Entry | None]]:
+    entries = archive.getmembers()
+    # tarfile takes a header that is cut off or corrupt for the end, which is a block of zeros.
+    stream.seek(archive.offset)
+    if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+        raise Unreadable(
+            f"It breaks off after {entries[-1].name!r}, so files may be lost. Copy it again."
+        )
+    for entry in entries:
+        try:
+            content = archive.extractfile(entry)
+        except (KeyError, RecursionError):
+            yield entry.name, 1, None
+        else:
+            if content:
+                entry.size = content.seek(0, io.SEEK_END)  # A link states no size of its own.
+                yield entry.name, entry.size, entry

@@ -9,9 +9,10 @@ from urllib.parse import unquote
 
 from ...core.errors import InputError, option, unknown
 from ...core.spelling import clean
+from ...execution.runner import Runner
 from ..base.names import matching, natural
-from .containers import File, file_at, paths_in
-from .registry import FORMATS, READERS, files_at, unarchived
+from .containers import File, OpenArchives, file_at, is_archive, paths_in
+from .registry import FORMATS, READERS, existing_file, unarchived
 
 _RESULTS = {"variables", "levels", "intervals", "regions", "horizon", "result"}
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"  # what Spark and Arrow write for a blank
@@ -31,7 +32,9 @@ class Listing:
     others: list[str] = field(default_factory=list)
 
 
-def list_files(source: Path, spared: Path | None, patterns: Sequence[str] = ()) -> Listing:
+def list_files(
+    source: Path, spared: Path | None, patterns: Sequence[str], runner: Runner[OpenArchives]
+) -> Listing:
     """The files of known formats, in order of their names, except for `spared`."""
     if source.is_dir():
         found = [
@@ -39,12 +42,12 @@ def list_files(source: Path, spared: Path | None, patterns: Sequence[str] = ()) 
             for path in paths_in(source)
             if not (spared and path.name == spared.name and path.samefile(spared))
         ]
-    elif len(found := files_at(source)) == 1:
+    elif len(found := _with_members([existing_file(source)], runner)) == 1:
         return Listing(found, is_folder=False)
     runs = {file.name.parent for file in found if file.name.name == "summary.json"}
     runs &= {file.name.parent for file in found if file.name.name == "variables.csv"}
     others = [str(file.name) for file in found if _is_result(file, runs)]
-    found = [each for file in found if not _is_result(file, runs) for each in unarchived(file)]
+    found = _with_members([file for file in found if not _is_result(file, runs)], runner)
     found = list(map(_with_format, found))
     found = _chosen(found, patterns) if patterns else found
     files = [f for f in found if f.suffix in READERS and f.name.stem.lower() != "readme"]
@@ -53,6 +56,13 @@ def list_files(source: Path, spared: Path | None, patterns: Sequence[str] = ()) 
     others += sorted({str(file.name) for file in found} - {str(file.name) for file in files})
     files.sort(key=lambda file: (natural(file.name.stem), natural(str(file.name))))
     return Listing(files, source.is_dir() or len(files) > 1, others)
+
+
+def _with_members(files: list[File], runner: Runner[OpenArchives]) -> list[File]:
+    """The files, with each archive replaced by its members. Workers open the archives."""
+    archives = list(filter(is_archive, files))
+    members = dict(zip(archives, runner.stream(unarchived, archives), strict=True))
+    return [each for file in files for each in members.get(file, [file])]
 
 
 def _chosen(files: list[File], patterns: Sequence[str]) -> list[File]:
@@ -71,7 +81,7 @@ def _chosen(files: list[File], patterns: Sequence[str]) -> list[File]:
 
 def _with_format(file: File) -> File:
     """A compressed file whose name shows no format, such as `day04.gz`, is tried as text."""
-    if file.is_packed and file.suffix not in READERS:
+    if file.compression and file.suffix not in READERS:
         return replace(file, name=file.name.with_name(f"{file.name.name}.txt"))
     return file
 

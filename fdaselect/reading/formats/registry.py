@@ -20,7 +20,7 @@ from ..base.recordings import Recordings
 from ..tables.cell_table import CellTable, NoRows
 from ..tables.header import Wanted
 from .arrays import read_npz
-from .containers import File, Unreadable, file_at, is_archive, members_of
+from .containers import File, OpenArchives, Unreadable, file_at, is_archive, members_of
 from .dashlink import read_dashlink
 from .excel import read_workbook
 from .frames import read_frame, read_parquet
@@ -77,34 +77,31 @@ def open_source(source: File | pd.DataFrame, wanted: Wanted) -> CellTable | Reco
     return opened
 
 
-def files_at(path: Path) -> list[File]:
-    """The file itself or, if it is an archive, its members."""
-    with naming(str(path)):
-        if not path.is_file():
-            raise InputError(
-                "This is a folder, not a file." if path.is_dir() else "There is no such file."
-            )
-    return unarchived(file_at(path))
+def existing_file(path: Path) -> File:
+    if not path.is_file():
+        fault = "This is a folder, not a file." if path.is_dir() else "There is no such file."
+        raise InputError(f"{path}: {fault}")
+    return file_at(path)
 
 
-def unarchived(file: File, depth: int = 0) -> list[File]:
-    """The members of an archive, and of the archives in it. One without any stands for itself."""
+def unarchived(archives: OpenArchives, file: File) -> list[File]:
+    """The members of an archive, and of the archives in it. Any other file stands for itself."""
     if not is_archive(file):
         return [file]
     with naming(file), explaining_damage(file):
-        limits.check(depth + 1, limits.ARCHIVES, "archives within each other", "Unpack it first.")
-        members = members_of(file)
-    return [each for member in members for each in unarchived(member, depth + 1)] or [file]
+        depth = len(file.archive_places) + 1
+        limits.check(depth, limits.ARCHIVES, "archives within each other", "Unpack it first.")
+        members = members_of(file, archives)
+    return [each for member in members for each in unarchived(archives, member)] or [file]
 
 
 @contextmanager
-def naming(source: File | pd.DataFrame | str) -> Iterator[None]:
+def naming(source: File | pd.DataFrame) -> Iterator[None]:
     """Say in which file an error was found."""
     try:
         yield
     except InputError as error:
-        place = source.place if isinstance(source, File) else source
-        error.args = (f"{place if isinstance(place, str) else 'The DataFrame'}: {error}",)
+        error.args = (f"{source.place if isinstance(source, File) else 'The DataFrame'}: {error}",)
         raise
 
 
@@ -114,6 +111,10 @@ def explaining_damage(file: File) -> Iterator[None]:
         yield
     except (InputError, PermissionError):
         raise
+    except FileNotFoundError:
+        raise Unreadable(
+            "It was listed, but is not there. On a cluster, each worker needs it at this path."
+        ) from None
     except _DAMAGE as error:
         raise Unreadable(
             f"It cannot be read as a {file.suffix or 'text'} file ({error}). Export it again."

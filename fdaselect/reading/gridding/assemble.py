@@ -17,7 +17,6 @@ from ..base.aliases import Floats, Indices, Mask
 from ..base.log import Log
 from ..base.options import Options
 from ..base.recordings import Block, Recordings, Stretches
-from ..base.threads import noting_in_threads
 from ..base.traits import MAX_STATES
 from ..tables.cells import as_written, narrowed
 from .dropouts import suspected_code
@@ -63,7 +62,7 @@ def assemble(
     limits.check_values(n_points * len(recordings.ids))
     while assemblers:
         assembler = assemblers.pop(0)
-        yield from noting_in_threads(assembler.parameter, plans.pop(0), recordings.log)
+        yield from recordings.log.map_in_threads(assembler.parameter, plans.pop(0))
     yield from (_without_values(plan, recordings, window, recordings.log) for plan in lacking)
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ import pandas as pd
 
 from ...core.errors import InputError, listed, option
 from ..base.aliases import Floats, Indices
+from ..base.id_index import IdIndex
 from ..base.names import DATE, ID, PARAMETER, UNNAMED, called, find, natural
 from ..base.options import Options
 from ..tables.cell_table import CellTable
@@ -30,10 +31,13 @@ class IdsInColumn(Exception):
 
 @dataclass(frozen=True)
 class OutcomeIds:
-    """The id column of the outcomes, and whether they have any of some ids."""
+    """The name of the id column of the outcomes, and its ids."""
 
     column: str | None = None
-    has_any: Callable[[Sequence[str]], bool] = lambda ids: False
+    index: IdIndex = field(default_factory=lambda: IdIndex([]))
+
+    def has_any(self, ids: Sequence[str]) -> bool:
+        return bool((self.index.positions(ids) >= 0).any())
 
 
 @dataclass(frozen=True)

@@ -12,20 +12,20 @@ from numpy.typing import NDArray
 from ...core.errors import InputError, listed, option, unknown
 from ...core.units import Conversion, without_unit
 from ..base.aliases import Floats, Indices
+from ..base.id_index import IdIndex
 from ..base.names import ID, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import Recordings
 from ..base.value_types import converted
 from ..conversion import way_between
 from ..expressions.formulas import Formulas
-from ..formats.containers import File
-from ..formats.registry import Source, files_at, naming, open_source
+from ..formats.containers import File, OpenArchives
+from ..formats.registry import Source, existing_file, naming, open_source, unarchived
 from ..plan import ReadingPlan
 from ..tables.cell_table import CellTable, unit_of
 from ..tables.cells import marks_of
 from ..tables.header import Wanted
 from ..tables.times import Times, ambiguous_dates, read_times
-from .matching import IdIndex
 from .values import read_values, tidy
 
 
@@ -80,9 +80,6 @@ class Outcomes:
         self.ids, self.rows = self._distinct_ids()
         self.index = IdIndex(self.ids)
 
-    def has_any(self, ids: Sequence[str]) -> bool:
-        return bool((self.index.positions(ids) >= 0).any())
-
     def events(self, ids: Sequence[str]) -> tuple[list[Times], bool]:
         """The first, second, ... event of these flights, and whether any flight has several."""
         times, rows = self._times[str(self.event)], self._rows_at(self.index.positions(ids))
@@ -97,7 +94,7 @@ class Outcomes:
     def match(self, recordings: Recordings) -> None:
         """Leave out the flights that have no outcome, and say which outcomes have no flight."""
         log, numbered = recordings.log, [i for i, s in recordings.samples.items() if s.number]
-        self.by_sample = self.has_any(numbered)
+        self.by_sample = bool((self.index.positions(numbered) >= 0).any())
         keys = self._keys(recordings, recordings.ids)
         ids = list(dict.fromkeys([*keys, *self._keys(recordings, recordings.left_out)]))
         found = self.index.positions(ids)
@@ -296,7 +293,7 @@ def _taken(values: Floats, rows: Indices) -> Floats:
 
 
 def _one_file(path: Path) -> File:
-    files = files_at(path)
+    files = unarchived(OpenArchives(), existing_file(path))
     if len(files) != 1:
         raise InputError(f"{path}: The outcomes must be one table, not {len(files)} files.")
     return files[0]

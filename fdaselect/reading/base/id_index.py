@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...core.spelling import folded
-from ..base.aliases import Indices
+from .aliases import Indices
 
 _EXTENSION = re.compile(
     r"\.(csv|tsv|txt|dat|log|xlsx?|parquet|npz|mat|hdf5|h5)(\.(gz|bz2|xz|zip))?$"
