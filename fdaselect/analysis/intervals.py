@@ -19,7 +19,7 @@ from ..results import MAX_ALPHA
 from ..results.differences import pieces
 from ..selection.learners import ForestRunner, side_by_side
 from ..selection.splits import Split
-from ..stretches.summaries import LEVEL, OSCILLATION, SLOPE
+from ..stretches.summaries import LEVEL, OSCILLATION, SLOPE, time_major
 from .adjusting import beyond_known
 from .rule import propose_rule
 from .search import search_of
@@ -112,11 +112,10 @@ def _windows(study: Study) -> pd.DataFrame:
     curves = search_of(study).scanner.curves.variables
 
     def describe(name: str) -> tuple[pd.DataFrame, list[Codes]]:
-        times = curves[name].times
+        curve = time_major(curves[name])
+        times = curve.times
         edges = np.unique(np.linspace(0, len(times), _N_WINDOWS + 1).round().astype(np.intp))
-        columns = [
-            each.over(curves[name], edges[:-1], edges[1:]) for each in (LEVEL, SLOPE, OSCILLATION)
-        ]
+        columns = [each.over(curve, edges[:-1], edges[1:]) for each in (LEVEL, SLOPE, OSCILLATION)]
         codes = rank_codes(np.stack(columns, axis=2).reshape(len(columns[0]), -1))
         table = pd.DataFrame(
             {"variable": name, "start": times[edges[:-1]], "end": times[edges[1:] - 1]}

@@ -38,7 +38,8 @@ class Sketch:
             each[:, np.unique(np.arange(_WIDTH) * each.shape[1] // _WIDTH)] for each in variables
         ]
         numbers = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
-        return cls(np.nan_to_num(np.hstack(parts, dtype=np.float32)), numbers)
+        values = np.hstack(parts, dtype=np.float32)
+        return cls(values if np.isfinite(values).all() else np.nan_to_num(values), numbers)
 
     @classmethod
     def of_table(cls, codes: Codes) -> Sketch:

@@ -73,7 +73,7 @@ class Design:
         """Independent units and nothing else."""
         return cls(units, np.zeros(len(units), np.intp))
 
-    @property
+    @cached_property
     def n_units(self) -> int:
         return int(self.units.max()) + 1
 
@@ -113,13 +113,20 @@ class Design:
 
     def within(self, values: Values) -> Values:
         """Columns as departures from their unit's mean."""
-        return _like(values, values - means_by(self.units, values)[self.units])
+        return _like(values, values - self._unit_means(values)[self.units])
+
+    def _unit_means(self, values: Floats) -> Doubles:
+        return np.asarray(self._unit_members @ values / self.sizes[:, None])
+
+    @cached_property
+    def _unit_members(self) -> sparse.csr_array:
+        return indicators(self.units).T.tocsr()
 
     def whiten(self, values: Values) -> Values:
         """Columns weighted so that least squares counts each unit for what it tells."""
         if self.rows_are_units or self.is_series:
             return values
-        means = means_by(self.units, values)
+        means = self._unit_means(values)
         if self.contrast == "between":
             return _like(values, (means / np.sqrt(self.sizes)[:, None])[self.units])
         own = 1 - self.correlation

@@ -4,8 +4,8 @@ The coefficient curve is either a Gaussian process (Rasmussen and Williams, 2006
 sum of a few steps (Grollemund and others, 2019). The models are averaged by marginal likelihood.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ def coefficient_curve(curve: Curve, target: Target, rng: np.random.Generator) ->
     widths = np.add.reduceat(np.gradient(curve.times) if len(times) > 1 else [1.0], edges[:-1])
     X, y = target.residualised(cells) * widths, target.residual
     data = _Data(X.T @ X, y @ X, float(y @ y), target.n_free)
-    processes = [_Process(data, root) for root in _kernel_roots(times)]
+    processes = [_Process(data, root) for root in _kernel_roots(tuple(times))]
     steps = [_Steps(data, k) for k in range(1, min(_MAX_STEPS, len(times) - 1) + 1)]
     # The two kinds of curve are equally likely beforehand.
     models = [(each, len(kind)) for kind in (processes, steps) for each in kind]
@@ -45,14 +45,17 @@ def coefficient_curve(curve: Curve, target: Target, rng: np.random.Generator) ->
     )
 
 
-def _kernel_roots(times: Doubles) -> Iterator[Doubles]:
+@lru_cache(maxsize=1)  # Curves mostly share their times.
+def _kernel_roots(grid: tuple[float, ...]) -> list[Doubles]:
     """Factors (cells, rank) of rough (exponential) and of smooth (Gaussian) covariances."""
+    times, roots = np.array(grid), []
     for length in _LENGTHS * (np.ptp(times) or 1):
         distances = np.abs(times[:, None] - times) / length
         for kernel in (np.exp(-distances / 4), np.exp(-(distances**2))):
             variances, vectors = np.linalg.eigh(kernel)
             kept = variances > NEGLIGIBLE_VARIANCE * variances[-1]
-            yield vectors[:, kept] * np.sqrt(variances[kept])
+            roots.append(vectors[:, kept] * np.sqrt(variances[kept]))
+    return roots
 
 
 @dataclass(frozen=True, eq=False)

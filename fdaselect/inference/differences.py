@@ -84,14 +84,17 @@ def _regress(
     n_cases: int,
 ) -> tuple[Doubles, Doubles, Floats]:
     """Slopes, standard errors, and the flips' largest squared t at true and equal leverage."""
-    sizes, cells = np.abs(cells).max(axis=0), cells - basis @ (basis.T @ cells)
+    sizes = np.maximum(cells.max(axis=0), -cells.min(axis=0))
     line = regressor - basis @ (basis.T @ regressor)
     if (norm := np.linalg.norm(line)) ** 2 <= NEGLIGIBLE_VARIANCE * (regressor @ regressor):
         return 0 * sizes, np.inf + sizes, np.zeros((2, flips.signs.shape[1]))
     line, n_free = line / norm, max(n_cases - basis.shape[1], 2)
-    residuals = cells - np.outer(line, scores := line @ cells)
+    fitted = np.c_[basis, line]
+    coefficients = fitted.T @ cells
+    scores, residuals = coefficients[-1], fitted @ coefficients
+    np.subtract(cells, residuals, out=residuals)
     round_off = np.square(1e-7 * sizes) + np.finfo(float).tiny
-    by_model = np.square(residuals).sum(axis=0) / (n_free - 1) + round_off
+    by_model = np.einsum("ij,ij->j", residuals, residuals) / (n_free - 1) + round_off
     residuals /= np.sqrt(by_model)
     by_blocks, maxima = _flip(residuals, line, basis, flips, n_free)
     # Where a few rows have most of the leverage, their signs alone vary too little. So the critical
@@ -108,11 +111,13 @@ def _flip(
     residuals: Doubles, line: Doubles, basis: Doubles, flips: SignFlips, n_free: int
 ) -> tuple[Doubles, Floats]:
     """Sandwich variances over those of the model, and each flip's largest squared t."""
-    blocks = residuals.T @ flips.split(line, np.c_[basis, orthonormal(line[:, None], basis)])
+    known = np.c_[basis, orthonormal(line[:, None], basis)]
+    split = flips.split(line, known)
+    blocks = (split.raw @ residuals - split.on_basis @ (known.T @ residuals)).T
     squares = np.square(blocks)
     by_blocks, shares = squares.sum(axis=1), squares.sum(axis=0) / (squares.sum() or 1)
     # What refitting the line to a flip would take out of its sandwich.
-    leverages = np.square(flips.split(line, basis[:, :0])).sum(axis=0)
+    leverages = np.square(flips.split(line, basis[:, :0]).columns).sum(axis=0)
     own_share = float(np.clip(leverages @ (2 * shares - leverages), 1 / n_free, 0.5))
     flipped = np.square(blocks.astype(np.float32) @ flips.signs)
     ratios = studentise(flipped, np.ones(len(blocks)), by_blocks, own_share - 1 / n_free)

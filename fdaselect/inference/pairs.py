@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from ..core.aliases import Columns, Doubles, Mask
 from ..core.linear import standardised
-from ..inputs.curves import Curve, Curves
+from ..inputs.curves import Curve
 from ..inputs.scalars import as_columns
 from ..stretches.locator import locate
 from ..stretches.summaries import LEVEL, dyadic_grid
@@ -20,13 +21,12 @@ _N_FINEST = 8  # stretches along a curve; the pairs grow with the square
 _MAX_PAIRS = 6000  # take about as long as all single candidates of a small study
 
 
-def factors_of(curves: Curves, name: str) -> list[Term]:
+def factors_of(name: str, curve: Curve | pd.Series) -> list[Term]:
     """A curve's coarse levels, a number, or the indicators of a category."""
-    if name not in curves.variables:
-        columns = as_columns(curves.part(name))
+    if not isinstance(curve, Curve):
+        columns = as_columns(curve)
         used = range(columns.shape[1] == 2, columns.shape[1])
         return [Term((name,), columns[:, k], column=k) for k in used]
-    curve = curves.variables[name]
     edges = dyadic_grid(len(curve.times), max(len(curve.times) // _N_FINEST, 1))
     stretches = zip(LEVEL.over(curve, *edges).T, *(each.tolist() for each in edges), strict=True)
     return [Term((name,), each, form=Form(LEVEL), start=a, stop=b) for each, a, b in stretches]
@@ -91,7 +91,7 @@ def likely_pairs(factors: Terms, model: Model) -> Pairs | None:
     if not (sides := np.array([first, second])[:, apart | (names[first] != names[second])]).size:
         return None
     single = np.ascontiguousarray(values.T, np.float32)
-    features = as_features((single[sides[0]] * single[sides[1]]).T, model.baseline.whiten)
+    features = as_features([(single[sides[0]] * single[sides[1]]).T], model.baseline.whiten)
     # Every variable has the same weight, however many its factors.
     weights = 1 / np.bincount(names)[names]
     batches = [

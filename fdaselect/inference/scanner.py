@@ -9,6 +9,7 @@ from ..core.aliases import Doubles, Floats
 from ..execution.threads import in_threads
 from ..inputs.curves import Curves
 from ..inputs.scalars import as_columns
+from ..stretches.summaries import time_major
 from . import candidates
 from .candidates import Candidates
 from .known import Baseline, Model, curve_components
@@ -47,16 +48,18 @@ class Scanner:
         def describe(name: str) -> tuple[Candidates, list[Term]]:
             if name in curves.variables:
                 more = further.get(name, baseline.columns[:, :0])
-                own = candidates.of_curve(curves.part(name), more, baseline.design, baseline.whiten)
+                part = time_major(curves.part(name))
+                own = candidates.of_curve(part, more, baseline.design, baseline.whiten)
             else:
-                own = candidates.of_scalar(curves.part(name), baseline.n_spline, baseline.whiten)
-            return own, factors_of(curves, name)
+                part = curves.part(name)
+                own = candidates.of_scalar(part, baseline.n_spline, baseline.whiten)
+            return own, factors_of(name, part)
 
         described = dict(zip(self.names, in_threads(describe, self.names, n_jobs), strict=True))
         self._candidates = {name: own for name, (own, _) in described.items()}
         self._factors = {name: factors for name, (_, factors) in described.items()}
         self._scalars = {n: as_columns(curves.part(n)) for n in self.names if n in curves.scalars}
-        n_candidates = sum(len(each.features) for each in self._candidates.values())
+        n_candidates = sum(len(each.prior) for each in self._candidates.values())
         n_outputs = sum(each.residuals.shape[1] for each in baseline.empty.scores)
         self._flips = SignFlips(
             baseline.design, count_flips(n_candidates * n_outputs), rng, by_row=True

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logsumexp
 
 from ..core.aliases import Doubles, Floats
 from ..execution.threads import stop_if_cancelled
 from ..families.family import Score
-from .candidates import Candidates
+from .candidates import CHUNK, Candidates
 from .known import Model
 from .sign_flips import SignFlips
 
@@ -16,7 +17,6 @@ DETECTABLE_Z = 4.0
 """The size of effect for which evidence is weighed: about what a search just finds."""
 
 _MIN_NEW = 1e-5  # of a candidate's variance; single precision leaves less behind
-_CHUNK = 128  # candidates at a time, to stay in the cache
 _MAX_EXPONENT = 80  # of single precision
 
 
@@ -65,9 +65,8 @@ def best_share(candidates: Candidates, model: Model, targets: Doubles | None = N
     """Of the model's residuals, or of `targets` beyond it, by plain least squares."""
     parts = [each.residuals for each in model.scores] if targets is None else [targets]
     residuals = [each / (np.linalg.norm(each) or 1) for each in parts]
-    products = np.square(
-        candidates.features @ np.hstack([model.basis, *residuals], dtype=np.float32)
-    )
+    directions = np.hstack([model.basis, *residuals], dtype=np.float32)
+    products = np.square(directions.T @ candidates.features).T
     known, explained = np.hsplit(products, [model.basis.shape[1]])
     shares = explained.sum(axis=1) / np.maximum(1 - known.sum(axis=1), _MIN_NEW)
     return float(shares.sum() if candidates.pooled else shares.max())
@@ -87,11 +86,13 @@ class ScoreTest:
         only if it is in both.
         """
         features, directions = candidates.features, controls.astype(np.float32)
-        new = np.einsum("ij,ij->i", features, features) - np.square(features @ self._basis).sum(1)
-        loadings = self._selected(features @ directions, new, candidates, controls)
+        products = (np.hstack([self._basis, directions]).T @ features).T
+        on_basis, on_controls = np.hsplit(products, [self._basis.shape[1]])
+        new = candidates.squared_norms - np.square(on_basis).sum(axis=1)
+        loadings = self._selected(on_controls, new, candidates, controls)
         new -= np.square(loadings).sum(axis=1)
         parts = [
-            each.test(features, loadings, directions, new, candidates) for each in self._scores
+            each.test(on_basis, loadings, directions, new, candidates) for each in self._scores
         ]
         return Evidence(
             np.max([each.statistics for each in parts], axis=0),
@@ -121,9 +122,16 @@ class _Flipped:
         self._score, self._n_free = score, model.n_free
         is_exact = model.error < 1e-12
         residuals = score.residuals / (np.inf if is_exact else np.linalg.norm(score.residuals) or 1)
-        blocks = [flips.split(each, model.basis) for each in residuals.T]
+        splits = [flips.split(each, model.basis) for each in residuals.T]
+        blocks = [each.columns for each in splits]
         outputs = list(zip(residuals.T, blocks, strict=True))
-        self._columns = [np.c_[whole, parts].astype(np.float32) for whole, parts in outputs]
+        # Of each output, the whole residual and then its blocks, in the form of `BlockResiduals`.
+        self._raw, self._on_basis = [], []
+        for whole, split in zip(residuals.T, splits, strict=True):
+            stack = sparse.vstack if sparse.issparse(split.raw) else np.vstack
+            raw = stack([whole[None], split.raw], dtype=np.float32)
+            self._raw.append(raw.tocsc() if sparse.issparse(raw) else raw)
+            self._on_basis.append(np.pad(split.on_basis, [(1, 0), (0, 0)]).astype(np.float32))
         # Each flipped residual gets the norm of the real one.
         gram = sum(each.T @ each for each in blocks)
         norms = np.sqrt(np.einsum("ij,ij->j", gram @ flips.signs, flips.signs))
@@ -134,7 +142,7 @@ class _Flipped:
 
     def test(
         self,
-        features: Floats,
+        on_basis: Floats,
         loadings: Floats,
         controls: Floats,
         new: Floats,
@@ -145,12 +153,13 @@ class _Flipped:
         # Zellner's g, for a noncentrality that a test of so many degrees of freedom just finds.
         g = DETECTABLE_Z * (DETECTABLE_Z + np.sqrt(2 * (n_free - 1))) / n_free
         factor, offset = n_free * g / (1 + g) / 2, n_free / 2 * np.log1p(g)
-        sums = [
-            (features @ c - loadings @ (controls.T @ c)) * is_new[:, None] for c in self._columns
-        ]
+        sums = []
+        for raw, fitted in zip(self._raw, self._on_basis, strict=True):
+            known = on_basis @ fitted.T + loadings @ (raw @ controls).T
+            sums.append(((raw @ candidates.features).T - known) * is_new[:, None])
         by_model, statistics = np.maximum(new, _MIN_NEW) / np.float32(self._n_free), []
         by_blocks = np.sum([np.square(each[:, 1:]).sum(axis=1) for each in sums], 0) * self._scale
-        flipped, size = np.zeros(self._signs.shape[1]), len(new) if candidates.pooled else _CHUNK
+        flipped, size = np.zeros(self._signs.shape[1]), len(new) if candidates.pooled else CHUNK
         for first in range(0, len(new), size):
             stop_if_cancelled()
             rows = slice(first, first + size)

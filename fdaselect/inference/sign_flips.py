@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..core.aliases import Doubles, Floats
 from ..core.linear import NEGLIGIBLE_VARIANCE
@@ -23,6 +24,23 @@ _FLIP_BUDGET = 10_000_000  # statistics in one scan: about a twentieth of a seco
 
 def count_flips(n_statistics: int) -> int:
     return int(np.clip(_FLIP_BUDGET // max(n_statistics, 1), *_FLIP_RANGE))
+
+
+@dataclass(frozen=True, eq=False)
+class BlockResiduals:
+    """A residual as a sum of blocks, each with its projection on a model's basis taken out.
+
+    Attributes
+    ----------
+    columns : array of shape (rows, blocks)
+        Equal to `(raw - on_basis @ basis.T).T`. Products are far quicker in that form.
+    raw : array of shape (blocks, rows), usually sparse
+    on_basis : array of shape (blocks, columns of the basis)
+    """
+
+    columns: Doubles
+    raw: Doubles | sparse.sparray
+    on_basis: Doubles
 
 
 class SignFlips:
@@ -52,8 +70,8 @@ class SignFlips:
         self.signs = rng.choice(np.array([-1, 1], np.float32), (n_blocks, n_flips))
         self.smallest_p = max(2.0 ** (1 - len(np.unique(self._of_departures))), _SMALLEST_P)
 
-    def split(self, residual: Doubles, basis: Doubles) -> Doubles:
-        """(rows, blocks): each block's part of the residual, beyond the orthonormal `basis`.
+    def split(self, residual: Doubles, basis: Doubles) -> BlockResiduals:
+        """Each block's part of the residual, beyond the orthonormal `basis`.
 
         Each is scaled up by what the fit took of it, as in HC2 (MacKinnon and White, 1985).
         """
@@ -66,10 +84,15 @@ class SignFlips:
             own = slice(self._of_departures.min(), None)
             is_centred = self._design.contrast == "paired" or own.start > 0
             parts[:, own] = self._design.within(parts[:, own]) if is_centred else parts[:, own]
-        parts -= basis @ (basis.T @ parts)
-        after = np.einsum("ij,ij->j", parts, parts)
+        fitted = basis.T @ parts
+        left = parts - basis @ fitted
+        after = np.einsum("ij,ij->j", left, left)
         round_off = NEGLIGIBLE_VARIANCE * before.sum() or 1
-        return np.asarray(parts * np.sqrt(before / (after + round_off)))
+        scales = np.sqrt(before / (after + round_off))
+        # Each row is in two blocks at most, unless centring has spread it over its whole unit.
+        is_sparse = np.count_nonzero(parts) <= 2 * len(parts)
+        raw = sparse.csc_array(parts.T) if is_sparse else parts.T
+        return BlockResiduals(left * scales, raw * scales[:, None], (fitted * scales).T)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Stepwise selection of terms by the score test."""
 
 from collections.abc import Collection, Iterable
+from functools import cache
 
 import numpy as np
 from scipy.special import logsumexp
@@ -28,6 +29,7 @@ class Stepwise:
 
     def __init__(self, scanner: Scanner) -> None:
         self.scanner, self._pairs = scanner, dict[Term, Pairs]()
+        self._shares = cache(self._measure_shares)
         n_cases = count_cases(scanner.baseline.design)
         self._max_terms = int(np.clip(n_cases // _CASES_PER_TERM, 1, _MAX_TERMS))
 
@@ -118,6 +120,9 @@ class Stepwise:
 
     def shares(self, terms: Terms, driver: str) -> dict[str, float]:
         """How much of the driver's part in the fit each outside variable can mimic."""
+        return self._shares(tuple(terms), driver)
+
+    def _measure_shares(self, terms: Terms, driver: str) -> dict[str, float]:
         scanner, others = self.scanner, apart_from(terms, driver)
         outcome = scanner.baseline.empty.scores[0].residuals
         part = scanner.model(others).beyond(outcome) - scanner.model(terms).beyond(outcome)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.aliases import Doubles, Floats
+from ..core.aliases import Doubles, Floats, Rows
 from ..core.errors import InputError, listed, unknown
 from ..core.notes import Note
 from ..core.units import conversion
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 Variable: TypeAlias = "Curve | ArrayLike | pd.Series | pd.DataFrame | FData"
 CurvesLike: TypeAlias = "Curves | Mapping[str, Variable] | ArrayLike | pd.DataFrame | FData"
+
+_MAX_COPIED_VALUES = 2**26  # a quarter to a half of a gigabyte; see `Curves.reordered`
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,37 @@ class Curve:
     def step(self) -> float:
         """The usual distance between two times."""
         return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1.0
+
+
+class CurveView(Curve):
+    """Some `rows` of an array. They are copied out each time that `values` is read, not kept."""
+
+    source: Floats
+    rows: Rows | None
+
+    def __init__(
+        self, values: Floats, times: Doubles, unit: str = "", rows: Rows | None = None
+    ) -> None:
+        vars(self).update(source=values, times=times, unit=unit, rows=rows)
+
+    @property
+    def values(self) -> Floats:  # type: ignore[override]
+        return self.source if self.rows is None else self.source[self.rows]
+
+    @classmethod
+    def of(cls, curve: Curve, rows: Rows) -> CurveView:
+        """The given rows of a curve, which may be a view itself."""
+        if isinstance(curve, CurveView) and curve.rows is not None:
+            return cls(curve.source, curve.times, curve.unit, curve.rows[rows])
+        return cls(curve.values, curve.times, curve.unit, rows)
+
+    def copy(self) -> Curve:
+        return Curve(self.values, self.times, self.unit)
+
+    def placeholder(self) -> Curve:
+        """A curve of this shape that takes no memory, for checks that read no value."""
+        shape = len(self.source if self.rows is None else self.rows), len(self.times)
+        return Curve(np.broadcast_to(0.0, shape), self.times, self.unit)
 
 
 class Curves:
@@ -224,7 +257,28 @@ class Curves:
         """The given samples: positions, a slice or a mask."""
         at: Any = rows[0] if isinstance(rows, tuple) else rows
         at = at if isinstance(at, slice) else np.atleast_1d(at)
-        curves = {name: replace(c, values=c.values[at]) for name, c in self.variables.items()}
+        views = {name: CurveView.of(curve, at) for name, curve in self.variables.items()}
+        return self._with_rows(at, {name: view.copy() for name, view in views.items()})
+
+    def reordered(self, rows: Rows) -> Curves:
+        """Give these samples for reading only, without holding a large fleet in memory twice.
+
+        Parameters
+        ----------
+        rows : array of int
+            The samples' positions.
+
+        Returns
+        -------
+        Curves
+            Equal to `self[rows]`. If it is large, each curve is copied out whenever it is read.
+        """
+        if len(rows) * sum(len(c.times) for c in self.variables.values()) <= _MAX_COPIED_VALUES:
+            return self[rows]
+        return self._with_rows(rows, {n: CurveView.of(c, rows) for n, c in self.variables.items()})
+
+    def _with_rows(self, at: Rows, curves: Mapping[str, Curve]) -> Curves:
+        """The samples `at`, whose curves have been taken already."""
         scalars = {name: self.scalars[name].iloc[at] for name in self.scalars.columns}
         chosen = self.with_data({**curves, **scalars}, ids=self.ids[at])
         chosen.bridged = {name: each[at] for name, each in self.bridged.items()}
@@ -335,11 +389,17 @@ class Curves:
         Curves
         """
         bundles = {name: [m for m in each if m in data] for name, each in self.bundles.items()}
+        views = {
+            name: each
+            for name, each in data.items()
+            if isinstance(each, CurveView) and each.rows is not None
+        }
+        plain = {
+            name: each.reset_index(drop=True) if isinstance(each, pd.Series) else each
+            for name, each in data.items()
+        }
         curves = Curves(
-            {
-                name: each.reset_index(drop=True) if isinstance(each, pd.Series) else each
-                for name, each in data.items()
-            },
+            plain | {name: view.placeholder() for name, view in views.items()},
             ids=self.ids if ids is None else ids,
             units={name: unit for name, unit in self.units.items() if name in self.scalars},
             time_name=self.time_name,
@@ -363,6 +423,7 @@ class Curves:
         curves.order = self.order if ids is None else None
         curves.bridged = {n: v for n, v in self.bridged.items() if v.shape == shapes.get(n)}
         curves.lookahead = {n: v for n, v in self.lookahead.items() if v.shape == shapes.get(n)}
+        curves.variables |= views
         return curves
 
     def on_branches(self, branches: Mapping[str, Branch]) -> Curves:

@@ -35,6 +35,8 @@ class Cases:
     rows : array of shape (rows,)
         Where each stands in the user's data.
     outcome : Outcome
+    sketch : Sketch
+        Of the user's rows, in the user's order.
     notes : tuple of Note
         What `tamed` and `designed` did and saw.
     """
@@ -71,7 +73,6 @@ class Cases:
             self,
             rows=self.rows[rows],
             outcome=self.outcome.take(rows),
-            sketch=self.sketch.take(rows),
             clusters=None if self.clusters is None else self.clusters[rows],
             order=None if self.order is None else self.order[rows],
         )
@@ -86,7 +87,9 @@ class Cases:
     def designed(self, min_units: int) -> Cases:
         """With the outcome's design, which must have so many independent units."""
         targets = self.outcome.targets
-        design = discover_design(targets, self.sketch, self.clusters, self.order, self.rows)
+        design = discover_design(
+            targets, self.sketch.take(self.rows), self.clusters, self.order, self.rows
+        )
         if design.n_units < min_units:
             what = "clusters" if design.n_clusters else "different samples"
             raise InputError(

@@ -30,7 +30,8 @@ def blank_wild_samples(curves: Curves, outcome: Outcome, rng: np.random.Generato
             continue
         values = part.values if isinstance(part, Curve) else as_numbers(part)[:, None]
         usual = median_curve(values).astype(values.dtype)
-        departures = np.abs(values - usual)
+        departures = values - usual
+        np.abs(departures, out=departures)
         peaks = np.nan_to_num(np.fmax.reduce(departures, axis=1)).astype(float)
         ordinary = last_ordinary(peaks, _GAP, _MAX_SHARE)
         if not (wild := peaks > ordinary).any():

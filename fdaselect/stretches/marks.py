@@ -5,9 +5,11 @@ by the likelihood of the curve given the outcome: a matched filter against autor
 (Kay, 1998, Detection Theory, chapter 4).
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import solve_triangular
 from scipy.ndimage import gaussian_filter1d
 
@@ -42,10 +44,10 @@ def find_mark(series: Floats, target: Target, near: tuple[int, int]) -> Mark:
     meets = (edges[starts] <= near[1]) & (edges[stops] >= near[0])
     starts, stops, found = starts[meets], stops[meets], []
     # A box is the difference of two steps.
-    sharp = np.triu(np.ones((n_cells, n_cells + 1)), 1)
+    banded = sparse.csr_array(whitener)
     for blur in (0, *3 ** np.arange(np.log(n_cells) / np.log(3) - 2)):
-        plain = gaussian_filter1d(sharp, blur, axis=0) if blur else sharp
-        steps = whitener @ plain
+        plain = _blurred_steps(n_cells, blur)
+        steps = banded @ plain
         gram, sums = steps.T @ steps, whitener @ profile @ steps
         norms = gram.diagonal()[starts] + gram.diagonal()[stops] - 2 * gram[starts, stops]
         gains = np.square(sums[stops] - sums[starts]) / (norms + np.finfo(float).tiny)
@@ -56,6 +58,13 @@ def find_mark(series: Floats, target: Target, near: tuple[int, int]) -> Mark:
     exact = _whitener(noise, n_cells)
     filtered = cells @ (exact @ template @ exact)
     return Mark(int(edges[starts[best]]), int(edges[stops[best]]), filtered, blur <= 1)
+
+
+@lru_cache(maxsize=8)
+def _blurred_steps(n_cells: int, blur: float) -> Doubles:
+    """(cells, cells + 1): column k is 1 before cell k and 0 from it on, smoothed by a Gaussian."""
+    sharp = np.triu(np.ones((n_cells, n_cells + 1)), 1)
+    return np.asarray(gaussian_filter1d(sharp, blur, axis=0)) if blur else sharp
 
 
 def find_peak(values: Floats, near: tuple[int, int]) -> tuple[int, int] | None:

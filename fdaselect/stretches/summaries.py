@@ -59,6 +59,11 @@ class Summary:
         return dyadic_grid(n_times, max(n_times // self.n_finest, self.min_width))
 
 
+def time_major(curve: Curve) -> Curve:
+    """A copy with each time's values together in memory, which saves each summary that copy."""
+    return Curve(np.asfortranarray(curve.values), curve.times, curve.unit)
+
+
 def dyadic_grid(n_times: int, finest: int) -> tuple[Columns, Columns]:
     widths = {min(finest << k, n_times) for k in range(n_times.bit_length() + 1)}
     stretches = [
@@ -79,11 +84,16 @@ def _sums(values: Floats, starts: Columns, stops: Columns) -> Doubles:
             values[a] if b == a + 1 else values[a:b].sum(axis=0, dtype=float),
             out=running[k + 1],
         )
-    return np.asarray(running[places[len(starts) :]] - running[places[: len(starts)]])
+    sums = np.empty((len(starts), *values.shape[1:]))
+    for k, (a, b) in enumerate(places.reshape(2, -1).T.tolist()):
+        np.subtract(running[b], running[a], out=sums[k])
+    return sums
 
 
 def _level(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> Doubles:
-    return _sums(values, starts, stops) / (stops - starts)[:, None]
+    sums = _sums(values, starts, stops)
+    sums /= (stops - starts)[:, None]
+    return sums
 
 
 def _energy(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> Doubles:
@@ -130,7 +140,8 @@ def _range(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> F
 def _oscillation(values: Floats, times: Doubles) -> Floats:
     """The mean size of a step from one sample to the next, apart from the stretch's own slope."""
     n_steps = max(len(values) - 1, 1)
-    steps = values[1:] - values[:-1] - (values[-1] - values[0]) / n_steps
+    steps = values[1:] - values[:-1]
+    steps -= (values[-1] - values[0]) / n_steps
     return np.asarray(np.abs(steps, out=steps).sum(axis=0) / n_steps)
 
 
@@ -140,7 +151,8 @@ def _timing(values: Floats, times: Doubles) -> Floats:
     What does not rise above both ends is no peak, and then the higher end is the time.
     """
     base = np.maximum((values.max(axis=0) + values.min(axis=0)) / 2, values[[0, -1]].max(axis=0))
-    above = np.maximum(values - base, 0)
+    above = values - base
+    np.maximum(above, 0, out=above)
     total, at_end = above.sum(axis=0), (values[-1] > values[0]) * (times[-1] - times[0])
     return np.asarray(
         times[0] + np.divide((times - times[0]) @ above, total, at_end, where=total > 0)

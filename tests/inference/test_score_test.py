@@ -23,7 +23,7 @@ def test_the_evidence_under_each_flip_matches_a_loop(rng):
     n, X, known = 40, rng.normal(size=(40, 5)), rng.normal(size=(40, 2))
     baseline = Baseline(check_outcome(X[:, 0] + rng.normal(size=n), n), {"known": known})
     flips = SignFlips(baseline.design, 7, rng, by_row=True)
-    candidates = Candidates(as_features(X, np.asarray), [Batch(np.ones(5), None)])
+    candidates = Candidates(as_features([X], np.asarray), [Batch(np.ones(5), None)])
     found = ScoreTest(baseline.empty, flips)(candidates, np.empty((n, 0)))
 
     beyond = np.eye(n) - (Z := np.c_[np.ones(n), known]) @ np.linalg.pinv(Z)

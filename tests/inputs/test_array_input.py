@@ -380,3 +380,18 @@ def test_bundles_are_looked_up_both_ways():
 def test_the_features_do_not_load_numba():
     script = "import sys, fdaselect as fs; fs.WaveletFeatures; sys.exit('numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_large_fleet_is_reordered_without_a_copy_and_analysed_alike(monkeypatch):
+    data = fs.simulate.planted_interval("level", n_samples=80)
+    options = {"steps": ["drivers", "intervals"], "effort": 0.01, "n_jobs": 1}
+    copied = fs.analyze(data.curves, data.y, **options)
+    monkeypatch.setattr("fdaselect.inputs.curves._MAX_COPIED_VALUES", 0)
+    rows = np.arange(80)[::-1]
+    viewed = data.curves.reordered(rows).select(["signal"]).reordered(rows[:5])
+    assert np.shares_memory(viewed.part("signal").source, data.curves.values_of("signal"))
+    np.testing.assert_array_equal(viewed.values_of("signal"), data.curves.values_of("signal")[:5])
+    assert viewed.ids.tolist() == data.curves.ids[:5].tolist()
+    pd.testing.assert_frame_equal(
+        fs.analyze(data.curves, data.y, **options).intervals, copied.intervals
+    )
