@@ -50,4 +50,4 @@ def _forest_columns(study: Study, name: str, rows: Rows) -> Floats:
     table = study.columns
     is_new = ~table["kind"].isin([*SUMMARIES.keys() - {"energy"}, "approximation", "mean"])
     own = np.flatnonzero((table["variable"] == name) & is_new & study.passed[0])
-    return study.learner.coded.codes[:, own][rows].astype(np.float32)
+    return study.learner.coded.codes[np.ix_(rows, own)].astype(np.float32)

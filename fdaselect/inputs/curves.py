@@ -60,6 +60,20 @@ class Curve:
         """The usual distance between two times."""
         return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1.0
 
+    def between(self, start: int, stop: int) -> Floats:
+        """Give the values at some neighbouring times.
+
+        Parameters
+        ----------
+        start, stop : int
+            Positions in `times`; `stop` is not included.
+
+        Returns
+        -------
+        ndarray of shape (samples, stop - start)
+        """
+        return self.values[:, start:stop]
+
 
 class CurveView(Curve):
     """Some `rows` of an array. They are copied out each time that `values` is read, not kept."""
@@ -75,6 +89,9 @@ class CurveView(Curve):
     @property
     def values(self) -> Floats:  # type: ignore[override]
         return self.source if self.rows is None else self.source[self.rows]
+
+    def between(self, start: int, stop: int) -> Floats:
+        return self.source[slice(None) if self.rows is None else self.rows, start:stop]
 
     @classmethod
     def of(cls, curve: Curve, rows: Rows) -> CurveView:

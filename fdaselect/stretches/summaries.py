@@ -46,7 +46,7 @@ class Summary:
     def over(self, curve: Curve, starts: Columns, stops: Columns) -> Doubles:
         """(rows, stretches)."""
         first, last = starts.min(), stops.max()
-        values = np.ascontiguousarray(curve.values[:, first:last].T)
+        values = np.ascontiguousarray(curve.between(first, last).T)
         found = self.compute(values, curve.times[first:last], starts - first, stops - first)
         return np.asarray(found.T, float)
 
