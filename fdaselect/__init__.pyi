@@ -3,6 +3,7 @@ from . import simulate as simulate
 from .analysis import analyze as analyze
 from .analysis import compare as compare
 from .analysis import one_sample as one_sample
+from .analysis.screening import screen as screen
 from .core.errors import InputError as InputError
 from .core.notes import Note as Note
 from .estimators.curve_selector import FunctionalSelector as FunctionalSelector
@@ -29,6 +30,7 @@ from .report import write_report as write_report
 from .results import Comparison as Comparison
 from .results import Result as Result
 from .results import describe as describe
+from .results.screening import Screening as Screening
 from .selection.p_values import shadow_p_values as shadow_p_values
 from .storage import check_output_folder as check_output_folder
 from .storage import load_result as load_result

@@ -84,16 +84,19 @@ class _FunctionalModel(DefaultFeaturesMixin, CurveInputMixin, BaseEstimator):  #
         order = align_to_ids(order, given, "the order")
         outcome = check_outcome(y, len(given), groups, self._task)
         curves, seed = drop_unusable(given), as_seed(self.random_state)
+        usable, rows = curves, np.arange(len(curves))
         with single_threaded_blas():
             # A smaller study shows no design, and an analysis would refuse it.
             if len(curves) >= MIN_ROWS or order is not None:
                 cases = Cases.check(sketch_of(curves), y, groups, order, self._task)
-                curves, outcome = curves[cases.rows], cases.designed(_MIN_UNITS).outcome
+                rows, outcome = cases.rows, cases.designed(_MIN_UNITS).outcome
+                curves = curves[rows]
             if outcome.design.n_units < _MIN_UNITS:
                 raise InputError("All samples are in one cluster. Leave out `groups`.")
             curves, _ = complete(curves, outcome, np.random.default_rng(seed))
             features = self.features or WaveletFeatures()
             model = fit_predictor(curves, outcome, features, (seed,), self.n_jobs)
+            model = model.with_reference(usable, rows, outcome.design.units)
         self._keep(model.on_grids_of(given))
         self.notes_ = curves.notes
         return self
@@ -126,8 +129,8 @@ class _FunctionalModel(DefaultFeaturesMixin, CurveInputMixin, BaseEstimator):  #
         DataFrame
             A row for each sample, as in `Result.unfamiliar`.
         """
-        curves = self._new(X)
-        return self.model_.unfamiliar(curves)
+        check_is_fitted(self)
+        return self.model_.unfamiliar(self._checked_new(X))
 
 
 class FunctionalRegressor(RegressorMixin, _FunctionalModel):  # type: ignore[misc]

@@ -20,6 +20,9 @@ from ..inputs.curves import Curves, CurvesLike
 from ..inputs.layout import Layout
 from ..inputs.matching import Expected
 from ..results.model import BASE
+from ..results.screening import unfamiliar_table
+from ..screening.limits import Limits, beyond_limits
+from ..screening.reference import Reference, fit_reference
 from .occlusion import stretch_edges, stretch_shares
 from .sources import BAND_SHARES, CurveSource, Input
 from .terms import Term
@@ -27,6 +30,7 @@ from .trees import Trees
 
 _ROWS_AT_ONCE = 500  # bounds the memory, however many samples are scored
 _COLUMNS_AT_ONCE = 256  # stay in the cache
+_MAX_REFERENCE_ROWS = 500  # five of them lie beyond the level at which a sample is unfamiliar
 _MAX_UNSHARED = 32  # samples: too few to be worth a second thread
 
 
@@ -48,6 +52,8 @@ class Predictor:
         The blend that all of this adds up to, for the record.
     layout : Layout or None
         The form in which the curves were given; None in a model of format 2.
+    reference : Reference, or tuple of Limits
+        What the training samples were like. A model of format 2 has limits.
     """
 
     inputs: tuple[Input, ...]
@@ -59,12 +65,17 @@ class Predictor:
     terms: tuple[Term, ...] = ()
     members: tuple[tuple[str, float], ...] = ()
     layout: Layout | None = None
+    reference: Reference | tuple[Limits, ...] = ()
 
     def on_grids_of(self, given: Curves) -> Predictor:
         """For new samples like `given`, from whose grids the inputs' own were cropped."""
         grids = ((name, given.variables[name].times, own) for name, own in self._sources.items())
         longer = tuple((name, times) for name, times, own in grids if len(times) > len(own.times))
         return replace(self, grids=longer, layout=given.layout)
+
+    def with_reference(self, given: Curves, rows: Rows, clusters: Rows) -> Predictor:
+        """With the norms of these `rows` of `given`, against which `unfamiliar` tests."""
+        return replace(self, reference=fit_reference(given, rows, clusters, _MAX_REFERENCE_ROWS))
 
     @property
     def _sources(self) -> dict[str, CurveSource]:
@@ -146,11 +157,11 @@ class Predictor:
         return np.hstack(found)
 
     def unfamiliar(self, curves: CurvesLike) -> pd.DataFrame:
+        # Reading refuses samples that could not be predicted.
         ids, read = self.read(curves)
-        beyond = np.array([np.zeros(len(ids)), *(each.strangeness(read) for each in self.inputs)])
-        worst = beyond.argmax(axis=0)
-        names = np.array(["", *self.variables])[worst]
-        return pd.DataFrame({"unfamiliar": worst > 0, "variable": names}, ids)
+        if isinstance(self.reference, Reference):
+            return unfamiliar_table(self.reference.screen(curves))
+        return beyond_limits(self.reference, ids, read)
 
     def beside_fleet(self, curves: CurvesLike) -> pd.DataFrame:
         ids, read = self.read(curves)

@@ -25,6 +25,14 @@ from ..model.sources import CurveSource, Input, ScalarSource
 from ..model.terms import Factors, Term, Values
 from ..model.trees import Trees
 from ..results.model import Model
+from ..screening.calibration import Calibration, Tail
+from ..screening.categories import CategoryNorm
+from ..screening.limits import Limits
+from ..screening.norms import Norm
+from ..screening.profiles import Profile
+from ..screening.reference import Number, Reference
+from ..screening.relations import Partner
+from ..screening.standardising import Scale
 
 MODEL = "model/model.json"
 
@@ -54,6 +62,16 @@ _TYPES: dict[str, type] = {
     "log link": LogLink,
     "class link": ClassLink,
     "survival link": SurvivalLink,
+    "reference": Reference,
+    "norm": Norm,
+    "category norm": CategoryNorm,
+    "number": Number,
+    "profile": Profile,
+    "partner": Partner,
+    "scale": Scale,
+    "calibration": Calibration,
+    "tail": Tail,
+    "limits": Limits,
 }
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 
@@ -81,6 +99,8 @@ def model_members(model: Model) -> dict[str, bytes]:
 
 
 def read_model(read: Callable[[str], bytes]) -> Model:
+    limits: list[Limits] = []
+
     def built(value: Any) -> Any:
         if isinstance(value, list):
             return tuple(map(built, value))
@@ -91,13 +111,14 @@ def read_model(read: Callable[[str], bytes]) -> Model:
         kind, content = value.pop("$type"), {name: built(each) for name, each in value.items()}
         if kind == "link":
             return content
-        return _TYPES[kind](
-            **(
-                _from_version_2(**content)
-                if "prior" in content and kind == "predictor"
-                else content
-            )
-        )
+        if kind == "input" and "usual" in content:
+            source = content["source"]
+            usual = source.bands if isinstance(source, CurveSource) else source.encoding
+            limits.append(Limits(content["name"], usual, content["usual"]))
+            content = {each.name: content[each.name] for each in fields(Input)}
+        if kind == "predictor" and "prior" in content:
+            content = _from_version_2(**content) | {"reference": tuple(limits)}
+        return _TYPES[kind](**content)
 
     model: Model = built(json.loads(read(MODEL)))
     return model
