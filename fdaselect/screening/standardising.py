@@ -33,7 +33,7 @@ def quantiles(values: Singles, shares: tuple[float, ...]) -> list[Singles]:
 
 
 def fit_scales(winsorised: Singles, clusters: Rows, floor: float) -> tuple[Scale, Scale]:
-    """The scale of all samples, and that (summaries, samples) of the other clusters than each one's.
+    """The scale of all samples, and for each sample that of the clusters other than its own.
 
     `clusters` do not decrease. `floor` is added to the spread in quadrature.
     """
