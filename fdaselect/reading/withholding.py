@@ -57,12 +57,12 @@ class Withholding:
                 stretches[name] = -np.inf, np.inf
         message = (
             "Parameters that move in step with one from which the target was measured were taken "
-            f"for second sensors, and withheld over that stretch; {option('reuse')} brings them "
-            "back"
+            "for second sensors, and withheld over that stretch. A close cause looks the same, "
+            f"and cannot be found there; if one is a cause, {option('reuse')} brings it back"
         )
         for name, alike in self.twins.items():
             if name in stretches and _meet(stretches[name], window):
-                recordings.log.add("dropped", message, name, detail=f"with {alike[0]!r}")
+                recordings.log.add("caution", message, name, detail=f"with {alike[0]!r}")
         return stretches
 
     def scalars(self, names: Iterable[str]) -> list[str]:

@@ -128,3 +128,12 @@ def test_without_a_target_nothing_is_withheld_and_clusters_are_kept():
     assert (data.id_name, data.cluster_name, set(data.groups)) == ("flight", "tail", {"a", "b"})
     with pytest.raises(fs.InputError, match="Unknown cluster"):
         fs.read_dataset(fleet(), outcomes, False, cluster="pilot")
+
+
+def test_a_close_cause_is_withheld_only_over_the_stretch_and_with_a_caution(note_on):
+    """Its values are distributed as a second sensor's are, so the user must decide."""
+    logs = fleet()
+    logs["speed"] = 60 + logs["wind"] + np.random.default_rng(1).normal(0, 0.1, len(logs))
+    curves = fs.read_dataset(logs, target="y", **OPTIONS).curves
+    note = note_on(curves, "close cause")
+    assert (note.kind, note.variable, curves.variables["wind"].times[-1]) == ("caution", "wind", -6)

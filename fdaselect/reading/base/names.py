@@ -46,9 +46,16 @@ def find(name: str | None, names: Collection[str]) -> str | None:
 
 @lru_cache(maxsize=1 << 8)  # The files of a fleet are alike.
 def _find_loosely(name: str, names: tuple[str, ...]) -> str | None:
-    matches = [each for each in names if folded(each) == folded(name)]
-    matches = matches or [each for each in names if bare(each) == folded(name).replace("_", " ")]
-    return matches[0] if len(matches) == 1 else None
+    """In any letter case or, failing that, without its unit; None if several fit."""
+    for key, keys in zip((folded(name), folded(name).replace("_", " ")), _keys(names), strict=True):
+        if key in keys:
+            return names[keys.index(key)] if keys.count(key) == 1 else None
+    return None
+
+
+@lru_cache(maxsize=1 << 4)
+def _keys(names: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    return list(map(folded, names)), list(map(bare, names))
 
 
 def matching(patterns: Iterable[str], names: Collection[str]) -> list[str]:

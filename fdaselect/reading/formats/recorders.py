@@ -24,6 +24,7 @@ class Recorder:
         other_clocks: Columns that repeat the time. With `time` they tell the recorder.
         date: The one among them that dates the flight.
         silent: The columns in which a blank means that nothing is active.
+        has: A further column, where the names of the clocks are too common to tell by.
     """
 
     name: str
@@ -31,15 +32,13 @@ class Recorder:
     other_clocks: tuple[str, ...]
     silent: re.Pattern[str] | None = None
     date: str | None = None
+    has: str | None = None
 
 
+_G3X_SILENT = re.compile(r".* (alert|annunciation)|autopilot state|fd \w+ mode")
 RECORDERS = (
-    Recorder(
-        "Garmin G3X",
-        "Time (hh:mm:ss)",
-        ("UTC Time (hh:mm:ss)",),
-        re.compile(r".* (alert|annunciation)|autopilot state|fd \w+ mode"),
-    ),
+    Recorder("Garmin G3X", "Time", ("UTC Time",), _G3X_SILENT, has="UTC Offset"),
+    Recorder("Garmin G3X, by short names", "Lcl Time", ("UTC Time",), has="UTCOfst"),
     Recorder(
         "Dynon SkyView", "Session Time", ("GPS Date & Time", "System Time"), date="GPS Date & Time"
     ),
@@ -48,9 +47,9 @@ RECORDERS = (
 
 def recognise_recorder(table: CellTable) -> None:
     for recorder in RECORDERS:
-        time, *others = (
-            find(name, table.columns) for name in (recorder.time, *recorder.other_clocks)
-        )
+        if not find(recorder.has or recorder.time, table.columns):
+            continue
+        time, *others = (find(n, table.columns) for n in (recorder.time, *recorder.other_clocks))
         if time and all(others):
             table.time, table.other_clocks = time, tuple(filter(None, others))
             table.date = find(recorder.date, table.columns)

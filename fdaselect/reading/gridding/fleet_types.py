@@ -73,9 +73,8 @@ def types_of_fleet(
     headers = Counter(tuple(part.units_read.items()) for part in parts)
     usual = usual_spellings([[name for name, _ in header] for header in headers])
     met: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-    for header, count in headers.items():
-        for name, unit in header:
-            met[usual[name]][name, unit] += count
+    for (name, unit), count in Counter(chain.from_iterable(headers.elements())).items():
+        met[usual[name]][name, unit] = count
     units = dict(_name_and_unit(each, spelled_out) for each in met.values())
     time_unit = units.pop("", "")
     return FleetTypes(units, _types(parts, FleetTypes(units), options), time_unit)
@@ -87,7 +86,8 @@ def usual_spellings(headers: Sequence[Sequence[str]]) -> dict[str, str]:
     Names that share a file, such as p and P, or IAS [kt] and IAS [m/s], stay apart.
     """
     keys = {name: name_key(name) for name in dict.fromkeys(chain(*headers))}
-    counts = (Counter(map(keys.__getitem__, header)) for header in headers)
+    are_distinct = len(set(keys.values())) == len(keys)
+    counts = (Counter(map(keys.__getitem__, header)) for header in headers if not are_distinct)
     shared = {key for each in counts for key, count in each.items() if count > 1}
     first: dict[str, str] = {}
     return {

@@ -10,6 +10,7 @@ from ..base.names import ID, TIME, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import DATES, Block, Recordings, Values
 from ..tables.cell_table import CellTable, note_text, unit_of
+from ..tables.quantities import read_quantities
 from ..tables.times import Times
 from .clock import take_times, time_column
 from .identity import Origin, id_column, take_flights, take_label
@@ -64,7 +65,7 @@ def read_layout(table: CellTable, origin: Origin, options: Options) -> Recording
     block = Block(flights, times.values, columns)
     zones = _drop_unplaced_rows(block, times.zones, recordings)
     if pair:
-        for part, rows in split_by_parameter(block, recordings):
+        for part, rows in split_by_parameter(block, table, recordings):
             put_in_order(part, recordings, None if zones is None else zones[rows])
             recordings.blocks.append(part)
     else:
@@ -114,6 +115,8 @@ def _take_parameters(
     columns: dict[str, Values] = {}
     plain = table.plain_numbers(table.columns)
     coded = {find(name, table.columns) for name in options.codes}
+    # A model of version 1 knows cells with units as labels.
+    read = CellTable.numbers if options.is_version_1 else read_quantities
     for name in list(table.columns):
         if name.startswith(UNNAMED):
             if name != table.index:
@@ -122,7 +125,7 @@ def _take_parameters(
             columns[name] = table.labels(name)
         elif name in plain:
             columns[name] = plain[name]
-        elif (numbers := table.numbers(name)).mostly_text:
+        elif (numbers := read(table, name)).mostly_text:
             columns[name] = table.labels(name)
         else:
             columns[name] = numbers.values

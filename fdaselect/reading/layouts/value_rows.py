@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ...core.errors import InputError, listed, option
 from ...core.units import Conversion, conversion, unit_in
@@ -16,6 +18,7 @@ from ..base.recordings import Block, Recordings, Values
 from ..base.value_types import converted
 from ..tables.cell_table import CellTable, note_text
 from ..tables.cells import as_written
+from ..tables.quantities import read_quantities
 
 _SLIP = 4  # A spelling this many times rarer than another is a slip of the same name.
 
@@ -57,7 +60,9 @@ def take_value_rows(table: CellTable, parameter: str, value: str) -> dict[str, V
     return columns
 
 
-def split_by_parameter(block: Block, recordings: Recordings) -> Iterator[tuple[Block, Indices]]:
+def split_by_parameter(
+    block: Block, table: CellTable, recordings: Recordings
+) -> Iterator[tuple[Block, Indices]]:
     """A block for each parameter, and the rows that it was taken from."""
     recordings.layout = "one row per value"
     log, columns = recordings.log, block.columns
@@ -66,12 +71,21 @@ def split_by_parameter(block: Block, recordings: Recordings) -> Iterator[tuple[B
     for name, rows in rows_by_name(columns["parameter"]).items():
         values = columns["number"][rows]
         n_texts = int(pd.notna(columns["text"][rows]).sum()) if "text" in columns else 0
+        unit_of_cells = ""
+        if n_texts:
+            cells = pa.array(np.asarray(columns["label"][rows]), pa.string(), from_pandas=True)
+            own = replace(table, columns={name: cells}, units={})
+            quantities = read_quantities(own, name)
+            if unit_of_cells := own.units.get(name, ""):
+                values, n_texts = quantities.values, quantities.n_texts
         if n_texts > pd.notna(values).sum():
             values = pd.Categorical(columns["label"][rows]).remove_unused_categories()
         else:
             note_text(log, name, n_texts)
-        units = rows_by_name(columns["unit"][rows]) if "unit" in columns else {}
-        unit = max(units, key=lambda each: len(units[each]), default=unit_in(name))
+        units = (
+            rows_by_name(columns["unit"][rows]) if "unit" in columns and not unit_of_cells else {}
+        )
+        unit = max(units, key=lambda each: len(units[each]), default=unit_of_cells or unit_in(name))
         for other, places in units.items():
             if (way := conversion(other, unit)) is None:
                 raise InputError(f"{name!r} is given in {listed(units)}. Convert it to one unit.")

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from ..base.names import PARAMETER, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import Recordings, same_times
 from ..tables.cell_table import CellTable, note_text, unit_of
+from ..tables.quantities import read_quantities
 from ..tables.times import Times, ambiguous_dates, read_times
 from .value_rows import rows_by_name
 
@@ -83,7 +85,7 @@ def read_wide(
         if variable:
             detail = f"{first_name!r} to {list(columns)[-1]!r}"
             table.log.add("changed", "Numbered columns were read as one curve", name, detail=detail)
-        values = _matrix(table, list(columns), name)
+        values, unit = _matrix(table, list(columns), name)
         lost = np.count_nonzero(~np.isnan(values[flights < 0]).all(axis=1))
         table.log.add("dropped", "Rows without an id were left out", count=int(lost), of="row")
         for label, part in parts.items():
@@ -91,7 +93,7 @@ def read_wide(
             recordings.blocks.append(
                 same_times(flights[own], times.values, {key: values[own]}, key)
             )
-            recordings.units[key] = unit_of(table, first_name) * (not first["unit"])
+            recordings.units[key] = unit or unit_of(table, first_name) * (not first["unit"])
     for name in others:
         if name not in (id_name, parameter, table.index):
             recordings.seen[name] = None
@@ -124,7 +126,18 @@ def _times(columns: dict[str, re.Match[str]], table: CellTable, options: Options
     return Times(-values) if joined and values[0] > values[-1] else times
 
 
-def _matrix(table: CellTable, columns: list[str], variable: str) -> Floats:
+def _matrix(table: CellTable, columns: list[str], variable: str) -> tuple[Floats, str]:
+    """The values (rows, columns), and the unit that their cells name, if any."""
     numbers = [table.numbers(name) for name in columns]
+    unit = ""
+    if any(each.texts for each in numbers):  # All cells as one column, to have one unit.
+        cells = [
+            pa.array(np.asarray(table.labels(n)), pa.string(), from_pandas=True) for n in columns
+        ]
+        stacked = replace(table, columns={variable: pa.concat_arrays(cells)}, units={})
+        quantities = read_quantities(stacked, variable)
+        if unit := stacked.units.get(variable, ""):
+            numbers = [quantities]
     note_text(table.log, variable, sum(each.n_texts for each in numbers))
-    return np.column_stack([each.values for each in numbers])
+    values = np.concatenate([each.values for each in numbers])
+    return np.ascontiguousarray(values.reshape(len(columns), -1).T), unit

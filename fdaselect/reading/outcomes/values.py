@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from ...core.errors import InputError, listed, option
 from ...core.spelling import folded
-from ...core.units import is_unit
 from ..base.log import Log
 from ..base.names import find, label_key
 from ..base.options import Options
@@ -17,10 +16,10 @@ from ..base.traits import MAX_STATES
 from ..tables.cell_table import CellTable, Numbers
 from ..tables.cells import BLANKS, as_written
 from ..tables.labels import one_spelling
+from ..tables.quantities import has_unit, read_quantities
 
 _CODE = re.compile(r"\d+[^\W\d]|[^\W\d]{1,2}\d+|\d+\+|[<>]=?\d+")  # 27L, B2, 3+
 _RUNWAY = re.compile(r"\d\d?[LRC]?", re.IGNORECASE)
-_QUANTITY = re.compile(r"[-+]?\d[\d.,]* ?(\D.*)")  # 60123 kg
 _CODE_SHARE = 0.2  # of the cells: fewer codes among numbers are slips
 _MARKERS = 3  # distinct words, such as ND, that stand in for numbers
 YES_NO = dict.fromkeys(["yes", "y", "true", "t", "1", "oui", "ja"], "yes")
@@ -40,6 +39,8 @@ def read_values(table: CellTable, name: str, options: Options, kind: str = "") -
     is_boolean = pa.types.is_boolean(table.columns[name].type)
     is_declared = kind == "category" or any(find(each, [name]) for each in options.discrete)
     is_number = kind == "number" or any(find(each, [name]) for each in options.continuous)
+    if numbers.texts and not is_declared and (is_number or _are_measurements(labels)):
+        numbers = read_quantities(table, name)
     if is_declared or is_boolean or (not is_number and _are_labels(numbers, labels)):
         labels = tidy(labels, name, table.log, answers=True)
         if set(map(folded, labels.categories)) == _TRUTH.keys():
@@ -91,6 +92,12 @@ def tidy(labels: pd.Categorical, name: str, log: Log, answers: bool = False) -> 
     return merged
 
 
+def _are_measurements(labels: pd.Categorical) -> bool:
+    """A few values that recur, such as 10 mg and 20 mg, are classes even with a unit."""
+    n_distinct = len(labels.categories)
+    return n_distinct > MAX_STATES or n_distinct == np.count_nonzero(labels.notna())
+
+
 def _are_labels(numbers: Numbers, labels: pd.Categorical) -> bool:
     """No single cell decides this: a slip among numbers leaves them numbers."""
     known = numbers.values[np.isfinite(numbers.values)]
@@ -102,8 +109,7 @@ def _are_labels(numbers: Numbers, labels: pd.Categorical) -> bool:
     if all(map(_RUNWAY.fullmatch, cells)):
         return True
     is_varied = len(cells) > MAX_STATES
-    quantities = [_QUANTITY.fullmatch(text) for text in numbers.texts]
-    if is_varied and all(match and is_unit(match[1]) for match in quantities):
+    if is_varied and all(map(has_unit, numbers.texts)):  # in units that cannot be converted
         return False
     if numbers.mostly_text:
         return not (is_varied and len(numbers.texts) <= _MARKERS)

@@ -25,13 +25,23 @@ _TO_PYTHON = {
     ".": str.maketrans("", "", ", '\u2019"),
     ",": str.maketrans(",", ".", ". '\u2019"),
 }
+_MINUS_SIGNS = str.maketrans("\u2212\u2013", "--")
+_ACCOUNTING = re.compile(r"\( *([.,]?\d[^()]*?)[ %]*\)|([.,]?\d.*)-")
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _SEVEN_DIGITS = 1e7  # what single precision holds
 _SAMPLE = 997  # values; a prime, so that the stride seldom meets one row of every flight
 
 
+def normalised(cell: str) -> str:
+    """The cell with plain digits, spaces and minus signs."""
+    return unicodedata.normalize("NFKC", cell).translate(_MINUS_SIGNS).strip(' "')
+
+
 def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).replace("\u2212", "-").strip(' "%')
+    """The cell without a percent sign, and with accountants' (12.5) and 12.5- as -12.5."""
+    text = normalised(cell).strip("% ")
+    match = _ACCOUNTING.fullmatch(text)
+    return f"-{match[1] or match[2]}" if match else text
 
 
 def marks_of(cell: str) -> list[str]:

@@ -24,7 +24,7 @@ _SAMPLE_ROWS = 20  # below the last line in which the names may stand
 _JUDGED_COLUMNS = 12  # enough to tell names from values, and quick in a wide table
 _MANY_TIMES = 7  # columns: so many rising numbers are the names of a wide table, not values
 
-_FIGURES = re.compile(r"[-+\u2212]?[.,]?\d[\d\s.,:/'+\-eETZ%]*|[-+]?inf")
+_FIGURES = re.compile(r"[-+\u2212\u2013(]?[.,]?\d[\d\s.,:/'+\-eETZ%]*\)?|[-+]?inf")
 _PLAIN_ROW = re.compile(r"[-0-9.|]*")
 _TOTAL = re.compile(r"(grand )?(totals?|totaux|sum|summe|somme|gesamt|mean|average|moyenne):?")
 _ENTRY = re.compile(r"\s*([^\W\d][\w .#/-]*)[=:](.+)")
@@ -116,10 +116,11 @@ def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
     while end < min(at + 3, len(rows)) and body.is_described_by(rows[end]):
         end += 1
     units: Row = []
-    if end > 1 and 2 * sum(bool(unit_in(cell)) for cell in rows[at]) <= len(rows[at]):
+    if end > 1:
         beside = [*rows[at + 1 : end], *rows[max(at - 1, 0) : at]]
         units = next((row for row in beside if _share_of_units(row) > 0.4), [])
-        units = units or (rows[at + 1] if end > at + 1 else [])
+        names_have_units = 2 * sum(bool(unit_in(cell)) for cell in rows[at]) > len(rows[at])
+        units = units or (rows[at + 1] if end > at + 1 and not names_have_units else [])
     return Header(
         [_uncommented(cell) if k == 0 else cell for k, cell in enumerate(rows[at])],
         [_uncommented(cell).strip("[]()") for cell in units],
@@ -237,7 +238,12 @@ class _Body:
         return sum(-1 if _FIGURES.fullmatch(c) else 1 for c in cells if c and c not in BLANKS)
 
     def is_described_by(self, row: Row) -> bool:
+        """Whether the row holds units or further names, and so belongs to the header."""
         words = self.words_above_numbers(row)
+        if words == 0:  # Units may be few, and stand only above columns that were not judged.
+            cells = [cell.strip() for cell in row if cell.strip()]
+            is_all_units = all(is_unit(cell) and not _FIGURES.fullmatch(cell) for cell in cells)
+            return is_all_units and bool(self.numeric)
         return words > 1 or (words > 0 and _share_of_units(row) >= 0.5)
 
 

@@ -19,6 +19,7 @@ from ..base.aliases import Floats, Mask, TimeKind
 from ..base.options import Options
 from .cell_table import CellTable, Column, unit_of
 from .cells import BLANKS, as_written
+from .quantities import read_quantities
 
 _SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_050  # a spreadsheet counts days from 1900
 _TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -112,8 +113,11 @@ def _read(table: CellTable, name: str, options: Options) -> Times:
         # Through pandas, since Arrow's own zones are missing in older releases and on Windows.
         shown = _seconds(pa.array(column.to_pandas().dt.tz_localize(None)))
         return Times(shown, "date", "s", zones=np.round(shown - _seconds(column)))
+    numbers = (
+        None if _looks_like_moments(column) else read_quantities(table, name, time_unit_in(name))
+    )
     unit = unit_of(table, name) or time_unit_in(name)
-    if not _looks_like_moments(column) and not (numbers := table.numbers(name)).mostly_text:
+    if numbers and not numbers.mostly_text:
         is_single = numbers.values.dtype == np.float32
         values = as_written(numbers.values) if is_single else numbers.values
         return Times(np.where(np.isinf(values), np.nan, values), unit=unit)

@@ -168,7 +168,7 @@ WEIGHTS = [str(950 + 37 * k) for k in range(30)]
         *([*WEIGHTS, cell] for cell in ("ND", ">3000", "60123 kg", "950m", "B2")),
         [*WEIGHTS, *["ND"] * 40],
         [*WEIGHTS, *[">3000"] * 15],
-        [f"{weight} kg" for weight in WEIGHTS],
+        [*(f"{weight} kg" for weight in WEIGHTS), "12 kt"],
         [*["1", "2", "3"] * 10, "2x"],
     ],
 )
