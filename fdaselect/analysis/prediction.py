@@ -42,7 +42,7 @@ def keep_model(study: Study, elimination: Elimination) -> Findings:
         model, held_out = validation.predictor(), validation.held_out
         if on_new := validation.on_new_clusters:
             found["new_cluster_score"] = _score(outcome, on_new)
-    model = model.with_reference(study.source, study.source_rows, outcome.design.units)
+    model = model.with_reference(study.source, study.source_rows, outcome.design)
     found["model"] = model.on_grids_of(study.source)
     found["cv_score"] = _score(
         outcome, held_out._replace(predicted=model.link.bounded(held_out.predicted))

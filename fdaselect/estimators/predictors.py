@@ -96,7 +96,7 @@ class _FunctionalModel(DefaultFeaturesMixin, CurveInputMixin, BaseEstimator):  #
             curves, _ = complete(curves, outcome, np.random.default_rng(seed))
             features = self.features or WaveletFeatures()
             model = fit_predictor(curves, outcome, features, (seed,), self.n_jobs)
-            model = model.with_reference(usable, rows, outcome.design.units)
+            model = model.with_reference(usable, rows, outcome.design)
         self._keep(model.on_grids_of(given))
         self.notes_ = curves.notes
         return self

@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.aliases import Doubles, Floats, Rows
 from ..core.errors import InputError, listed
+from ..design import Design
 from ..execution.threads import in_threads
 from ..families.links import Link
 from ..features.cleaning import refuse_infinities
+from ..features.patterns import Patterns
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.layout import Layout
 from ..inputs.matching import Expected
@@ -27,10 +29,12 @@ from .occlusion import stretch_edges, stretch_shares
 from .sources import BAND_SHARES, CurveSource, Input
 from .terms import Term
 from .trees import Trees
+from .wide_ridges import PATTERN_RIDGE
 
 _ROWS_AT_ONCE = 500  # bounds the memory, however many samples are scored
 _COLUMNS_AT_ONCE = 256  # stay in the cache
 _MAX_REFERENCE_ROWS = 500  # five of them lie beyond the level at which a sample is unfamiliar
+_MINOR_WEIGHT = 0.2  # in the blend: below it, patterns take most of the time and move little
 _MAX_UNSHARED = 32  # samples: too few to be worth a second thread
 
 
@@ -73,8 +77,9 @@ class Predictor:
         longer = tuple((name, times) for name, times, own in grids if len(times) > len(own.times))
         return replace(self, grids=longer, layout=given.layout)
 
-    def with_reference(self, given: Curves, rows: Rows, clusters: Rows) -> Predictor:
+    def with_reference(self, given: Curves, rows: Rows, design: Design) -> Predictor:
         """With the norms of these `rows` of `given`, against which `unfamiliar` tests."""
+        clusters = design.blocks if design.n_blocks > 1 else design.units
         return replace(self, reference=fit_reference(given, rows, clusters, _MAX_REFERENCE_ROWS))
 
     @property
@@ -102,8 +107,10 @@ class Predictor:
         ids, scores = self.scores(curves, -1)
         return self.link.survival(scores, _checked_times(times)).set_axis(ids)
 
-    def predict_table(self, curves: CurvesLike, level: float) -> pd.DataFrame:
-        ids, scores = self.scores(curves, -1)
+    def predict_table(
+        self, curves: CurvesLike, level: float, n_jobs: int | None = -1
+    ) -> pd.DataFrame:
+        ids, scores = self.scores(curves, n_jobs)
         table = self.link.uncertainty(scores, _checked_level(level))
         table.insert(0, "predicted", self.link.predict(scores))
         return table.set_axis(ids)
@@ -144,7 +151,8 @@ class Predictor:
         """As `_shares`, with the inputs in `cut` shared among their stretches."""
 
         def score(name: str, variants: Floats) -> Doubles:
-            return self._scores(curves, np.resize(rows, len(variants)), {name: variants})
+            placing = self._placing(name)
+            return placing._scores(curves, np.resize(rows, len(variants)), {name: variants})
 
         totals = self._shares(curves, rows)
         found = [totals[:, :0]]
@@ -155,6 +163,13 @@ class Predictor:
             else:
                 found.append(totals[:, [k]])
         return np.hstack(found)
+
+    def _placing(self, name: str) -> Predictor:
+        """With the terms that decide where in this curve its share lies."""
+        is_minor = dict(self.members).get(PATTERN_RIDGE, 0) < _MINOR_WEIGHT
+        terms = [term for term in self.terms if name in term.source.names]
+        terms = [term for term in terms if not (is_minor and isinstance(term.source, Patterns))]
+        return replace(self, terms=tuple(terms))
 
     def unfamiliar(self, curves: CurvesLike) -> pd.DataFrame:
         # Reading refuses samples that could not be predicted.

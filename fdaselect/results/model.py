@@ -38,13 +38,21 @@ class Model(Protocol):
 
     def predict_survival(self, curves: CurvesLike, times: ArrayLike) -> pd.DataFrame: ...
 
-    def predict_table(self, curves: CurvesLike, level: float) -> pd.DataFrame:
+    def predict_table(
+        self, curves: CurvesLike, level: float, n_jobs: int | None = -1
+    ) -> pd.DataFrame:
         """By id: `predicted`, and then `lower` and `upper`, or `p_` and each class's label."""
 
-    def explain(self, curves: CurvesLike, outcome_class: Hashable | None) -> pd.DataFrame: ...
+    def explain(
+        self, curves: CurvesLike, outcome_class: Hashable | None, n_jobs: int | None = -1
+    ) -> pd.DataFrame: ...
 
     def explain_by_time(
-        self, curves: CurvesLike, outcome_class: Hashable | None, only: str | None = None
+        self,
+        curves: CurvesLike,
+        outcome_class: Hashable | None,
+        only: str | None = None,
+        n_jobs: int | None = -1,
     ) -> pd.DataFrame:
         """With `only`, other curves are left whole, as scalars are."""
 
