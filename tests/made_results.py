@@ -1,6 +1,6 @@
 """Results built by hand, so that output is tested without fitting anything."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -210,14 +210,17 @@ def build_answer(names=("airspeed", "tailwind", "pitch", "roll"), n_found=3, **c
 
 
 def assert_same_result(first, second):
-    for field in fields(fs.Result):
-        ours, theirs = getattr(first, field.name), getattr(second, field.name)
+    """But for the tables of single samples, which are saved only on request."""
+    for name, ours in first.stored().items():
+        theirs = getattr(second, name)
+        if name in first.identifying:
+            continue
         if isinstance(ours, pd.DataFrame):
-            pd.testing.assert_frame_equal(ours, theirs, check_exact=True, obj=field.name)
-        elif field.name == "model" and ours is not None:
+            pd.testing.assert_frame_equal(ours, theirs, check_exact=True, obj=name)
+        elif name == "model" and ours is not None:
             assert model_members(ours) == model_members(theirs)
         else:
-            assert ours == theirs, field.name
+            assert ours == theirs, name
 
 
 @pytest.fixture(scope="session")

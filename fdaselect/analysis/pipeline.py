@@ -27,6 +27,7 @@ from ..inputs.ids import align_to_ids
 from ..inputs.weights import refuses_sample_weight
 from ..preparation.cases import Cases
 from ..results import Result, check_alpha
+from ..results.words import word_settings
 from ..selection.elimination import Scale, check_scale
 from ..selection.learners import ForestRunner
 from .adjusting import as_shown
@@ -36,7 +37,7 @@ from .gaps import left_out
 from .horizon import find_horizon
 from .intervals import find_intervals
 from .levels import compare_levels
-from .request import Request, as_groups, as_names
+from .request import Request, as_groups, as_names, default_nouns
 from .significance import find_significant
 from .step import Findings, Step, combined
 from .study import Study, prepare, sketch_of
@@ -70,6 +71,9 @@ def analyze(
     adjust_for: Iterable[str] = (),
     positive: Hashable = None,
     assigned: bool | None = None,
+    sample_name: str | None = None,
+    cluster_name: str | None = None,
+    outcome_words: tuple[str, str] | None = None,
     keep: Iterable[str] = (),
     features: CurveFeatures | None = None,
     task: Task = "auto",
@@ -115,6 +119,12 @@ def analyze(
         Whether `y` is a condition of an experiment, or before and after. The answer then leads with
         how much the curves differ, and speaks of no events. By default that is so for classes in a
         paired study and, unless `positive` is given, for named classes of about one size.
+    sample_name, cluster_name : str, optional
+        What the answer calls a sample and a cluster, such as "landing" and "aircraft"; give an
+        irregular plural as "larva/larvae". By default from the names of the id and cluster columns.
+    outcome_words : (str, str), optional
+        What samples with a low and a high outcome are, or do: ("shorter", "longer") or ("fail
+        sooner", "last longer"). For two classes, the others and the event: ("normal", "long").
     keep : iterable of str, optional
         Variables that elimination never drops.
     features : WaveletFeatures or BasisFeatures, optional
@@ -176,6 +186,8 @@ def analyze(
         float(effort),
         as_seed(random_state),
         n_jobs,
+        word_settings(*default_nouns(given, y, groups), None)
+        | word_settings(sample_name, cluster_name, outcome_words),
     )
     usable = drop_unusable(given)
     if unusable := [n for n in given.members_of(request.adjust_for) if n not in usable.names]:
@@ -273,8 +285,10 @@ def _result(
             "level_variables": request.level_variables or None,
             "effort": request.effort,
             "random_state": request.seed,
+            **request.words,
         },
         gaps=study.gaps,
+        bundle_of={n: curves.group_of(n) for n in curves.names if curves.group_of(n) != n},
         left_out=left_out(curves),
         reading_plan=curves.reading_plan or {},
         versions={name: version(name) for name in _LIBRARIES},

@@ -2,51 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any
 
 import pandas as pd
 
-from ..core.notes import Note
-from ..results.model import Model
 from ..selection.learners import ForestRunner
 from .study import Study
 
-
-class Findings(TypedDict, total=False):
-    """Fields of a `Result`, but `variables` is still indexed by name."""
-
-    variables: pd.DataFrame
-    error_curve: pd.DataFrame
-    cv_score: float
-    scalar_score: float
-    within_score: float
-    new_cluster_score: float
-    auc: float
-    held_out: pd.DataFrame
-    confusion: pd.DataFrame
-    bands: pd.DataFrame
-    model: Model
-    history: pd.DataFrame
-    levels: pd.DataFrame
-    level_error_curves: pd.DataFrame
-    level_time: pd.DataFrame
-    interval_candidates: pd.DataFrame
-    time_importance: pd.DataFrame
-    time_curve: pd.DataFrame
-    profiles: pd.DataFrame
-    denoised: pd.DataFrame
-    resembles: dict[str, str]
-    twins: pd.DataFrame
-    region_pieces: pd.DataFrame
-    difference_estimates: pd.DataFrame
-    critical_values: pd.DataFrame
-    coefficients: pd.DataFrame
-    scalar_effects: pd.DataFrame
-    dependence: pd.DataFrame
-    rule: pd.DataFrame
-    horizon: pd.DataFrame
-    notes: tuple[Note, ...]
-    work: pd.DataFrame
+Findings = dict[str, Any]
+"""Values of a `Result`, by their names in `Record`; but `variables` is still indexed by name."""
 
 
 @dataclass(frozen=True)

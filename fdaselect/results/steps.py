@@ -1,6 +1,13 @@
-"""Which steps a result holds."""
+"""Which steps a result holds, and which of its tables are saved as files."""
+
+from dataclasses import fields
+
+import pandas as pd
 
 from .record import Record
+
+_ON_FILE_IF_FILLED = ("differences", *(f.name for f in fields(Record) if f.metadata.get("csv")))
+EXPORTED = ("variables", "levels", "intervals", "regions", "horizon", *_ON_FILE_IF_FILLED)
 
 
 def steps_run(result: Record) -> list[str]:
@@ -14,7 +21,18 @@ def steps_run(result: Record) -> list[str]:
         "horizon": len(result.horizon) > 0,
     }
     asked = result.settings.get("steps", ())
-    return [step for step, found in has_output.items() if found or step in asked]
+    return list(dict.fromkeys([*asked, *(step for step, found in has_output.items() if found)]))
+
+
+def exported_tables(result: Record) -> dict[str, pd.DataFrame]:
+    """What was not looked for has no file, so that an empty one always means "none found"."""
+    sought = {"variables", *steps_run(result), *["regions"] * sought_regions(result)}
+    tables = {name: getattr(result, name) for name in EXPORTED}
+    return {
+        name: table
+        for name, table in tables.items()
+        if (len(table) if name in _ON_FILE_IF_FILLED else name in sought)
+    }
 
 
 def sought_regions(result: Record) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -27,8 +27,10 @@ def strict_json(value: Any, non_finite: Callable[[str], Any]) -> bytes:
     return (json.dumps(finite, indent=2, allow_nan=False) + "\n").encode()
 
 
-def pack(result: Result) -> bytes:
-    values = {field.name: getattr(result, field.name) for field in fields(result)}
+def pack(result: Result, show_ids: bool = False) -> bytes:
+    """The zip file. The tables that show single samples go in only with `show_ids`."""
+    withheld = () if show_ids else result.identifying
+    values = {name: value for name, value in result.stored().items() if name not in withheld}
     tables = [name for name, value in values.items() if isinstance(value, pd.DataFrame)]
     members = {f"{name}.parquet": values.pop(name).to_parquet() for name in tables}
     if (model := values.pop("model")) is not None:
@@ -56,10 +58,16 @@ def unpack(path: Path) -> Result:
 
             values["model"] = read_model(archive.read)
     values["notes"] = tuple(Note(**note | {"ids": tuple(note["ids"])}) for note in values["notes"])
+    if "family" not in values:
+        _upgrade(values)
+    known = Result(values["target"], values["task"], values["n_samples"]).stored()
+    return Result(**{name: values[name] for name in known if name in values})
+
+
+def _upgrade(values: dict[str, Any]) -> None:
+    """From formats 1 and 2, whose typical curves were those of a real sample."""
+    values["identifying"] = ["samples", "denoised"]
     _complete_intervals(values)
-    return Result(
-        **{field.name: values[field.name] for field in fields(Result) if field.name in values}
-    )
 
 
 def _complete_intervals(values: dict[str, Any]) -> None:

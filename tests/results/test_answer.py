@@ -80,7 +80,7 @@ def test_the_step_suits_the_spread_of_the_values(factor, step, answered):
 
 def test_classes_have_odds_ratios_and_a_rule(answered):
     odds = {"effect": 1.8, "effect_low": 1.31, "effect_high": 2.5, "outcome_class": "long"}
-    rule = [["airspeed", -20, -12, "peak", 1, 143.5, 25, 32, 1, 368]]
+    rule = [["airspeed", -20, -12, "peak", 1, 143.5, 25, 32, 1, 368, 25, 1]]
     text = answer(
         with_intervals(answered, **odds),
         task="classification",

@@ -183,7 +183,9 @@ def test_regions_the_horizon_and_the_drivers_are_saved(answered, awkward_folder)
     assert pd.read_csv(awkward_folder / "regions.csv")["start"].tolist() == [-60, -22, -13]
     assert pd.read_csv(awkward_folder / "horizon.csv").columns.tolist() == ["time", "score", "se"]
     assert not (awkward_folder / "rule.csv").exists()
-    rule = pd.DataFrame([["roll", -3, 0, "peak", 1, 5.5, 8, 9, 2, 90]], columns=PLAIN.rule.columns)
+    rule = pd.DataFrame(
+        [["roll", -3, 0, "peak", 1, 5.5, 8, 9, 2, 90]], columns=PLAIN.rule.columns[:10]
+    )
     files = exports.csv_files(event := replace(answered, rule=rule))
     assert files["rule.csv"].endswith(b'"roll",-3,0,"peak",1,5.5,8,9,2,90\n')
     summary = strictly(exports.summary_file(event, files))
