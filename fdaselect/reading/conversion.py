@@ -47,8 +47,7 @@ def convert_units(recordings: Recordings, declared: dict[str, str], fleet: Fleet
         way, unit = way_between(recordings.log, name, *units, fleet.origin)
         recordings.units[name] = unit
         if way != Conversion() and isinstance(values := block.columns[name], np.ndarray):
-            values = as_written(values) if values.dtype == np.float32 else values
-            block.columns[name] = converted(values, way)
+            block.columns[name] = converted(as_written(values), way)
 
 
 def convert_times(recordings: Recordings, options: Options, fleet: FleetTypes) -> None:

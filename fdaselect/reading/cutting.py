@@ -67,10 +67,8 @@ def _measure(signals: Signals, zeros: Zeros, curves: SampleCurves, formulas: For
             measurer.measure(measure)
         offset, lack = _time(measurer, "event", event), f"without {event!r}"
         if zeros.lengths is not None and not np.isnan(offset):
-            end, lack = (
-                _time(measurer, "until", UNTIL),
-                f"whose phase has no end in {option('until')}",
-            )
+            end = _time(measurer, "until", UNTIL)
+            lack = f"whose phase has no end in {option('until')}"
             # After a go-around, the next touchdown belongs to the next approach.
             following = np.inf if zeros.following is None else zeros.following[k]
             is_overtaken = formulas.ends_at_condition and zero + end > following

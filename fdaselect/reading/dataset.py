@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from ..core.errors import InputError, option
 from ..execution.runner import Progress
 from ..inputs.curves import Curves
-from .base.names import UNNAMED
 from .formats.registry import Source
 from .pipeline import read
 from .plan import options_and_plan
@@ -206,19 +205,13 @@ def read_dataset(
         raise InputError(f"Name the column or the measure to predict with {option('target')}.")
     reading = read(source, outcomes, settings, planned, progress, for_analysis=not planned)
     curves, roles = reading.curves, reading.roles
-    y = (
-        pd.Series(np.full(len(curves), np.nan), name=settings.target)
-        if roles.y is None
-        else roles.y
-    )
-    y = y.set_axis(pd.Index(curves.ids, name="id"))
+    blank = pd.Series(np.full(len(curves), np.nan), name=settings.target)
+    y = (blank if roles.y is None else roles.y).set_axis(pd.Index(curves.ids, name="id"))
     record: dict[str, object] = {"curves": _name_of(source)}
     record |= {} if outcomes is None else {"outcomes": _name_of(outcomes)}
     record |= settings.as_json() | {"target": y.name}
     adjust_for = tuple(roles.adjust_for)
     flags = None if roles.censored is None else roles.censored.set_axis(y.index).rename("censored")
-    table = reading.facts.outcomes
-    id_name = reading.recordings.id_name or (table.id_name if table else None)
     return Dataset(
         curves,
         y,
@@ -228,7 +221,7 @@ def read_dataset(
         adjust_for,
         settings.positive,
         flags,
-        id_name=None if (id_name or "").startswith(UNNAMED) else id_name,
+        id_name=reading.facts.id_name,
         cluster_name=None if roles.groups is None else roles.cluster or "log",
     )
 

@@ -17,12 +17,11 @@ from .alignment.samples import MARK
 from .base.options import gather
 from .base.recordings import Exceedance
 from .expressions.formulas import Formulas
+from .expressions.trigger import split_align
 from .fleet import read_fleet
 from .formats.registry import Source
 from .one_file import Request
 from .outcomes.facts import Facts
-
-_WHICH = re.compile(r"^\s*(first|last|every)[: ]", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +82,10 @@ def find_events(
     [1, 0]
     """
     settings = gather(config, {}, **options)
-    text = condition or settings.align or ""
-    if not (condition or _WHICH.match(text) or re.search("[<>=]", text)):
+    which, text = split_align(condition or settings.align or "")
+    if not (condition or which or re.search("[<>=]", text)):
         raise InputError(f"Give a condition such as 'NormAc > 2', here or in {option('align')}.")
-    update = {"align": f"every {_WHICH.sub('', text)}", "event": None, "until": None}
+    update = {"align": f"every {text}", "event": None, "until": None}
     settings = settings.without_target().model_copy(update=update)
     formulas = Formulas(settings)
     barred = dict.fromkeys(

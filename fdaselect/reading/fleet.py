@@ -21,7 +21,6 @@ from joblib import parallel_config
 
 from ..core.errors import InputError, listed
 from ..core.spelling import bare, clean, folded
-from ..core.units import seconds_in
 from ..execution.runner import Progress, Runner, runs_in_threads, workers_can_see
 from .base import limits
 from .base.defaults import PREVIEW, SEAM_SECONDS, THREADS
@@ -316,6 +315,6 @@ def _continue_each_other(parts: Sequence[Recordings]) -> bool:
     for part in parts:
         if part.label:
             spans[part.label].append(part.recorded)
-    longest = SEAM_SECONDS / seconds_in(parts[0].time_unit)
+    longest = SEAM_SECONDS * parts[0].second
     gaps = [b[0] - a[1] for each in spans.values() for a, b in pairwise(sorted(each))]
     return bool(gaps) and all(0 <= gap <= longest for gap in gaps)

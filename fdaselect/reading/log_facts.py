@@ -12,6 +12,7 @@ import pyarrow as pa
 from ..core.errors import InputError
 from ..core.units import seconds_in
 from .base.aliases import Floats
+from .base.defaults import UNIX_TIMES
 from .base.names import DATE, called, find
 from .base.options import Options
 from .base.recordings import DATES, Block, Recordings
@@ -21,7 +22,6 @@ from .tables.cells import as_written
 from .tables.times import from_spreadsheet_days, read_times
 
 _TAIL = re.compile(r"(aircraft )?(ident|registration|reg|tail ?(mark|number|no\.?)?)")
-_YEARS_2001_TO_2100 = (1e9, 4.1e9)  # seconds since 1970; times between them are dates
 _FILE = "file"
 
 VARIES = np.inf
@@ -59,13 +59,11 @@ def _dates(recordings: Recordings, options: Options) -> Floats:
     texts = [text for name in columns for text in _first_texts(parameters[name], name, recordings)]
     if DATES in parameters:
         del parameters[DATES].columns[DATES]
-    low, high = _YEARS_2001_TO_2100
+    low, high = UNIX_TIMES
     if recordings.time_kind == "date" or recordings.start or ((first > low) & (first < high)).all():
         return recordings.start + first
-    if not any(texts):
-        texts[:] = [recordings.fields[name] for name in called(DATE, recordings.fields)[:1]] * len(
-            first
-        )
+    if not any(texts) and (entries := called(DATE, recordings.fields)):
+        texts = [recordings.fields[entries[0]]] * len(first)
     if any(texts):
         try:
             times = read_times(CellTable({"date": pa.array(texts, pa.string())}), "date", options)
@@ -91,8 +89,7 @@ def _first_texts(block: Block, name: str, recordings: Recordings) -> list[str | 
 
 def _one_value_each(block: Block, name: str, recordings: Recordings) -> list[float | str]:
     column = block.columns[name]
-    if isinstance(column, np.ndarray) and column.dtype == np.float32:
-        column = as_written(column)
+    column = as_written(column) if isinstance(column, np.ndarray) else column
     groups = pd.Series(column).groupby(block.flights)
     values = groups.first().astype(object).mask(groups.nunique() > 1, VARIES)
     return values.reindex(range(len(recordings.ids))).tolist()

@@ -117,19 +117,12 @@ def _join(blocks: Sequence[Block], name: str, log: Log) -> Values:
     if len(texts) > n_numeric:
         message = "Numbers in place of text were read as missing"
         log.add("dropped", message, name, count=n_numeric, of="file")
-        return union_categoricals(
-            [
-                piece
-                if isinstance(piece, pd.Categorical)
-                else categorical(np.full(len(b.times), -1), [])
-                for piece, b in zip(pieces, blocks, strict=True)
-            ]
-        )
+        blanks = (categorical(np.full(len(block.times), -1), []) for block in blocks)
+        pairs = zip(pieces, blanks, strict=True)
+        return union_categoricals([p if isinstance(p, pd.Categorical) else b for p, b in pairs])
     note_text(log, name, sum(int(piece.notna().sum()) for piece in texts))
-    joined = np.concatenate(
-        [
-            piece if isinstance(piece, np.ndarray) else np.full(len(b.times), np.nan, np.float32)
-            for piece, b in zip(pieces, blocks, strict=True)
-        ]
-    )
-    return narrowed(joined)
+    filled = [
+        piece if isinstance(piece, np.ndarray) else np.full(len(block.times), np.nan, np.float32)
+        for piece, block in zip(pieces, blocks, strict=True)
+    ]
+    return narrowed(np.concatenate(filled))

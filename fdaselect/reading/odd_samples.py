@@ -1,5 +1,7 @@
 """The samples that stand out from the others in a parameter, for a look before fitting."""
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 
@@ -7,8 +9,8 @@ from ..inputs.curves import Curve, Curves
 
 # In robust standard deviations at each time. Normal noise passes neither in a million samples.
 _FAR_THROUGHOUT, _FAR_ONCE = 5.0, 8.0
-_LEAST_SAMPLES = 8  # to say what is usual
-_NORMAL_RANGE = 2.563  # standard deviations from the 10% to the 90% quantile
+_LEAST_SAMPLES = 8  # so that six are left once the quantiles have passed over each extreme
+_NORMAL_RANGE = round(2 * NormalDist().inv_cdf(0.9), 3)  # from the 10% to the 90% quantile
 
 
 def odd_samples(curves: Curves, names: list[str]) -> pd.DataFrame:

@@ -188,8 +188,7 @@ def _match(recordings: Recordings, outcomes: Outcomes, same_table: bool) -> None
     elif recordings.numbered:  # Row numbers could match other ids by chance, one row off.
         raise InputError(
             "The curves have no ids to match the outcomes by. Name their column with "
-            f"{option('id')} or, "
-            "in an .npz file, add an array `ids`."
+            f"{option('id')} or, in an .npz file, add an array `ids`."
         )
     outcomes.match(recordings)
     ids = recordings.ids
@@ -304,15 +303,14 @@ def _plan(
     options: Options,
 ) -> ReadingPlan:
     recordings = facts.recordings
-    evaluation, curves = (
-        recordings.evaluation,
-        {each.plan.name for each in parameters if each.curve},
-    )
+    evaluation = recordings.evaluation
+    curves = {each.plan.name for each in parameters if each.curve}
     return ReadingPlan(
         options={name: value for name, value in options.as_json().items() if name != "files"},
         window=window,
         time_name=without_unit(recordings.time_name) or recordings.time_name,
         time_unit=recordings.time_unit,
+        id_name=facts.id_name,
         axis_falls=recordings.net_falls > 0,
         file_per_flight=recordings.id_name is None and recordings.layout.startswith("folder"),
         parameters=tuple(each.plan for each in parameters if each.curve),

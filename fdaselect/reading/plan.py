@@ -31,6 +31,7 @@ class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=T
     """It holds no path, no id and no recorded value.
 
     Attributes:
+        id_name: The column that the ids came from, which tells what a sample is called.
         file_per_flight: Whether the flights were named after their files.
         parameters: Those that became curves, in order.
         operands: The units of the parameters that expressions need.
@@ -45,6 +46,7 @@ class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=T
     window: tuple[pydantic.FiniteFloat, pydantic.FiniteFloat]
     time_name: str
     time_unit: str
+    id_name: str | None = None
     axis_falls: bool = False
     file_per_flight: bool
     parameters: tuple[Plan, ...]

@@ -14,10 +14,11 @@ from ..core.units import without_unit
 from .base.names import find, matching
 from .base.options import Options
 from .outcomes.drift import drifts
-from .outcomes.facts import Facts, as_datetimes
+from .outcomes.facts import Facts
 from .outcomes.values import respelled
 from .plan import ReadingPlan, ScalarPlan
 from .tables.cell_table import as_text
+from .tables.times import as_datetimes
 from .withholding import Withholding
 
 _NO_ORDER = "none"

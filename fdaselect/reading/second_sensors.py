@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from .base.aliases import Floats, Indices
+from .base.defaults import LEAST_CASES
 from .base.recordings import Block, Recordings
 
 # Correlations from which two parameters count as one quantity. Noise weighs most in the steps
 # from row to row; levels are alike more easily, also between a cause and its effect.
 _SAME_STEPS, _SAME_LEVELS = 0.9, 0.95
-_LEAST_ROWS, _LEAST_FLIGHTS = 30, 10  # fewer reach those by chance
-_ROWS_JUDGED, _FLIGHTS_JUDGED = 20_000, 40  # or more flights, if they are short
+_LEAST_ROWS = 30  # Independent normal steps then reach 0.9 once in 1e11 times (t test).
+# Enough flights for this many rows, which give r = 0.9 a standard error of 0.0013; at least 40.
+_ROWS_JUDGED, _FLIGHTS_JUDGED = 20_000, 4 * LEAST_CASES
 
 
 class _Samples(NamedTuple):
@@ -65,7 +67,7 @@ def _are_alike(first: _Samples, second: _Samples) -> bool:
     is_same, ranges = flights[1:] == flights[:-1], np.ptp(pair, axis=1)
     if _correlation(np.compress(is_same, np.diff(pair), axis=1), ranges) >= _SAME_STEPS:
         return True
-    if (n_flights := len(flights) - np.count_nonzero(is_same)) < _LEAST_FLIGHTS:
+    if (n_flights := len(flights) - np.count_nonzero(is_same)) < LEAST_CASES:
         return False
     # What all flights do alike, such as descending, makes any two parameters correlate.
     step = np.ptp(times) * n_flights / len(times) or 1.0

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ...core.errors import InputError, option
-from ...core.units import seconds_in
+from ...core.units import HOUR
 from ..base import limits
 from ..base.aliases import Floats
+from ..base.defaults import PAUSE_STEPS, UNIX_TIMES
 from ..base.options import Options
 from ..base.recordings import Recordings, digits_of
 from ..expressions.formulas import Formulas
@@ -17,11 +18,10 @@ from .events import Events, event_times
 from .exceedances import record_exceedances
 from .samples import Zeros
 
-_STRAY = 100  # A sample is a stray if it lies this many times the rest of its flight away.
+# Lengths of its flight by which a timestamp lies apart if it is wrong: for an hour, over four days.
+_STRAY = 100
 _COVERAGE = 0.9  # of the flights reach the default window: one short flight must not shorten all
-_NIGHT_SECONDS = 4 * 3600.0  # No flight pauses this long,
-_NIGHT_STEPS = 200  # unless it is sampled as slowly as hourly or daily records are.
-_YEAR_2001 = 1e9  # seconds since 1970; numbers above it are dates
+_NIGHT_SECONDS = 4 * HOUR  # longer than a turnaround, and shorter than a night on the ground
 
 
 class NoCommonStretch(InputError):
@@ -171,9 +171,8 @@ def common_window(recordings: Recordings) -> tuple[float, float]:
     if end <= start or (end - start < np.median(last - first) / 4 and np.ptp(first) > 0):
         raise NoCommonStretch(
             f"The flights have little or no time in common. If {option('id')} is right, set their "
-            "time zero "
-            f"with {option('event')} or {option('align')} (start, end, stretch or a condition), "
-            f"or choose a {option('window')}."
+            f"time zero with {option('event')} or {option('align')} (start, end, stretch or a "
+            f"condition), or choose a {option('window')}."
         )
     recordings.log.add(
         "dropped",
@@ -210,18 +209,18 @@ def drop_strays(recordings: Recordings) -> None:
 
 def _refuse_two_days(recordings: Recordings) -> None:
     """One flight number on two days would be aligned on one of them, and lose the other."""
-    second = 1 / seconds_in(recordings.time_unit)
-    is_dated = recordings.time_kind == "date" or recordings.recorded[0] > _YEAR_2001 * second
+    second = recordings.second
+    is_dated = recordings.time_kind == "date" or recordings.recorded[0] > UNIX_TIMES[0] * second
     for block in recordings.blocks if is_dated else ():
         steps, same = np.diff(block.times), block.same_flight()
         pauses = np.flatnonzero(same & (steps > _NIGHT_SECONDS * second))
         pauses = pauses[(pauses > 0) & (pauses < len(steps) - 1)]
         # A single wrong timestamp is a stray, and no flight.
         for row in pauses[same[pauses - 1] & same[pauses + 1]]:
-            if steps[row] > _NIGHT_STEPS * max(steps[row - 1], steps[row + 1], second / 10):
+            if steps[row] > PAUSE_STEPS * max(steps[row - 1], steps[row + 1], second / 10):
                 raise InputError(
                     f"The rows of {recordings.ids[block.flights[row]]!r} pause for "
-                    f"{steps[row] / second / 3600:,.0f} hours, as for one flight number on two "
+                    f"{steps[row] / second / HOUR:,.0f} hours, as for one flight number on two "
                     f"days. Give each flight its own id, choose one with {option('event')}, or "
                     f"part them with {option('split')}."
                 )

@@ -14,7 +14,8 @@ from ...core.errors import option
 from ...core.notes import NoteKind
 from ...core.units import seconds_in
 from ..base.aliases import Floats, Indices, Mask
-from ..expressions.signal import ONE_LOST, Signal
+from ..base.defaults import ONE_LOST, STEP_TOLERANCE
+from ..expressions.signal import Signal
 from ..expressions.signals import Flight, Signals
 from ..expressions.spikes import Spike, find_spikes
 from ..expressions.terms import Term
@@ -22,7 +23,6 @@ from ..expressions.trigger import Trigger
 from ..expressions.type_rules import condition as gives_condition
 
 _BOUNCE_SECONDS = 10.0  # longer than any bounce, and shorter than a touch-and-go
-_ROUNDING = 1e-3  # of a step
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class EventFinder:
             rule = f"that last no longer than {option('bounce')}, as the reading plan says,"
         else:
             longest = np.maximum.reduceat(end_times - times[rises], heads)
-            is_lasting = longest >= (self.options.held or 0) - _ROUNDING * signal.step
+            is_lasting = longest >= (self.options.held or 0) - STEP_TOLERANCE * signal.step
             rule = f"that last less than {option('held')}"
         self._count("dropped", f"Crossings {rule} were left out", (kept & ~is_lasting).sum())
         return episodes[kept & is_lasting]

@@ -16,7 +16,7 @@ Events = Callable[[Sequence[str]], tuple[list[Times], bool]]
 def event_times(recordings: Recordings, events: Times) -> Floats:
     """Each flight's event among its own times; NaN if it has none, or if it fits twice."""
     first, last = recordings.spans()
-    second = 1 / seconds_in(recordings.time_unit)
+    second = recordings.second
     if events.kind == "number" and recordings.time_kind != "number":
         events = _on_the_clock(events, recordings, last - first)
         if events.kind == "number":

@@ -29,14 +29,10 @@ def record_exceedances(finder: EventFinder, index: int, episodes: Episodes) -> N
         if len(values := np.asarray(curve.values[rows], float)):
             row = int((sign * values).argmax())
             peak, peak_time = values[row], since(curve.times[rows], origin)[row]
-        start, duration = (
-            (np.nan, np.nan)
-            if np.isnan(start)
-            else (since(np.array([start]), origin)[0], durations[k])
-        )
-        facts.events.append(
-            Exceedance(start, duration, peak, peak_time, int(episodes.crossings[k]))
-        )
+        duration, crossings = np.nan, int(episodes.crossings[k])
+        if not np.isnan(start):
+            start, duration = since(np.array([start]), origin)[0], durations[k]
+        facts.events.append(Exceedance(start, duration, peak, peak_time, crossings))
 
 
 def peak_quantity(condition: Term, sign: int = 1) -> tuple[Term | None, int]:

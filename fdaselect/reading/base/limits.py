@@ -5,22 +5,22 @@ Each lies far above any recording met so far, and near what a large workstation 
 
 from ...core.errors import InputError, option
 
-TEXT_BYTES = 4_000_000_000
-WORKBOOK_BYTES = 2_000_000_000  # unzipped
-WORKBOOK_CELLS = 50_000_000
-EMPTY_CELLS = 4_000_000  # around a sheet's values; each takes 40 bytes when it is opened
-ARRAY_BYTES = 16_000_000_000  # unzipped
-COLUMNS = 100_000
-TITLE_LINES = 280
-POINTS_PER_CURVE = 1_000_000
-EXPRESSION = 2_000  # characters
-ARCHIVES = 4  # within each other
-NESTING = 100  # operations within each other
-SAMPLES = 10_000_000  # of one file
-VALUES = 2_000_000_000
+VALUES = 2_000_000_000  # 8 GB in single precision
+TEXT_BYTES = 4_000_000_000  # Parsing takes several times as much.
+WORKBOOK_BYTES = TEXT_BYTES // 2  # unzipped
+WORKBOOK_CELLS = WORKBOOK_BYTES // 40  # A cell takes 40 bytes once it is opened,
+EMPTY_CELLS = 4_000_000  # and so does each empty one up to a stray cell: 160 MB for nothing.
+ARRAY_BYTES = 8 * VALUES  # unzipped
+COLUMNS = 100_000  # six times as many as a spreadsheet has
+TITLE_LINES = 280  # Recorders write a few, and laboratory instruments up to about a hundred.
+POINTS_PER_CURVE = 1_000_000  # 17 hours at 16 Hz
+SAMPLES = 10_000_000  # of one file: one a second for over 100 days
+EXPRESSION = 2_000  # characters: half a page
+NESTING = 100  # operations within each other, of a few calls each: Python's stack holds 1,000
+ARCHIVES = 4  # within each other: by fleet, year, month and flight
 EXPANSION = 100  # Tables of numbers compress 3 to 20 times.
 FREE_EXPANSION_BYTES = 64_000_000  # Up to this size any expansion is harmless.
-BLOCK_BYTES = 1 << 22  # read between two checks: a sixteenth of the smallest limit on bytes
+BLOCK_BYTES = 1 << 22  # read at once, and between two checks: a sixteenth of the above
 
 
 class TooLarge(InputError):

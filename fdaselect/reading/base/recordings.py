@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...core.units import seconds_in
 from .aliases import Floats, Indices, Mask, TimeKind
 from .log import Log
 from .traits import Traits
@@ -47,6 +48,11 @@ class Block:
         self.flights, self.times = self.flights[rows], self.times[rows]
         for name, values in self.columns.items():
             self.columns[name] = values[rows]
+
+    def part(self, rows: slice) -> Block:
+        """A block that views these rows."""
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Block(self.flights[rows], self.times[rows], columns)
 
     def sort(self) -> None:
         """Put the rows in order of flight and time."""
@@ -269,6 +275,11 @@ class Recordings:
     def sample(self, name: str) -> Sample:
         return self.samples.get(name) or Sample(name)
 
+    @property
+    def second(self) -> float:
+        """One second, in the unit of the times."""
+        return 1 / seconds_in(self.time_unit)
+
     def rename(self, parameter: str, name: str) -> None:
         block = self.parameters[parameter]
         block.columns = {name if n == parameter else n: v for n, v in block.columns.items()}
@@ -328,6 +339,18 @@ class Recordings:
 def since(times: Floats, zero: Floats | float) -> Floats:
     """Subtracting large times leaves noise in the last digits, which would blur a window."""
     return (times - zero).round(digits_of(times))
+
+
+def usual_step(times: Floats) -> float:
+    """The median of the steps forward from one time to the next."""
+    steps = np.diff(times)
+    return float(np.median(steps[steps > 0]))
+
+
+def lower_quantile(values: Floats, share: float) -> float:
+    """`np.quantile(..., method="lower")`, whose overhead would count in each of many flights."""
+    rank = int(share * (len(values) - 1))
+    return float(np.partition(values, rank)[rank])
 
 
 def digits_of(times: Floats) -> int:

@@ -41,9 +41,8 @@ class ValueType:
 
     def is_like(self, other: ValueType) -> bool:
         """Whether they are equal but for the spelling of the unit."""
-        return unit_key(self.unit) == unit_key(other.unit) and self == replace(
-            other, unit=self.unit
-        )
+        is_same_unit = unit_key(self.unit) == unit_key(other.unit)
+        return is_same_unit and self == replace(other, unit=self.unit)
 
 
 def converted(values: Floats, conversion: Conversion) -> Floats:

@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api.indexers import BaseIndexer
 
 from ..base.aliases import Floats, Indices
+from ..base.defaults import STEP_TOLERANCE
 from ..base.recordings import Reach
 from .arithmetic import short_way
 from .signal import Signal
@@ -40,7 +41,9 @@ def despike(signal: Signal) -> Filtered:
 def moving(statistic: Literal["mean", "median"]) -> Callable[[Signal, float], Filtered]:
     def compute(signal: Signal, span: float) -> Filtered:
         times = signal.times
-        starts = times.searchsorted(times - span + 1e-3 * min(signal.step or span, span), "right")
+        starts = times.searchsorted(
+            times - span + STEP_TOLERANCE * min(signal.step or span, span), "right"
+        )
         windows = pd.Series(signal.numbers()).rolling(_Trailing(starts=starts), min_periods=1)
         return windows.aggregate(statistic).to_numpy(float), Reach(span)
 

@@ -36,9 +36,8 @@ class Compiler:
 
     def term(self, node: Node, along: bool) -> Term:
         if node.kind == "name":
-            return self.resolve(node, along, False) or _constant(
-                node, CONSTANTS.get(folded(node.word))
-            )
+            resolved = self.resolve(node, along, False)
+            return resolved or _constant(node, CONSTANTS.get(folded(node.word)))
         if node.kind != "call":
             return _constant(node, float(node.word) if node.kind == "number" else node.word)
         if node.word in EQUALITIES:
@@ -48,12 +47,8 @@ class Compiler:
             self.term(each, k == 0 if function.role == "summary" else along)
             for k, each in enumerate(node.arguments)
         ]
-        if (
-            node.word == "-"
-            and len(terms) == 1
-            and isinstance(terms[0].value, float)
-            and terms[0].kind == "constant"
-        ):
+        is_negation = node.word == "-" and len(terms) == 1
+        if is_negation and terms[0].kind == "constant" and isinstance(terms[0].value, float):
             return replace(terms[0], node=node, value=-terms[0].value)  # so that -inf is a bound
         return self._call(node, terms)
 

@@ -10,11 +10,8 @@ import numpy as np
 from ..base.value_types import ValueType
 from . import along_time, arithmetic, summaries
 from . import type_rules as rules
-from .summaries import Summary, of_samples, of_values
+from .summaries import FEW_LOST, HALF_LOST, Summary, of_samples, of_values
 from .terms import STRETCH, Function, TypeRule
-
-# Shares of a stretch's samples. Any lost one may have been the peak; a mean needs a majority.
-_FEW_LOST, _HALF_LOST = 0.1, 0.5
 
 _along = partial(Function, role="along")
 
@@ -49,7 +46,7 @@ def _level(
 
 def _time_of_extreme(position: Callable[..., np.intp], name: str) -> Function:
     compute = of_samples(lambda times, values: times[position(values)])
-    return _summary("x", compute, rules.time, f"The time of the first {name} sample", _FEW_LOST)
+    return _summary("x", compute, rules.time, f"The time of the first {name} sample", FEW_LOST)
 
 
 FUNCTIONS: dict[str, Function] = {
@@ -149,13 +146,13 @@ FUNCTIONS: dict[str, Function] = {
         takes_text=True,
         is_level=True,
     ),
-    "max": _level(np.max, rules.level, "greatest", _FEW_LOST),
-    "min": _level(np.min, rules.level, "least", _FEW_LOST),
-    "mean": _level(np.mean, rules.average, "mean", _HALF_LOST),
-    "median": _level(np.median, rules.average, "median", _HALF_LOST),
-    "std": _level(np.std, rules.spread, "standard deviation (divisor n)", _HALF_LOST),
+    "max": _level(np.max, rules.level, "greatest", FEW_LOST),
+    "min": _level(np.min, rules.level, "least", FEW_LOST),
+    "mean": _level(np.mean, rules.average, "mean", HALF_LOST),
+    "median": _level(np.median, rules.average, "median", HALF_LOST),
+    "std": _level(np.std, rules.spread, "standard deviation (divisor n)", HALF_LOST),
     "quantile": replace(
-        _level(np.quantile, rules.level, "quantile `q`, from 0 to 1,", _FEW_LOST),
+        _level(np.quantile, rules.level, "quantile `q`, from 0 to 1,", FEW_LOST),
         arguments=f"x, q{STRETCH}",
         limits=(0, 1),
     ),
@@ -164,14 +161,14 @@ FUNCTIONS: dict[str, Function] = {
         summaries.integral,
         rules.times_time,
         "The area, by trapezoids; a discrete is held",
-        _HALF_LOST,
+        HALF_LOST,
     ),
     "duration": _summary(
         "condition",
         summaries.duration,
         rules.time,
         "How long it holds; each sample counts until the next",
-        _HALF_LOST,
+        HALF_LOST,
     ),
     "time_of": _summary(
         "condition",

@@ -11,11 +11,10 @@ from ..base.recordings import Provenance, Sample, digits_of, widen
 from .arithmetic import Value
 from .signal import Signal
 from .signals import Flight
-from .summaries import Summary
+from .summaries import FEW_LOST, Summary
 from .terms import STRETCH, Term, evaluate, holds_text, numbers, setting
 from .vocabulary import TIME_SOURCE
 
-_MOST_IN_GAPS = 0.1  # of a stretch may lie in long gaps: more could hide a peak, or bias a sum
 _CUT_SHORT = "A stretch runs past an end of the recording, and was measured up to there"
 _UNRECORDED = "Measures are blank where too much of their stretch is missing"
 
@@ -122,7 +121,7 @@ class Measurer:
         start, end = max(start, first), min(end, last)
         if start > end:
             return Summary()
-        if near.time_in_long_gaps(start, end) > _MOST_IN_GAPS * (end - start) or (
+        if near.time_in_long_gaps(start, end) > FEW_LOST * (end - start) or (
             most_lost < 1 and whole.share_lost(self.zero + start, self.zero + end) > most_lost
         ):
             return Summary(caution=_UNRECORDED)

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ..base.aliases import Floats, Indices, Mask
+from ..base.defaults import ONE_LOST
 from ..base.recordings import Reach, Values
 from ..base.value_types import ValueType
-from ..gridding.resample import MAX_MISSING_SAMPLES
+from ..gridding.resample import longest_bridged_gap
 from .arithmetic import short_way
 
-ONE_LOST = 1.5  # steps: halfway between jitter and one lost sample, or half the rate
-_TWO_LOST = 2.5  # Clocks that count whole seconds skip one now and then, and lose nothing.
-_LONG_STEP = 0.9  # the quantile of the steps that an uneven clock is judged by
+_TWO_LOST = ONE_LOST + 1  # Clocks of whole seconds skip one now and then, and lose nothing.
+_LONG_STEP = 0.9  # the quantile of an uneven clock's steps that counts: a tenth may be gaps
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,10 @@ class Signal:
     def step(self) -> float:
         return self.steps[0]
 
-    @property
+    @cached_property
     def longest_gap(self) -> float:
         """The longest time between two samples that is bridged, as on a grid."""
-        if self.max_gap is None:
-            return self.step * (MAX_MISSING_SAMPLES + 1.01)
-        return max(self.max_gap * 1.001, ONE_LOST * self.step)
+        return float(longest_bridged_gap(self.step, self.max_gap))
 
     @cached_property
     def gaps(self) -> tuple[Floats, Floats]:
@@ -78,9 +76,8 @@ class Signal:
             return np.empty(0), np.empty(0)  # a state that is written only when it changes
         long_step = float(np.quantile(steps[steps > 0], _LONG_STEP))
         is_slower = step > ONE_LOST * _steps_of(self.clock)[0]
-        has_blanks = self.clock.searchsorted(times[1:]) > self.clock.searchsorted(
-            times[:-1], "right"
-        )
+        row_of = self.clock.searchsorted
+        has_blanks = row_of(times[1:]) > row_of(times[:-1], "right")
         beside_blanks = ONE_LOST * (long_step if is_slower else step)
         rows = np.flatnonzero(steps > np.where(has_blanks, beside_blanks, _TWO_LOST * long_step))
         return (
@@ -132,7 +129,8 @@ class Signal:
         rows = slice(max(first - 2, 0), max(first, last) + 3)
         times = (self.times[rows] - zero).round(digits)
         part = Signal(times, self.values[rows], times, self.type, self.max_gap, self.reach)
-        vars(part)["steps"] = self.steps  # A few samples would show them less well.
+        # A few samples would show these less well.
+        vars(part).update(steps=self.steps, longest_gap=self.longest_gap)
         return part
 
     def at(self, times: Floats) -> tuple[Values, Reach]:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..base.aliases import Floats
+from ..base.defaults import ONE_LOST
 from ..base.recordings import Block, Reach, Values, since
 from ..tables.cells import as_written
 from .arithmetic import Value
-from .signal import ONE_LOST, Signal, blanks_of
+from .signal import Signal, blanks_of
 from .terms import Scope, Term, evaluate, holds_text, numbers, setting
 from .vocabulary import Vocabulary
 
@@ -78,9 +79,8 @@ class Flight:
         if name not in self.columns:
             block = self.signals.parameters[name]
             values = block.columns[name][self.rows(block)]
-            is_single = isinstance(values, np.ndarray) and values.dtype == np.float32
-            if is_single and not self.signals.options.is_version_1:
-                values = as_written(np.asarray(values))
+            if isinstance(values, np.ndarray) and not self.signals.options.is_version_1:
+                values = as_written(values)
             self.columns[name] = values
         return self.columns[name]
 

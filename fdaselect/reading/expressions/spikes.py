@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.aliases import Floats, Mask
+from ..base.recordings import lower_quantile
 from .signal import Signal
 
 _JUMP = 10.0  # usual steps: for normal noise, eleven standard deviations of a step
-_BRIEF = 3  # samples; a longer spike is one only if the value is frozen
+_BRIEF = 3  # samples: a longer excursion can be real, so it is a spike only if it is frozen
 _ENOUGH_MOVES = 20  # to take the usual step from: a few spikes cannot make a quarter of them
 
 
@@ -30,7 +31,9 @@ def find_spikes(signal: Signal) -> list[Spike]:
         return []
     steps = np.abs(values[1:] - values[:-1])
     moves = steps[steps > 0]
-    usual = _quantile(moves, 0.75) if len(moves) >= _ENOUGH_MOVES else _quantile(steps, 0.9)
+    usual = (
+        lower_quantile(moves, 0.75) if len(moves) >= _ENOUGH_MOVES else lower_quantile(steps, 0.9)
+    )
     spikes: list[Spike] = []
     for row in np.flatnonzero(steps > _JUMP * usual).tolist():
         if spikes and row < spikes[-1].end:
@@ -49,11 +52,6 @@ def in_spikes(spikes: list[Spike], n_rows: int) -> Mask:
     for start, end in spikes:
         mask[start:end] = True
     return mask
-
-
-def _quantile(values: Floats, share: float) -> float:
-    rank = int(share * (len(values) - 1))
-    return float(np.partition(values, rank)[rank])
 
 
 def _return(values: Floats, row: int, usual: float) -> int | None:

@@ -8,6 +8,9 @@ import numpy as np
 from ..base.aliases import Floats
 from .signal import Signal
 
+# Shares of a stretch that may be missing. Any lost sample may have been the peak, so that is right
+# nine times in ten; a mean needs a majority.
+FEW_LOST, HALF_LOST = 0.1, 0.5
 _BEGAN_EARLIER = "Measures are blank where their condition already holds before their stretch"
 _ENDS_LATER = "Measures are blank where their condition still holds after their stretch"
 _HOLDS_AT_START = "A condition holds from the start of the recording, which was taken for its time"

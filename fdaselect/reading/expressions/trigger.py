@@ -59,19 +59,24 @@ def period_of(options: Options) -> float | None:
     return period
 
 
+def split_align(align: str) -> tuple[str, str]:
+    """The leading "first", "last" or "every", or "", and the condition after it."""
+    match = _WHICH.fullmatch(" ".join(align.split()))
+    assert match
+    return (match[1] or "").lower(), match[2]
+
+
 def trigger_of(options: Options) -> Trigger | None:
     if options.align in (None, *ENDS):
         return None
-    match = _WHICH.fullmatch(" ".join(str(options.align).split()))
-    assert match
-    which, text = match.groups()
+    which, text = split_align(str(options.align))
     if not (which or re.search("[<>=]", text)):
         raise InputError(
             f"{option('align')} takes start, end, stretch, 'each 30' or a condition like "
             f"'RALT<50', not {options.align!r}."
         )
     rearm = checked(parse(options.rearm, option("rearm")), OF_LOGS) if options.rearm else None
-    trigger = Trigger((which or "last").lower(), text, rearm)
+    trigger = Trigger(which or "last", text, rearm)
     if not _ONE_TEST.fullmatch(text):
         trigger.condition(())
     return trigger

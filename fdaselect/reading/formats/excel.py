@@ -20,7 +20,6 @@ Sheet = Sequence[Sequence[object]]
 _MEND = "Save the table as CSV or Parquet."
 _DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
-_BLOCK = 1 << 20  # bytes of a sheet that are searched at once
 
 
 def unzipped_bytes(stream: Stream) -> int:
@@ -69,7 +68,7 @@ def _check_sheets(stream: Stream) -> None:
 
 
 def _check_sheet(sheet: Stream) -> None:
-    block = sheet.read(_BLOCK)
+    block = sheet.read(limits.BLOCK_BYTES)
     stated = _DIMENSION.search(block)
     if stated and _column_number(stated[1]) * int(stated[2]) <= limits.EMPTY_CELLS:
         return
@@ -82,7 +81,7 @@ def _check_sheet(sheet: Stream) -> None:
         limits.check(n_rows * n_columns, limits.WORKBOOK_CELLS, "cells", mend)
         if n_filled < n_rows:  # not even one value a row
             limits.check(n_rows * n_columns - n_filled, limits.EMPTY_CELLS, "empty cells", mend)
-        block = sheet.read(_BLOCK)
+        block = sheet.read(limits.BLOCK_BYTES)
 
 
 def _column_number(letters: bytes) -> int:

@@ -45,10 +45,8 @@ def read_hdf5(file: File, wanted: Wanted) -> Recordings:
             if not 0 < rate < np.inf:
                 raise InputError(f"{name!r} must have a positive `frequency`.")
             values = _unmasked(group, data, ["mask", "submasks"] if heeds_flags else ["mask"])
-            times = (
-                float(_attribute(group, "supf_offset", "offset") or 0)
-                + np.arange(len(values)) / rate
-            )
+            offset = float(_attribute(group, "supf_offset", "offset") or 0)
+            times = offset + np.arange(len(values)) / rate
             recordings.blocks.append(same_times(np.arange(1), times, {name: values}, name))
             recordings.units[name] = as_text(_attribute(group, "units", "unit")).strip()
             if heeds_flags and (states := _states(as_text(group.attrs.get("values_mapping")))):
@@ -83,9 +81,8 @@ def _unmasked(group: Any, data: Any, masks: list[str]) -> Floats:
         if (mask := _inside(group, name, type(data))) is not None and mask.size:
             limits.check_values(mask.size)
             flags = np.asarray(mask[()], bool)
-            values[
-                np.broadcast_to(flags.any(axis=1) if flags.ndim > 1 else flags, values.shape)
-            ] = np.nan
+            is_masked = flags.any(axis=1) if flags.ndim > 1 else flags
+            values[np.broadcast_to(is_masked, values.shape)] = np.nan
     return values
 
 

@@ -16,15 +16,13 @@ from ..base import limits
 from ..base.decoding import decoded
 from ..base.log import Log
 from ..base.names import TIME, called
-from ..tables.cell_table import CellTable, Column, end_to_end
+from ..tables.cell_table import NO_TEXT, CellTable, Column, end_to_end
 from ..tables.header import Header, Row, Wanted, find_header, table_below
 from .containers import File
 from .separator import FIELD, head_and_separator
 
-_BLOCK = 1 << 22  # bytes that Arrow parses at once; a smaller file is not worth its threads
 _PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d*(e[-+]?\d+)?", re.ASCII)
 _PADDING = "\n \x1a"
-_NO_TEXT = pa.scalar(None, pa.string())
 
 
 def read_text(file: File, wanted: Wanted) -> CellTable:
@@ -121,7 +119,9 @@ def _parse(body: str, separator: str, width: int, numeric: Sequence[int]) -> lis
     table = pyarrow.csv.read_csv(
         pa.BufferReader(body.encode()),
         pyarrow.csv.ReadOptions(
-            column_names=names, block_size=_BLOCK, use_threads=len(body) > _BLOCK
+            column_names=names,
+            block_size=limits.BLOCK_BYTES,
+            use_threads=len(body) > limits.BLOCK_BYTES,
         ),
         pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in body),
         conversions,
@@ -156,7 +156,7 @@ def _ragged_columns(body: str, separator: str, log: Log) -> list[Column]:
 def _trimmed(columns: list[Column]) -> list[Column]:
     texts = [k for k, column in enumerate(columns) if column.type == pa.string()]
     cells = pc.ascii_trim_whitespace(end_to_end(columns[k] for k in texts))
-    cells = pc.if_else(pc.equal(cells, ""), _NO_TEXT, cells)
+    cells = pc.if_else(pc.equal(cells, ""), NO_TEXT, cells)
     for place, k in enumerate(texts):
         columns[k] = cells.slice(place * len(columns[k]), len(columns[k]))
     return columns

@@ -10,9 +10,9 @@ from ..base import limits
 from ..base.recordings import Block, Recordings
 from ..tables.cell_table import NoRows, as_text
 from ..tables.header import Wanted
+from ..tables.times import ticks_per_second
 from .containers import File, Unreadable
 
-_MICROSECONDS = 1e6
 _RADIANS = re.compile(r"(roll|pitch|yaw)_body|yaw|heading|cog_rad")  # The file names no units.
 
 
@@ -34,7 +34,9 @@ def read_ulog(file: File, wanted: Wanted) -> Recordings:
     topics = [topic for topic in log.data_list if "timestamp" in topic.data]
     for topic in topics:
         name = f"{topic.name}_{topic.multi_id}" if topic.multi_id else topic.name
-        times = (topic.data["timestamp"].astype(float) - log.start_timestamp) / _MICROSECONDS
+        times = (topic.data["timestamp"].astype(float) - log.start_timestamp) / ticks_per_second(
+            "us"
+        )
         if len(times) < 2:  # Such a topic is a setting, often stamped long before the flight.
             recordings.log.add("dropped", "Topics with a single message were left out", name)
             continue
@@ -52,7 +54,7 @@ def read_ulog(file: File, wanted: Wanted) -> Recordings:
     for topic in (topic for topic in topics if "time_utc_usec" in topic.data):
         if len(fixes := np.flatnonzero(topic.data["time_utc_usec"])):
             utc, own = (int(topic.data[each][fixes[0]]) for each in ("time_utc_usec", "timestamp"))
-            recordings.start = (utc - own + log.start_timestamp) / _MICROSECONDS
+            recordings.start = (utc - own + log.start_timestamp) / ticks_per_second("us")
     if not recordings.blocks:
         raise NoRows("It holds no topic with several messages.")
     return recordings

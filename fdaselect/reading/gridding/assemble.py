@@ -73,9 +73,8 @@ def _without_values(
         message = "A parameter of the reading plan has no value, and was left missing"
         log.add("caution", message, plan.name, ids=recordings.ids)
     times = np.array(plan.grid.times if plan.grid else window, float)
-    values = np.full(
-        (len(recordings.ids), len(times)), np.nan, "f8" if plan.single is False else "f4"
-    )
+    dtype = np.float64 if plan.single is False else np.float32
+    values = np.full((len(recordings.ids), len(times)), np.nan, dtype)
     return Parameter(plan, Curve(values, times, plan.unit))
 
 
@@ -103,9 +102,7 @@ def _count_by_flight(marks: Mask) -> Indices:
 def _in_precision(values: Floats, single: bool | None) -> Floats:
     if single is None:
         return narrowed(values)
-    if single:
-        return values.astype(np.float32, copy=False)
-    return as_written(values) if values.dtype == np.float32 else values
+    return values.astype(np.float32, copy=False) if single else as_written(values)
 
 
 class _Assembler:
@@ -205,9 +202,8 @@ class _Assembler:
             # On another axis than the time, it is not known how many steps that makes.
             is_time = not (self.options.axis or self.options.stretches)
             steps = np.ceil(derived.reach.after / grid.step) if is_time else 1
-            lookahead = np.minimum(lookahead + float(steps), len(grid.times)).astype(
-                lookahead.dtype
-            )
+            total = np.minimum(lookahead + float(steps), len(grid.times))
+            lookahead = total.astype(lookahead.dtype)
         bridged = result.bridged if result.bridged.any() else None
         return Parameter(plan, curve, code, bridged, lookahead if lookahead.any() else None)
 

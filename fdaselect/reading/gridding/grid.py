@@ -10,9 +10,9 @@ import pydantic
 from ...core.errors import option
 from ..base import limits
 from ..base.aliases import Floats, Indices
+from ..base.defaults import SAMPLED_FLIGHTS, STEP_TOLERANCE
 from ..base.options import Options
-
-_FLIGHTS_LOOKED_AT = 50  # enough for a median; more would only take time
+from ..base.recordings import lower_quantile
 
 
 class Grid(NamedTuple):
@@ -51,17 +51,17 @@ def choose_grid(
     It is the flights' own where they share one, so that no value is interpolated.
     """
     flights = np.flatnonzero(np.diff(bounds) > 1)
-    flights = flights[:: max(1, len(flights) // _FLIGHTS_LOOKED_AT)]
+    flights = flights[:: max(1, len(flights) // SAMPLED_FLIGHTS)]
     clocks = [times[bounds[k] : bounds[k + 1]] for k in flights]
     if options.step is not None:
         return _even_grid(0.0, options.step, window)
     if not clocks:  # at most one value per flight
-        middle = np.quantile(times, 0.5, method="lower") if len(times) else window[0]
+        middle = lower_quantile(times, 0.5) if len(times) else window[0]
         return Grid(np.array([middle]), window[1] - window[0])
 
     steps = [np.diff(clock) for clock in clocks]
-    medians = [_lower_median(each) for each in steps]
-    usual = _lower_median(np.array(medians))
+    medians = [lower_quantile(each, 0.5) for each in steps]
+    usual = lower_quantile(np.array(medians), 0.5)
     _check_size(usual, window)
     pooled = np.concatenate([s for s, m in zip(steps, medians, strict=True) if m > 0.8 * usual])
     near = pooled[np.abs(pooled - usual) < 0.45 * usual]
@@ -79,10 +79,6 @@ def choose_grid(
     if options.stretches and not options.axis:  # The grid must end on 1.
         return _even_grid(0.0, 1 / round(1 / usual), window)
     return _even_grid(0.0, _round_step(float(near.mean()), float(near.std())), window)
-
-
-def _lower_median(values: Floats) -> float:
-    return float(np.sort(values)[(len(values) - 1) // 2])
 
 
 def _round_step(step: float, spread: float) -> float:
@@ -107,6 +103,8 @@ def _check_size(step: float, window: tuple[float, float]) -> None:
 def _even_grid(origin: float, step: float, window: tuple[float, float]) -> Grid:
     _check_size(step, window)
     first, last = ((end - origin) / step for end in window)
-    times = origin + step * np.arange(np.ceil(first - 1e-3), np.floor(last + 1e-3) + 1)
+    times = origin + step * np.arange(
+        np.ceil(first - STEP_TOLERANCE), np.floor(last + STEP_TOLERANCE) + 1
+    )
     times = np.round(times, 9 - int(np.floor(np.log10(step)))) + 0.0  # no -0.0, no 0.30000000004
     return Grid(times.clip(*window) if len(times) else np.array([window[0]]), step)

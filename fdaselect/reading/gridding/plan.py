@@ -11,6 +11,7 @@ import pandas as pd
 import pydantic
 
 from ...core.errors import InputError, option
+from ...inputs.angles import HIGHEST
 from ..base.aliases import Floats
 from ..base.names import find, label_key
 from ..base.options import Options
@@ -22,7 +23,6 @@ from .grid import Grid
 from .kinds import full_turn, kind_of
 
 _T = TypeVar("_T")
-_BELOW_ZERO = -0.003  # turns: a degree of rounding, as for the range of any angle
 _SavedGrid = Annotated[
     Grid, pydantic.PlainValidator(Grid.of), pydantic.PlainSerializer(Grid.as_json)
 ]
@@ -63,7 +63,7 @@ def value_type(name: str, recordings: Recordings, options: Options) -> ValueType
     if (kind := kind or kind_of(traits, name, unit)) != "angle":
         return ValueType(unit, kind, is_ratio=bool(stated and stated.is_ratio))
     turn = full_turn(traits, unit)
-    return ValueType(unit, kind, turn, is_signed=traits.low < _BELOW_ZERO * turn)
+    return ValueType(unit, kind, turn, is_signed=traits.low < (1 - HIGHEST) * turn)
 
 
 def _declared_kind(name: str, recordings: Recordings, options: Options) -> Kind | None:

@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.aliases import Floats, Indices, Mask
+from ..base.defaults import MAX_MISSING_SAMPLES, ONE_LOST, STEP_TOLERANCE
 from .grid import Grid
 
-MAX_MISSING_SAMPLES = 5  # A straight line across more would invent a shape.
-
-_SAME_TIME = 1e-5  # of a step: what rounding leaves
-_NO_GAP = 1.5  # steps: halfway between jitter and one lost sample
-_CHUNK = 1 << 16  # holes filled at once, so that the work stays in the cache
+_SAME_TIME = 1e-5  # of a step: over the rounding of doubles in a key of 1e10 steps
+_CHUNK = 1 << 16  # holes filled at once, so that an array of doubles (512 kB) stays in cache
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ def locate(clock: Clock, grid: Grid) -> Places:
     rows = np.searchsorted(keys, targets + _SAME_TIME, side="right") - 1
     off = np.flatnonzero(np.abs(keys[rows] - targets) > _SAME_TIME)
     left, right = rows[off], (rows[off] + 1) % len(keys)
-    close = (right > left) & (left >= 0) & (keys[right] - keys[left] <= _NO_GAP + _SAME_TIME)
+    close = (right > left) & (left >= 0) & (keys[right] - keys[left] <= ONE_LOST + _SAME_TIME)
     before, after = clock.times[left[close]], clock.times[right[close]]
     times = grid.times[off[close] % len(points)]
     weights, lookahead = (times - before) / (after - before), np.zeros((2, len(rows)), np.uint8)
@@ -150,7 +148,7 @@ def _bridge(
             new += (values[right] - new) * ((time - left_time) / np.where(edge, np.inf, gap))
         result.values[flight, point] = np.where(short, new, np.nan)
         steps = np.where(edge, np.abs(time - left_time), gap) / grid.step
-        in_gap = steps > np.where(edge, 1 - _SAME_TIME, _NO_GAP)
+        in_gap = steps > np.where(edge, 1 - _SAME_TIME, ONE_LOST)
         result.bridged[flight, point] = short & in_gap
         ahead = time - left_time if falls else (left_time if hold else clock.times[right]) - time
         result.lookahead[flight, point] = _in_steps(ahead, grid) * short
@@ -169,6 +167,11 @@ def _longest_gap(known: Clock, step: float, max_gap: float | None) -> Floats:
     probes = np.linspace(first, last - 1, 5).astype(int)
     own = np.median(known.times[probes + 1] - known.times[probes], axis=0)
     spacing[enough] = np.maximum(own, step)
+    return np.asarray(longest_bridged_gap(spacing, max_gap))
+
+
+def longest_bridged_gap(step: Floats | float, max_gap: float | None) -> Floats | float:
+    """The longest time between two samples, `step` apart as a rule, that is interpolated."""
     if max_gap is None:
-        return spacing * (MAX_MISSING_SAMPLES + 1.01)
-    return np.asarray(np.maximum(max_gap * 1.001, _NO_GAP * spacing))
+        return step * (MAX_MISSING_SAMPLES + 1.01)  # a hundredth of a step for jitter
+    return np.maximum(max_gap * (1 + STEP_TOLERANCE), ONE_LOST * step)

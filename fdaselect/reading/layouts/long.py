@@ -82,12 +82,8 @@ def _splitting(
     """Unasked, only a log without ids is split, and only if the outcomes do not know it as one."""
     if options.split:
         is_seconds = recordings.time_kind != "number" or not options.time_unit
-        scale = (
-            1
-            if is_seconds
-            else seconds_in(options.time_unit or "") / seconds_in(recordings.time_unit)
-        )
-        return Splitting(options.split * scale, is_sure=True)
+        scale = seconds_in(options.time_unit or "") / seconds_in(recordings.time_unit)
+        return Splitting(options.split * (1 if is_seconds else scale), is_sure=True)
     outcomes = origin.outcomes
     is_matched = outcomes.column is not None and not outcomes.has_any([f"{origin.name}{PIECE}1"])
     if recordings.id_name or is_matched or options.is_version_1:

@@ -5,12 +5,11 @@ import pandas as pd
 
 from ...core.errors import InputError, option
 from ..base.aliases import Floats, Mask
+from ..base.defaults import LEAST_CASES, SAMPLED_FLIGHTS
 from ..base.names import DATE, called
 from ..base.recordings import Block, Recordings
 
 _REPEATS = 0.4  # of all rows share a time: two flights or parameters in turn give half
-_ENOUGH_ROWS = 10  # to tell two flights in turn from noise
-_FLIGHTS_LOOKED_AT = 50  # If more have repeated times, the clock is coarse or all are doubled.
 LEAP = 10.0  # usual steps: a longer pause is more than a few lost samples
 
 
@@ -39,7 +38,7 @@ def refuse_two_flights(block: Block, recordings: Recordings, is_aligned_on_event
     repeats, same = block.repeats(), block.same_flight()
     n_rows = np.bincount(block.flights)
     is_doubled = np.bincount(block.flights[1:][repeats], minlength=len(n_rows)) > _REPEATS * n_rows
-    for flight in np.flatnonzero(is_doubled & (n_rows >= _ENOUGH_ROWS))[:_FLIGHTS_LOOKED_AT]:
+    for flight in np.flatnonzero(is_doubled & (n_rows >= LEAST_CASES))[:SAMPLED_FLIGHTS]:
         rows = slice(*np.searchsorted(block.flights, [flight, flight + 1]))
         numbers = [v[rows] for v in block.columns.values() if isinstance(v, np.ndarray)]
         verdicts = [v for each in numbers if (v := _take_turns(each)) is not None]
@@ -58,7 +57,7 @@ def refuse_two_flights(block: Block, recordings: Recordings, is_aligned_on_event
 def _take_turns(values: Floats) -> bool | None:
     """Whether a value is far from the next and near the one after; None for a constant."""
     known = values[np.isfinite(values)]
-    if len(known) < _ENOUGH_ROWS or not (next_one := np.abs(np.diff(known)).mean()):
+    if len(known) < LEAST_CASES or not (next_one := np.abs(np.diff(known)).mean()):
         return None
     # Under a coarse clock, the ratio lies between 1 (noise) and 2 (a trend).
     return bool(np.abs(known[2:] - known[:-2]).mean() < next_one / 2)

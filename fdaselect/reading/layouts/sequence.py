@@ -15,14 +15,14 @@ import pandas as pd
 
 from ...core.units import DAY, HOUR, seconds_in
 from ..base.aliases import Floats, Indices
-from ..base.recordings import Block, ClockSetting, Recordings
+from ..base.defaults import SEAM_SECONDS
+from ..base.recordings import Block, ClockSetting, Recordings, usual_step
 from .mixed_rows import LEAP, differ_from_next, refuse_mixed_rows, several_flights
 from .splitting import Splitting, longest_pause, split_logs
 
 _SHUFFLED = 0.25  # of the steps go back: half do in shuffled rows, and hardly any in a log
 _CLASHES = 0.2  # of a flight's rows share a time: a coarse clock gives a few percent
 _SEAM = (0.7, LEAP)  # usual steps where sorted runs meet: 0.5 if they overlap, many if apart
-_NEAR_MIDNIGHT = 60.0  # seconds from a flight's last number of one day to its first of the next
 
 
 def put_in_order(
@@ -92,12 +92,11 @@ def sort_rows(block: Block, recordings: Recordings, is_log: bool = False) -> Non
 
 
 def _pass_midnight(block: Block, recordings: Recordings) -> None:
-    second = 1 / seconds_in(recordings.time_unit)
-    day, steps = DAY * second, np.diff(block.times)
+    day, steps = DAY * recordings.second, np.diff(block.times)
     wraps = block.same_flight() & (steps < -day / 2) & (steps > -day)
     if recordings.time_kind != "clock":
         # Numbers, or a clock under the date of departure, go on from where they stopped.
-        wraps &= steps + day <= max(_NEAR_MIDNIGHT * second, 2 * float(np.median(steps)))
+        wraps &= steps + day <= max(SEAM_SECONDS * recordings.second, 2 * float(np.median(steps)))
     if recordings.time_kind == "number":
         wraps &= (block.times[:-1] <= day) & (block.times[1:] >= 0)
     if wraps.any():
@@ -107,8 +106,7 @@ def _pass_midnight(block: Block, recordings: Recordings) -> None:
 
 def _pass_midnight_in_any_order(block: Block, recordings: Recordings) -> None:
     """Put the small hours of a flight after its evening."""
-    second = 1 / seconds_in(recordings.time_unit)
-    day = DAY * second
+    day = DAY * recordings.second
     if np.ptp(block.times) <= day / 2:
         return
     rows = np.lexsort((block.times, block.flights))
@@ -117,7 +115,7 @@ def _pass_midnight_in_any_order(block: Block, recordings: Recordings) -> None:
     for row in np.flatnonzero((np.diff(flights) == 0) & (np.diff(times) > day / 2)):
         first, end = np.searchsorted(flights, [flights[row], flights[row] + 1])
         seam = times[first] + day - times[end - 1]
-        if recordings.time_kind == "clock" or 0 < seam <= _NEAR_MIDNIGHT * second:
+        if recordings.time_kind == "clock" or 0 < seam <= SEAM_SECONDS * recordings.second:
             days[rows[first : row + 1]] = 1
     if days.any():
         _add_days(block, recordings, days)
@@ -140,9 +138,7 @@ def _follow_rows(block: Block, recordings: Recordings) -> Floats:
         times = block.times[rows]
         if not len(starts := _lasting_steps_back(times)):
             continue
-        steps = np.diff(times)
-        usual = float(np.median(steps[steps > 0]))
-        own = Block(block.flights[rows], times, {n: v[rows] for n, v in block.columns.items()})
+        usual, own = usual_step(times), block.part(rows)
         if _are_pieces_of_one(own, starts, usual):
             continue
         lost = times[starts - 1] + usual - times[starts]
@@ -163,12 +159,11 @@ def _restarts(log: Block, recordings: Recordings, splitting: Splitting) -> list[
     times = log.times
     if not len(starts := _lasting_steps_back(times)):
         return []
-    steps = np.diff(times)
-    usual = float(np.median(steps[steps > 0]))
+    usual = usual_step(times)
     if _clock_was_set(recordings, times, times[starts - 1] + usual - times[starts], usual):
         return None
     if not splitting.is_sure:
-        ordered = Block(log.flights, times, dict(log.columns))
+        ordered = log.part(slice(None))
         if _are_pieces_of_one(ordered, starts, usual):
             return []
         refuse_mixed_rows(ordered)

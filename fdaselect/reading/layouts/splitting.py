@@ -9,12 +9,11 @@ import numpy as np
 from ...core.errors import option
 from ...core.units import HOUR, is_time_unit, seconds_in
 from ..base.aliases import Floats
-from ..base.recordings import Block, Recordings, since
+from ..base.defaults import LEAST_CASES, PAUSE_STEPS
+from ..base.recordings import Block, Recordings, since, usual_step
 
-_PAUSE_SECONDS = 1200.0  # A recorder that is off this long was switched off, on the ground,
-_PAUSE_STEPS = 200  # unless it is sampled as slowly as hourly or daily records are.
+_PAUSE_SECONDS = 1200.0  # A recorder that is off this long was switched off, on the ground.
 _SLOWEST_STEP = 5.0  # Times of no known unit with longer steps may well be milliseconds.
-_LEAST_ROWS = 10  # of a flight beside a pause: fewer were logged before the clock was set
 PIECE = "@"
 """Stands between the id of a log and the number of a flight in it."""
 
@@ -42,9 +41,7 @@ def split_logs(
     ids: list[str] = []
     flights, times, split = np.empty_like(block.flights), block.times.copy(), []
     for log, rows in zip(recordings.ids, block.by_flight(len(recordings.ids)), strict=True):
-        own = Block(
-            block.flights[rows], times[rows], {n: v[rows] for n, v in block.columns.items()}
-        )
+        own = block.part(rows)
         first = len(ids)
         n_pieces = 0
         restarts = find_restarts(own, recordings, splitting)
@@ -79,12 +76,13 @@ def _after_pauses(times: Floats, recordings: Recordings, splitting: Splitting) -
     steps = np.diff(ordered := np.sort(times))
     rows = np.flatnonzero(steps > longest_pause(recordings, splitting)) + 1
     if splitting.pause is None and len(rows):
-        usual = float(np.median(steps[steps > 0]))
+        usual = usual_step(ordered)
         if usual > _SLOWEST_STEP and not is_time_unit(recordings.time_unit):
             return np.empty(0)
         is_summer_time = np.abs(steps[rows - 1] - HOUR) <= 2 * usual
         is_summer_time &= recordings.time_kind != "number"
         lengths = np.diff(rows, prepend=0, append=len(times))
-        is_flanked = (rows >= _LEAST_ROWS) & (lengths[1:] >= _LEAST_ROWS)
-        rows = rows[(steps[rows - 1] > _PAUSE_STEPS * usual) & ~is_summer_time & is_flanked]
+        # A few rows beside a pause were logged before the clock was set.
+        is_flanked = (rows >= LEAST_CASES) & (lengths[1:] >= LEAST_CASES)
+        rows = rows[(steps[rows - 1] > PAUSE_STEPS * usual) & ~is_summer_time & is_flanked]
     return ordered[rows]

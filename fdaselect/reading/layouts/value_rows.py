@@ -90,7 +90,7 @@ def split_by_parameter(
             if (way := conversion(other, unit)) is None:
                 raise InputError(f"{name!r} is given in {listed(units)}. Convert it to one unit.")
             if way != Conversion() and isinstance(values, np.ndarray):
-                values = (as_written(values) if values.dtype == np.float32 else values).copy()
+                values = as_written(values).copy()
                 values[places] = converted(values[places], way)
                 log.add("changed", "Values were converted", name, detail=f"{other} to {unit}")
         recordings.units[name] = unit

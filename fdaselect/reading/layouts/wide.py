@@ -11,6 +11,7 @@ import pyarrow as pa
 from ...core.errors import InputError, listed, option
 from ...core.units import is_unit
 from ..base.aliases import Floats
+from ..base.defaults import MANY_COLUMNS
 from ..base.names import PARAMETER, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import Recordings, same_times
@@ -18,8 +19,6 @@ from ..tables.cell_table import CellTable, note_text, unit_of
 from ..tables.quantities import read_quantities
 from ..tables.times import Times, ambiguous_dates, read_times
 from .value_rows import rows_by_name
-
-_MANY_COLUMNS = 7  # An engine has up to six cylinders, each with a numbered sensor.
 
 _PLACE = re.compile(
     r"(?P<variable>[^\W\d].*?)??[ _=@]?"
@@ -51,7 +50,7 @@ def read_wide(
 ) -> Recordings | None:
     """The recordings, or None if numbered names such as V1 are not times after all."""
     others = [name for name in table.columns if not any(name in each for each in places.values())]
-    is_few = "" not in places and min(map(len, places.values())) < _MANY_COLUMNS
+    is_few = "" not in places and min(map(len, places.values())) < MANY_COLUMNS
     if is_few and set(others) - {id_name, table.index}:
         return None  # EGT1 to EGT4 are four engines, not four times.
     id_name = id_name or _leading_id(table, others, options)

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..base.aliases import Floats
+from ..base.defaults import LEAST_CASES
 
 _ALPHA = 0.05  # A drift seen by chance costs a little power; a missed one gives false drivers.
-_LEAST_LOGS = 10  # as many as an analysis needs to compare clusters
 _N_WAVES = (1, 4, 12)  # a trend, a season or two, and changes within them
-_MOST_CLASSES = 10
+_MOST_CLASSES = 10  # the commonest; each further test would only weaken the others
 
 
 def drifts(y: pd.Series, dates: Floats, logs: Sequence[str]) -> bool:
@@ -29,7 +29,7 @@ def drifts(y: pd.Series, dates: Floats, logs: Sequence[str]) -> bool:
     by_log = pd.Index(logs)
     means = scores.astype(float).groupby(by_log).mean().to_numpy()
     places = pd.Series(dates).groupby(by_log).min().rank().to_numpy()
-    if (n_logs := len(places)) < _LEAST_LOGS or np.ptp(places) == 0:
+    if (n_logs := len(places)) < LEAST_CASES or np.ptp(places) == 0:
         return False
     from scipy.special import fdtrc
 

@@ -13,7 +13,7 @@ from ...core.errors import InputError, listed, option, unknown
 from ...core.spelling import folded
 from ...core.units import DAY
 from ..base.aliases import Floats
-from ..base.names import DATE, called, find
+from ..base.names import DATE, UNNAMED, called, find
 from ..base.options import Options
 from ..base.recordings import LogFacts, Recordings
 from ..base.value_types import ValueType
@@ -26,6 +26,7 @@ from ..expressions.syntax import Node
 from ..expressions.terms import Term, numbers
 from ..log_facts import VARIES
 from ..tables.cell_table import as_text
+from ..tables.times import as_datetimes
 from .table import Outcomes
 from .values import YES_NO
 
@@ -57,6 +58,12 @@ class Facts:
         self.is_dated = any(not np.isnan(facts.date) for facts in recordings.logs.values())
         self.entries = [name for name in entries if not (self.is_dated and called(DATE, [name]))]
         self.entries += [LOG_DATE] * self.is_dated
+
+    @property
+    def id_name(self) -> str | None:
+        """The name of the id column of the curves, or else of the outcomes."""
+        names = self.recordings.id_name, self.outcomes.id_name if self.outcomes else None
+        return next((name for name in names if name and not name.startswith(UNNAMED)), None)
 
     def find(self, name: str | None) -> str | None:
         kinds = (self.formulas.measures, self.columns, self.levels, self.entries)
@@ -288,7 +295,3 @@ class Facts:
         if any(isinstance(each, str) for each in column):
             return pd.Categorical(column)
         return column.to_numpy(float, na_value=np.nan)
-
-
-def as_datetimes(seconds: Floats) -> NDArray[np.datetime64]:
-    return np.round(seconds * 1e6).astype("datetime64[us]")

@@ -25,7 +25,7 @@ from ..plan import ReadingPlan
 from ..tables.cell_table import CellTable, unit_of
 from ..tables.cells import marks_of
 from ..tables.header import Wanted
-from ..tables.times import Times, ambiguous_dates, read_times
+from ..tables.times import Times, ambiguous_dates, as_datetimes, read_times
 from .values import read_values, tidy
 
 
@@ -140,9 +140,8 @@ class Outcomes:
     def moments(self, rows: Indices) -> NDArray[np.float64 | np.datetime64]:
         """The dates or the sequence numbers in these rows."""
         times = self._times[str(self.order)]
-        moments = times.values - (0 if times.zones is None else np.nan_to_num(times.zones))
-        values = np.asarray(moments[rows], float)
-        return np.round(values * 1e6).astype("datetime64[us]") if times.kind == "date" else values
+        values = np.asarray(times.in_utc[rows], float)
+        return as_datetimes(values) if times.kind == "date" else values
 
     def _keys(self, recordings: Recordings, ids: list[str]) -> list[str]:
         """What the outcomes call these samples: by their own ids, or by those of their flights."""
@@ -253,10 +252,7 @@ class Outcomes:
         labels = table.labels(self.id_name)
         keys = pd.DataFrame({"id": labels.codes, "event": 0.0})
         if self.event:
-            times = self._times[self.event]
-            keys["event"] = times.values - (
-                0 if times.zones is None else np.nan_to_num(times.zones)
-            )
+            keys["event"] = self._times[self.event].in_utc
         events = keys.groupby(["id", "event"], dropna=False).ngroup().to_numpy()
         first = np.unique(events, return_index=True)[1]
         for name in self.used:

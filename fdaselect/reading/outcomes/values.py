@@ -21,7 +21,7 @@ from ..tables.quantities import has_unit, read_quantities
 _CODE = re.compile(r"\d+[^\W\d]|[^\W\d]{1,2}\d+|\d+\+|[<>]=?\d+")  # 27L, B2, 3+
 _RUNWAY = re.compile(r"\d\d?[LRC]?", re.IGNORECASE)
 _CODE_SHARE = 0.2  # of the cells: fewer codes among numbers are slips
-_MARKERS = 3  # distinct words, such as ND, that stand in for numbers
+_MARKERS = 3  # distinct words that stand in for numbers: not measured, too low, and too high
 YES_NO = dict.fromkeys(["yes", "y", "true", "t", "1", "oui", "ja"], "yes")
 YES_NO |= dict.fromkeys(["no", "n", "false", "f", "0", "non", "nein"], "no")
 _TRUTH = {"false": False, "true": True}
@@ -51,8 +51,7 @@ def read_values(table: CellTable, name: str, options: Options, kind: str = "") -
             f"The column {name!r} holds numbers, but also {listed(numbers.texts, 3)}. Mend or "
             f"empty those cells or, if the values are classes, give {option('discrete', name)}."
         )
-    is_single = numbers.values.dtype == np.float32 and not options.is_version_1
-    values = np.array(as_written(numbers.values) if is_single else numbers.values, float)
+    values = np.array(numbers.values if options.is_version_1 else as_written(numbers.values), float)
     for key, codes in options.missing.items():
         if find(key, [name]):
             hits = np.isin(values, codes)

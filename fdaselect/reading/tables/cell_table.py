@@ -28,7 +28,7 @@ _BLANKS = pa.array(sorted(BLANKS))
 _SMALL = 50_000  # rows, below which a call per column costs more than its cells
 _TEXT, _FLOATS = pa.string(), (pa.float64(), pa.float32())
 _WORD = re.compile(r"[^-+.,\deE]")
-_NO_TEXT = pa.scalar(None, pa.string())
+NO_TEXT = pa.scalar(None, pa.string())
 
 
 class NoRows(InputError):
@@ -234,12 +234,9 @@ def categorical(codes: Indices, labels: Sequence[str]) -> pd.Categorical:
 
 def column_of(cells: Sequence[object]) -> Column:
     """A column from Python objects of any types."""
-    if all(
-        type(cell) is float or cell is None or (type(cell) is str and not cell) for cell in cells
-    ):
-        return pa.array(
-            [cell if cell != "" else None for cell in cells], pa.float64(), from_pandas=True
-        )
+    cells = [None if type(cell) is str and not cell else cell for cell in cells]
+    if all(type(cell) is float or cell is None for cell in cells):
+        return pa.array(cells, pa.float64(), from_pandas=True)
     return pa.array([as_text(cell).strip() or None for cell in cells], pa.string())
 
 
@@ -248,12 +245,7 @@ def as_text(cell: object) -> str:
         return cell
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
-    if (
-        cell is None
-        or cell is pd.NA
-        or cell is pd.NaT
-        or (isinstance(cell, float) and cell != cell)
-    ):
+    if pd.isna(cell) is True:  # type: ignore[call-overload]
         return ""
     if isinstance(cell, float):
         text = str(cell).removesuffix(".0")
@@ -283,7 +275,7 @@ def _cast(column: Column, decimal: str) -> Floats | None:
     try:
         return _to_numpy(column.cast(pa.float64()))
     except pa.ArrowInvalid:
-        column = pc.if_else(pc.is_in(column, _BLANKS), _NO_TEXT, column)
+        column = pc.if_else(pc.is_in(column, _BLANKS), NO_TEXT, column)
     try:
         return _to_numpy(column.cast(pa.float64()))
     except pa.ArrowInvalid:

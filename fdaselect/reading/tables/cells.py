@@ -28,7 +28,7 @@ _TO_PYTHON = {
 _MINUS_SIGNS = str.maketrans("\u2212\u2013", "--")
 _ACCOUNTING = re.compile(r"\( *([.,]?\d[^()]*?)[ %]*\)|([.,]?\d.*)-")
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
-_SEVEN_DIGITS = 1e7  # what single precision holds
+_SEVEN_DIGITS = 1e7  # Single precision holds every whole number up to 2^24, or 1.7e7.
 _SAMPLE = 997  # values; a prime, so that the stride seldom meets one row of every flight
 
 
@@ -65,9 +65,11 @@ def to_number(cell: str, decimal: str = ".") -> float | None:
     return float(text) if _INFINITY.fullmatch(text) else None
 
 
-def as_written(singles: Floats) -> Floats:
-    """Single precision as the decimals that it stands for: 0.1, not 0.10000000149."""
-    decimals: Floats = pa.array(singles).cast(pa.string()).cast(pa.float64()).to_numpy()
+def as_written(values: Floats) -> Floats:
+    """Doubles; single precision gives the decimals that it stands for: 0.1, not 0.10000000149."""
+    if values.dtype != np.float32:
+        return values
+    decimals: Floats = pa.array(values).cast(pa.string()).cast(pa.float64()).to_numpy()
     return decimals
 
 

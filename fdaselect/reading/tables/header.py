@@ -13,6 +13,7 @@ from ...core.errors import InputError, option
 from ...core.spelling import bare, clean
 from ...core.units import is_unit, unit_in
 from ..base import limits
+from ..base.defaults import BODY_ROWS, MANY_COLUMNS, PREVIEW
 from ..base.log import Log
 from ..base.names import ID, PARAMETER, TIME, UTC_OFFSET, called
 from ..base.options import Options
@@ -20,9 +21,7 @@ from .cell_table import CellTable, Column, NoRows, as_text, table_of
 from .cells import BLANKS, to_number
 from .joined_exports import by_each_header
 
-_SAMPLE_ROWS = 20  # below the last line in which the names may stand
 _JUDGED_COLUMNS = 12  # enough to tell names from values, and quick in a wide table
-_MANY_TIMES = 7  # columns: so many rising numbers are the names of a wide table, not values
 
 _FIGURES = re.compile(r"[-+\u2212\u2013(]?[.,]?\d[\d\s.,:/'+\-eETZ%]*\)?|[-+]?inf")
 _PLAIN_ROW = re.compile(r"[-0-9.|]*")
@@ -63,12 +62,12 @@ class Wanted:
 
     @property
     def n_least_rows(self) -> int:
-        return self.options.header_row + _SAMPLE_ROWS if self.options.header_row else 0
+        return self.options.header_row + PREVIEW if self.options.header_row else 0
 
     @property
     def n_head_rows(self) -> int:
         """The names are looked for in this many rows."""
-        return max(limits.TITLE_LINES + _SAMPLE_ROWS, self.n_least_rows)
+        return max(limits.TITLE_LINES + PREVIEW, self.n_least_rows)
 
     def needs_spelling(self, name: str) -> bool:
         """Whether 007 in this column may be a label, and not the number 7."""
@@ -88,7 +87,7 @@ def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
     rows = [head[k] for k in numbers]
     if len(rows) < 2:
         raise NoRows("It holds no table: expected a row of names and rows of values.")
-    body = _Body(rows[-min(len(rows) // 2, 6) :])
+    body = _Body(rows[-min(len(rows) // 2, BODY_ROWS) :])
     if options.names:
         at = next((k for k, row in enumerate(rows) if body.is_filled_by(row)), 0)
         if len(options.names) != (width := max(body.width, 1)):
@@ -102,8 +101,7 @@ def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
             raise NoHeader(
                 "Its first row holds values, not names. Give the names of its "
                 f"{body.width} columns with {option('names')} or, if the numbers are the times of "
-                "a "
-                f"wide table, give {option('header_row', numbers[at] + 1)}."
+                f"a wide table, give {option('header_row', numbers[at] + 1)}."
             )
         _refuse_table_above(rows, at)
     elif options.header_row - 1 in numbers:
@@ -196,7 +194,7 @@ def _names_times(rows: Sequence[Row]) -> bool:
         return True
     steps = np.diff(np.array(numbers, float))
     is_monotone = len(steps) > 1 and ((steps > 0).all() or (steps < 0).all())
-    return bool(is_monotone and (len(numbers) >= _MANY_TIMES or np.allclose(steps, steps[0], 0.1)))
+    return bool(is_monotone and (len(numbers) >= MANY_COLUMNS or np.allclose(steps, steps[0], 0.1)))
 
 
 class _Body:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,19 +12,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from ...core.errors import InputError, listed, option
 from ...core.spelling import bare
-from ...core.units import DAY, time_unit_in, unit_key
+from ...core.units import DAY, HOUR, seconds_in, time_unit_in, unit_key
 from ..base.aliases import Floats, Mask, TimeKind
+from ..base.defaults import PREVIEW, UNIX_TIMES
 from ..base.options import Options
 from .cell_table import CellTable, Column, unit_of
 from .cells import BLANKS, as_written
 from .quantities import read_quantities
 
-_SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_050  # a spreadsheet counts days from 1900
-_TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
-_GLANCE = 20  # cells, which tell a column of dates or clock times from one of numbers
+_SPREADSHEET_1970 = (datetime(1970, 1, 1) - datetime(1899, 12, 30)).days  # its serial number
 
 # Hours east of Greenwich. Names with two common meanings, such as IST and CST, are absent.
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2}
@@ -60,6 +61,21 @@ class Times(NamedTuple):
     swapped: Floats | None = None
     zones: Floats | None = None
 
+    @property
+    def in_utc(self) -> Floats:
+        """The values less their zones, as far as those are known."""
+        return self.values if self.zones is None else self.values - np.nan_to_num(self.zones)
+
+
+def ticks_per_second(unit: str) -> int:
+    """A whole number, since dividing by it is exact where multiplying by 0.001 is not."""
+    return round(1 / seconds_in(unit))
+
+
+def as_datetimes(seconds: Floats) -> NDArray[np.datetime64]:
+    """From seconds since 1970."""
+    return np.round(seconds * ticks_per_second("us")).astype("datetime64[us]")
+
 
 def read_times(table: CellTable, name: str, options: Options) -> Times:
     times = _read(table, name, options)
@@ -78,10 +94,11 @@ def zones_of(labels: pd.Categorical) -> Floats:
 
 
 def from_spreadsheet_days(values: Floats) -> Times | None:
-    """The dates that these numbers would be in a spreadsheet, if they are likely ones."""
-    if ((values < _SPREADSHEET_1970) | (values > _SPREADSHEET_2100)).any():
+    """The dates that these numbers would be in a spreadsheet, if all are from 1970 to 2099."""
+    days = values - _SPREADSHEET_1970
+    if ((days < 0) | (days > UNIX_TIMES[1] / DAY - 1)).any():
         return None
-    return Times(np.round((values - _SPREADSHEET_1970) * DAY, 3), "date", "s")
+    return Times(np.round(days * DAY, 3), "date", "s")
 
 
 def from_hhmmss(values: Floats) -> Times | None:
@@ -91,7 +108,7 @@ def from_hhmmss(values: Floats) -> Times | None:
     hours, minutes = np.divmod(values // 100, 100)
     if (minutes >= 60).any():
         return None
-    return Times(np.round(hours * 3600 + minutes * 60 + values % 100, 6), "clock", "s")
+    return Times(np.round(hours * HOUR + minutes * 60 + values % 100, 6), "clock", "s")
 
 
 def ambiguous_dates(name: str) -> InputError:
@@ -118,21 +135,20 @@ def _read(table: CellTable, name: str, options: Options) -> Times:
     )
     unit = unit_of(table, name) or time_unit_in(name)
     if numbers and not numbers.mostly_text:
-        is_single = numbers.values.dtype == np.float32
-        values = as_written(numbers.values) if is_single else numbers.values
+        values = as_written(numbers.values)
         return Times(np.where(np.isinf(values), np.nan, values), unit=unit)
     return _from_text(column.cast(pa.string()), name, options.time_unit or unit, options)
 
 
 def _seconds(column: Column) -> Floats:
     ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
-    return np.asarray(ticks.to_numpy(zero_copy_only=False) / _TICKS_PER_SECOND[column.type.unit])
+    return np.asarray(ticks.to_numpy(zero_copy_only=False) / ticks_per_second(column.type.unit))
 
 
 def _looks_like_moments(column: Column) -> bool:
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return False
-    return 2 * sum(":" in str(cell) for cell in column[:_GLANCE].to_pylist()) > _GLANCE
+    return 2 * sum(":" in str(cell) for cell in column[:PREVIEW].to_pylist()) > PREVIEW
 
 
 def _from_text(column: Column, name: str, unit: str, options: Options) -> Times:
@@ -201,7 +217,7 @@ def _clock_seconds(fields: _Fields, name: str, unit: str) -> Floats:
         first = np.where(has_half, first % 12 + 12 * (fields.labels("half") == "pm"), first)
     fraction = fields.numbers("fraction") * np.where(is_pair & in_hours, 60, 1)
     seconds = np.where(
-        is_pair & in_minutes, first * 60 + second, first * 3600 + second * 60 + third
+        is_pair & in_minutes, first * 60 + second, first * HOUR + second * 60 + third
     )
     seconds = (seconds + fraction) * np.where(fields.has("sign"), -1, 1)
     return np.where(has_clock, seconds + DAY * fields.numbers("days"), np.nan)
@@ -223,8 +239,8 @@ def _zones(labels: pd.Categorical, name: str) -> Floats | None:
 def _zone_seconds(text: str) -> float:
     if match := _OFFSET.fullmatch(text.lower()):
         sign, hours, minutes = match.groups("0")
-        return (-1 if sign == "-" else 1) * (int(hours) * 3600.0 + int(minutes) * 60)
-    return _ZONES.get(text.lower(), math.nan) * 3600.0
+        return (-1 if sign == "-" else 1) * (int(hours) * HOUR + int(minutes) * 60)
+    return _ZONES.get(text.lower(), math.nan) * HOUR
 
 
 @lru_cache(maxsize=4096)
