@@ -4,14 +4,15 @@ import numpy as np
 
 from ..core.errors import InputError, option
 from .base.aliases import Mask
-from .base.names import find, matching
+from .base.names import expand_wildcards, find
 from .base.recordings import Recordings
+from .expressions.evaluator import Evaluator, FlightEvaluator
 from .expressions.signal import blanks_of
-from .expressions.signals import Flight, Signals
 from .expressions.spikes import find_spikes, in_spikes
 
 
 def blank_invalid(recordings: Recordings, ranges: dict[str, tuple[float, float]]) -> None:
+    """Make the values outside their range in `valid` missing."""
     for key, limits in ranges.items():
         if name := find(key, recordings.parameters):
             values = recordings.parameters[name].columns[name]
@@ -22,13 +23,14 @@ def blank_invalid(recordings: Recordings, ranges: dict[str, tuple[float, float]]
             _blank(recordings, name, (values < low) | (values > high), message)
 
 
-def blank_spikes(signals: Signals) -> None:
-    recordings = signals.recordings
-    for name in matching(signals.options.despike, signals.parameters):
-        block = signals.parameters[name]
+def blank_spikes(evaluator: Evaluator) -> None:
+    """Make the spikes of the parameters in `despike` missing."""
+    recordings = evaluator.recordings
+    for name in expand_wildcards(evaluator.options.despike, evaluator.parameters):
+        block = evaluator.parameters[name]
         hits = np.zeros(len(block.times), bool)
         for index in range(len(recordings.ids)):
-            flight = Flight(signals, index)
+            flight = FlightEvaluator(evaluator, index)
             signal = flight.recorded(name)
             is_spike = in_spikes(find_spikes(signal), len(signal.times))
             hits[flight.rows(block)][~blanks_of(flight.column(name))] = is_spike
@@ -41,4 +43,4 @@ def _blank(recordings: Recordings, name: str, hits: Mask, message: str) -> None:
         block.columns[name] = values = block.columns[name].copy()
         values[hits] = np.nan
         ids = recordings.named(block.flights[hits])
-        recordings.log.add("dropped", message, name, count=hits.sum(), ids=ids)
+        recordings.notes.add("dropped", message, name, count=hits.sum(), ids=ids)

@@ -7,16 +7,16 @@ import numpy as np
 from ..core.errors import InputError, option
 from ..core.notes import NoteKind
 from ..core.units import Conversion, conversion, is_known, unit_in, without_unit
-from .base.log import Log
 from .base.names import find
+from .base.note_collector import NoteCollector
 from .base.options import Options
-from .base.recordings import ClockSetting, Recordings, digits_of
+from .base.recordings import ClockOffset, Recordings, usable_decimals
 from .base.value_types import converted
 from .gridding.fleet_types import FleetTypes
-from .tables.cells import as_written
+from .tables.cells import as_decimals
 
 
-def respell(recordings: Recordings, options: Options, fleet: FleetTypes) -> dict[str, str]:
+def harmonise_names(recordings: Recordings, options: Options, fleet: FleetTypes) -> dict[str, str]:
     """Name the parameters as they will be once converted. Gives the units declared for them."""
     if not (options.units or fleet.units):
         return {}
@@ -44,46 +44,58 @@ def convert_units(recordings: Recordings, declared: dict[str, str], fleet: Fleet
     for name, block in recordings.parameters.items() if declared or fleet.units else ():
         own = recordings.units.get(name, "")
         units = own, declared.get(name, ""), fleet.units.get(name, "")
-        way, unit = way_between(recordings.log, name, *units, fleet.origin)
+        way, unit = unit_conversion(recordings.notes, name, *units, fleet.origin)
         recordings.units[name] = unit
         if way != Conversion() and isinstance(values := block.columns[name], np.ndarray):
-            block.columns[name] = converted(as_written(values), way)
+            block.columns[name] = converted(as_decimals(values), way)
 
 
 def convert_times(recordings: Recordings, options: Options, fleet: FleetTypes) -> None:
+    """Convert the times to the unit of the fleet, or else to the declared one."""
     is_number = recordings.time_kind == "number"
     declared = options.time_unit if is_number and ":" not in (options.time_unit or "") else ""
     units = recordings.time_unit, declared or "", fleet.time_unit
-    way, unit = way_between(recordings.log, recordings.time_name, *units, fleet.origin, "time_unit")
+    way, unit = unit_conversion(
+        recordings.notes, recordings.time_name, *units, fleet.origin, "time_unit"
+    )
     recordings.time_unit = unit
     if way != Conversion():
         for block in recordings.blocks:
-            block.times = (scaled := block.times * way.scale).round(digits_of(scaled))
+            block.times = (scaled := block.times * way.scale).round(usable_decimals(scaled))
         for settings in recordings.clocks.values():
             settings[:] = [
-                ClockSetting._make([*np.multiply(s[:3], way.scale), s.zoned]) for s in settings
+                ClockOffset._make([*np.multiply(s[:3], way.scale), s.zoned]) for s in settings
             ]
 
 
-def way_between(
-    log: Log, name: str, own: str, declared: str, wanted: str, origin: str, setting: str = "units"
+def unit_conversion(
+    notes: NoteCollector,
+    name: str,
+    own: str,
+    declared: str,
+    wanted: str,
+    origin: str,
+    setting: str = "units",
 ) -> tuple[Conversion, str]:
-    """From a file's `own` unit to that `wanted` by the `origin` or else to the `declared` one."""
+    """The conversion from a file's `own` unit, and the unit that it leads to.
+
+    That is the one `wanted` by the `origin` (other files, or a plan), or else the `declared` one.
+    """
     what = repr(without_unit(name))
     overrules, declared = declared.endswith("!"), declared.removesuffix("!").strip()
     if declared and own and (overrules or conversion(own, declared) is None):
         if not overrules and is_known(own) and is_known(declared):
-            mend = (
+            remedy = (
                 f"{declared}!" if setting == "time_unit" else {without_unit(name): f"{declared}!"}
             )
             raise InputError(
                 f"{what} is in {own!r}, which cannot be converted to {declared!r}. If the file "
-                f"names the wrong unit, overrule it with {option(setting, mend)}."
+                f"names the wrong unit, overrule it with {option(setting, remedy)}."
             )
         if conversion(own, declared) != Conversion():
             message = "A declared unit was taken in place of the file's, and no value was converted"
             kind: NoteKind = "changed" if overrules else "caution"
-            log.add(kind, message, name, detail=f"{declared} for {own}")
+            notes.add(kind, message, name, detail=f"{declared} for {own}")
         own = declared
     own, wanted = own or declared, wanted or declared
     if not (own and wanted):
@@ -94,5 +106,5 @@ def way_between(
             f"unit, name it with {option(setting)}; otherwise convert it, or leave it out."
         )
     if way != Conversion():
-        log.add("changed", "Values were converted", name, detail=f"{own} to {wanted}")
+        notes.add("changed", "Values were converted", name, detail=f"{own} to {wanted}")
     return way, wanted

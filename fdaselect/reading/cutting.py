@@ -5,39 +5,39 @@ from __future__ import annotations
 import numpy as np
 
 from ..core.errors import InputError, option
-from .alignment.align import counts_from_an_end, drop_strays, find_zeros, onto_axis
-from .alignment.samples import Zeros, to_samples
+from .alignment.align import counts_from_an_end, drop_outlying_times, find_zeros, onto_axis
+from .alignment.samples import TimeZeros, to_samples
 from .base.names import find
 from .base.recordings import Recordings
-from .base.traits import traits_of
+from .base.value_counts import count_values
 from .cleaning import blank_spikes
 from .expressions.deriving import SampleCurves, derive
+from .expressions.evaluator import Evaluator, FlightEvaluator
 from .expressions.formulas import UNTIL, Formulas
 from .expressions.measures import Measurer
-from .expressions.signals import Flight, Signals
-from .expressions.vocabulary import Vocabulary
-from .one_file import Request
+from .expressions.symbols import SymbolTable
+from .one_file import ReadRequest
 
 
-def cut(recordings: Recordings, request: Request) -> Recordings:
+def cut(recordings: Recordings, request: ReadRequest) -> Recordings:
     """Derive and measure on the whole flights, then make their samples and keep the window."""
     options, formulas = request.options, request.formulas
     recordings.recorded = recordings.span()
-    recordings.traits = {}
+    recordings.value_counts = {}
     for block in recordings.blocks:
-        recordings.traits |= traits_of(block.columns, block.flights, recordings.units)
+        recordings.value_counts |= count_values(block.columns, block.flights, recordings.units)
     if not request.events and counts_from_an_end(recordings, formulas, options):
-        drop_strays(recordings)
+        drop_outlying_times(recordings)
 
-    signals = Signals(Vocabulary(recordings, formulas, options, request.fleet))
-    blank_spikes(signals)
-    derive(signals)
-    zeros = find_zeros(recordings, request.events, formulas, signals, request.lists_events)
+    evaluator = Evaluator(SymbolTable(recordings, formulas, options, request.fleet))
+    blank_spikes(evaluator)
+    derive(evaluator)
+    zeros = find_zeros(recordings, request.events, formulas, evaluator, request.lists_events)
     window = None if options.axis or options.stretches else options.window
-    curves = SampleCurves(signals, window)
+    curves = SampleCurves(evaluator, window)
     if formulas.measures or curves.terms or zeros.numbers is not None:
         recordings.samples = zeros.samples(recordings)
-        _measure(signals, zeros, curves, formulas)
+        _measure(evaluator, zeros, curves, formulas)
     if request.lists_events:
         recordings.ids, recordings.blocks = list(recordings.samples), []
         return recordings
@@ -48,19 +48,21 @@ def cut(recordings: Recordings, request: Request) -> Recordings:
     return recordings
 
 
-def _measure(signals: Signals, zeros: Zeros, curves: SampleCurves, formulas: Formulas) -> None:
-    """Also moves time zero to a measure and finds the end of a phase, or drops the sample."""
-    recordings, measurer = signals.recordings, None
+def _measure(
+    evaluator: Evaluator, zeros: TimeZeros, curves: SampleCurves, formulas: Formulas
+) -> None:
+    """Take each sample's measures; move time zero to one, or end a phase at one, if asked."""
+    recordings, measurer = evaluator.recordings, None
     if not (formulas.measures or curves.terms):
         return
     for name in formulas.measures:
-        recordings.evaluation.measure_types[name] = signals.vocabulary.measure(name).type
-    event = find(signals.options.event, formulas.measures)
-    if signals.options.until:
+        recordings.expressions.measure_types[name] = evaluator.symbols.measure(name).type
+    event = find(evaluator.options.event, formulas.measures)
+    if evaluator.options.until:
         zeros.lengths = np.full(len(zeros.times), np.nan)
     for k, (name, sample) in enumerate(list(recordings.samples.items())):
         if measurer is None or measurer.flight.index != zeros.flights[k]:
-            measurer = Measurer(Flight(signals, int(zeros.flights[k])))
+            measurer = Measurer(FlightEvaluator(evaluator, int(zeros.flights[k])))
         zero = float(zeros.times[k])
         measurer.begin(name, sample, zero)
         for measure in formulas.measures:
@@ -77,7 +79,7 @@ def _measure(signals: Signals, zeros: Zeros, curves: SampleCurves, formulas: For
         zeros.times[k] += offset
         if np.isnan(offset):
             del recordings.samples[name]
-            zeros.other_lacks[sample.log] = lack
+            zeros.other_reasons[sample.log] = lack
             recordings.note_left_out([name] if sample.number else [], lack)
         else:
             curves.compute(measurer, zero + offset)

@@ -221,7 +221,7 @@ def read_dataset(
         adjust_for,
         settings.positive,
         flags,
-        id_name=reading.facts.id_name,
+        id_name=reading.metadata.id_name,
         cluster_name=None if roles.groups is None else roles.cluster or "log",
     )
 

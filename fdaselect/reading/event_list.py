@@ -14,14 +14,14 @@ from ..core.notes import Note
 from ..core.units import HOUR, is_time_unit, seconds_in
 from ..execution.runner import Progress
 from .alignment.samples import MARK
-from .base.options import gather
+from .base.options import merge_options
 from .base.recordings import Exceedance
 from .expressions.formulas import Formulas
 from .expressions.trigger import split_align
 from .fleet import read_fleet
 from .formats.registry import Source
-from .one_file import Request
-from .outcomes.facts import Facts
+from .one_file import ReadRequest
+from .outcomes.metadata import Metadata
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,22 +81,22 @@ def find_events(
     >>> found.flights["events"].tolist()
     [1, 0]
     """
-    settings = gather(config, {}, **options)
+    settings = merge_options(config, {}, **options)
     which, text = split_align(condition or settings.align or "")
     if not (condition or which or re.search("[<>=]", text)):
         raise InputError(f"Give a condition such as 'NormAc > 2', here or in {option('align')}.")
     update = {"align": f"every {text}", "event": None, "until": None}
     settings = settings.without_target().model_copy(update=update)
     formulas = Formulas(settings)
-    barred = dict.fromkeys(
+    reserved = dict.fromkeys(
         [*settings.scalars, *filter(None, [settings.cluster, settings.order])], ""
     )
     recordings = read_fleet(
-        source, Request(settings, formulas, barred, lists_events=True), progress
+        source, ReadRequest(settings, formulas, reserved, lists_events=True), progress
     )
-    facts, found = Facts(recordings, None, formulas, settings), set(recordings.ids)
+    metadata, found = Metadata(recordings, None, formulas, settings), set(recordings.ids)
     if formulas.where and recordings.ids:
-        facts.keep_where(formulas.where, None)
+        metadata.keep_where(formulas.where, None)
     dropped = found - set(recordings.ids)
     rows = {
         name: (log, *event)
@@ -107,21 +107,22 @@ def find_events(
     events = pd.DataFrame(
         list(rows.values()), pd.Index(rows, name="id"), ["log", *Exceedance._fields]
     )
-    events = _joined(events, facts.measures()[list(formulas.measures)])
-    return EventList(events, _flights(facts, events), tuple(recordings.log.notes()))
+    events = _joined(events, metadata.measures()[list(formulas.measures)])
+    return EventList(events, _flights(metadata, events), tuple(recordings.notes.as_list()))
 
 
-def _flights(facts: Facts, events: pd.DataFrame) -> pd.DataFrame:
-    logs, unit = facts.recordings.logs, facts.recordings.time_unit
+def _flights(metadata: Metadata, events: pd.DataFrame) -> pd.DataFrame:
+    """A row for each log: its number of events, the time monitored, and their rate."""
+    logs, unit = metadata.recordings.logs, metadata.recordings.time_unit
     table = pd.DataFrame(index=pd.Index(logs, name="log"))
     monitored = pd.Series([each.monitored for each in logs.values()], table.index)
     counts = events["log"].value_counts().reindex(table.index, fill_value=0)
     table["events"], table["monitored"] = counts.astype("Int64").mask(monitored == 0), monitored
     hours = monitored * (seconds_in(unit) / HOUR if is_time_unit(unit) else np.nan)
     table["per_hour"] = counts / hours.mask(monitored == 0)
-    for level, name in enumerate(facts.levels):
+    for level, name in enumerate(metadata.levels):
         table[name] = [each.folders[level] for each in logs.values()]
-    return _joined(table, facts.logs().filter(["date", "tail"]))
+    return _joined(table, metadata.logs().filter(["date", "tail"]))
 
 
 def _joined(table: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:

@@ -24,19 +24,19 @@ from ..core.spelling import bare, clean, folded
 from ..execution.runner import Progress, Runner, runs_in_threads, workers_can_see
 from .base import limits
 from .base.defaults import PREVIEW, SEAM_SECONDS, THREADS
-from .base.log import Log
 from .base.names import FILES_LEFT_OUT
+from .base.note_collector import NoteCollector
 from .base.recordings import Recordings
 from .cutting import cut
 from .formats.containers import File, OpenArchives, Unreadable, is_archive
 from .formats.listing import Listing, file_ids, list_files, subfolders_of
-from .formats.registry import READERS, Source, existing_file, explaining_damage, naming
+from .formats.registry import READERS, Source, damage_as_unreadable, errors_naming, existing_file
 from .formats.text import read_text, text_of
 from .gridding.fleet_types import types_of_fleet
-from .layouts.identity import IdsInColumn, Origin, Role
+from .layouts.identity import FileOrigin, FileRole, IdsInColumn
 from .layouts.mixed_rows import SeveralFlights
 from .merge import merge
-from .one_file import Request, check_names, open_file, recordings_in
+from .one_file import ReadRequest, check_names, open_file, recordings_in
 from .tables.cell_table import NoRows
 from .tables.header import NoHeader
 
@@ -63,15 +63,15 @@ class _Job:
         joins: Whether flights are joined from several files, which then cannot be cut one by one.
     """
 
-    request: Request
+    request: ReadRequest
     archives: OpenArchives
     joins: bool = False
 
 
-def read_fleet(source: Source, request: Request, progress: Progress | None) -> Recordings:
+def read_fleet(source: Source, request: ReadRequest, progress: Progress | None) -> Recordings:
     """The flights, aligned and cut to the window."""
     if isinstance(source, pd.DataFrame):
-        recordings = _read_single(source, Origin("0", "file", request.outcome_ids), request)
+        recordings = _read_single(source, FileOrigin("0", "file", request.outcome_ids), request)
     elif workers_can_see((path := Path(source)).absolute()):
         recordings = _read_path(path, request, progress)
     else:
@@ -79,12 +79,13 @@ def read_fleet(source: Source, request: Request, progress: Progress | None) -> R
             recordings = _read_path(path, request, progress)
         if path.is_dir() or is_archive(existing_file(path)):
             message = "Some workers do not have the logs at the same path, so the client read them"
-            recordings.log.add("caution", message)
+            recordings.notes.add("caution", message)
     check_names(recordings, request)
     return recordings
 
 
-def _read_path(source: Path, request: Request, progress: Progress | None) -> Recordings:
+def _read_path(source: Path, request: ReadRequest, progress: Progress | None) -> Recordings:
+    """Read a folder or an archive file by file, or else a single file."""
     with closing(OpenArchives()) as archives:
         runner = Runner(archives, THREADS if runs_in_threads() else None, step="reading")
         listing = list_files(source, request.outcomes_path, request.options.files, runner)
@@ -93,14 +94,16 @@ def _read_path(source: Path, request: Request, progress: Progress | None) -> Rec
             runner = replace(runner, progress=progress)
             return _Folder(listing, folders).read(runner.on(_Job(request, archives)))
         file = replace(listing.files[0], archives=archives)
-        origin = Origin(clean(file.name.stem), "file", request.outcome_ids, folders[0])
+        origin = FileOrigin(clean(file.name.stem), "file", request.outcome_ids, folders[0])
         recordings = _read_single(file, origin, request)
-    _note_others(recordings.log, listing.others)
+    _note_others(recordings.notes, listing.others)
     return recordings
 
 
-def _read_single(source: File | pd.DataFrame, origin: Origin, request: Request) -> Recordings:
-    with naming(source):
+def _read_single(
+    source: File | pd.DataFrame, origin: FileOrigin, request: ReadRequest
+) -> Recordings:
+    with errors_naming(source):
         return cut(recordings_in(open_file(source, request), origin, request), request)
 
 
@@ -114,7 +117,7 @@ class _Folder:
 
     listing: Listing
     subfolders: list[tuple[str, ...]]
-    role: Role = "folder"
+    role: FileRole = "folder"
     is_prefixed: bool = False
 
     def read(self, runner: Runner[_Job]) -> Recordings:
@@ -135,7 +138,7 @@ class _Folder:
         message = (
             "Files use the same ids for different flights, so each id begins with its file's name"
         )
-        recordings.log.add("changed", message)
+        recordings.notes.add("changed", message)
         return recordings
 
     def read_files(self, runner: Runner[_Job]) -> Recordings:
@@ -154,15 +157,15 @@ class _Folder:
         if not request.plan:
             self._reread_in_fleet_types(parts, runner, names)
 
-        kept, log = list(parts.values()), Log()
+        kept, notes = list(parts.values()), NoteCollector()
         skipped = [names[k] for k in sorted([*failures, *unrelated])]
-        _note_others(log, [*skipped, *self.listing.others])
+        _note_others(notes, [*skipped, *self.listing.others])
         for part in kept:
             is_one_log = len({part.sample(each).log for each in part.ids}) == 1
-            log.extend(part.log, part.ids if is_one_log else ())
+            notes.extend(part.notes, part.ids if is_one_log else ())
         are_tables = all(len(part.ids) > 1 for part in kept)
         try:
-            whole = merge(kept, log, is_aligned=not joins)
+            whole = merge(kept, notes, is_aligned=not joins)
         except SeveralFlights:
             if joins and are_tables:
                 raise _IdsOfEachFile from None
@@ -240,14 +243,14 @@ class _Folder:
 
 
 def _read_file(
-    job: _Job, task: tuple[File, str, Role, tuple[str, ...], bool]
+    job: _Job, task: tuple[File, str, FileRole, tuple[str, ...], bool]
 ) -> Recordings | _Failure:
     """Errors are returned, so that the first in order is shown wherever the tasks run."""
     file, name, role, subfolders, is_prefixed = task
     file, request = replace(file, archives=job.archives), job.request
-    origin = Origin(name, role, request.outcome_ids, subfolders, is_prefixed)
+    origin = FileOrigin(name, role, request.outcome_ids, subfolders, is_prefixed)
     try:
-        with naming(file):
+        with errors_naming(file):
             opened = open_file(file, request)
             with _IN_PYTHON:
                 part = recordings_in(opened, origin, request)
@@ -258,7 +261,7 @@ def _read_file(
         if READERS.get(file.suffix) is not read_text or request.options.names:
             return _Failure(error.with_traceback(None))
         try:
-            with explaining_damage(file):
+            with damage_as_unreadable(file):
                 lines = text_of(file, request.options.encoding).split("\n", limits.TITLE_LINES)
         except InputError:
             return _Failure(Unreadable(*error.args) if file.compression else error)
@@ -275,8 +278,8 @@ def _join_on_worker(job: _Job, folder: _Folder) -> Recordings | InputError | _Id
             return error
 
 
-def _note_others(log: Log, names: list[str]) -> None:
-    log.add("dropped", FILES_LEFT_OUT, count=len(names), of="file", ids=names)
+def _note_others(notes: NoteCollector, names: list[str]) -> None:
+    notes.add("dropped", FILES_LEFT_OUT, count=len(names), of="file", ids=names)
 
 
 def _is_a_flight(

@@ -18,7 +18,7 @@ from .alignment.align import NoCommonStretch
 from .base.aliases import Floats
 from .base.names import find
 from .formats.registry import Source
-from .gridding.assemble import Parameter
+from .gridding.assemble import GriddedParameter
 from .odd_samples import odd_samples
 from .pipeline import read
 from .plan import options_and_plan
@@ -129,12 +129,12 @@ def inspect_curves(
         reading.recordings.id_name,
         reading.window,
         pd.DataFrame(rows, columns=columns.split()).fillna({"unit": ""}),
-        reading.facts.measures(),
-        reading.facts.logs(),
+        reading.metadata.measures(),
+        reading.metadata.logs(),
     )
 
 
-def _curve_row(parameter: Parameter) -> dict[str, object]:
+def _curve_row(parameter: GriddedParameter) -> dict[str, object]:
     plan, curve = parameter.plan, parameter.curve
     if curve is None:
         kind = plan.kind if plan.withheld else "text"

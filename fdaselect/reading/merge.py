@@ -11,23 +11,23 @@ from pandas.api.types import union_categoricals
 
 from ..core.errors import InputError, listed, option
 from ..core.units import unit_key
-from .base.log import Log
-from .base.names import natural
-from .base.recordings import Block, Evaluation, Recordings, Values
-from .base.traits import Traits
+from .base.names import natural_key
+from .base.note_collector import NoteCollector
+from .base.recordings import Block, ExpressionRecord, Recordings, Values
+from .base.value_counts import ValueCounts
 from .gridding.fleet_types import usual_spellings
 from .layouts.sequence import sort_rows
 from .tables.cell_table import categorical, note_text
-from .tables.cells import narrowed
+from .tables.cells import downcast
 
 
-def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings:
+def merge(parts: Sequence[Recordings], notes: NoteCollector, is_aligned: bool) -> Recordings:
     """The flights of all parts, which are emptied on the way. Rows with one id are one flight."""
-    ids = sorted({flight for part in parts for flight in part.ids}, key=natural)
+    ids = sorted({flight for part in parts for flight in part.ids}, key=natural_key)
     positions = {flight: k for k, flight in enumerate(ids)}
     model = next((part for part in parts if part.ids), parts[0])
-    whole = replace(model, ids=ids, blocks=[], units={}, log=log, clocks={}, reasons={})
-    whole.samples, whole.logs, whole.types, whole.evaluation = {}, {}, {}, Evaluation()
+    whole = replace(model, ids=ids, blocks=[], units={}, notes=notes, clocks={}, reasons={})
+    whole.samples, whole.logs, whole.types, whole.expressions = {}, {}, {}, ExpressionRecord()
     whole.left_out = [flight for part in parts for flight in part.left_out]
     whole.layout = f"folder of {len(parts):,} files"
     whole.extent = (min(p.extent[0] for p in parts), max(p.extent[1] for p in parts))
@@ -38,20 +38,20 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
 
     spelled = usual_spellings(list(dict.fromkeys(tuple(part.seen) for part in parts)))
     whole.seen = dict.fromkeys(spelled.values())
-    whole.traits = {name: Traits() for name in whole.seen}
+    whole.value_counts = {name: ValueCounts() for name in whole.seen}
     keys: dict[str, set[Hashable]] = defaultdict(set)
     for part in parts:
         whole.reasons |= part.reasons
         whole.samples |= part.samples
-        for flight, facts in part.logs.items():  # Of a flight in pieces, the earliest counts.
-            if flight not in whole.logs or facts.date < whole.logs[flight].date:
-                whole.logs[flight] = facts
+        for flight, metadata in part.logs.items():  # Of a flight in pieces, the earliest counts.
+            if flight not in whole.logs or metadata.date < whole.logs[flight].date:
+                whole.logs[flight] = metadata
         whole.types |= {spelled[name]: each for name, each in part.types.items() if name in spelled}
-        _add_evaluation(whole.evaluation, part.evaluation, spelled)
+        _add_expressions(whole.expressions, part.expressions, spelled)
         for flight, settings in part.clocks.items():
             whole.clocks.setdefault(flight, []).extend(settings)
-        for name, traits in part.traits.items():
-            whole.traits[spelled[name]].add(traits)
+        for name, value_counts in part.value_counts.items():
+            whole.value_counts[spelled[name]].add(value_counts)
         for name in part.parameters:
             if unit := part.units.get(name):
                 whole.units.setdefault(spelled[name], unit)
@@ -67,7 +67,7 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
     blocks = [block for part in parts for block in part.blocks]
     for each_key, names in clocks.items():
         own = [b for b in blocks if b.key in each_key and not b.columns.keys().isdisjoint(names)]
-        columns = log.map_in_threads(partial(_join, own), names)
+        columns = notes.map_in_threads(partial(_join, own), names)
         joined = Block(
             np.concatenate([block.flights for block in own]),
             np.concatenate([block.times for block in own]),
@@ -82,6 +82,7 @@ def merge(parts: Sequence[Recordings], log: Log, is_aligned: bool) -> Recordings
 
 
 def _check_clocks(parts: Sequence[Recordings], is_aligned: bool) -> None:
+    """Refuse files whose times cannot be put on one axis."""
     units = {unit_key(part.time_unit): part.time_unit for part in parts if part.time_unit}
     if len(units) > 1:
         raise InputError(
@@ -96,7 +97,10 @@ def _check_clocks(parts: Sequence[Recordings], is_aligned: bool) -> None:
         )
 
 
-def _add_evaluation(whole: Evaluation, part: Evaluation, spelled: dict[str, str]) -> None:
+def _add_expressions(
+    whole: ExpressionRecord, part: ExpressionRecord, spelled: dict[str, str]
+) -> None:
+    """Add what the expressions found in one file to the fleet's record."""
     whole.operands = sorted({*whole.operands, *map(spelled.__getitem__, part.operands)})
     whole.assumed |= {spelled[name]: each for name, each in part.assumed.items() if each}
     for name, labels in part.labels.items():
@@ -108,7 +112,7 @@ def _add_evaluation(whole: Evaluation, part: Evaluation, spelled: dict[str, str]
             whole.measure_types[name] = each
 
 
-def _join(blocks: Sequence[Block], name: str, log: Log) -> Values:
+def _join(blocks: Sequence[Block], name: str, notes: NoteCollector) -> Values:
     """A column is text if it is so in most of the files that give it values."""
     pieces = [block.columns.pop(name, None) for block in blocks]
     texts = [piece for piece in pieces if isinstance(piece, pd.Categorical)]
@@ -116,13 +120,13 @@ def _join(blocks: Sequence[Block], name: str, log: Log) -> Values:
     n_numeric = sum(not np.isnan(piece).all() for piece in numbers) if texts else 0
     if len(texts) > n_numeric:
         message = "Numbers in place of text were read as missing"
-        log.add("dropped", message, name, count=n_numeric, of="file")
+        notes.add("dropped", message, name, count=n_numeric, of="file")
         blanks = (categorical(np.full(len(block.times), -1), []) for block in blocks)
         pairs = zip(pieces, blanks, strict=True)
         return union_categoricals([p if isinstance(p, pd.Categorical) else b for p, b in pairs])
-    note_text(log, name, sum(int(piece.notna().sum()) for piece in texts))
+    note_text(notes, name, sum(int(piece.notna().sum()) for piece in texts))
     filled = [
         piece if isinstance(piece, np.ndarray) else np.full(len(block.times), np.nan, np.float32)
         for piece, block in zip(pieces, blocks, strict=True)
     ]
-    return narrowed(np.concatenate(filled))
+    return downcast(np.concatenate(filled))

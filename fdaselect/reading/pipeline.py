@@ -14,16 +14,16 @@ from ..core.units import name_key, without_unit
 from ..execution.runner import Progress
 from ..inputs.curves import Curve, Curves
 from .alignment.align import common_window, crop, name_zero
-from .base.names import find, natural, require
+from .base.names import find, natural_key, require
 from .base.options import Options
 from .base.recordings import Recordings
 from .expressions.formulas import Formulas
 from .fleet import read_fleet
 from .formats.registry import Source
-from .gridding.assemble import Parameter, assemble
+from .gridding.assemble import GriddedParameter, assemble
 from .layouts.identity import OutcomeIds
-from .one_file import Request, keep_wanted
-from .outcomes.facts import Facts
+from .one_file import ReadRequest, keep_wanted
+from .outcomes.metadata import Metadata
 from .outcomes.table import Outcomes
 from .plan import ReadingPlan
 from .roles import Roles, assign_roles, scalar_plan
@@ -33,9 +33,9 @@ from .withholding import Withholding
 @dataclass(frozen=True)
 class Reading:
     curves: Curves
-    parameters: list[Parameter]
+    parameters: list[GriddedParameter]
     recordings: Recordings
-    facts: Facts
+    metadata: Metadata
     roles: Roles
     window: tuple[float, float]
 
@@ -49,7 +49,10 @@ def read(
     *,
     for_analysis: bool,
 ) -> Reading:
-    """`for_analysis`, every column that has a role must exist, and every sample have a target."""
+    """Read the curves, match the outcomes, filter, withhold, and put all on grids.
+
+    With `for_analysis`, every column that has a role must exist, and every sample have a target.
+    """
     formulas = Formulas(options)
     if not options.window and (formulas.period or options.until) and not options.axis:
         window = (0.0, 1.0) if options.until else (-(formulas.period or 0), 0.0)
@@ -60,13 +63,15 @@ def read(
     recordings = read_fleet(source, request, progress)
     if outcomes:
         _match(recordings, outcomes, _same_table(source, outcomes_source))
-    facts = Facts(recordings, outcomes, formulas, options)
+    metadata = Metadata(recordings, outcomes, formulas, options)
     if formulas.where and recordings.ids:
-        facts.keep_where(formulas.where, _outcome_facts(facts, options, plan) if plan else None)
+        metadata.keep_where(
+            formulas.where, _outcome_names(metadata, options, plan) if plan else None
+        )
     if for_analysis and options.target and recordings.ids:
-        _drop_blank_targets(facts, facts.require("target", options.target))
+        _drop_blank_targets(metadata, metadata.require("target", options.target))
     if for_analysis and options.censored and recordings.ids:
-        _drop_blank_censoring(facts, options.censored)
+        _drop_blank_censoring(metadata, options.censored)
     _require_parameters(recordings, plan)
     window = _settle_window(recordings, options)
     outcome = [
@@ -84,18 +89,18 @@ def read(
         withheld = withholding.stretches(window) if withholding else {}
         parameters = list(assemble(recordings, window, options, withheld=withheld))
         # An analysis must not depend on how the files happen to be sorted.
-        names = sorted(recordings.seen, key=natural) if for_analysis else recordings.seen
+        names = sorted(recordings.seen, key=natural_key) if for_analysis else recordings.seen
         order = {name: k for k, name in enumerate(names)}
     parameters.sort(key=lambda parameter: order[parameter.plan.name])
     variables = {each.plan.name: each.curve for each in parameters if each.curve}
     _require_curves(variables, parameters)
-    roles = assign_roles(facts, variables, options, plan, withholding, for_analysis)
+    roles = assign_roles(metadata, variables, options, plan, withholding, for_analysis)
     if roles.y is not None:
-        roles.y.attrs["unit"] = facts.unit(str(roles.y.name))
+        roles.y.attrs["unit"] = metadata.unit(str(roles.y.name))
     if outcomes:
-        recordings.log.extend(outcomes.table.log)
+        recordings.notes.extend(outcomes.table.notes)
     data: dict[str, Curve | pd.Series] = {**variables, **roles.scalars}
-    plan = plan or _plan(facts, parameters, roles, window, aligned_on, options)
+    plan = plan or _plan(metadata, parameters, roles, window, aligned_on, options)
     curves = Curves(
         data,
         ids=recordings.ids,
@@ -103,15 +108,15 @@ def read(
         time_unit=plan.time_unit,
         time_zero=name_zero(recordings, formulas.trigger, options),
         axis_falls=plan.axis_falls,
-        units={name: facts.unit(name) for name in roles.scalars},
+        units={name: metadata.unit(name) for name in roles.scalars},
         bundles=_bundles(options, list(data), None if request.plan else [*recordings.seen, *data]),
-        notes=recordings.log.notes(),
+        notes=recordings.notes.as_list(),
     )
     curves.reading_plan = plan.as_json()
     curves.order = None if options.order else roles.order
     curves.bridged = {p.plan.name: p.bridged for p in parameters if p.bridged is not None}
     curves.lookahead = {p.plan.name: p.lookahead for p in parameters if p.lookahead is not None}
-    return Reading(curves, parameters, recordings, facts, roles, window)
+    return Reading(curves, parameters, recordings, metadata, roles, window)
 
 
 def _open_outcomes(
@@ -121,6 +126,7 @@ def _open_outcomes(
     options: Options,
     plan: ReadingPlan | None,
 ) -> Outcomes | None:
+    """The table of outcomes, if any, after a check of the arguments that concern it."""
     if isinstance(outcomes, pd.Series):
         outcomes = outcomes.to_frame(options.target)
     for each in [source] if outcomes is None else [source, outcomes]:
@@ -147,7 +153,8 @@ def _request(
     formulas: Formulas,
     options: Options,
     plan: ReadingPlan | None,
-) -> Request:
+) -> ReadRequest:
+    """What reading a file needs to know of the options and of the outcomes."""
     scalars = [*options.scalars, *options.adjust_for]
     roles: dict[str | None, str] = {
         name: "it is taken from the outcomes"
@@ -163,13 +170,13 @@ def _request(
         options.cluster: "it is the cluster",
         options.target: "it is the target",
     }
-    barred = {name: why for name, why in roles.items() if name}
+    reserved = {name: why for name, why in roles.items() if name}
     if outcomes is None:
-        return Request(options, formulas, barred, plan)
+        return ReadRequest(options, formulas, reserved, plan)
     events = outcomes.events if outcomes.event else None
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     ids = OutcomeIds(outcomes.id_name, outcomes.index)
-    return Request(options, formulas, barred, plan, path, ids, events)
+    return ReadRequest(options, formulas, reserved, plan, path, ids, events)
 
 
 def _same_table(first: Source, second: Source | pd.Series | None) -> bool:
@@ -179,6 +186,7 @@ def _same_table(first: Source, second: Source | pd.Series | None) -> bool:
 
 
 def _match(recordings: Recordings, outcomes: Outcomes, same_table: bool) -> None:
+    """Pair the samples with the rows of the outcomes, and sort them by id."""
     if same_table and outcomes.id_name is None and recordings.layout == "wide table":
         outcomes.take_ids(recordings.id_name)
     elif outcomes.id_name is None:
@@ -192,10 +200,11 @@ def _match(recordings: Recordings, outcomes: Outcomes, same_table: bool) -> None
         )
     outcomes.match(recordings)
     ids = recordings.ids
-    recordings.take(np.array(sorted(range(len(ids)), key=lambda k: natural(ids[k])), int))
+    recordings.take(np.array(sorted(range(len(ids)), key=lambda k: natural_key(ids[k])), int))
 
 
 def _settle_window(recordings: Recordings, options: Options) -> tuple[float, float]:
+    """The window that was given, or the common one. Flights with nothing in it go."""
     if not recordings.ids:
         causes = [f"Flights {why} were left out." for why in recordings.reasons]
         raise InputError(" ".join(["No flight is left.", *causes, "Check the conditions."]))
@@ -217,26 +226,26 @@ def _settle_window(recordings: Recordings, options: Options) -> tuple[float, flo
     return window
 
 
-def _drop_blank_targets(facts: Facts, target: str) -> None:
-    blank = facts.column(target).isna().to_numpy()
+def _drop_blank_targets(metadata: Metadata, target: str) -> None:
+    blank = metadata.column(target).isna().to_numpy()
     if len(blank) and blank.all():
-        raise InputError(f"The target {target!r} is blank for every flight.{_why_blank(facts)}")
-    facts.recordings.leave_out(blank, f"with a blank {target!r}")
+        raise InputError(f"The target {target!r} is blank for every flight.{_why_blank(metadata)}")
+    metadata.recordings.leave_out(blank, f"with a blank {target!r}")
 
 
-def _drop_blank_censoring(facts: Facts, name: str) -> None:
-    if (condition := facts.formulas.censoring) and not facts.find(name):
-        facts.check_condition(condition)
-    blank = facts.censored(name).isna().to_numpy()
+def _drop_blank_censoring(metadata: Metadata, name: str) -> None:
+    if (condition := metadata.formulas.censoring) and not metadata.find(name):
+        metadata.check_condition(condition)
+    blank = metadata.censored(name).isna().to_numpy()
     if blank.all():
         raise InputError(f"{option('censored')} is blank for every flight.")
-    facts.recordings.leave_out(blank, f"with a blank {name!r}")
+    metadata.recordings.leave_out(blank, f"with a blank {name!r}")
 
 
-def _outcome_facts(facts: Facts, options: Options, plan: ReadingPlan) -> set[str]:
+def _outcome_names(metadata: Metadata, options: Options, plan: ReadingPlan) -> set[str]:
     """The target and its censoring, the measures that they are made of, and those made of these."""
-    formulas = facts.formulas
-    names = filter(None, map(facts.find, (options.target, options.censored)))
+    formulas = metadata.formulas
+    names = filter(None, map(metadata.find, (options.target, options.censored)))
     parts = set[str]().union(*map(formulas.measures_behind, names)) - plan.scalars.keys()
     others = {name for name in formulas.measures if formulas.measures_behind(name) & parts}
     return (parts | others) - plan.scalars.keys()
@@ -249,7 +258,7 @@ def _aligning_parameters(recordings: Recordings, formulas: Formulas, options: Op
     else:
         trees = formulas.of_events(recordings.seen)[:1]
     found = (find(name.word, recordings.parameters) for tree in trees for name in tree.names())
-    derivations = recordings.evaluation.derivations
+    derivations = recordings.expressions.derivations
     sources = {
         name: derivations[name].sources if name in derivations else {name_key(name)}
         for name in recordings.parameters
@@ -269,18 +278,19 @@ def _require_parameters(recordings: Recordings, plan: ReadingPlan | None) -> Non
     raise InputError("No parameter is left besides the id and the time. Check the options.")
 
 
-def _why_blank(facts: Facts) -> str:
-    blank = [name for name in facts.formulas.measures if facts.column(name).isna().all()]
+def _why_blank(metadata: Metadata) -> str:
+    """A hint on the first measure that is blank in every sample, or ""."""
+    blank = [name for name in metadata.formulas.measures if metadata.column(name).isna().all()]
     if not blank:
         return ""
-    unit = facts.recordings.time_unit or "the unit of the time column"
+    unit = metadata.recordings.time_unit or "the unit of the time column"
     return (
         f" Check the measure {blank[0]!r}: its condition may never hold, or its stretch may not "
         f"be recorded. Its times count from the event, in {unit}."
     )
 
 
-def _require_curves(variables: dict[str, Curve], parameters: list[Parameter]) -> None:
+def _require_curves(variables: dict[str, Curve], parameters: list[GriddedParameter]) -> None:
     if any(len(curve.times) > 1 for curve in variables.values()):
         return
     if any(each.plan.withheld for each in parameters):
@@ -295,30 +305,31 @@ def _require_curves(variables: dict[str, Curve], parameters: list[Parameter]) ->
 
 
 def _plan(
-    facts: Facts,
-    parameters: list[Parameter],
+    metadata: Metadata,
+    parameters: list[GriddedParameter],
     roles: Roles,
     window: tuple[float, float],
     aligned_on: list[str],
     options: Options,
 ) -> ReadingPlan:
-    recordings = facts.recordings
-    evaluation = recordings.evaluation
+    """Record all decisions, so that other flights can be read alike."""
+    recordings = metadata.recordings
+    expressions = recordings.expressions
     curves = {each.plan.name for each in parameters if each.curve}
     return ReadingPlan(
         options={name: value for name, value in options.as_json().items() if name != "files"},
         window=window,
         time_name=without_unit(recordings.time_name) or recordings.time_name,
         time_unit=recordings.time_unit,
-        id_name=facts.id_name,
+        id_name=metadata.id_name,
         axis_falls=recordings.net_falls > 0,
         file_per_flight=recordings.id_name is None and recordings.layout.startswith("folder"),
         parameters=tuple(each.plan for each in parameters if each.curve),
-        operands={name: recordings.units.get(name, "") for name in evaluation.operands},
-        types={name: each for name, each in evaluation.assumed.items() if each},
+        operands={name: recordings.units.get(name, "") for name in expressions.operands},
+        types={name: each for name, each in expressions.assumed.items() if each},
         aligned_on=tuple(name for name in aligned_on if name in curves),
         scalars={
-            name: scalar_plan(values, facts.unit(name)) for name, values in roles.scalars.items()
+            name: scalar_plan(values, metadata.unit(name)) for name, values in roles.scalars.items()
         },
         target=options.target if roles.y is None else str(roles.y.name),
         outcome=None if roles.y is None else scalar_plan(roles.y, roles.y.attrs["unit"]),

@@ -13,10 +13,10 @@ import pydantic
 from ..core.errors import InputError, option
 from ..core.units import Conversion, conversion, unit_in
 from .base.names import find
-from .base.options import SETTLED, Options, Version1Options, gather
+from .base.options import SETTLED, Options, Version1Options, merge_options
 from .base.value_types import ValueType
 from .gridding.fleet_types import FleetTypes
-from .gridding.plan import Plan
+from .gridding.plan import ParameterPlan
 
 
 class ScalarPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=True):
@@ -49,7 +49,7 @@ class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=T
     id_name: str | None = None
     axis_falls: bool = False
     file_per_flight: bool
-    parameters: tuple[Plan, ...]
+    parameters: tuple[ParameterPlan, ...]
     operands: dict[str, str]
     types: dict[str, ValueType] = {}
     aligned_on: tuple[str, ...] = ()
@@ -62,11 +62,12 @@ class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=T
         return plan
 
     @cached_property
-    def by_name(self) -> dict[str, Plan]:
+    def by_name(self) -> dict[str, ParameterPlan]:
         return {each.name: each for each in self.parameters}
 
     @cached_property
     def fleet(self) -> FleetTypes:
+        """The units and kinds in which the plan's flights were read."""
         units = self.operands | {each.name: each.unit for each in self.parameters}
         types = self.types
         if self.version == 1:  # It settled the kinds of its curves only.
@@ -74,7 +75,7 @@ class ReadingPlan(pydantic.BaseModel, frozen=True, extra="forbid", defer_build=T
                 each.name: ValueType(each.unit, each.kind, each.turn * (each.kind == "angle"))
                 for each in self.parameters
             }
-        options = gather(None, self.options)
+        options = merge_options(None, self.options)
         time_unit = "" if options.axis or options.stretches else self.time_unit
         if axis := find(options.axis, [self.time_name]):
             units = {axis: self.time_unit} | units
@@ -86,7 +87,7 @@ def options_and_plan(
 ) -> tuple[Options, ReadingPlan | None]:
     """The options of the plan, overridden by the file `config` and by those given."""
     if plan is None:
-        return gather(config, {}, **given), None
+        return merge_options(config, {}, **given), None
     if not isinstance(plan, Mapping):
         raise InputError(
             f"{option('plan')} takes the `reading_plan` of curves or of a result, not "
@@ -100,7 +101,10 @@ def options_and_plan(
             "The reading plan is damaged, or comes from a later fdaselect: "
             f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}."
         ) from None
-    before, options = gather(None, planned.options), gather(config, planned.options, **given)
+    before, options = (
+        merge_options(None, planned.options),
+        merge_options(config, planned.options, **given),
+    )
     same = {"window": options.window == planned.window}
     same["target"] = bool(find(options.target, [planned.target or ""])) or not planned.target
     for name in SETTLED:

@@ -36,7 +36,7 @@ def second_sensors(recordings: Recordings, sources: Collection[str]) -> dict[str
         name: each
         for block in recordings.blocks
         for name, each in _samples_of(block, np.flatnonzero(is_judged[block.flights]))
-        if name not in recordings.evaluation.derivations
+        if name not in recordings.expressions.derivations
     }
     found = {
         name: [s for s in sources if s in samples and s != name and _are_alike(samples[s], other)]
@@ -46,6 +46,7 @@ def second_sensors(recordings: Recordings, sources: Collection[str]) -> dict[str
 
 
 def _samples_of(block: Block, rows: Indices) -> Iterator[tuple[str, _Samples]]:
+    """Each numeric parameter's finite values in these rows."""
     flights, times = block.flights[rows], block.times[rows]
     for name, column in block.columns.items():
         if isinstance(column, np.ndarray):
@@ -57,7 +58,12 @@ def _samples_of(block: Block, rows: Indices) -> Iterator[tuple[str, _Samples]]:
 
 
 def _are_alike(first: _Samples, second: _Samples) -> bool:
-    """By their steps; by their levels; or by their levels once each flight's offset is gone."""
+    """Whether two parameters correlate like two sensors of one quantity.
+
+    Tried are their first differences, their departures from the mean curve, and those less each
+    flight's offset. A close cause passes too: no statistic tells "x causes y, with little noise"
+    from "x measures y, with little noise".
+    """
     slow, fast = sorted((first, second), key=lambda each: len(each.times))
     if len(slow.times) <= _LEAST_ROWS:
         return False
@@ -95,7 +101,7 @@ def _centred(pair: Floats, groups: Indices) -> Floats:
 
 
 def _correlation(pair: Floats, ranges: Floats) -> float:
-    """Its size; 0 if either varies by no more than rounding."""
+    """The absolute Pearson correlation; 0 if either varies by no more than rounding."""
     if not (pair.size and ranges.all()):
         return 0.0
     centred = pair - pair.mean(axis=1, keepdims=True)

@@ -22,10 +22,11 @@ def join_aliases(recordings: Recordings, aliases: Mapping[str, Sequence[str]]) -
             recordings.rename(present[0], name)
         if present and present != [find(name, present)]:
             message = f"Parameters were joined under one name, as {option('aliases')} says"
-            recordings.log.add("changed", message, name)
+            recordings.notes.add("changed", message, name)
 
 
 def _fill(recordings: Recordings, name: str, other: str) -> None:
+    """Fill the blanks of the parameter `name` from `other`, and remove that."""
     block, source = recordings.parameters[name], recordings.parameters[other]
     units = {unit_key(unit) for each in (name, other) if (unit := recordings.units.get(each))}
     values, spare = block.columns[name], source.columns.pop(other)

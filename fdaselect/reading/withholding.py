@@ -8,9 +8,17 @@ import numpy as np
 
 from ..core.errors import option
 from ..core.units import name_key
-from .base.names import matching
+from .base.names import expand_wildcards
 from .base.options import Options
-from .base.recordings import DERIVED, Derivation, Provenance, Reach, Recordings, Stretches, widen
+from .base.recordings import (
+    DERIVED,
+    Derivation,
+    Provenance,
+    Reach,
+    Recordings,
+    TimeRanges,
+    widen_ranges,
+)
 from .second_sensors import second_sensors
 
 
@@ -24,22 +32,22 @@ class Withholding:
         self.recordings, self.options = recordings, options
         self.samples = list(map(recordings.sample, recordings.ids))
         self.outcomes = [Provenance() for _ in self.samples]
-        self.read: Stretches = {}
+        self.read: TimeRanges = {}
         for sample, outcome in zip(self.samples, self.outcomes, strict=True):
             for name in measures:
                 outcome.include(sample.provenance[name])
-            widen(self.read, outcome.read)
+            widen_ranges(self.read, outcome.read)
         sources = [name for name in recordings.parameters if name_key(name) in self.read]
-        self.twins = second_sensors(recordings, sources) if sources else {}
-        for name in matching(options.reuse, self.twins):
-            del self.twins[name]
+        self.duplicates = second_sensors(recordings, sources) if sources else {}
+        for name in expand_wildcards(options.reuse, self.duplicates):
+            del self.duplicates[name]
         for stretches in (self.read, *(outcome.read for outcome in self.outcomes)):
             own = dict(stretches)
-            for name, alike in self.twins.items():
+            for name, alike in self.duplicates.items():
                 for key in own.keys() & map(name_key, alike):
-                    widen(stretches, {name_key(name): own[key]})
+                    widen_ranges(stretches, {name_key(name): own[key]})
 
-    def stretches(self, window: tuple[float, float]) -> Stretches:
+    def stretches(self, window: tuple[float, float]) -> TimeRanges:
         """By parameter, the stretch that the outcome reads in any of the samples.
 
         It is one stretch for all: a gap whose length follows the target would give it away.
@@ -47,29 +55,38 @@ class Withholding:
         recordings, options, read = self.recordings, self.options, self.read
         if options.axis or options.stretches:  # The axis no longer says when a sample was.
             read = dict.fromkeys(read, (-np.inf, np.inf))
-        stretches: Stretches = {}
-        for name in recordings.parameters.keys() - matching(options.reuse, recordings.parameters):
+        stretches: TimeRanges = {}
+        for name in recordings.parameters.keys() - expand_wildcards(
+            options.reuse, recordings.parameters
+        ):
             own = Derivation(frozenset([name_key(name)]), Reach())
-            sources, reach = recordings.evaluation.derivations.get(name, own)
+            sources, reach = recordings.expressions.derivations.get(name, own)
             for start, end in (read[key] for key in sources if key in read):
-                widen(stretches, {name: (start - reach.after, end + reach.before)})
-            if name in recordings.evaluation.derivations and self._gives_away(f"{DERIVED}{name}"):
+                widen_ranges(stretches, {name: (start - reach.after, end + reach.before)})
+            if name in recordings.expressions.derivations and self._leaks_outcome(
+                f"{DERIVED}{name}"
+            ):
                 stretches[name] = -np.inf, np.inf
         message = (
             "Parameters that move in step with one from which the target was measured were taken "
             "for second sensors, and withheld over that stretch. A close cause looks the same, "
             f"and cannot be found there; if one is a cause, {option('reuse')} brings it back"
         )
-        for name, alike in self.twins.items():
-            if name in stretches and _meet(stretches[name], window):
-                recordings.log.add("caution", message, name, detail=f"with {alike[0]!r}")
+        for name, alike in self.duplicates.items():
+            if name in stretches and _intersect(stretches[name], window):
+                recordings.notes.add("caution", message, name, detail=f"with {alike[0]!r}")
         return stretches
 
     def scalars(self, names: Iterable[str]) -> list[str]:
         """Those that are measured from the same samples as the outcome, or timed by it."""
-        return [n for n in names if not matching(self.options.reuse, [n]) and self._gives_away(n)]
+        return [
+            n
+            for n in names
+            if not expand_wildcards(self.options.reuse, [n]) and self._leaks_outcome(n)
+        ]
 
-    def _gives_away(self, name: str) -> bool:
+    def _leaks_outcome(self, name: str) -> bool:
+        """Whether a measure shares recorded samples with the outcome, or is timed by it."""
         pairs = [
             (sample.provenance[name], outcome)
             for sample, outcome in zip(self.samples, self.outcomes, strict=True)
@@ -87,9 +104,9 @@ class Withholding:
         return is_later or not np.allclose(lengths, lengths[:1])
 
 
-def _meet(first: tuple[float, float], second: tuple[float, float]) -> bool:
+def _intersect(first: tuple[float, float], second: tuple[float, float]) -> bool:
     return max(first[0], second[0]) <= min(first[1], second[1])
 
 
-def _overlap(first: Stretches, second: Stretches) -> bool:
-    return any(_meet(first[name], second[name]) for name in first.keys() & second.keys())
+def _overlap(first: TimeRanges, second: TimeRanges) -> bool:
+    return any(_intersect(first[name], second[name]) for name in first.keys() & second.keys())

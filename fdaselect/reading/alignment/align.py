@@ -8,15 +8,15 @@ from ..base import limits
 from ..base.aliases import Floats
 from ..base.defaults import PAUSE_STEPS, UNIX_TIMES
 from ..base.options import Options
-from ..base.recordings import Recordings, digits_of
+from ..base.recordings import Recordings, usable_decimals
+from ..expressions.evaluator import Evaluator
 from ..expressions.formulas import Formulas
-from ..expressions.signals import Signals
 from ..expressions.trigger import Trigger
 from .axis import change_axis
 from .conditions import EventFinder
-from .events import Events, event_times
+from .events import EventLookup, event_times
 from .exceedances import record_exceedances
-from .samples import Zeros
+from .samples import TimeZeros
 
 # Lengths of its flight by which a timestamp lies apart if it is wrong: for an hour, over four days.
 _STRAY = 100
@@ -30,31 +30,32 @@ class NoCommonStretch(InputError):
 
 def find_zeros(
     recordings: Recordings,
-    events: Events | None,
+    events: EventLookup | None,
     formulas: Formulas,
-    signals: Signals,
+    evaluator: Evaluator,
     lists_events: bool,
-) -> Zeros:
-    trigger, options = formulas.trigger, signals.options
+) -> TimeZeros:
+    """Each sample's time zero: from the outcomes, a condition, a period, or its flight's ends."""
+    trigger, options = formulas.trigger, evaluator.options
     if events:
         columns, is_several = events(recordings.ids)
         moments = np.transpose([event_times(recordings, each) for each in columns])
         if is_several:
-            return Zeros.several(list(moments), "without an event time")
-        return Zeros.one_each(moments[:, 0], "without an event time")
+            return TimeZeros.several(list(moments), "without an event time")
+        return TimeZeros.one_each(moments[:, 0], "without an event time")
     takes_all = formulas.period or (trigger and trigger.which == "every")
     is_moved = options.align or not options.window or recordings.time_kind == "date"
     if recordings.id_name and is_moved and not takes_all:
         _refuse_two_days(recordings)
     if trigger:
-        return _at_condition(trigger, signals, lists_events)
+        return _at_condition(trigger, evaluator, lists_events)
     if formulas.period:
         return _periodic(recordings, formulas.period, options)
     if not counts_from_an_end(recordings, formulas, options):
-        return Zeros.one_each(np.zeros(len(recordings.ids)))
+        return TimeZeros.one_each(np.zeros(len(recordings.ids)))
     if options.align is None:
-        recordings.log.add("changed", "Times were counted in seconds from each flight's start")
-    return Zeros.one_each(recordings.spans()[options.align == "end"], "without a time")
+        recordings.notes.add("changed", "Times were counted in seconds from each flight's start")
+    return TimeZeros.one_each(recordings.spans()[options.align == "end"], "without a time")
 
 
 def counts_from_an_end(recordings: Recordings, formulas: Formulas, options: Options) -> bool:
@@ -78,7 +79,7 @@ def name_zero(recordings: Recordings, trigger: Trigger | None, options: Options)
     return ""
 
 
-def _periodic(recordings: Recordings, period: float, options: Options) -> Zeros:
+def _periodic(recordings: Recordings, period: float, options: Options) -> TimeZeros:
     """The first window that a flight covers, and then one for each period as long as they fit."""
     start, end = (
         options.window if options.window and not (options.axis or options.until) else (0, 0)
@@ -88,34 +89,36 @@ def _periodic(recordings: Recordings, period: float, options: Options) -> Zeros:
     counts = np.nan_to_num(np.floor((last - first) / period + 1e-9) + 1).clip(0)
     limits.check(counts.sum(), limits.SAMPLES, "samples", "Take one less often.")
     moments = [zero + period * np.arange(count) for zero, count in zip(first, counts, strict=True)]
-    moments = [each.round(digits_of(each)) for each in moments]
-    return Zeros.several(moments, "that are shorter than the window")
+    moments = [each.round(usable_decimals(each)) for each in moments]
+    return TimeZeros.several(moments, "that are shorter than the window")
 
 
-def _at_condition(trigger: Trigger, signals: Signals, lists_events: bool) -> Zeros:
-    recordings, finder = signals.recordings, EventFinder(trigger, signals)
-    moments, other_lacks = [], {}
+def _at_condition(trigger: Trigger, evaluator: Evaluator, lists_events: bool) -> TimeZeros:
+    """Time zeros where the condition of `align` comes to hold."""
+    recordings, finder = evaluator.recordings, EventFinder(trigger, evaluator)
+    moments, other_reasons = [], {}
     for index, flight in enumerate(recordings.ids):
         episodes = finder.episodes(index)
         moments.append(episodes.moments)
         if lists_events:
             record_exceedances(finder, index, episodes)
         if not len(episodes.signal.times):
-            other_lacks[flight] = f"that have no values to judge {trigger.text!r} by"
+            other_reasons[flight] = f"that have no values to judge {trigger.text!r} by"
         elif episodes.had_crossings:
-            other_lacks[flight] = f"in which no crossing of {trigger.text!r} counts"
-    zeros = _chosen(moments, trigger, recordings)
-    zeros.other_lacks, zeros.following = other_lacks, np.full(len(zeros.times), np.inf)
+            other_reasons[flight] = f"in which no crossing of {trigger.text!r} counts"
+    zeros = _choose_events(moments, trigger, recordings)
+    zeros.other_reasons, zeros.following = other_reasons, np.full(len(zeros.times), np.inf)
     for k, (flight, time) in enumerate(zip(zeros.flights.tolist(), zeros.times, strict=True)):
         zeros.following[k] = moments[flight][moments[flight] > time].min(initial=np.inf)
     return zeros
 
 
-def _chosen(moments: list[Floats], trigger: Trigger, recordings: Recordings) -> Zeros:
+def _choose_events(moments: list[Floats], trigger: Trigger, recordings: Recordings) -> TimeZeros:
+    """The first, the last or every event of each flight, with a note on the others."""
     lacking = f"that never come to meet {trigger.text!r}"
     which = {"every": slice(None), "first": slice(1), "last": slice(-1, None)}[trigger.which]
     unseen = np.array([np.isnan(each[which]).sum() for each in moments], int)
-    recordings.log.add(
+    recordings.notes.add(
         "caution",
         f"Events within a gap longer than {option('max_gap')} have no time, and were left out",
         count=unseen.sum(),
@@ -123,9 +126,9 @@ def _chosen(moments: list[Floats], trigger: Trigger, recordings: Recordings) -> 
         ids=recordings.named(unseen > 0),
     )
     if trigger.which == "every":
-        return Zeros.several(moments, lacking)
+        return TimeZeros.several(moments, lacking)
     others = np.array([max(len(each) - 1, 0) for each in moments], int)
-    recordings.log.add(
+    recordings.notes.add(
         "dropped",
         f"Only the {trigger.which} event of each flight was taken; "
         f"{option('align', f'every {trigger.text}')} takes the others too",
@@ -133,7 +136,9 @@ def _chosen(moments: list[Floats], trigger: Trigger, recordings: Recordings) -> 
         of="other event",
         ids=recordings.named(others > 0),
     )
-    return Zeros.one_each(np.array([m[which][0] if len(m) else np.nan for m in moments]), lacking)
+    return TimeZeros.one_each(
+        np.array([m[which][0] if len(m) else np.nan for m in moments]), lacking
+    )
 
 
 def onto_axis(
@@ -174,7 +179,7 @@ def common_window(recordings: Recordings) -> tuple[float, float]:
             f"time zero with {option('event')} or {option('align')} (start, end, stretch or a "
             f"condition), or choose a {option('window')}."
         )
-    recordings.log.add(
+    recordings.notes.add(
         "dropped",
         f"No window was given; samples outside {start:g} to {end:g}, which most flights cover, "
         "were left out",
@@ -184,15 +189,15 @@ def common_window(recordings: Recordings) -> tuple[float, float]:
 
 
 def _stretch(recordings: Recordings, first: Floats, last: Floats, what: str) -> None:
-    recordings.log.add("changed", f"Each {what} was stretched to run from 0 to 1")
+    recordings.notes.add("changed", f"Each {what} was stretched to run from 0 to 1")
     for block in recordings.blocks:
         durations = np.where(last > first, last - first, 1.0)[block.flights]
         block.times = (block.times - first[block.flights]) / durations
     recordings.time_name, recordings.time_unit = f"share of the {what}", ""
 
 
-def drop_strays(recordings: Recordings) -> None:
-    """A wrong timestamp would otherwise be taken for the start or the end."""
+def drop_outlying_times(recordings: Recordings) -> None:
+    """Drop a first or last timestamp far from its flight, lest it count as its start or end."""
     for block in recordings.blocks:
         bounds = block.bounds(len(recordings.ids))
         long = np.diff(bounds) > 4
@@ -203,7 +208,7 @@ def drop_strays(recordings: Recordings) -> None:
         if len(strays):
             message = "Timestamps far from the rest of their flight were left out"
             ids = recordings.named(block.flights[strays])
-            recordings.log.add("dropped", message, count=len(strays), of="row", ids=ids)
+            recordings.notes.add("dropped", message, count=len(strays), of="row", ids=ids)
             block.keep(np.delete(np.arange(len(times)), strays))
 
 

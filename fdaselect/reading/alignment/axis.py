@@ -34,12 +34,12 @@ def change_axis(
         new = np.full(len(block.times), np.nan)
         for rows, (times, places) in zip(block.by_flight(n_flights), passes, strict=True):
             if len(times):
-                new[rows] = _onward(np.interp(block.times[rows], times, places, np.nan, np.nan))
+                new[rows] = _advancing(np.interp(block.times[rows], times, places, np.nan, np.nan))
         block.times = new
         block.keep(~np.isnan(new))
         block.sort()
     for sign, verb in ((1, "rises"), (-1, "falls")):
-        recordings.log.add(
+        recordings.notes.add(
             "changed",
             f"The axis is {name!r}, on the last pass in which it {verb}; samples outside that "
             "pass, and those where it pauses or turns back, were left out",
@@ -62,8 +62,8 @@ def _last_pass(places: Floats, window: tuple[float, float]) -> Indices:
     return np.arange(visits[change], visits[change + 1] + 1)
 
 
-def _onward(places: Floats) -> Floats:
-    """NaN wherever a place has been reached before."""
+def _advancing(places: Floats) -> Floats:
+    """The positions that advance beyond all earlier ones (a running extreme); NaN for others."""
     known = places[~np.isnan(places)]
     progress = places if len(known) and known[-1] > known[0] else -places
     reached = np.fmax.accumulate(np.append(-np.inf, progress[:-1]))

@@ -15,10 +15,10 @@ from ...core.notes import NoteKind
 from ...core.units import seconds_in
 from ..base.aliases import Floats, Indices, Mask
 from ..base.defaults import ONE_LOST, STEP_TOLERANCE
+from ..expressions.evaluator import Evaluator, FlightEvaluator
 from ..expressions.signal import Signal
-from ..expressions.signals import Flight, Signals
 from ..expressions.spikes import Spike, find_spikes
-from ..expressions.terms import Term
+from ..expressions.terms import TypedTerm
 from ..expressions.trigger import Trigger
 from ..expressions.type_rules import condition as gives_condition
 
@@ -60,29 +60,31 @@ class Episodes:
 class EventFinder:
     """Applies the rules `bounce`, `held` and `rearm`, in this order."""
 
-    def __init__(self, trigger: Trigger, signals: Signals) -> None:
-        self.trigger, self.signals, self.options = trigger, signals, signals.options
-        self.recordings, vocabulary = signals.recordings, signals.vocabulary
-        names = [*signals.parameters, *vocabulary.fleet.units]
+    def __init__(self, trigger: Trigger, evaluator: Evaluator) -> None:
+        self.trigger, self.evaluator, self.options = trigger, evaluator, evaluator.options
+        self.recordings, symbols = evaluator.recordings, evaluator.symbols
+        names = [*evaluator.parameters, *symbols.fleet.units]
         self.condition = (
-            vocabulary.curve(trigger.condition(names)) if trigger.can_hold(names) else None
+            symbols.curve(trigger.condition(names)) if trigger.can_hold(names) else None
         )
-        self.rearm = vocabulary.curve(trigger.rearm) if trigger.rearm else None
+        self.rearm = symbols.curve(trigger.rearm) if trigger.rearm else None
         # Where the condition must be rearmed, that tells a bounce from an event.
         usual = 0.0 if trigger.rearm else _BOUNCE_SECONDS / seconds_in(self.recordings.time_unit)
         self.bounce = usual if self.options.bounce is None else self.options.bounce
 
     def episodes(self, index: int) -> Episodes:
-        flight, self.flight_id = Flight(self.signals, index), self.recordings.ids[index]
+        """The events of the flight at this position, after all rules."""
+        flight, self.flight_id = FlightEvaluator(self.evaluator, index), self.recordings.ids[index]
         signal = flight.condition(self.condition) if self.condition else Signal.empty()
-        episodes = self._joined(signal)
+        episodes = self._debounced(signal)
         if self.rearm and len(episodes.firsts):
             episodes = self._rearmed(episodes, flight, self.rearm)
         if self.trigger.which != "every" and not self.options.is_version_1:
             episodes = self._without_glitches(episodes, flight)
         return episodes
 
-    def _joined(self, signal: Signal) -> Episodes:
+    def _debounced(self, signal: Signal) -> Episodes:
+        """Debounce: join crossings within `bounce`, and drop events shorter than `held`."""
         times, met = signal.times, np.asarray(signal.values) != 0
         edges = np.flatnonzero(np.diff(met, prepend=False, append=False))
         rises, falls = edges[::2], edges[1::2]
@@ -105,7 +107,7 @@ class EventFinder:
         kept = episodes.firsts > 0
         if not kept[0]:
             message = "Where a recording begins with the condition met, that is no event"
-            self.recordings.log.add("dropped", message, ids=[self.flight_id])
+            self.recordings.notes.add("dropped", message, ids=[self.flight_id])
         if self.options.is_version_1:  # Its `bounce` was also the least length of a finished event.
             is_lasting = np.maximum.reduceat(times[next_rows] - times[rises], heads) > self.bounce
             is_lasting[-1] |= times[-1] - times[next_rows[-1]] <= self.bounce
@@ -117,7 +119,8 @@ class EventFinder:
         self._count("dropped", f"Crossings {rule} were left out", (kept & ~is_lasting).sum())
         return episodes[kept & is_lasting]
 
-    def _rearmed(self, episodes: Episodes, flight: Flight, rearm: Term) -> Episodes:
+    def _rearmed(self, episodes: Episodes, flight: FlightEvaluator, rearm: TypedTerm) -> Episodes:
+        """Hysteresis: keep the events before which `rearm` has held since the one before."""
         armed = flight.condition(rearm)
         times = armed.times[armed.values != 0]
         for name in dict.fromkeys(rearm.parameters()) if not self.options.is_version_1 else ():
@@ -128,7 +131,7 @@ class EventFinder:
         self._count("dropped", message, (~kept).sum())
         return episodes[kept]
 
-    def _without_spikes(self, times: Floats, flight: Flight, name: str) -> Floats:
+    def _without_spikes(self, times: Floats, flight: FlightEvaluator, name: str) -> Floats:
         """Those of the times at which a parameter is not in a spike."""
         signal, n_spikes = flight.recorded(name), 0
         for spike in find_spikes(signal):
@@ -139,12 +142,12 @@ class EventFinder:
             f"Spikes were not taken to meet {option('rearm')}; {option('despike')} takes them "
             "out of the curves too"
         )
-        self.recordings.log.add(
+        self.recordings.notes.add(
             "caution", message, name, count=n_spikes, of="spike", ids=[self.flight_id]
         )
         return times
 
-    def _interrupts_event(self, spike: Spike, flight: Flight, name: str) -> bool:
+    def _interrupts_event(self, spike: Spike, flight: FlightEvaluator, name: str) -> bool:
         """Whether a parameter comes back from a frozen value to where the condition wants it.
 
         A radio altimeter also freezes, beyond its range, but then has to come down.
@@ -159,7 +162,7 @@ class EventFinder:
         time = flight.recorded(name).times[spike.end : spike.end + 1]
         return bool(tests) and np.asarray(flight.condition(tests[0]).at(time)[0])[0] == 1
 
-    def _without_glitches(self, episodes: Episodes, flight: Flight) -> Episodes:
+    def _without_glitches(self, episodes: Episodes, flight: FlightEvaluator) -> Episodes:
         """Where one event must be chosen, one sample of a state yields to any longer event."""
         signal, is_single = episodes.signal, episodes.ends - episodes.firsts == 1
         is_single &= episodes.end_times - signal.times[episodes.firsts] <= ONE_LOST * signal.step
@@ -175,4 +178,4 @@ class EventFinder:
         return episodes[~is_single]
 
     def _count(self, kind: NoteKind, message: str, count: int | np.integer) -> None:
-        self.recordings.log.add(kind, message, count=count, of="crossing", ids=[self.flight_id])
+        self.recordings.notes.add(kind, message, count=count, of="crossing", ids=[self.flight_id])

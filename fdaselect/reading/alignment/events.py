@@ -6,10 +6,10 @@ import numpy as np
 
 from ...core.units import DAY, seconds_in
 from ..base.aliases import Floats
-from ..base.recordings import ClockSetting, Recordings
+from ..base.recordings import ClockOffset, Recordings
 from ..tables.times import Times, from_hhmmss, from_spreadsheet_days
 
-Events = Callable[[Sequence[str]], tuple[list[Times], bool]]
+EventLookup = Callable[[Sequence[str]], tuple[list[Times], bool]]
 """The first, second, ... event time of these flights, and whether any flight at all has several."""
 
 
@@ -21,7 +21,7 @@ def event_times(recordings: Recordings, events: Times) -> Floats:
         events = _on_the_clock(events, recordings, last - first)
         if events.kind == "number":
             message = "Event times were read as the time since each flight's start"
-            recordings.log.add("changed", message)
+            recordings.notes.add("changed", message)
             return first + events.values * seconds_in(events.unit)
     scale = seconds_in(events.unit) * second if events.unit else 1.0
     shown = (events.values - recordings.start * (events.kind == "date")) * scale
@@ -40,13 +40,13 @@ def event_times(recordings: Recordings, events: Times) -> Floats:
             else:
                 times[k] = _when_it_showed(shown[k], settings, day)
 
-    log, named, known = recordings.log, recordings.named, ~np.isnan(shown)
+    notes, named, known = recordings.notes, recordings.named, ~np.isnan(shown)
     message = "Event times without a zone were read in the zone of the recording"
-    log.add("changed", message, ids=named(known & in_utc & ~is_zoned))
+    notes.add("changed", message, ids=named(known & in_utc & ~is_zoned))
     message = "The recordings name no zone, and were taken to be in the zone of their event times"
-    log.add("caution", message, ids=named(known & is_zoned & ~in_utc))
+    notes.add("caution", message, ids=named(known & is_zoned & ~in_utc))
     message = "A clock that was set back showed the event's time twice, so the event is unknown"
-    log.add("caution", message, ids=named(known & np.isnan(times) & ~np.isnan(first)))
+    notes.add("caution", message, ids=named(known & np.isnan(times) & ~np.isnan(first)))
     return times
 
 
@@ -63,7 +63,7 @@ def _nearest_day(times: Floats, first: Floats, last: Floats, day: float | None) 
     return times if day is None else times + day * np.round(((first + last) / 2 - times) / day)
 
 
-def _when_it_showed(shown: float, settings: list[ClockSetting], day: float | None) -> float:
+def _when_it_showed(shown: float, settings: list[ClockOffset], day: float | None) -> float:
     first, last, offsets, _ = np.array(settings, float).T
     times = _nearest_day(shown - offsets, first, last, day)
     distances = np.maximum(first - times, times - last)

@@ -8,21 +8,21 @@ import numpy as np
 
 from ..base import limits
 from ..base.aliases import Floats, Indices
-from ..base.recordings import Block, Recordings, Sample, since
+from ..base.recordings import Block, Recordings, Sample, time_since
 
 MARK = "#"
 """Stands between the id of a flight and the number of its event."""
 
 
 @dataclass
-class Zeros:
+class TimeZeros:
     """The time zero of each sample, in order of the flights.
 
     Attributes:
         numbers: Each sample's place among the events of its flight, from 1; None if a flight has
             at most one sample, which then keeps its id.
         lacking: Describes the flights that have none.
-        other_lacks: By flight, another description.
+        other_reasons: By flight, another description.
         following: The time of the event after each, where that is known.
         lengths: For phases, how long each lasts.
     """
@@ -31,17 +31,17 @@ class Zeros:
     times: Floats
     lacking: str = ""
     numbers: Indices | None = None
-    other_lacks: dict[str, str] = field(default_factory=dict)
+    other_reasons: dict[str, str] = field(default_factory=dict)
     following: Floats | None = None
     lengths: Floats | None = None
 
     @classmethod
-    def one_each(cls, times: Floats, lacking: str = "") -> Zeros:
+    def one_each(cls, times: Floats, lacking: str = "") -> TimeZeros:
         flights = np.flatnonzero(~np.isnan(times))
         return cls(flights, times[flights], lacking)
 
     @classmethod
-    def several(cls, moments: list[Floats], lacking: str) -> Zeros:
+    def several(cls, moments: list[Floats], lacking: str) -> TimeZeros:
         """From the events of each flight; one that is NaN keeps its number."""
         flights = np.repeat(np.arange(len(moments)), [len(each) for each in moments])
         numbers = np.arange(len(flights)) - np.searchsorted(flights, flights) + 1
@@ -69,19 +69,19 @@ class Zeros:
 
 
 def to_samples(
-    recordings: Recordings, zeros: Zeros, ids: list[str], stretch: tuple[float, float] | None
+    recordings: Recordings, zeros: TimeZeros, ids: list[str], stretch: tuple[float, float] | None
 ) -> None:
     """Put the samples in place of the flights. Rows beyond `stretch` need not be kept."""
     first, last = (each[zeros.flights] - zeros.times for each in recordings.spans())
     recordings.extent = np.fmin.reduce(first, initial=np.inf), np.fmax.reduce(last, initial=-np.inf)
     lacks = np.bincount(zeros.flights, minlength=len(recordings.ids)) == 0
     for flight in recordings.named(lacks):
-        recordings.note_left_out([flight], zeros.other_lacks.get(flight, zeros.lacking))
+        recordings.note_left_out([flight], zeros.other_reasons.get(flight, zeros.lacking))
     if zeros.numbers is None:
         shifts = np.zeros(len(lacks))
         shifts[zeros.flights] = zeros.times
         for block in recordings.blocks if zeros.lacking else ():
-            block.times = since(block.times, shifts[block.flights])
+            block.times = time_since(block.times, shifts[block.flights])
         recordings.take(np.flatnonzero(~lacks))
         return
     starts: Floats
@@ -94,7 +94,7 @@ def to_samples(
     recordings.ids = ids
 
 
-def _between_events(zeros: Zeros) -> tuple[Floats, Floats]:
+def _between_events(zeros: TimeZeros) -> tuple[Floats, Floats]:
     """Without a window, a sample runs from the event before to the event after."""
     starts, ends = np.full(len(zeros.times), -np.inf), np.full(len(zeros.times), np.inf)
     follows = np.flatnonzero(np.diff(zeros.flights) == 0)
@@ -102,7 +102,7 @@ def _between_events(zeros: Zeros) -> tuple[Floats, Floats]:
     return starts, ends
 
 
-def _around(block: Block, zeros: Zeros, starts: Floats, ends: Floats, n_flights: int) -> Block:
+def _around(block: Block, zeros: TimeZeros, starts: Floats, ends: Floats, n_flights: int) -> Block:
     """The rows of each sample, and one more at either end, which rounding may bring inside."""
     bounds, edges = block.bounds(n_flights), np.zeros((len(starts), 2), int)
     for k, flight in enumerate(zeros.flights):
@@ -114,4 +114,4 @@ def _around(block: Block, zeros: Zeros, starts: Floats, ends: Floats, n_flights:
     samples = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     rows = np.arange(len(samples)) + (edges[:, 0] - (np.cumsum(lengths) - lengths))[samples]
     columns = {name: values[rows] for name, values in block.columns.items()}
-    return Block(samples, since(block.times[rows], zeros.times[samples]), columns, block.key)
+    return Block(samples, time_since(block.times[rows], zeros.times[samples]), columns, block.key)

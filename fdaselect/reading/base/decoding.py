@@ -7,6 +7,7 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "u
 
 
 def decoded(data: bytes, encoding: str | None = None) -> str:
+    """Text in the given encoding, or in the one that chardet finds."""
     if encoding is None and data.isascii() and b"\0" not in data:
         encoding = "ascii"  # The call below would cost a tenth of the time of a small file.
     elif encoding is None:

@@ -27,9 +27,9 @@ class TooLarge(InputError):
     """Input past a limit."""
 
 
-def check(size: float, limit: int, what: str, mend: str) -> None:
+def check(size: float, limit: int, what: str, remedy: str) -> None:
     if not size <= limit:
-        raise TooLarge(f"Too many {what}: {size:,.0f}, where the limit is {limit:,}. {mend}")
+        raise TooLarge(f"Too many {what}: {size:,.0f}, where the limit is {limit:,}. {remedy}")
 
 
 def check_columns(count: int) -> None:
@@ -37,8 +37,8 @@ def check_columns(count: int) -> None:
 
 
 def check_values(count: float) -> None:
-    mend = f"Use a shorter {option('window')}, fewer parameters or fewer flights."
-    check(count, VALUES, "values", mend)
+    remedy = f"Use a shorter {option('window')}, fewer parameters or fewer flights."
+    check(count, VALUES, "values", remedy)
 
 
 def check_unpacked(size: int, packed: int) -> None:

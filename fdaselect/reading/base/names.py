@@ -58,7 +58,7 @@ def _keys(names: tuple[str, ...]) -> tuple[list[str], list[str]]:
     return list(map(folded, names)), list(map(bare, names))
 
 
-def matching(patterns: Iterable[str], names: Collection[str]) -> list[str]:
+def expand_wildcards(patterns: Iterable[str], names: Collection[str]) -> list[str]:
     """The names that any pattern stands for. `*` is any text, and `?` any character."""
     found = []
     for pattern in patterns:
@@ -72,13 +72,15 @@ def matching(patterns: Iterable[str], names: Collection[str]) -> list[str]:
 
 
 def require(what: str, name: str, names: Collection[str]) -> str:
+    """As `find`, but an unknown name is an error that suggests the nearest one."""
     found = find(name, names)
     if found is None:
         raise unknown(what, name, names)
     return found
 
 
-def called(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
+def names_like(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
+    """The names that, without letter case or unit, match the whole pattern."""
     return list(filter(_test_for(pattern), names))
 
 
@@ -88,7 +90,7 @@ def _test_for(pattern: re.Pattern[str]) -> Callable[[str], bool]:
 
 
 @lru_cache(maxsize=1 << 14)
-def natural(text: str) -> tuple[list[str], str]:
+def natural_key(text: str) -> tuple[list[str], str]:
     """A sort key that puts F2 before F10."""
     parts = re.split(r"([0-9]+)", text.casefold())
     return [part.zfill(24) if k % 2 else part for k, part in enumerate(parts)], text

@@ -251,7 +251,7 @@ def flags() -> dict[str, Flag]:
     }
 
 
-def gather(
+def merge_options(
     config: str | os.PathLike[str] | None, base: Mapping[str, object], /, **given: object
 ) -> Options:
     """The options `base`, overridden by those of the file `config`, and then by those given."""
@@ -282,6 +282,7 @@ def gather(
 
 
 def _read_toml(path: Path) -> dict[str, object]:
+    """The options in a fleet file. One that has slipped under a [table] is refused."""
     try:
         settings = tomllib.loads(re.sub("\r\n?", "\n", decoded(path.read_bytes())))
     except ValueError as error:

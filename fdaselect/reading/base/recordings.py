@@ -12,12 +12,12 @@ import pandas as pd
 
 from ...core.units import seconds_in
 from .aliases import Floats, Indices, Mask, TimeKind
-from .log import Log
-from .traits import Traits
+from .note_collector import NoteCollector
+from .value_counts import ValueCounts
 from .value_types import ValueType
 
 Values = Floats | pd.Categorical
-Stretches = dict[str, tuple[float, float]]
+TimeRanges = dict[str, tuple[float, float]]
 """A first and a last time, by parameter."""
 
 DATES = "\0dates"
@@ -77,7 +77,7 @@ class Block:
         return map(slice, bounds[:-1], bounds[1:])
 
 
-class ClockSetting(NamedTuple):
+class ClockOffset(NamedTuple):
     """From the time `first` to `last`, a flight's clock showed `offset` seconds more.
 
     If the clock is `zoned`, the flight's times are UTC.
@@ -113,14 +113,14 @@ class Provenance:
         start, end: The times at which, or between which, it was asked for.
     """
 
-    read: Stretches = field(default_factory=dict)
-    made_of: Stretches = field(default_factory=dict)
+    read: TimeRanges = field(default_factory=dict)
+    made_of: TimeRanges = field(default_factory=dict)
     start: float = np.inf
     end: float = -np.inf
 
     def include(self, other: Provenance) -> None:
-        widen(self.read, other.read)
-        widen(self.made_of, other.made_of)
+        widen_ranges(self.read, other.read)
+        widen_ranges(self.made_of, other.made_of)
         self.start, self.end = min(self.start, other.start), max(self.end, other.end)
 
 
@@ -161,7 +161,7 @@ class Exceedance(NamedTuple):
 
 
 @dataclass
-class LogFacts:
+class LogMetadata:
     """What a flight's log knows besides its parameters.
 
     Attributes:
@@ -189,7 +189,7 @@ class Derivation(NamedTuple):
 
 
 @dataclass
-class Evaluation:
+class ExpressionRecord:
     """What the expressions have found and assumed in some recordings.
 
     Attributes:
@@ -229,7 +229,7 @@ class Recordings:
         start: The date of time 0 in seconds since 1970, where the file states it.
         in_hhmmss: Whether the times were written as numbers such as 103059.
         turns_at_midnight: Whether numbers were seen to start again each day.
-        traits: What the whole recordings show of each parameter's kind.
+        value_counts: What the whole recordings show of each parameter's kind.
         samples: By id, the samples that have measures or are one of several in a flight.
         logs: By flight, what its log knows, if anything.
         fields: The entries of the file's header.
@@ -242,7 +242,7 @@ class Recordings:
     blocks: list[Block]
     layout: str
     units: dict[str, str] = field(default_factory=dict)
-    log: Log = field(default_factory=Log)
+    notes: NoteCollector = field(default_factory=NoteCollector)
     id_name: str | None = None
     numbered: bool = False
     time_name: str = "time"
@@ -254,18 +254,18 @@ class Recordings:
     extent: tuple[float, float] = (np.inf, -np.inf)
     recorded: tuple[float, float] = (np.inf, -np.inf)
     label: str | None = None
-    clocks: dict[str, list[ClockSetting]] = field(default_factory=dict)
+    clocks: dict[str, list[ClockOffset]] = field(default_factory=dict)
     start: float = 0.0
     in_hhmmss: bool = False
     turns_at_midnight: bool = False
-    traits: dict[str, Traits] = field(default_factory=dict)
+    value_counts: dict[str, ValueCounts] = field(default_factory=dict)
     reasons: dict[str, None] = field(default_factory=dict)
     samples: dict[str, Sample] = field(default_factory=dict)
-    logs: dict[str, LogFacts] = field(default_factory=dict)
+    logs: dict[str, LogMetadata] = field(default_factory=dict)
     fields: dict[str, str] = field(default_factory=dict)
     units_read: dict[str, str] = field(default_factory=dict)
     types: dict[str, ValueType] = field(default_factory=dict)
-    evaluation: Evaluation = field(default_factory=Evaluation)
+    expressions: ExpressionRecord = field(default_factory=ExpressionRecord)
     net_falls: int = 0
 
     @property
@@ -287,9 +287,9 @@ class Recordings:
         if parameter in self.types:
             self.types[name] = self.types.pop(parameter)
 
-    def facts_of(self, flight: str) -> LogFacts:
+    def metadata_of(self, flight: str) -> LogMetadata:
         if flight not in self.logs:
-            self.logs[flight] = LogFacts()
+            self.logs[flight] = LogMetadata()
         return self.logs[flight]
 
     def named(self, flights: Indices | Mask) -> list[str]:
@@ -333,12 +333,12 @@ class Recordings:
     def note_left_out(self, ids: list[str], why: str) -> None:
         self.left_out += ids
         self.reasons |= {why: None} if ids else {}
-        self.log.add("dropped", f"Flights {why} were left out", ids=ids)
+        self.notes.add("dropped", f"Flights {why} were left out", ids=ids)
 
 
-def since(times: Floats, zero: Floats | float) -> Floats:
-    """Subtracting large times leaves noise in the last digits, which would blur a window."""
-    return (times - zero).round(digits_of(times))
+def time_since(times: Floats, zero: Floats | float) -> Floats:
+    """`times - zero`, rounded, since subtracting large times leaves noise in the last digits."""
+    return (times - zero).round(usable_decimals(times))
 
 
 def usual_step(times: Floats) -> float:
@@ -353,19 +353,19 @@ def lower_quantile(values: Floats, share: float) -> float:
     return float(np.partition(values, rank)[rank])
 
 
-def digits_of(times: Floats) -> int:
+def usable_decimals(times: Floats) -> int:
     """The decimals that these times can hold."""
     return 15 - math.ceil(math.log10(np.abs(times).max(initial=1)))
 
 
-def widen(stretches: Stretches, more: Stretches) -> None:
+def widen_ranges(stretches: TimeRanges, more: TimeRanges) -> None:
     """Make each of the stretches cover that of `more` as well."""
     for name, new in more.items():
         old = stretches.get(name)
         stretches[name] = (min(old[0], new[0]), max(old[1], new[1])) if old else new
 
 
-def same_times(
+def block_of_matrices(
     flights: Indices, times: Floats, matrices: dict[str, Floats], key: Hashable
 ) -> Block:
     """The block of flights that were all sampled at these times, from arrays (flights, times)."""

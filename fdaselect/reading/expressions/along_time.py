@@ -10,7 +10,7 @@ from pandas.api.indexers import BaseIndexer
 from ..base.aliases import Floats, Indices
 from ..base.defaults import STEP_TOLERANCE
 from ..base.recordings import Reach
-from .arithmetic import short_way
+from .arithmetic import angle_difference
 from .signal import Signal
 from .spikes import find_spikes, in_spikes
 
@@ -18,8 +18,9 @@ Filtered = tuple[Floats, Reach]
 
 
 def rate(signal: Signal) -> Filtered:
+    """The backward difference quotient; missing across a long gap."""
     rises, steps = np.diff(np.asarray(signal.values, float)), np.diff(signal.times)
-    rises = np.asarray(short_way(rises, signal.type.turn)) if signal.type.turn else rises
+    rises = np.asarray(angle_difference(rises, signal.type.turn)) if signal.type.turn else rises
     usable = (steps > 0) & (steps <= signal.longest_gap)
     rates = np.full(len(signal.times), np.nan)
     rates[1:][usable] = rises[usable] / steps[usable]
@@ -27,6 +28,7 @@ def rate(signal: Signal) -> Filtered:
 
 
 def running_integral(signal: Signal) -> Filtered:
+    """The cumulative integral: by trapezoids, or by rectangles for a discrete."""
     values, steps = signal.numbers(), np.diff(signal.times)
     areas = steps * (values[:-1] if signal.hold else (values[:-1] + values[1:]) / 2)
     areas[steps > signal.longest_gap] = np.nan
@@ -39,6 +41,8 @@ def despike(signal: Signal) -> Filtered:
 
 
 def moving(statistic: Literal["mean", "median"]) -> Callable[[Signal, float], Filtered]:
+    """A trailing moving mean or median over a span of time."""
+
     def compute(signal: Signal, span: float) -> Filtered:
         times = signal.times
         starts = times.searchsorted(

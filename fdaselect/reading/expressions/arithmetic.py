@@ -22,7 +22,7 @@ Value: TypeAlias = Numbers | Text
 _EARTH_RADIUS = 6_371_008.8  # m: the mean radius of the WGS 84 ellipsoid
 
 
-def short_way(difference: Numbers, turn: float = 360.0) -> Numbers:
+def angle_difference(difference: Numbers, turn: float = 360.0) -> Numbers:
     """A difference of angles, from minus half a turn up to half a turn."""
     return (difference + turn / 2) % turn - turn / 2
 
@@ -38,15 +38,17 @@ def comparing(compare: np.ufunc) -> Callable[[Numbers, Numbers], Numbers]:
 
 
 def truth(value: Numbers) -> Numbers:
+    """1 for any number but 0; NaN stays."""
     return np.abs(np.sign(value))
 
 
-def both(a: Numbers, b: Numbers) -> Numbers:
-    """One side can settle it, whatever is known of the other."""
+def logical_and(a: Numbers, b: Numbers) -> Numbers:
+    """`and` in Kleene's three-valued logic: 0 on one side settles it, even beside NaN."""
     return np.where((a == 0) | (b == 0), 0.0, truth(a) * truth(b))
 
 
-def either(a: Numbers, b: Numbers) -> Numbers:
+def logical_or(a: Numbers, b: Numbers) -> Numbers:
+    """`or` in Kleene's three-valued logic."""
     return np.where(np.fmax(truth(a), truth(b)) == 1, 1.0, a + b)
 
 
@@ -76,7 +78,7 @@ def equal(left: Value, right: Value) -> Numbers:
     are_texts = isinstance(left, Text) and isinstance(right, Text)
 
     def as_number(label: str) -> float:
-        key = identity(label)
+        key = label_value(label)
         if are_texts:
             return codes.setdefault(key, len(codes))
         return np.inf if isinstance(key, str) else key
@@ -89,7 +91,7 @@ def equal(left: Value, right: Value) -> Numbers:
     return comparing(np.equal)(as_numbers(left), as_numbers(right))
 
 
-def identity(label: object) -> float | str:
+def label_value(label: object) -> float | str:
     """What is the same for all ways to write a label."""
     number = to_number(str(label))
     return label_key(str(label)) if number is None or np.isnan(number) else number

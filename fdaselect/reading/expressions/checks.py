@@ -6,22 +6,22 @@ from collections.abc import Collection, Iterable, Iterator
 
 from ...core.errors import InputError, option
 from ...core.spelling import folded
-from ..base.log import Log
 from ..base.names import find
-from .arithmetic import identity
+from ..base.note_collector import NoteCollector
+from .arithmetic import label_value
 from .functions import FUNCTIONS
-from .syntax import CONSTANTS, EQUALITIES, Node, parse
+from .syntax import CONSTANTS, EQUALITIES, SyntaxNode, parse
 
 # The roles of the functions that may stand in each place.
 OF_LOGS, OF_SAMPLES = ("pointwise", "along"), ("pointwise", "along", "summary")
-OF_MEASURES, OF_FACTS = ("pointwise", "summary"), ("pointwise",)
+OF_MEASURES, OF_METADATA = ("pointwise", "summary"), ("pointwise",)
 
 
-def is_summary(node: Node) -> bool:
+def is_summary(node: SyntaxNode) -> bool:
     return node.kind == "call" and FUNCTIONS[node.word].role == "summary"
 
 
-def outside_summaries(node: Node) -> Iterator[Node]:
+def outside_summaries(node: SyntaxNode) -> Iterator[SyntaxNode]:
     yield node
     for argument in () if is_summary(node) else node.arguments:
         yield from outside_summaries(argument)
@@ -35,7 +35,7 @@ def is_valid(text: str) -> bool:
     return True
 
 
-def checked(node: Node, roles: Collection[str]) -> Node:
+def checked(node: SyntaxNode, roles: Collection[str]) -> SyntaxNode:
     """The node, if all its calls have one of these roles, and the right number of arguments."""
     if node.kind != "call":
         return node
@@ -60,25 +60,29 @@ def checked(node: Node, roles: Collection[str]) -> Node:
     return node
 
 
-def label_tests(tree: Node, names: Collection[str]) -> Iterator[tuple[Node, Node]]:
+def label_tests(
+    tree: SyntaxNode, names: Collection[str]
+) -> Iterator[tuple[SyntaxNode, SyntaxNode]]:
     """What is compared with a label, and that label."""
     for test in (node for node in tree.walk() if node.kind == "call" and node.word in EQUALITIES):
         subject, word = test.arguments[:: -1 if test.arguments[0].kind == "text" else 1]
         is_bare = word.kind == "name" and not find(word.word, [*names, *CONSTANTS])
-        if (is_bare or word.kind == "text") and isinstance(identity(word.word), str):
+        if (is_bare or word.kind == "text") and isinstance(label_value(word.word), str):
             yield subject, word
 
 
-def check_label(word: Node, subject: str, labels: Iterable[str], log: Log) -> None:
+def check_label(
+    word: SyntaxNode, subject: str, labels: Iterable[str], notes: NoteCollector
+) -> None:
     """In quotation marks, a label may be one that has not occurred yet."""
     if not (labels := sorted(labels)):
         raise word.place.fault(f"{subject!r} holds numbers. Compare it with one.")
-    if identity(word.word) in map(identity, labels):
+    if label_value(word.word) in map(label_value, labels):
         return
     if word.kind == "name":
         hint = "If you mean a label that does not occur, put it in quotation marks."
         raise word.unknown(f"label of {subject!r}:", labels, hint)
-    log.add("caution", "A label in an expression never occurs", subject, detail=word.word)
+    notes.add("caution", "A label in an expression never occurs", subject, detail=word.word)
 
 
 def one_value_of(parameter: str) -> str:
@@ -86,7 +90,7 @@ def one_value_of(parameter: str) -> str:
     return f"Of a parameter, take for instance at({name}, 0)."
 
 
-def require_names(tree: Node, what: str, known: Collection[str], hint: str = "") -> None:
+def require_names(tree: SyntaxNode, what: str, known: Collection[str], hint: str = "") -> None:
     for name in tree.names():
         is_known = find(name.word, known) or folded(name.word) in CONSTANTS
         if not is_known and name not in tree.labels():

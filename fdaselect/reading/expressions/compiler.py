@@ -12,11 +12,11 @@ from ...core.errors import InputError, option
 from ...core.spelling import folded
 from ...core.units import CHANGE, Conversion, conversion, is_known
 from ...inputs.angles import turn_of
-from ..base.log import Log
+from ..base.note_collector import NoteCollector
 from ..base.value_types import ValueType, converted
-from .arithmetic import Numbers, Text, Value, identity, wrapped
-from .syntax import CONSTANTS, EQUALITIES, Node
-from .terms import CONSTANT, Function, Term
+from .arithmetic import Numbers, Text, Value, label_value, wrapped
+from .syntax import CONSTANTS, EQUALITIES, SyntaxNode
+from .terms import CONSTANT, Function, TypedTerm
 from .type_rules import unchanged
 
 
@@ -29,12 +29,13 @@ class Compiler:
             curve, and whether it is compared with something that has labels.
     """
 
-    resolve: Callable[[Node, bool, bool], Term | None]
+    resolve: Callable[[SyntaxNode, bool, bool], TypedTerm | None]
     functions: Mapping[str, Function]
     time_unit: str
-    log: Log
+    notes: NoteCollector
 
-    def term(self, node: Node, along: bool) -> Term:
+    def term(self, node: SyntaxNode, along: bool) -> TypedTerm:
+        """Compile a node. `along` says whether it stands for a curve, and not for one value."""
         if node.kind == "name":
             resolved = self.resolve(node, along, False)
             return resolved or _constant(node, CONSTANTS.get(folded(node.word)))
@@ -52,16 +53,17 @@ class Compiler:
             return replace(terms[0], node=node, value=-terms[0].value)  # so that -inf is a bound
         return self._call(node, terms)
 
-    def _call(self, node: Node, terms: list[Term]) -> Term:
+    def _call(self, node: SyntaxNode, terms: list[TypedTerm]) -> TypedTerm:
+        """The typed call, with its operands in one unit and a resulting angle in its range."""
         function = self.functions[node.word]
         terms[function.operands] = self._in_one_unit(node, terms[function.operands], function.unit)
         result = function.result(terms, self.time_unit)
-        call = Term(node, "call", result, function=function, arguments=tuple(terms))
+        call = TypedTerm(node, "call", result, function=function, arguments=tuple(terms))
         if result.turn:
             return _applied(partial(wrapped, lowest=result.lowest, turn=result.turn), call, result)
         return call
 
-    def in_declared_unit(self, term: Term, name: str, declared: str | None) -> Term:
+    def in_declared_unit(self, term: TypedTerm, name: str, declared: str | None) -> TypedTerm:
         """The term of a derived parameter or a measure, in the unit that the options give it."""
         if not declared:
             return term
@@ -77,7 +79,10 @@ class Compiler:
                 )
         return replace(term, type=replace(term.type, unit=unit))
 
-    def _in_one_unit(self, call: Node, terms: Sequence[Term], unit: str) -> list[Term]:
+    def _in_one_unit(
+        self, call: SyntaxNode, terms: Sequence[TypedTerm], unit: str
+    ) -> list[TypedTerm]:
+        """The terms converted to `unit`; those that cannot be stay, with a caution."""
         if unit == "alike":
             unit = next((term.type.unit for term in terms if term.type.unit), "")
         result = []
@@ -87,24 +92,25 @@ class Compiler:
                 term = self._converted(term, unit, term.node.word)
             elif unit and own and call.word != "/":
                 message = "Values in units that cannot be converted were combined as they are"
-                self.log.add("caution", message, call.place.text, detail=f"{own} with {unit}")
+                self.notes.add("caution", message, call.place.text, detail=f"{own} with {unit}")
             result.append(term)
         return result
 
-    def _converted(self, term: Term, unit: str, name: str) -> Term:
+    def _converted(self, term: TypedTerm, unit: str, name: str) -> TypedTerm:
+        """The term within a conversion to `unit`, with a note."""
         old, way = term.type, conversion(term.type.unit, unit)
         if way is None or way == Conversion():
             return term
         name = name if term.node.kind == "name" or name != term.node.word else term.node.place.text
         message = "Values were converted within an expression"
-        self.log.add("changed", message, name, detail=f"{old.unit} to {unit}")
+        self.notes.add("changed", message, name, detail=f"{old.unit} to {unit}")
         # A difference of temperatures stays one, and a temperature stays none.
         unit = CHANGE * old.unit.startswith(CHANGE) + unit.removeprefix(CHANGE)
         turn = old.turn and (turn_of(unit) or old.turn * way.scale)
         new = replace(old, unit=unit, turn=turn, states=())
         return _applied(partial(converted, conversion=way), term, new)
 
-    def _equality(self, node: Node, along: bool) -> Term:
+    def _equality(self, node: SyntaxNode, along: bool) -> TypedTerm:
         """What is written out on one side may stand for a label or for a number."""
         first, second = node.arguments
         if first.kind in ("text", "number"):
@@ -115,10 +121,10 @@ class Compiler:
         has_labels = term.type.is_text or bool(term.type.states)
         if second.kind == "name" and (other := self.resolve(second, along, has_labels)):
             return self._call(node, [term, other])
-        function, key = self.functions[node.word], identity(second.word)
+        function, key = self.functions[node.word], label_value(second.word)
         number = float(second.word) if second.kind == "number" else key
         if isinstance(number, str):
-            codes = (code for code, label in term.type.states if identity(label) == key)
+            codes = (code for code, label in term.type.states if label_value(label) == key)
             # Beside other numbers a label is unknown. Whether any log has it is checked later.
             number = next(codes, CONSTANTS.get(number, np.inf if term.type.states else np.nan))
 
@@ -128,12 +134,12 @@ class Compiler:
             return result
 
         result = function.result([term], self.time_unit)
-        return Term(node, "call", result, np.nan, replace(function, compute=compare), (term,))
+        return TypedTerm(node, "call", result, np.nan, replace(function, compute=compare), (term,))
 
 
-def _constant(node: Node, value: float | str | None) -> Term:
-    return Term(node, "constant", CONSTANT, np.nan if value is None else value)
+def _constant(node: SyntaxNode, value: float | str | None) -> TypedTerm:
+    return TypedTerm(node, "constant", CONSTANT, np.nan if value is None else value)
 
 
-def _applied(compute: Callable[..., Numbers], term: Term, result: ValueType) -> Term:
-    return Term(term.node, "call", result, np.nan, Function("x", compute, unchanged), (term,))
+def _applied(compute: Callable[..., Numbers], term: TypedTerm, result: ValueType) -> TypedTerm:
+    return TypedTerm(term.node, "call", result, np.nan, Function("x", compute, unchanged), (term,))

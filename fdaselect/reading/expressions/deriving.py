@@ -11,33 +11,33 @@ from ...core.errors import InputError, option
 from ..base.aliases import Floats
 from ..base.names import find
 from ..base.recordings import DERIVED, Block, Derivation, Recordings
-from ..base.traits import traits_of
+from ..base.value_counts import count_values
+from .evaluator import Evaluator, FlightEvaluator
 from .measures import Measurer
-from .signals import Flight, Signals
-from .syntax import Node
-from .terms import Scope, Term, holds_text
+from .syntax import SyntaxNode
+from .terms import Scope, TypedTerm, text_error
 
 _ROW = "\0row"  # a column that says, once the samples are cut, which row of the log each row was
 
 
-def refuse_taken_names(derived: Mapping[str, Node], parameters: Mapping[str, Block]) -> None:
+def refuse_taken_names(derived: Mapping[str, SyntaxNode], parameters: Mapping[str, Block]) -> None:
     for name in derived:
         if find(name, parameters):
             raise InputError(f"{name!r} is recorded. Give it another name in {option('derive')}.")
 
 
-def derive(signals: Signals) -> None:
+def derive(evaluator: Evaluator) -> None:
     """Add those that need no event to the recordings, unless these lack what they need."""
-    recordings = signals.recordings
-    for name in signals.vocabulary.formulas.derived:
-        term = signals.vocabulary.derived(name)
-        if (block := signals.block_of(term)) is None or _needs_event(term):
+    recordings = evaluator.recordings
+    for name in evaluator.symbols.formulas.derived:
+        term = evaluator.symbols.derived(name)
+        if (block := evaluator.block_of(term)) is None or _needs_event(term):
             continue
         column = np.full(len(block.times), np.nan)
         for index in range(len(recordings.ids)):
-            flight = Flight(signals, index)
+            flight = FlightEvaluator(evaluator, index)
             column[flight.rows(block)] = _values(flight, name, term, block, None)
-        signals.parameters[name] = block
+        evaluator.parameters[name] = block
         _add(recordings, block, name, term, column)
 
 
@@ -48,16 +48,16 @@ class SampleCurves:
     samples, which must not bring anything from after the window into it.
     """
 
-    def __init__(self, signals: Signals, window: tuple[float, float] | None) -> None:
-        self.signals, self.window = signals, window
-        vocabulary, derivations = signals.vocabulary, signals.recordings.evaluation.derivations
+    def __init__(self, evaluator: Evaluator, window: tuple[float, float] | None) -> None:
+        self.evaluator, self.window = evaluator, window
+        symbols, derivations = evaluator.symbols, evaluator.recordings.expressions.derivations
         reaches = [each.reach for each in derivations.values()]
-        is_version_1 = signals.options.is_version_1
+        is_version_1 = evaluator.options.is_version_1
         looks_ahead = window and any(r.after or (is_version_1 and r.before) for r in reaches)
-        self.terms: dict[str, tuple[Term, Block]] = {}
-        for name in vocabulary.formulas.derived:
-            term = vocabulary.derived(name)
-            if (block := signals.block_of(term)) and (looks_ahead or _needs_event(term)):
+        self.terms: dict[str, tuple[TypedTerm, Block]] = {}
+        for name in symbols.formulas.derived:
+            term = symbols.derived(name)
+            if (block := evaluator.block_of(term)) and (looks_ahead or _needs_event(term)):
                 self.terms[name] = term, block
         functions = [part.function for term, _ in self.terms.values() for part in term.parts()]
         needs_history = any(f and f.needs_history for f in functions) or any(
@@ -75,23 +75,23 @@ class SampleCurves:
             rounding = 0.5 * 10.0**-measurer.digits
             kept = zero + self.window[0] - rounding, zero + self.window[1] + rounding
             stretch = kept[0] - self.margin, kept[1]
-        flight = Flight(self.signals, measurer.flight.index, stretch)
+        flight = FlightEvaluator(self.evaluator, measurer.flight.index, stretch)
         for name, (term, block) in self.terms.items():
-            measurer.account_to(name)
+            measurer.attribute_to(name)
             flight.columns[name] = values = _values(flight, name, term, block, measurer)
             if measurer.provenance.read:
                 measurer.sample.provenance[f"{DERIVED}{name}"] = measurer.provenance
-            first = Flight(self.signals, flight.index, kept).rows(block).start
+            first = FlightEvaluator(self.evaluator, flight.index, kept).rows(block).start
             self.values[name].append((first, values[first - flight.rows(block).start :].copy()))
 
     def mark_rows(self) -> None:
         for _, block in self.terms.values():
             block.columns[_ROW] = np.arange(len(block.times), dtype=float)
-        self.places = {id(block): k for k, block in enumerate(self.signals.recordings.blocks)}
+        self.places = {id(block): k for k, block in enumerate(self.evaluator.recordings.blocks)}
 
     def place(self) -> None:
         """Put the values on the rows of the samples, once those are cut."""
-        recordings = self.signals.recordings
+        recordings = self.evaluator.recordings
         for name, (term, whole) in self.terms.items():
             block = recordings.blocks[self.places[id(whole)]]
             column = np.full(len(block.times), np.nan)
@@ -106,21 +106,23 @@ class SampleCurves:
             block.columns.pop(_ROW, None)
 
 
-def _needs_event(term: Term) -> bool:
+def _needs_event(term: TypedTerm) -> bool:
     return any(part.is_one_value for part in term.parts())
 
 
-def _values(flight: Flight, name: str, term: Term, block: Block, sample: Scope | None) -> Floats:
+def _values(
+    flight: FlightEvaluator, name: str, term: TypedTerm, block: Block, sample: Scope | None
+) -> Floats:
     values, reach = flight.on_rows(term, block, sample)
     if isinstance(values, pd.Categorical):
-        raise holds_text(term.node)
-    sources = flight.signals.vocabulary.sources(term)
-    flight.signals.recordings.evaluation.add_derivation(name, Derivation(sources, reach))
+        raise text_error(term.node)
+    sources = flight.evaluator.symbols.sources(term)
+    flight.evaluator.recordings.expressions.add_derivation(name, Derivation(sources, reach))
     return np.asarray(values, float)
 
 
-def _add(recordings: Recordings, block: Block, name: str, term: Term, column: Floats) -> None:
+def _add(recordings: Recordings, block: Block, name: str, term: TypedTerm, column: Floats) -> None:
     block.columns[name], recordings.seen[name] = column, None
-    if name not in recordings.traits:
+    if name not in recordings.value_counts:
         recordings.units[name], recordings.types[name] = term.type.unit, term.type
-        recordings.traits |= traits_of({name: column}, block.flights, recordings.units)
+        recordings.value_counts |= count_values({name: column}, block.flights, recordings.units)

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 
 from ...core.errors import InputError, listed, option
-from ..base.log import Log
 from ..base.names import find
+from ..base.note_collector import NoteCollector
 from ..base.options import Options
 from .checks import (
-    OF_FACTS,
     OF_MEASURES,
+    OF_METADATA,
     OF_SAMPLES,
     check_label,
     checked,
@@ -23,7 +23,7 @@ from .checks import (
     require_names,
 )
 from .functions import FUNCTIONS
-from .syntax import Node, parse
+from .syntax import SyntaxNode, parse
 from .trigger import period_of, trigger_of
 from .type_rules import condition
 
@@ -51,7 +51,7 @@ class Formulas:
                 raise InputError(f"{option(key)} needs a condition in {option('align')}.")
         self.where = None
         if options.where:
-            self.where = checked(parse(options.where, option("where")), OF_FACTS)
+            self.where = checked(parse(options.where, option("where")), OF_METADATA)
         for node in self.measures.values():
             self._check_measure(node)
         for node in self.derived.values():
@@ -62,22 +62,22 @@ class Formulas:
         self.censoring = None
         if (text := options.censored) and text not in self.measures and is_valid(text):
             node = parse(text, option("censored"))
-            self.censoring = checked(node, OF_FACTS) if self.is_condition(node) else None
+            self.censoring = checked(node, OF_METADATA) if self.is_condition(node) else None
         self.ends_at_condition = False
         if options.until:
             self.measures[UNTIL] = self._end_of_phase(options)
 
-    def is_condition(self, node: Node) -> bool:
+    def is_condition(self, node: SyntaxNode) -> bool:
         if node.kind == "name" and (name := find(node.word, self.measures)):
             return self.is_condition(self.measures[name])
         return node.kind == "call" and FUNCTIONS[node.word].result is condition
 
-    def of_events(self, parameters: Collection[str]) -> list[Node]:
+    def of_events(self, parameters: Collection[str]) -> list[SyntaxNode]:
         if self.trigger and self.trigger.can_hold(parameters):
             return list(filter(None, [self.trigger.condition(parameters), self.trigger.rearm]))
         return []
 
-    def of_curves(self, parameters: Collection[str]) -> Iterator[Node]:
+    def of_curves(self, parameters: Collection[str]) -> Iterator[SyntaxNode]:
         """The expressions whose names are parameters."""
         yield from self.derived.values()
         yield from self.of_events(parameters)
@@ -120,7 +120,7 @@ class Formulas:
                     require_names(node, "parameter", curves)
         self._refuse_circles(recorded)
 
-    def refuse_measures(self, tree: Node, recorded: Collection[str]) -> None:
+    def refuse_measures(self, tree: SyntaxNode, recorded: Collection[str]) -> None:
         """The events cannot depend on what is measured from them."""
         for node in (node for node in tree.walk() if node not in tree.labels()):
             name = node.word if node.kind == "name" and not find(node.word, recorded) else None
@@ -133,16 +133,17 @@ class Formulas:
                 )
 
     def check_labels(
-        self, labels: Mapping[str, set[str]], parameters: Collection[str], log: Log
+        self, labels: Mapping[str, set[str]], parameters: Collection[str], notes: NoteCollector
     ) -> None:
         """A word that a parameter is compared with must be one of its labels in some file."""
         names = [*parameters, *self.derived, *self.measures]
         for tree in [*self.derived.values(), *self.of_events(parameters), *self.measures.values()]:
             for subject, word in label_tests(tree, names):
                 if name := find(self._parameter_behind(subject, parameters), labels):
-                    check_label(word, name, labels[name], log)
+                    check_label(word, name, labels[name], notes)
 
-    def _parameter_behind(self, node: Node, parameters: Collection[str]) -> str | None:
+    def _parameter_behind(self, node: SyntaxNode, parameters: Collection[str]) -> str | None:
+        """The parameter whose value this is, through `at` and through named measures."""
         if node.kind == "call":
             return (
                 self._parameter_behind(node.arguments[0], parameters) if node.word == "at" else None
@@ -171,7 +172,7 @@ class Formulas:
         }
         _sorted(needs, f"{option('derive')} and {option('measure')}")
 
-    def _check_measure(self, node: Node) -> None:
+    def _check_measure(self, node: SyntaxNode) -> None:
         """Outside the first argument of `at`, `max` and the like, all names are measures."""
         arguments = node.arguments
         if node.kind == "name":
@@ -183,11 +184,11 @@ class Formulas:
             if argument not in node.labels():
                 self._check_measure(argument)
 
-    def _check_curve(self, node: Node) -> None:
+    def _check_curve(self, node: SyntaxNode) -> None:
         for call in filter(is_summary, outside_summaries(node)):
             self._check_measure(call)
 
-    def _as_condition(self, text: str, key: str) -> Node | None:
+    def _as_condition(self, text: str, key: str) -> SyntaxNode | None:
         """A target such as `peak_g > 1.5`, unless it is the name of something."""
         if find(text, self.measures) or not is_valid(text):
             return None
@@ -198,7 +199,8 @@ class Formulas:
         self._check_measure(checked(node, OF_MEASURES))
         return node
 
-    def _end_of_phase(self, options: Options) -> Node:
+    def _end_of_phase(self, options: Options) -> SyntaxNode:
+        """The measure that gives the time at which `until` ends a phase."""
         if options.axis or options.align in ("end", "stretch") or UNTIL in self.measures:
             raise InputError(
                 f"{option('until')} needs an event at which the phase begins, and goes neither "
@@ -218,7 +220,8 @@ def names_of_time(time_name: str) -> list[str]:
     return [time_name] if find("time", [time_name]) else [time_name, "time"]
 
 
-def _in_order(key: str, texts: Mapping[str, str], roles: Collection[str]) -> dict[str, Node]:
+def _in_order(key: str, texts: Mapping[str, str], roles: Collection[str]) -> dict[str, SyntaxNode]:
+    """Parse the entries of `derive` or `measure`, each after those that it uses."""
     nodes = {
         name: checked(parse(text, f"{option(key)} {name!r}"), roles) for name, text in texts.items()
     }
@@ -234,6 +237,7 @@ def _in_order(key: str, texts: Mapping[str, str], roles: Collection[str]) -> dic
 
 
 def _sorted(needs: Mapping[str, Iterable[str]], where: str) -> list[str]:
+    """A topological order of the names; a cycle is an error."""
     try:
         return list(TopologicalSorter(needs).static_order())
     except CycleError as error:

@@ -10,7 +10,7 @@ import numpy as np
 from ..base.value_types import ValueType
 from . import along_time, arithmetic, summaries
 from . import type_rules as rules
-from .summaries import FEW_LOST, HALF_LOST, Summary, of_samples, of_values
+from .summaries import FEW_LOST, HALF_LOST, SummaryValue, of_samples, of_values
 from .terms import STRETCH, Function, TypeRule
 
 _along = partial(Function, role="along")
@@ -32,7 +32,11 @@ def _moving(statistic: Literal["mean", "median"]) -> Function:
 
 
 def _summary(
-    arguments: str, compute: Callable[..., Summary], result: TypeRule, meaning: str, lost: float
+    arguments: str,
+    compute: Callable[..., SummaryValue],
+    result: TypeRule,
+    meaning: str,
+    lost: float,
 ) -> Function:
     return Function(arguments + STRETCH, compute, result, meaning, "summary", most_lost=lost)
 
@@ -69,8 +73,8 @@ FUNCTIONS: dict[str, Function] = {
         unit="alike",
         takes_text=True,
     ),
-    "and": Function("a, b", arithmetic.both, rules.condition),
-    "or": Function("a, b", arithmetic.either, rules.condition),
+    "and": Function("a, b", arithmetic.logical_and, rules.condition),
+    "or": Function("a, b", arithmetic.logical_or, rules.condition),
     "not": Function("a", lambda a: 1 - arithmetic.truth(a), rules.condition),
     "abs": Function("x", np.abs, rules.magnitude, "The absolute value"),
     "sqrt": Function("x", np.sqrt, rules.number, "The square root"),
@@ -109,7 +113,7 @@ FUNCTIONS: dict[str, Function] = {
     ),
     "angle_diff": Function(
         "a, b",
-        lambda a, b: arithmetic.short_way(a - b),
+        lambda a, b: arithmetic.angle_difference(a - b),
         rules.fixed(rules.SIGNED_DEGREES),
         "`a - b`, from -180 to 180 degrees, also of numbers not known to be angles",
         unit="deg",

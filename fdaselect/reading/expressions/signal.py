@@ -13,7 +13,7 @@ from ..base.defaults import ONE_LOST
 from ..base.recordings import Reach, Values
 from ..base.value_types import ValueType
 from ..gridding.resample import longest_bridged_gap
-from .arithmetic import short_way
+from .arithmetic import angle_difference
 
 _TWO_LOST = ONE_LOST + 1  # Clocks of whole seconds skip one now and then, and lose nothing.
 _LONG_STEP = 0.9  # the quantile of an uneven clock's steps that counts: a tenth may be gaps
@@ -97,6 +97,7 @@ class Signal:
         return float(lost[is_whole].clip(0).sum() / (end - start + self.step))
 
     def lie_in_gaps(self, times: Floats) -> Mask:
+        """Which of the times fall where samples were lost."""
         before, after = self.gaps
         inner = slice(1, -1)
         return np.asarray(
@@ -104,6 +105,7 @@ class Signal:
         )
 
     def time_in_long_gaps(self, start: float, end: float) -> float:
+        """How much of the time from `start` to `end` lies in gaps that are not bridged."""
         if self.steps[1] <= self.longest_gap and self.times[0] <= start <= end <= self.times[-1]:
             return 0.0
         edges = np.concatenate([[-np.inf], self.times, [np.inf]])
@@ -150,7 +152,7 @@ class Signal:
         values = self.values[left].astype(float)
         if not self.hold:
             rises = self.values[right] - values
-            rises = np.asarray(short_way(rises, self.type.turn)) if self.type.turn else rises
+            rises = np.asarray(angle_difference(rises, self.type.turn)) if self.type.turn else rises
             values += rises * np.where(is_between, past / np.where(is_between, gap, 1), 0)
         return np.where(usable, values, np.nan), reach
 

@@ -25,6 +25,7 @@ class Spike(NamedTuple):
 
 
 def find_spikes(signal: Signal) -> list[Spike]:
+    """Jumps of over `_JUMP` usual steps from which the value jumps back."""
     values = signal.values
     values = signal.numbers() if isinstance(values, np.ndarray) else values.codes.astype(float)
     if len(values) < 3:
@@ -42,7 +43,7 @@ def find_spikes(signal: Signal) -> list[Spike]:
         nearby = float(steps[max(row - _BRIEF, 0) : row].min()) if row else 0.0
         n_steps = (signal.times[row + 1] - signal.times[row]) / (signal.step or np.inf)
         is_jump = steps[row] > _JUMP * max(usual, nearby) * max(n_steps, 1)
-        if is_jump and (end := _return(values, row, usual)):
+        if is_jump and (end := _end_of_spike(values, row, usual)):
             spikes.append(Spike(row + 1, end))
     return spikes
 
@@ -54,7 +55,7 @@ def in_spikes(spikes: list[Spike], n_rows: int) -> Mask:
     return mask
 
 
-def _return(values: Floats, row: int, usual: float) -> int | None:
+def _end_of_spike(values: Floats, row: int, usual: float) -> int | None:
     """The row at which the values are back from the jump after `row`, if that was a spike."""
     half = abs(values[row + 1] - values[row]) / 2
     # A state has no usual step, and a sensor that reads 0 is at rest: both may stay for long.

@@ -46,7 +46,7 @@ CONSTANTS = {"true": 1.0, "false": 0.0, "inf": float("inf")}
 
 
 @dataclass(frozen=True)
-class Place:
+class TextSpan:
     """A stretch of the `text` that was given as `setting`."""
 
     setting: str
@@ -61,23 +61,23 @@ class Place:
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class SyntaxNode:
     """A number, a text, a name, or a call. An operator is a call of its sign."""
 
     kind: Literal["number", "text", "name", "call"]
     word: str
-    place: Place
-    arguments: tuple[Node, ...] = ()
+    place: TextSpan
+    arguments: tuple[SyntaxNode, ...] = ()
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Iterator[SyntaxNode]:
         yield self
         for argument in self.arguments:
             yield from argument.walk()
 
-    def names(self) -> list[Node]:
+    def names(self) -> list[SyntaxNode]:
         return [node for node in self.walk() if node.kind == "name"]
 
-    def labels(self) -> list[Node]:
+    def labels(self) -> list[SyntaxNode]:
         """The names that may be text without quotation marks, as in `gear = DOWN`."""
         tests = (node for node in self.walk() if node.kind == "call" and node.word in EQUALITIES)
         return [test.arguments[1] for test in tests if test.arguments[1].kind == "name"]
@@ -94,7 +94,8 @@ def _parser() -> lark.Lark:
 
 
 @lru_cache(maxsize=1 << 10)
-def parse(text: str, setting: str) -> Node:
+def parse(text: str, setting: str) -> SyntaxNode:
+    """The syntax tree of an expression. `setting` is its option, for messages."""
     import lark
 
     limits.check(len(text), limits.EXPRESSION, f"characters in {setting}", "Name its parts.")
@@ -103,36 +104,37 @@ def parse(text: str, setting: str) -> Node:
     except lark.UnexpectedInput as error:
         token = getattr(error, "token", None)
         if token is not None and token.type == "$END":
-            place = Place(setting, text, len(text), len(text))
+            place = TextSpan(setting, text, len(text), len(text))
             raise place.fault("It ends too early: a value or a bracket is missing.") from None
         start = error.pos_in_stream or 0
-        place = Place(setting, text, start, start + len(token or "x"))
+        place = TextSpan(setting, text, start, start + len(token or "x"))
         raise place.fault(
             f"{text[start : place.end]!r} cannot stand here. A name with spaces or signs goes in "
             "`backticks`, and conditions are joined by and, or, not."
         ) from None
-    return _node(tree, Place(setting, text, 0, len(text)), 0)
+    return _node(tree, TextSpan(setting, text, 0, len(text)), 0)
 
 
-def _node(tree: lark.Tree[lark.Token] | lark.Token, whole: Place, depth: int) -> Node:
+def _node(tree: lark.Tree[lark.Token] | lark.Token, whole: TextSpan, depth: int) -> SyntaxNode:
+    """Turn Lark's parse tree into ours."""
     if depth > limits.NESTING:
         raise whole.fault(f"It has over {limits.NESTING} operations in a row. Name its parts.")
 
-    def place_of(token: lark.Token) -> Place:
-        return Place(whole.setting, whole.text, token.start_pos or 0, token.end_pos or 0)
+    def place_of(token: lark.Token) -> TextSpan:
+        return TextSpan(whole.setting, whole.text, token.start_pos or 0, token.end_pos or 0)
 
-    def call(sign: object, *arguments: lark.Tree[lark.Token] | lark.Token) -> Node:
+    def call(sign: object, *arguments: lark.Tree[lark.Token] | lark.Token) -> SyntaxNode:
         word = _SPELLINGS.get(str(sign), str(sign).lower())
         nodes = tuple(_node(each, whole, depth + 1) for each in arguments)
-        return Node("call", word, place_of(sign), nodes)  # type: ignore[arg-type]
+        return SyntaxNode("call", word, place_of(sign), nodes)  # type: ignore[arg-type]
 
     if isinstance(tree, str):
         word = tree[1:-1] if tree.type in ("TEXT", "QUOTED") else str(tree)
-        return Node(_LEAVES[tree.type], word, place_of(tree))
+        return SyntaxNode(_LEAVES[tree.type], word, place_of(tree))
     parts = tree.children
     if tree.data == "binary":
         return call(parts[1], parts[0], parts[2])
     if tree.data == "between":
         tests = call(parts[1], parts[0], parts[2]), call(parts[3], parts[2], parts[4])
-        return Node("call", "and", tests[1].place, tests)
+        return SyntaxNode("call", "and", tests[1].place, tests)
     return call(*parts)

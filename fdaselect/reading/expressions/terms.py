@@ -10,10 +10,10 @@ import numpy as np
 
 from ..base.value_types import ValueType
 from .arithmetic import Numbers, Text, Value
-from .syntax import Node
+from .syntax import SyntaxNode
 
-Role = Literal["pointwise", "along", "summary"]
-TypeRule = Callable[[Sequence["Term"], str], ValueType]
+FunctionRole = Literal["pointwise", "along", "summary"]
+TypeRule = Callable[[Sequence["TypedTerm"], str], ValueType]
 """The type of a result, from the arguments and the unit of time."""
 
 STRETCH = "[, a, b]"
@@ -42,7 +42,7 @@ class Function:
     compute: Callable[..., Any]
     result: TypeRule
     meaning: str = ""
-    role: Role = "pointwise"
+    role: FunctionRole = "pointwise"
     unit: str = ""
     operands: slice = field(default_factory=lambda: slice(None))
     takes_text: bool = False
@@ -60,26 +60,26 @@ class Function:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Term:
+class TypedTerm:
     """A constant, a name of some kind, or a call.
 
     Attributes:
         value: The constant, or the name as its owner spells it.
     """
 
-    node: Node
+    node: SyntaxNode
     kind: Literal["constant", "parameter", "time", "measure", "call"]
     type: ValueType
     value: float | str = np.nan
     function: Function | None = None
-    arguments: tuple[Term, ...] = ()
+    arguments: tuple[TypedTerm, ...] = ()
 
     @property
     def is_one_value(self) -> bool:
         """Whether it is a measure, which has one value for each sample."""
         return self.kind == "measure" or bool(self.function and self.function.role == "summary")
 
-    def parts(self) -> Iterator[Term]:
+    def parts(self) -> Iterator[TypedTerm]:
         """Itself and the terms within it, but not those within a measure."""
         yield self
         for argument in () if self.is_one_value else self.arguments:
@@ -92,10 +92,10 @@ class Term:
 class Scope(Protocol):
     """Gives the value of a name, or of a function that looks along time."""
 
-    def value(self, term: Term) -> Value: ...
+    def value(self, term: TypedTerm) -> Value: ...
 
 
-def evaluate(term: Term, scope: Scope) -> Value:
+def evaluate(term: TypedTerm, scope: Scope) -> Value:
     """What has no finite result, such as 1 / 0, is missing."""
     function = term.function
     if function is None or function.role != "pointwise":
@@ -109,14 +109,14 @@ def evaluate(term: Term, scope: Scope) -> Value:
     return np.where(is_infinite, np.nan, result)
 
 
-def numbers(term: Term, scope: Scope) -> Numbers:
+def numbers(term: TypedTerm, scope: Scope) -> Numbers:
     value = term.value if term.kind == "constant" else evaluate(term, scope)
     if isinstance(value, Text):
-        raise holds_text(term.node)
+        raise text_error(term.node)
     return value
 
 
-def setting(call: Term, value: Numbers) -> float:
+def setting(call: TypedTerm, value: Numbers) -> float:
     """The argument after the curve, which must be one number within the function's limits."""
     assert call.function and call.function.limits
     low, high = call.function.limits
@@ -128,5 +128,5 @@ def setting(call: Term, value: Numbers) -> float:
     return float(value)
 
 
-def holds_text(node: Node) -> Exception:
+def text_error(node: SyntaxNode) -> Exception:
     return node.place.fault(f"{node.word!r} holds text. Compare it with = or !=.")

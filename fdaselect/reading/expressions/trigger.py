@@ -10,9 +10,9 @@ from ...core.errors import InputError, option, unknown
 from ...core.spelling import folded
 from ..base.names import find
 from ..base.options import Options
-from .arithmetic import identity
+from .arithmetic import label_value
 from .checks import OF_LOGS, checked, is_valid
-from .syntax import CONSTANTS, Node, parse
+from .syntax import CONSTANTS, SyntaxNode, parse
 
 ENDS = ("start", "end", "stretch")
 _EACH = re.compile(r"each[: ] *(.*)", re.IGNORECASE)
@@ -26,14 +26,14 @@ class Trigger:
 
     which: str
     text: str
-    rearm: Node | None
+    rearm: SyntaxNode | None
 
     def can_hold(self, parameters: Collection[str]) -> bool:
         """False for a single test of an oddly spelled name that is none of the `parameters`."""
         test = _ONE_TEST.fullmatch(self.text)
         return not test or bool(find(test[1], parameters)) or is_valid(self.text)
 
-    def condition(self, parameters: Collection[str]) -> Node:
+    def condition(self, parameters: Collection[str]) -> SyntaxNode:
         """A single test of one of the `parameters` needs no backticks or quotation marks."""
         text, test = self.text, _ONE_TEST.fullmatch(self.text)
         if test and not find(test[1], parameters):
@@ -49,9 +49,10 @@ class Trigger:
 
 
 def period_of(options: Options) -> float | None:
+    """The 30 of `align = "each 30"`; None for any other alignment."""
     if not (match := _EACH.fullmatch((options.align or "").strip())):
         return None
-    if isinstance(period := identity(match[1]), str) or not 0 < period < CONSTANTS["inf"]:
+    if isinstance(period := label_value(match[1]), str) or not 0 < period < CONSTANTS["inf"]:
         raise InputError(
             f"{option('align')} takes a positive number after each, as in 'each 30', in the unit "
             "of the time. Before a condition, write every."
@@ -67,6 +68,7 @@ def split_align(align: str) -> tuple[str, str]:
 
 
 def trigger_of(options: Options) -> Trigger | None:
+    """The condition of `align`; None if it names an end of the flight, or is not given."""
     if options.align in (None, *ENDS):
         return None
     which, text = split_align(str(options.align))

@@ -7,9 +7,9 @@ from dataclasses import replace
 from ...core.spelling import bare
 from ...core.units import CHANGE, is_temperature, unit_key
 from ..base.value_types import Kind, ValueType
-from .terms import CONDITION, Term, TypeRule
+from .terms import CONDITION, TypedTerm, TypeRule
 
-Terms = Sequence[Term]
+Terms = Sequence[TypedTerm]
 
 SIGNED_DEGREES = ValueType("deg", "angle", 360.0, is_signed=True)
 
@@ -64,6 +64,7 @@ def per_time(terms: Terms, time_unit: str) -> ValueType:
 
 
 def times_time(terms: Terms, time_unit: str) -> ValueType:
+    """The unit of an integral: kt gives kt·s, and ft/s gives ft."""
     if terms[0].type.is_ratio:
         return ValueType(time_unit)
     unit = terms[0].type.unit
@@ -82,6 +83,7 @@ def total(terms: Terms, time_unit: str) -> ValueType:
 
 
 def difference(terms: Terms, time_unit: str) -> ValueType:
+    """Angles differ by a signed angle, and temperatures by a change without an offset."""
     if angle := _first_angle(terms):
         last = terms[-1].node
         is_corrected = terms[0].type.turn and len(terms) > 1 and last.kind == "name"
@@ -139,6 +141,7 @@ def _change_in(unit: str) -> str:
 
 
 def _refuse_scaled_sums(terms: Terms) -> None:
+    """Refuse (a + b) / 2 of two angles, which is wrong across north."""
     for term in (term for term in terms if term.type.turn and term.node.word == "+"):
         (added,) = term.arguments  # The term itself only wraps the sum.
         if sum(bool(each.type.turn) for each in added.arguments) > 1:

@@ -14,22 +14,22 @@ from ..base.value_types import ValueType
 from . import summaries, type_rules
 from .functions import FUNCTIONS
 from .signal import Signal
-from .summaries import Summary
+from .summaries import SummaryValue
 
 
 def _plain(signal: Signal) -> Signal:
     return replace(signal, type=replace(signal.type, turn=0.0))
 
 
-def _as_plain_numbers(name: str) -> Callable[..., Summary]:
-    def summary(signal: Signal, start: float, end: float) -> Summary:
-        result: Summary = FUNCTIONS[name].compute(_plain(signal), start, end)
+def _as_plain_numbers(name: str) -> Callable[..., SummaryValue]:
+    def summary(signal: Signal, start: float, end: float) -> SummaryValue:
+        result: SummaryValue = FUNCTIONS[name].compute(_plain(signal), start, end)
         return result
 
     return summary
 
 
-def _mean(signal: Signal, start: float, end: float) -> Summary:
+def _mean(signal: Signal, start: float, end: float) -> SummaryValue:
     """That of an angle was signed if a value in the stretch was negative."""
     turn = signal.type.turn
 
@@ -45,8 +45,8 @@ def _mean(signal: Signal, start: float, end: float) -> Summary:
 _COMPUTED_OTHERWISE = {
     **{name: _as_plain_numbers(name) for name in ("max", "min", "integral")},
     "mean": _mean,
-    "time_of": summaries.first_holding,
-    "last_time_of": summaries.last_holding,
+    "time_of": summaries.first_true,
+    "last_time_of": summaries.last_true,
 }
 
 VERSION_1_FUNCTIONS = {

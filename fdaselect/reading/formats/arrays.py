@@ -7,18 +7,18 @@ from numpy.typing import NDArray
 from ...core.errors import InputError
 from ...inputs.curves import Curves
 from ..base import limits
-from ..base.names import ID, TIME, called, find, require
-from ..base.recordings import Recordings, same_times
+from ..base.names import ID, TIME, find, names_like, require
+from ..base.recordings import Recordings, block_of_matrices
 from ..tables.cell_table import CellTable, as_text
-from ..tables.header import Wanted
+from ..tables.header import TableHints
 from .containers import File, Unreadable
 from .excel import unzipped_bytes
 from .frames import read_frame
 
 
-def read_npz(file: File, wanted: Wanted) -> CellTable | Recordings:
+def read_npz(file: File, hints: TableHints) -> CellTable | Recordings:
     """Columns of a table, or arrays (samples, times) or (samples, times, variables)."""
-    options = wanted.options
+    options = hints.options
     with file.open() as stream:
         limits.check(unzipped_bytes(stream), limits.ARRAY_BYTES, "bytes once unzipped", "Split it.")
         try:
@@ -39,8 +39,8 @@ def read_npz(file: File, wanted: Wanted) -> CellTable | Recordings:
         return None if name is None else arrays.pop(name).ravel()
 
     vectors = [name for name, array in arrays.items() if array.ndim == 1]
-    ids = axis(find(options.id, vectors), called(ID, vectors) + ["ids"] * ("ids" in vectors))
-    times = axis(options.time, called(TIME, vectors))
+    ids = axis(find(options.id, vectors), names_like(ID, vectors) + ["ids"] * ("ids" in vectors))
+    times = axis(options.time, names_like(TIME, vectors))
     names = axis(None, [name for name in vectors if name in ("names", "variables")])
     data = {name: array for name, array in arrays.items() if array.ndim == 2}
     for cube in (array for array in arrays.values() if array.ndim > 2):
@@ -53,10 +53,10 @@ def read_npz(file: File, wanted: Wanted) -> CellTable | Recordings:
     if len(set(curves.ids)) < len(curves):
         raise InputError("Some of its ids are repeated. Give each sample its own.")
     blocks = [
-        same_times(np.arange(len(curves)), curve.times, {name: curve.values}, name)
+        block_of_matrices(np.arange(len(curves)), curve.times, {name: curve.values}, name)
         for name, curve in curves.variables.items()
     ]
     recordings = Recordings(list(curves.ids), blocks, "arrays", numbered=ids is None)
     for name in (name for name, array in arrays.items() if array.ndim < 2):
-        recordings.log.add("dropped", "Entries that are no curves were left out", name)
+        recordings.notes.add("dropped", "Entries that are no curves were left out", name)
     return recordings

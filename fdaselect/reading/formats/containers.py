@@ -147,6 +147,7 @@ class OpenArchives:
             return bytes(opened.extractfile(entry).read())
 
     def _opened(self, archive: File) -> tuple[Stream, zipfile.ZipFile | tarfile.TarFile]:
+        """The open archive and its stream. Those that no thread reads any more are closed."""
         places = *archive.archive_places, archive.place
         if places not in self._open:
             self._last[current_thread()] = places
@@ -225,6 +226,7 @@ def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 
 def _zip_entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, int, Entry | None]]:
+    """As `OpenArchives.entries`; a link gets the entry of its target."""
     # Windows PowerShell writes backslashes.
     named = [(each.filename.replace("\\", "/"), each) for each in archive.infolist()]
     by_name = dict(named)
@@ -245,6 +247,7 @@ def _zip_entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, int, Entry | N
 def _tar_entries(
     archive: tarfile.TarFile, stream: Stream
 ) -> Iterator[tuple[str, int, Entry | None]]:
+    """As `OpenArchives.entries`; an archive that breaks off is refused."""
     entries = archive.getmembers()
     # tarfile takes a header that is cut off or corrupt for the end, which is a block of zeros.
     stream.seek(archive.offset)

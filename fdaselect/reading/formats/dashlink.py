@@ -4,12 +4,12 @@ import numpy as np
 
 from ...core.errors import InputError
 from ..base import limits
-from ..base.recordings import Block, Recordings, same_times
-from ..tables.header import Wanted
+from ..base.recordings import Block, Recordings, block_of_matrices
+from ..tables.header import TableHints
 from .containers import File, Unreadable
 
 
-def read_dashlink(file: File, wanted: Wanted) -> Recordings:
+def read_dashlink(file: File, hints: TableHints) -> Recordings:
     """One flight: a struct for each parameter, with `data`, `Rate` and `Units`."""
     from scipy.io.matlab import MatReadError, loadmat  # slow to import, and seldom needed
 
@@ -25,14 +25,14 @@ def read_dashlink(file: File, wanted: Wanted) -> Recordings:
         if name.startswith("__"):
             continue
         if not (isinstance(struct, dict) and {"data", "Rate"} <= struct.keys()):
-            recordings.log.add("dropped", "Entries that are no curves were left out", name)
+            recordings.notes.add("dropped", "Entries that are no curves were left out", name)
             continue
         values, rate = np.atleast_1d(struct["data"]), float(struct["Rate"])
         if values.ndim != 1 or not 0 < rate < np.inf:
             raise InputError(f"{name!r} must have one row of `data` and a positive `Rate`.")
         if (rate, len(values)) not in blocks:
             times = np.arange(len(values)) / rate
-            blocks[rate, len(values)] = same_times(np.arange(1), times, {}, rate)
+            blocks[rate, len(values)] = block_of_matrices(np.arange(1), times, {}, rate)
         blocks[rate, len(values)].columns[name] = values.astype(np.result_type(values, np.float32))
         unit = struct.get("Units")
         recordings.units[name] = unit.strip() if isinstance(unit, str) and unit != "<units>" else ""

@@ -10,13 +10,14 @@ from ...core.spelling import clean
 from ..base import limits
 from ..base.names import UNNAMED
 from ..tables.cell_table import CellTable, Column, as_text, column_of, table_of
-from ..tables.header import Wanted
+from ..tables.header import TableHints
 from .containers import File, Unreadable
 
 _FEW_VALUES = 10_000_000  # Decoding all columns at once takes twice their memory.
 
 
 def read_frame(frame: pd.DataFrame) -> CellTable:
+    """The columns of a DataFrame, and its index, as Arrow arrays."""
     limits.check_columns(frame.shape[1])
     names = [
         "_".join(map(as_text, name)) if isinstance(name, tuple) else as_text(name)
@@ -30,7 +31,8 @@ def read_frame(frame: pd.DataFrame) -> CellTable:
     return _with_index(names, columns, index)
 
 
-def read_parquet(file: File, wanted: Wanted) -> CellTable:
+def read_parquet(file: File, hints: TableHints) -> CellTable:
+    """The columns of a Parquet file, and any index that pandas stored with them."""
     with file.open() as stream:
         try:
             metadata = pq.ParquetFile(stream, thrift_container_size_limit=limits.COLUMNS + 9)

@@ -11,14 +11,14 @@ import numpy as np
 from ...core.errors import InputError
 from ..base import limits
 from ..base.aliases import Floats
-from ..base.recordings import Recordings, same_times
+from ..base.recordings import Recordings, block_of_matrices
 from ..base.value_types import ValueType
 from ..tables.cell_table import as_text
-from ..tables.header import Wanted
+from ..tables.header import TableHints
 from .containers import File, Unreadable
 
 
-def read_hdf5(file: File, wanted: Wanted) -> Recordings:
+def read_hdf5(file: File, hints: TableHints) -> Recordings:
     """Up to version 2 the parameters lie in `series`; from version 3 on, at the root."""
     try:
         import h5py
@@ -26,18 +26,18 @@ def read_hdf5(file: File, wanted: Wanted) -> Recordings:
         raise Unreadable("HDF5 files need an extra: pip install 'fdaselect[hdf5]'.") from None
 
     recordings = Recordings([""], [], "Flight Data Services flight", time_unit="s")
-    heeds_flags, n_values = not wanted.options.is_version_1, 0
+    heeds_flags, n_values = not hints.options.is_version_1, 0
     with file.open() as stream, h5py.File(stream) as root:
         series = _inside(root, "series", h5py.Group) or root
         for name in series:
             group = _inside(series, name, h5py.Group)
             data = _inside(group, "data", h5py.Dataset) if group else None
             if data is None or data.ndim != 1 or data.dtype.kind not in "biuf":
-                recordings.log.add("dropped", "Entries that are no curves were left out", name)
+                recordings.notes.add("dropped", "Entries that are no curves were left out", name)
                 continue
             if heeds_flags and group.attrs.get("invalid", False):
                 message = "Parameters that the file marks as invalid were left out"
-                recordings.log.add("dropped", message, name)
+                recordings.notes.add("dropped", message, name)
                 recordings.seen[name] = None
                 continue
             limits.check_values(n_values := n_values + data.size)
@@ -47,7 +47,7 @@ def read_hdf5(file: File, wanted: Wanted) -> Recordings:
             values = _unmasked(group, data, ["mask", "submasks"] if heeds_flags else ["mask"])
             offset = float(_attribute(group, "supf_offset", "offset") or 0)
             times = offset + np.arange(len(values)) / rate
-            recordings.blocks.append(same_times(np.arange(1), times, {name: values}, name))
+            recordings.blocks.append(block_of_matrices(np.arange(1), times, {name: values}, name))
             recordings.units[name] = as_text(_attribute(group, "units", "unit")).strip()
             if heeds_flags and (states := _states(as_text(group.attrs.get("values_mapping")))):
                 recordings.types[name] = ValueType(kind="discrete", states=states)

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from ...core.errors import InputError, option, unknown
 from ...core.spelling import clean
 from ...execution.runner import Runner
-from ..base.names import matching, natural
+from ..base.names import expand_wildcards, natural_key
 from .containers import File, OpenArchives, file_at, is_archive, paths_in
 from .registry import FORMATS, READERS, existing_file, unarchived
 
@@ -33,14 +33,16 @@ class Listing:
 
 
 def list_files(
-    source: Path, spared: Path | None, patterns: Sequence[str], runner: Runner[OpenArchives]
+    source: Path, outcomes_path: Path | None, patterns: Sequence[str], runner: Runner[OpenArchives]
 ) -> Listing:
-    """The files of known formats, in order of their names, except for `spared`."""
+    """The files of known formats, in order of their names, except for `outcomes_path`."""
     if source.is_dir():
         found = [
             file_at(path, PurePosixPath(path.relative_to(source).as_posix()))
             for path in paths_in(source)
-            if not (spared and path.name == spared.name and path.samefile(spared))
+            if not (
+                outcomes_path and path.name == outcomes_path.name and path.samefile(outcomes_path)
+            )
         ]
     elif len(found := _with_members([existing_file(source)], runner)) == 1:
         return Listing(found, is_folder=False)
@@ -49,12 +51,12 @@ def list_files(
     others = [str(file.name) for file in found if _is_result(file, runs)]
     found = _with_members([file for file in found if not _is_result(file, runs)], runner)
     found = list(map(_with_format, found))
-    found = _chosen(found, patterns) if patterns else found
+    found = _select_files(found, patterns) if patterns else found
     files = [f for f in found if f.suffix in READERS and f.name.stem.lower() != "readme"]
     if not files:
         raise InputError(f"{source} holds no {FORMATS} file.")
     others += sorted({str(file.name) for file in found} - {str(file.name) for file in files})
-    files.sort(key=lambda file: (natural(file.name.stem), natural(str(file.name))))
+    files.sort(key=lambda file: (natural_key(file.name.stem), natural_key(str(file.name))))
     return Listing(files, source.is_dir() or len(files) > 1, others)
 
 
@@ -65,7 +67,7 @@ def _with_members(files: list[File], runner: Runner[OpenArchives]) -> list[File]
     return [each for file in files for each in members.get(file, [file])]
 
 
-def _chosen(files: list[File], patterns: Sequence[str]) -> list[File]:
+def _select_files(files: list[File], patterns: Sequence[str]) -> list[File]:
     """A pattern stands for a file's name, with or without its suffixes, or for its path."""
     spellings = [
         {file.name.stem, file.name.name, str(file.name), PurePosixPath(file.place).name}
@@ -73,9 +75,9 @@ def _chosen(files: list[File], patterns: Sequence[str]) -> list[File]:
     ]
     names = dict.fromkeys(name for each in spellings for name in each)
     for pattern in patterns:
-        if not matching([pattern], names):
+        if not expand_wildcards([pattern], names):
             raise unknown(f"file in {option('files')}:", pattern, [f.name.name for f in files])
-    chosen = set(matching(patterns, names))
+    chosen = set(expand_wildcards(patterns, names))
     return [file for file, each in zip(files, spellings, strict=True) if each & chosen]
 
 

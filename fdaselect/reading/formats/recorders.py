@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from ..base.names import called, find
+from ..base.names import find, names_like
 from ..tables.cell_table import CellTable
 
 _NONE = "(none)"  # sorts before any word, and so becomes 0
@@ -46,6 +46,7 @@ RECORDERS = (
 
 
 def recognise_recorder(table: CellTable) -> None:
+    """If the columns are those of a known recorder, tell the table what they mean."""
     for recorder in RECORDERS:
         if not find(recorder.has or recorder.time, table.columns):
             continue
@@ -54,5 +55,5 @@ def recognise_recorder(table: CellTable) -> None:
             table.time, table.other_clocks = time, tuple(filter(None, others))
             table.date = find(recorder.date, table.columns)
             table.units.setdefault(time, "s")
-            for name in called(recorder.silent, table.columns) if recorder.silent else ():
+            for name in names_like(recorder.silent, table.columns) if recorder.silent else ():
                 table.columns[name] = table.columns[name].cast(pa.string()).fill_null(_NONE)

@@ -18,7 +18,7 @@ from ...core.errors import InputError, option
 from ..base import limits
 from ..base.recordings import Recordings
 from ..tables.cell_table import CellTable, NoRows
-from ..tables.header import Wanted
+from ..tables.header import TableHints
 from .arrays import read_npz
 from .containers import File, OpenArchives, Unreadable, file_at, is_archive, members_of
 from .dashlink import read_dashlink
@@ -30,7 +30,7 @@ from .text import read_text
 from .ulog import read_ulog
 
 Source = str | os.PathLike[str] | pd.DataFrame
-Reader = Callable[[File, Wanted], CellTable | Recordings]
+Reader = Callable[[File, TableHints], CellTable | Recordings]
 """Gives a table, or recordings if the format leaves no doubt about them."""
 
 READERS: dict[str, Reader] = {
@@ -54,9 +54,10 @@ _DAMAGE = (
 )
 
 
-def open_source(source: File | pd.DataFrame, wanted: Wanted) -> CellTable | Recordings:
+def open_source(source: File | pd.DataFrame, hints: TableHints) -> CellTable | Recordings:
+    """Open a file with the reader for its suffix."""
     reader = None if isinstance(source, pd.DataFrame) else READERS.get(source.suffix, read_text)
-    if wanted.options.names and reader not in (read_text, read_workbook):
+    if hints.options.names and reader not in (read_text, read_workbook):
         raise InputError(f"{option('names')} is for text files and workbooks without a header.")
     if isinstance(source, pd.DataFrame):
         opened: CellTable | Recordings = read_frame(source)
@@ -67,12 +68,12 @@ def open_source(source: File | pd.DataFrame, wanted: Wanted) -> CellTable | Reco
     elif source.size == 0:
         raise NoRows("The file is empty. Export it again.")
     else:
-        with explaining_damage(source):
-            opened = reader(source, wanted)
+        with damage_as_unreadable(source):
+            opened = reader(source, hints)
     if isinstance(opened, CellTable):
         if not opened.n_rows:
             raise NoRows("It has no rows.")
-        opened.decimal = wanted.options.decimal
+        opened.decimal = hints.options.decimal
         recognise_recorder(opened)
     return opened
 
@@ -88,7 +89,7 @@ def unarchived(archives: OpenArchives, file: File) -> list[File]:
     """The members of an archive, and of the archives in it. Any other file stands for itself."""
     if not is_archive(file):
         return [file]
-    with naming(file), explaining_damage(file):
+    with errors_naming(file), damage_as_unreadable(file):
         depth = len(file.archive_places) + 1
         limits.check(depth, limits.ARCHIVES, "archives within each other", "Unpack it first.")
         members = members_of(file, archives)
@@ -96,7 +97,7 @@ def unarchived(archives: OpenArchives, file: File) -> list[File]:
 
 
 @contextmanager
-def naming(source: File | pd.DataFrame) -> Iterator[None]:
+def errors_naming(source: File | pd.DataFrame) -> Iterator[None]:
     """Say in which file an error was found."""
     try:
         yield
@@ -106,7 +107,8 @@ def naming(source: File | pd.DataFrame) -> Iterator[None]:
 
 
 @contextmanager
-def explaining_damage(file: File) -> Iterator[None]:
+def damage_as_unreadable(file: File) -> Iterator[None]:
+    """Turn what a library raises on a damaged file into `Unreadable`."""
     try:
         yield
     except (InputError, PermissionError):

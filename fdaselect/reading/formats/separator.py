@@ -8,7 +8,7 @@ from statistics import mode
 from ...core.errors import InputError, option
 from ..base import limits
 from ..base.defaults import BODY_ROWS
-from ..tables.header import Wanted
+from ..tables.header import TableHints
 
 FIELD = re.compile(r'"[^"\n]*"|\S+')
 """A field between spaces."""
@@ -20,14 +20,14 @@ _NO_DECIMAL_COMMA = re.compile(r"(?<!\d),|,(?!\d)|,\S*,")
 _SHORT_HEAD = 6_000  # characters tried first, for speed; if no values are in them, more are read
 
 
-def head_and_separator(text: str, wanted: Wanted) -> tuple[list[str], str]:
+def head_and_separator(text: str, hints: TableHints) -> tuple[list[str], str]:
     """Lines from the start of the text to some way into the values."""
-    given = _NAMED.get(wanted.options.separator or "", wanted.options.separator)
+    given = _NAMED.get(hints.options.separator or "", hints.options.separator)
     if given and (len(given) != 1 or not given.isascii() or given in '"\n\r'):
         raise InputError(f"{option('separator')} takes one character, tab or space, not {given!r}.")
-    few = max(2 * BODY_ROWS, text.count("\n", 0, _SHORT_HEAD), wanted.n_least_rows)
+    few = max(2 * BODY_ROWS, text.count("\n", 0, _SHORT_HEAD), hints.n_least_rows)
     end = _last_lines(text)
-    for count in (min(few, wanted.n_head_rows), wanted.n_head_rows):
+    for count in (min(few, hints.n_head_rows), hints.n_head_rows):
         head = _first_lines(text, count)
         separator = given or _separator(head)
         limits.check_columns(max(_widths(head, separator), default=0))

@@ -14,10 +14,10 @@ import pyarrow.csv
 from ...core.errors import InputError, option
 from ..base import limits
 from ..base.decoding import decoded
-from ..base.log import Log
-from ..base.names import TIME, called
-from ..tables.cell_table import NO_TEXT, CellTable, Column, end_to_end
-from ..tables.header import Header, Row, Wanted, find_header, table_below
+from ..base.names import TIME, names_like
+from ..base.note_collector import NoteCollector
+from ..tables.cell_table import NO_TEXT, CellTable, Column, concatenate_text
+from ..tables.header import Header, Row, TableHints, find_header, table_below
 from .containers import File
 from .separator import FIELD, head_and_separator
 
@@ -25,11 +25,12 @@ _PLAIN_NUMBER = re.compile(r"[-+]?\d*\.?\d*(e[-+]?\d+)?", re.ASCII)
 _PADDING = "\n \x1a"
 
 
-def read_text(file: File, wanted: Wanted) -> CellTable:
+def read_text(file: File, hints: TableHints) -> CellTable:
+    """Find the separator and the header, and let Arrow parse the rows below."""
     limits.check(file.size, limits.TEXT_BYTES, "bytes", "Save the table as Parquet.")
-    log = Log()
-    text = text_of(file, wanted.options.encoding)
-    lines, separator = head_and_separator(text, wanted)
+    notes = NoteCollector()
+    text = text_of(file, hints.options.encoding)
+    lines, separator = head_and_separator(text, hints)
     if separator == " ":
         separator = "\t"
         text = "\n".join("\t".join(FIELD.findall(line)) for line in text.split("\n"))
@@ -40,7 +41,7 @@ def read_text(file: File, wanted: Wanted) -> CellTable:
     for row in reader:
         head.append(row)
         line_numbers.append(reader.line_num)
-    header = find_header(head, wanted)
+    header = find_header(head, hints)
     body = text[sum(len(line) + 1 for line in lines[: line_numbers[header.n_rows]]) :]
     del text
 
@@ -49,9 +50,9 @@ def read_text(file: File, wanted: Wanted) -> CellTable:
     width = max(set(widths), key=lambda each: (widths.count(each), each))
     has_commas = ('"' if separator == "," else ",") in body
     is_plain = not has_commas and separator != ";" and rows  # The decimal mark is a point.
-    numeric = _numeric_columns(header, rows[0], wanted) if is_plain else []
-    body = _without_cut_line(body, separator, width, log)
-    table = table_below(header, _columns(body, separator, width, numeric, log), log)
+    numeric = _numeric_columns(header, rows[0], hints) if is_plain else []
+    body = _without_cut_line(body, separator, width, notes)
+    table = table_below(header, _columns(body, separator, width, numeric, notes), notes)
     if len(table.columns) + len(table.unusable) < 2:
         raise InputError(
             f"It seems to have one column only. Give its separator with {option('separator')}."
@@ -69,18 +70,19 @@ def text_of(file: File, encoding: str | None) -> str:
     return text if is_tidy else text.rstrip(_PADDING) + "\n"
 
 
-def _numeric_columns(header: Header, first_row: Row, wanted: Wanted) -> list[int]:
+def _numeric_columns(header: Header, first_row: Row, hints: TableHints) -> list[int]:
     """The columns that Arrow may parse as numbers at once, since their spelling is not needed."""
     return [
         k
         for k, (name, cell) in enumerate(zip(header.names, first_row, strict=False))
-        if (k or called(TIME, [name]))  # Any other first column may be the id.
+        if (k or names_like(TIME, [name]))  # Any other first column may be the id.
         and _PLAIN_NUMBER.fullmatch(cell)
-        and not wanted.needs_spelling(name)
+        and not hints.needs_spelling(name)
     ]
 
 
-def _without_cut_line(body: str, separator: str, width: int, log: Log) -> str:
+def _without_cut_line(body: str, separator: str, width: int, notes: NoteCollector) -> str:
+    """The text without a last line that has too few fields."""
     start = body.rfind("\n", 0, -1) + 1
     last = body[start:]
     in_quotes = last.count('"') % 2 == 1 and body.count('"') % 2 == 0
@@ -88,7 +90,7 @@ def _without_cut_line(body: str, separator: str, width: int, log: Log) -> str:
     if start == 0 or in_quotes or (len(fields) >= width and "\n" not in fields[-1]):
         return body
     if last.strip(f"{separator} \n"):
-        log.add("dropped", "A last line that was cut off or incomplete was left out")
+        notes.add("dropped", "A last line that was cut off or incomplete was left out")
     return body[:start]
 
 
@@ -97,7 +99,7 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def _columns(
-    body: str, separator: str, width: int, numeric: Sequence[int], log: Log
+    body: str, separator: str, width: int, numeric: Sequence[int], notes: NoteCollector
 ) -> list[Column]:
     """Columns of text without padding, null where a cell is empty; `numeric` ones, if they are."""
     if '"' in body and body.count('"') % 2:
@@ -111,7 +113,7 @@ def _columns(
         except pa.ArrowInvalid:
             continue
         return _trimmed(columns) if " " in body else columns
-    return _trimmed(_ragged_columns(body, separator, log))
+    return _trimmed(_ragged_columns(body, separator, notes))
 
 
 def _parse(body: str, separator: str, width: int, numeric: Sequence[int]) -> list[Column]:
@@ -141,13 +143,14 @@ def _conversions(
     )
 
 
-def _ragged_columns(body: str, separator: str, log: Log) -> list[Column]:
+def _ragged_columns(body: str, separator: str, notes: NoteCollector) -> list[Column]:
+    """The slow way, for rows that differ in their number of fields."""
     rows = [row for row in _rows(body, separator) if any(map(str.strip, row))]
     limits.check_columns(max(map(len, rows), default=0))
     columns = [pa.chunked_array([cells], pa.string()) for cells in zip_longest(*rows)]
     width = max((k + 1 for k, c in enumerate(columns) if any(c.to_pylist())), default=0)
     short = sum(len(row) < width for row in rows)
-    log.add(
+    notes.add(
         "caution", "Rows with too few fields were read as ending in blanks", count=short, of="row"
     )
     return columns
@@ -155,7 +158,7 @@ def _ragged_columns(body: str, separator: str, log: Log) -> list[Column]:
 
 def _trimmed(columns: list[Column]) -> list[Column]:
     texts = [k for k, column in enumerate(columns) if column.type == pa.string()]
-    cells = pc.ascii_trim_whitespace(end_to_end(columns[k] for k in texts))
+    cells = pc.ascii_trim_whitespace(concatenate_text(columns[k] for k in texts))
     cells = pc.if_else(pc.equal(cells, ""), NO_TEXT, cells)
     for place, k in enumerate(texts):
         columns[k] = cells.slice(place * len(columns[k]), len(columns[k]))

@@ -9,14 +9,14 @@ import numpy as np
 from ..base import limits
 from ..base.recordings import Block, Recordings
 from ..tables.cell_table import NoRows, as_text
-from ..tables.header import Wanted
+from ..tables.header import TableHints
 from ..tables.times import ticks_per_second
 from .containers import File, Unreadable
 
 _RADIANS = re.compile(r"(roll|pitch|yaw)_body|yaw|heading|cog_rad")  # The file names no units.
 
 
-def read_ulog(file: File, wanted: Wanted) -> Recordings:
+def read_ulog(file: File, hints: TableHints) -> Recordings:
     """A parameter is called `topic.field` or, from a topic's second instance, `topic_1.field`."""
     try:
         from pyulog import ULog
@@ -30,7 +30,7 @@ def read_ulog(file: File, wanted: Wanted) -> Recordings:
         raise Unreadable(f"It cannot be read as a ULog file ({error}). Copy it again.") from None
     recordings = Recordings([""], [], "PX4 ULog flight", time_unit="s")
     if log.file_corruption:
-        recordings.log.add("caution", "Corrupt parts of a ULog file were skipped")
+        recordings.notes.add("caution", "Corrupt parts of a ULog file were skipped")
     topics = [topic for topic in log.data_list if "timestamp" in topic.data]
     for topic in topics:
         name = f"{topic.name}_{topic.multi_id}" if topic.multi_id else topic.name
@@ -38,7 +38,7 @@ def read_ulog(file: File, wanted: Wanted) -> Recordings:
             "us"
         )
         if len(times) < 2:  # Such a topic is a setting, often stamped long before the flight.
-            recordings.log.add("dropped", "Topics with a single message were left out", name)
+            recordings.notes.add("dropped", "Topics with a single message were left out", name)
             continue
         block = Block(np.zeros(len(times), np.int32), times, {}, name)
         for field, values in topic.data.items():

@@ -27,7 +27,7 @@ def blank_codes(recordings: Recordings, codes: Mapping[str, Sequence[float]]) ->
                     values = block.columns[name] = np.where(hits, np.nan, values)
                     message = f"The dropout code {code:g} was read as missing"
                     ids = recordings.named(block.flights[hits])
-                    recordings.log.add("dropped", message, name, count=hits.sum(), ids=ids)
+                    recordings.notes.add("dropped", message, name, count=hits.sum(), ids=ids)
 
 
 def suspected_code(known: Floats, is_discrete: bool) -> float | None:

@@ -16,7 +16,7 @@ from ...core.units import name_key, unit_in, unit_key
 from ..base.names import find
 from ..base.options import Options
 from ..base.recordings import Recordings
-from ..base.traits import Traits
+from ..base.value_counts import ValueCounts
 from ..base.value_types import ValueType
 from .plan import value_type
 
@@ -50,7 +50,7 @@ class FleetTypes:
             wanted = self.units[self.name_for(name, unit)] if name else self.time_unit
             if unit and unit != wanted and unit_key(unit) != unit_key(wanted):
                 return True
-        for name, assumed in part.evaluation.assumed.items():
+        for name, assumed in part.expressions.assumed.items():
             if assumed is None:
                 if find(name, self.units):
                     return True
@@ -96,6 +96,7 @@ def usual_spellings(headers: Sequence[Sequence[str]]) -> dict[str, str]:
 
 
 def _name_and_unit(met: Counter[tuple[str, str]], spelled_out: Collection[str]) -> tuple[str, str]:
+    """Of the spellings met, one that an expression names, or else the commonest unit's."""
     if len(met) == 1:
         return next(iter(met))
     n_files: Counter[str] = Counter()
@@ -117,12 +118,12 @@ def _types(
     whole = Recordings([], [], "", units=dict(named.units), seen=dict.fromkeys(named.units))
     stated: dict[str, Counter[ValueType]] = defaultdict(Counter)
     for part in parts:
-        for name in (name for name, assumed in part.evaluation.assumed.items() if assumed):
+        for name in (name for name, assumed in part.expressions.assumed.items() if assumed):
             usual = named.name_for(name, part.units.get(name, ""))
-            whole.traits.setdefault(usual, Traits()).add(part.traits[name])
+            whole.value_counts.setdefault(usual, ValueCounts()).add(part.value_counts[name])
             if name in part.types:
                 stated[usual][part.types[name]] += 1
     for name, counts in stated.items():
         whole.types[name], whole.seen[name] = counts.most_common(1)[0][0], None
         whole.units.setdefault(name, whole.types[name].unit)
-    return {name: value_type(name, whole, options) for name in whole.traits}
+    return {name: value_type(name, whole, options) for name in whole.value_counts}

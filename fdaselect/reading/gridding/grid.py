@@ -9,13 +9,15 @@ import pydantic
 
 from ...core.errors import option
 from ..base import limits
-from ..base.aliases import Floats, Indices
+from ..base.aliases import Floats, Indices, Mask
 from ..base.defaults import SAMPLED_FLIGHTS, STEP_TOLERANCE
 from ..base.options import Options
 from ..base.recordings import lower_quantile
 
 
 class Grid(NamedTuple):
+    """Evenly spaced times, and their step."""
+
     times: Floats
     step: float
 
@@ -44,19 +46,20 @@ class _Saved(pydantic.BaseModel, extra="forbid", allow_inf_nan=False, defer_buil
 
 
 def choose_grid(
-    times: Floats, bounds: Indices, window: tuple[float, float], options: Options
+    times: Floats, bounds: Indices, known: Mask, window: tuple[float, float], options: Options
 ) -> Grid:
-    """The grid for samples at `times`, of which flight k has bounds[k] up to bounds[k + 1].
+    """The grid for the `known` samples at `times`; flight k has bounds[k] up to bounds[k + 1].
 
     It is the flights' own where they share one, so that no value is interpolated.
     """
-    flights = np.flatnonzero(np.diff(bounds) > 1)
+    n_known = np.diff(bounds - np.flatnonzero(~known).searchsorted(bounds))
+    flights = np.flatnonzero(n_known > 1)
     flights = flights[:: max(1, len(flights) // SAMPLED_FLIGHTS)]
-    clocks = [times[bounds[k] : bounds[k + 1]] for k in flights]
+    clocks = [times[rows][known[rows]] for rows in map(slice, bounds[flights], bounds[flights + 1])]
     if options.step is not None:
         return _even_grid(0.0, options.step, window)
     if not clocks:  # at most one value per flight
-        middle = lower_quantile(times, 0.5) if len(times) else window[0]
+        middle = lower_quantile(times[known], 0.5) if known.any() else window[0]
         return Grid(np.array([middle]), window[1] - window[0])
 
     steps = [np.diff(clock) for clock in clocks]

@@ -16,11 +16,11 @@ from ..base.aliases import Floats
 from ..base.names import find, label_key
 from ..base.options import Options
 from ..base.recordings import Recordings, Values
-from ..base.traits import MAX_STATES
+from ..base.value_counts import MAX_STATES
 from ..base.value_types import Kind, ValueType
-from ..tables.labels import one_spelling
+from ..tables.labels import merge_spellings
 from .grid import Grid
-from .kinds import full_turn, kind_of
+from .kinds import full_turn, infer_kind
 
 _T = TypeVar("_T")
 _SavedGrid = Annotated[
@@ -29,7 +29,7 @@ _SavedGrid = Annotated[
 
 
 @dataclass
-class Plan:
+class ParameterPlan:
     """How a parameter is read.
 
     Attributes:
@@ -56,14 +56,14 @@ class Plan:
 
 def value_type(name: str, recordings: Recordings, options: Options) -> ValueType:
     """As the options declare it; else as its file or its formula does; else as its values show."""
-    traits, unit = recordings.traits[name], recordings.units.get(name, "")
+    value_counts, unit = recordings.value_counts[name], recordings.units.get(name, "")
     stated, kind = recordings.types.get(name), _declared_kind(name, recordings, options)
     if stated and stated.kind != "continuous" and kind in (None, stated.kind):
         return replace(stated, unit=unit)
-    if (kind := kind or kind_of(traits, name, unit)) != "angle":
+    if (kind := kind or infer_kind(value_counts, name, unit)) != "angle":
         return ValueType(unit, kind, is_ratio=bool(stated and stated.is_ratio))
-    turn = full_turn(traits, unit)
-    return ValueType(unit, kind, turn, is_signed=traits.low < (1 - HIGHEST) * turn)
+    turn = full_turn(value_counts, unit)
+    return ValueType(unit, kind, turn, is_signed=value_counts.low < (1 - HIGHEST) * turn)
 
 
 def _declared_kind(name: str, recordings: Recordings, options: Options) -> Kind | None:
@@ -77,9 +77,11 @@ def _entry(entries: Mapping[str, _T], name: str, recordings: Recordings) -> _T |
     return next((v for key, v in entries.items() if find(key, recordings.seen) == name), None)
 
 
-def plan_of(name: str, column: Values, recordings: Recordings, options: Options) -> Plan:
+def plan_parameter(
+    name: str, column: Values, recordings: Recordings, options: Options
+) -> ParameterPlan:
     """All but the grid, and a centre that was not given: those depend on the window."""
-    traits, unit = recordings.traits[name], recordings.units.get(name, "")
+    value_counts, unit = recordings.value_counts[name], recordings.units.get(name, "")
     kind = _declared_kind(name, recordings, options)
     known = _entry(options.codes, name, recordings) or ()
     if not isinstance(column, pd.Categorical):
@@ -88,23 +90,25 @@ def plan_of(name: str, column: Values, recordings: Recordings, options: Options)
         own = value_type(name, recordings, options)
         if own.states:
             detail = ", ".join(f"{code:g} {label}" for code, label in own.states[:MAX_STATES])
-            recordings.log.add("changed", "States are held, and have labels", name, detail=detail)
+            recordings.notes.add("changed", "States are held, and have labels", name, detail=detail)
         centre = _entry(options.angle_centres, name, recordings)
-        return Plan(name, unit, own.kind, labels=known, turn=own.turn or 360.0, centre=centre)
+        return ParameterPlan(
+            name, unit, own.kind, labels=known, turn=own.turn or 360.0, centre=centre
+        )
 
     new = _new_labels(column, known)
-    plan = Plan(name, unit, "discrete", labels=(*known, *new))
-    if not (traits.changes or known):
+    plan = ParameterPlan(name, unit, "discrete", labels=(*known, *new))
+    if not (value_counts.changes or known):
         plan.left_out = "it is text that never changes within a flight, as a scalar would be"
     elif len(plan.labels) > MAX_STATES and kind != "discrete":
         plan.left_out = f"it is text with over {MAX_STATES} values, and not in {option('discrete')}"
     elif known and new:
         message = f"Labels that are not in {option('codes')} got the next numbers"
-        recordings.log.add("caution", message, name, detail=", ".join(new[:MAX_STATES]))
+        recordings.notes.add("caution", message, name, detail=", ".join(new[:MAX_STATES]))
     return plan
 
 
-def followed(plan: Plan, column: Values, recordings: Recordings) -> Plan:
+def adapt_plan(plan: ParameterPlan, column: Values, recordings: Recordings) -> ParameterPlan:
     """The plan of other flights, for this column."""
     is_text = isinstance(column, pd.Categorical)
     if plan.grid is None:
@@ -115,16 +119,16 @@ def followed(plan: Plan, column: Values, recordings: Recordings) -> Plan:
     new = _new_labels(column, plan.labels) if isinstance(column, pd.Categorical) else []
     if new:
         message = "Labels that the reading plan does not know got the next numbers"
-        recordings.log.add("caution", message, plan.name, detail=", ".join(new[:MAX_STATES]))
+        recordings.notes.add("caution", message, plan.name, detail=", ".join(new[:MAX_STATES]))
     return replace(plan, labels=(*plan.labels, *new))
 
 
 def _new_labels(column: pd.Categorical, known: Sequence[str]) -> list[str]:
     keys = set(map(label_key, known))
-    return [label for label in one_spelling(column).categories if label_key(label) not in keys]
+    return [label for label in merge_spellings(column).categories if label_key(label) not in keys]
 
 
-def numbered(column: pd.Categorical, labels: Sequence[str]) -> Floats:
+def encode_labels(column: pd.Categorical, labels: Sequence[str]) -> Floats:
     numbers = {label_key(label): k for k, label in enumerate(labels)}
     codes = [numbers[label_key(label)] for label in column.categories]
     return np.take(np.array([*codes, np.nan], np.float32), column.codes)

@@ -16,36 +16,30 @@ _CHUNK = 1 << 16  # holes filled at once, so that an array of doubles (512 kB) s
 
 
 @dataclass(frozen=True)
-class Clock:
+class SampleTimes:
     """Distinct times in order; flight k has those from bounds[k] up to bounds[k + 1]."""
 
     flights: Indices
     times: Floats
     bounds: Indices
 
-    def where(self, known: Mask) -> Clock:
-        if known.all():
-            return self
-        rows = np.flatnonzero(known)
-        return Clock(self.flights[rows], self.times[rows], np.searchsorted(rows, self.bounds))
 
-
-class Places(NamedTuple):
+class GridPositions(NamedTuple):
     """Where the points of a grid lie on a clock, flight after flight.
 
     Attributes:
         rows: The last row up to each point.
         between: The points that lie between that row and the next, with no gap.
-        weights: How far each of those lies towards the next row.
+        weights: How far each point lies towards the next row; None if none is `between`.
         in_gaps: The points that are neither on a row nor between two close ones.
         lookahead: The steps from a point between two rows to the next, and to the one before.
     """
 
     rows: Indices
     between: Mask
-    weights: Floats
+    weights: Floats | None
     in_gaps: Indices
-    lookahead: tuple[Indices, Indices]
+    lookahead: Indices
 
 
 class Resampled(NamedTuple):
@@ -63,7 +57,7 @@ class Resampled(NamedTuple):
     moved: Mask
 
 
-def locate(clock: Clock, grid: Grid) -> Places:
+def locate(clock: SampleTimes, grid: Grid) -> GridPositions:
     """The costly search, which all parameters on one clock and grid share."""
     n_flights = len(clock.bounds) - 1
     points = (grid.times - grid.times[0]) / grid.step
@@ -77,72 +71,73 @@ def locate(clock: Clock, grid: Grid) -> Places:
     close = (right > left) & (left >= 0) & (keys[right] - keys[left] <= ONE_LOST + _SAME_TIME)
     before, after = clock.times[left[close]], clock.times[right[close]]
     times = grid.times[off[close] % len(points)]
-    weights, lookahead = (times - before) / (after - before), np.zeros((2, len(rows)), np.uint8)
+    weights, lookahead = np.zeros(len(rows)), np.zeros((2, len(rows)), np.uint8)
+    weights[off[close]] = (times - before) / (after - before)
     lookahead[:, off[close]] = _in_steps(after - times, grid), _in_steps(times - before, grid)
     between = np.zeros(len(rows), bool)
     between[off[close]] = True
-    return Places(rows, between, weights, off[~close], (lookahead[0], lookahead[1]))
+    return GridPositions(rows, between, weights if close.any() else None, off[~close], lookahead)
 
 
 def resample(
     values: Floats,
-    known: Clock,
-    places: Places,
+    clock: SampleTimes,
+    positions: GridPositions,
     grid: Grid,
     hold: bool,
     max_gap: float | None,
     falls: bool,
 ) -> Resampled:
-    """`values` lie on the clock of `places`; `known` is the part of it where they are not NaN.
+    """Interpolate values on a `clock` linearly or, with `hold`, by a zero-order hold.
 
     If the axis `falls`, the flight runs towards its lower values.
     """
-    shape = len(known.bounds) - 1, len(grid.times)
-    result = values[places.rows]
-    result[places.in_gaps] = np.nan
-    if len(places.weights) and not hold:
-        rises = np.diff(values)[places.rows[places.between]]
-        result[places.between] += rises * places.weights
-    has_values = np.diff(known.bounds) > 0
-    moved = places.between.reshape(shape).any(axis=1) & has_values
-    lookahead = np.zeros(len(result), np.min_scalar_type(shape[1]))
-    if len(places.weights) and (falls or not hold):
-        lookahead[:] = places.lookahead[falls]
-    resampled = Resampled(
-        result.reshape(shape), np.zeros(shape, bool), lookahead.reshape(shape), moved
-    )
-    holes = np.flatnonzero(np.isnan(result))
-    holes = holes if has_values.all() else holes[has_values[holes // shape[1]]]
+    shape = len(clock.bounds) - 1, len(grid.times)
+    result = values.take(positions.rows)
+    if positions.weights is not None and not hold:
+        rises = values.take(positions.rows + 1, mode="clip") - result
+        np.add(result, rises * positions.weights, out=result, where=positions.between)
+    result[positions.in_gaps] = np.nan
+    n_blanks = np.diff(np.flatnonzero(np.isnan(values)).searchsorted(clock.bounds))
+    has_values = np.diff(clock.bounds) > n_blanks
+    moved = positions.between.reshape(shape).any(axis=1) & has_values
+    lookahead = np.zeros(shape, np.min_scalar_type(shape[1]))
+    if positions.weights is not None and (falls or not hold):
+        lookahead[:] = positions.lookahead[int(falls)].reshape(shape)
+    resampled = Resampled(result.reshape(shape), np.zeros(shape, bool), lookahead, moved)
+
+    holes = np.flatnonzero(np.isnan(resampled.values) & has_values[:, None])
     if len(holes):
-        rows = np.flatnonzero(~np.isnan(values))
-        after = np.searchsorted(rows, places.rows[holes], side="right")
-        _bridge(resampled, holes, after, values[rows], known, grid, hold, max_gap, falls)
+        _bridge(resampled, holes, positions.rows[holes], values, clock, grid, hold, max_gap, falls)
     return resampled
 
 
 def _bridge(
     result: Resampled,
     holes: Indices,
-    next_rows: Indices,
+    rows_before: Indices,
     values: Floats,
-    clock: Clock,
+    clock: SampleTimes,
     grid: Grid,
     hold: bool,
     max_gap: float | None,
     falls: bool,
 ) -> None:
     """Fill the holes whose neighbours with values are near enough."""
-    first, last = clock.bounds[:-1], clock.bounds[1:] - 1
-    longest = _longest_gap(clock, grid.step, max_gap)
+    known = np.flatnonzero(~np.isnan(values))
+    bounds, next_rows = known.searchsorted(clock.bounds), known.searchsorted(rows_before, "right")
+    first, last = bounds[:-1], bounds[1:] - 1
+    longest = longest_bridged_gap(_spacings(clock.times, known, bounds, grid.step), max_gap)
     for start in range(0, len(holes), _CHUNK):
         flight, point = np.divmod(holes[start : start + _CHUNK], len(grid.times))
         after = next_rows[start : start + _CHUNK]
-        left, right = np.maximum(after - 1, first[flight]), np.minimum(after, last[flight])
+        left = known[np.maximum(after - 1, first[flight])]
+        right = known[np.minimum(after, last[flight])]
         time, left_time = grid.times[point], clock.times[left]
         gap, edge = clock.times[right] - left_time, left == right
         # At an edge the nearest value is repeated, over half the distance that is bridged.
         to_end = np.where(time < left_time, left_time - grid.times[0], grid.times[-1] - left_time)
-        short = np.where(edge, 2 * to_end, gap) <= longest[flight]
+        short = np.where(edge, 2 * to_end, gap) <= np.take(longest, flight)
         new = values[left].astype(float)
         if not hold:
             new += (values[right] - new) * ((time - left_time) / np.where(edge, np.inf, gap))
@@ -159,15 +154,14 @@ def _in_steps(durations: Floats, grid: Grid) -> Floats:
     return np.asarray(np.ceil(durations / grid.step - _SAME_TIME).clip(0, len(grid.times)))
 
 
-def _longest_gap(known: Clock, step: float, max_gap: float | None) -> Floats:
-    """For each flight, counted in its own samples if it was recorded more slowly than the grid."""
-    spacing: Floats = np.full(len(known.bounds) - 1, step)
-    enough = np.diff(known.bounds) > MAX_MISSING_SAMPLES
-    first, last = known.bounds[:-1][enough], known.bounds[1:][enough] - 1
-    probes = np.linspace(first, last - 1, 5).astype(int)
-    own = np.median(known.times[probes + 1] - known.times[probes], axis=0)
-    spacing[enough] = np.maximum(own, step)
-    return np.asarray(longest_bridged_gap(spacing, max_gap))
+def _spacings(times: Floats, known: Indices, bounds: Indices, step: float) -> Floats:
+    """Each flight's usual time between its `known` rows, if that is longer than the grid's step."""
+    spacings: Floats = np.full(len(bounds) - 1, step)
+    enough = np.diff(bounds) > MAX_MISSING_SAMPLES
+    probes = np.linspace(bounds[:-1][enough], bounds[1:][enough] - 2, 5).astype(int)
+    own = np.median(times[known[probes + 1]] - times[known[probes]], axis=0)
+    spacings[enough] = np.maximum(own, step)
+    return spacings
 
 
 def longest_bridged_gap(step: Floats | float, max_gap: float | None) -> Floats | float:

@@ -6,7 +6,7 @@ import pandas as pd
 from ...core.errors import InputError, listed, option
 from ...core.units import DAY, is_time_unit, unit_key
 from ..base.aliases import Floats, Indices
-from ..base.names import DATE, TIME, UTC_OFFSET, called, find
+from ..base.names import DATE, TIME, UTC_OFFSET, find, names_like
 from ..base.options import Options
 from ..tables.cell_table import CellTable, NoRows
 from ..tables.times import (
@@ -23,12 +23,13 @@ _SPREADSHEET_STEP = 0.0008  # days, or 69 s; no recorder that counts seconds sam
 
 
 def time_column(table: CellTable, options: Options) -> str | None:
+    """The column that is given as the time, or the only one that is named like one."""
     if options.time:
         return find(options.time, table.columns)
     if table.time in table.columns:
         return table.time
     columns = [name for name in table.columns if name != find(options.id, table.columns)]
-    found = called(TIME, columns) or called(DATE, columns)
+    found = names_like(TIME, columns) or names_like(DATE, columns)
     found = [name for name in found if name != "T"] or found  # beside a time, T is temperature
     if len(found) > 1:
         raise InputError(
@@ -44,8 +45,8 @@ def take_times(table: CellTable, name: str, flights: Indices, options: Options) 
     if np.isnan(times.values).all():
         raise NoRows(f"The column {name!r} holds no time. Name another with {option('time')}.")
     if times.kind == "number":
-        times = _decoded(times, table, name, flights, options)
-    offsets = called(UTC_OFFSET, table.columns) if times.kind != "number" else []
+        times = _decode_numbers(times, table, name, flights, options)
+    offsets = names_like(UTC_OFFSET, table.columns) if times.kind != "number" else []
     if times.kind == "clock":
         # Beside an offset the date is local, and turns at another moment than UTC does.
         times = _with_date(times, table, flights, options, not (offsets and is_in_utc(name)))
@@ -64,7 +65,7 @@ def take_times(table: CellTable, name: str, flights: Indices, options: Options) 
     return times
 
 
-def _decoded(
+def _decode_numbers(
     times: Times, table: CellTable, name: str, flights: Indices, options: Options
 ) -> Times:
     """Numbers as they are, unless their steps show a spreadsheet's days or a clock's digits."""
@@ -74,7 +75,7 @@ def _decoded(
     if declared or not unit:
         clock = from_hhmmss(times.values)
         if clock and (declared or _skips_to_each_minute(clock.values, flights)):
-            table.log.add("changed", f"The numbers in {name!r} were read as clock times, HHMMSS")
+            table.notes.add("changed", f"The numbers in {name!r} were read as clock times, HHMMSS")
             return clock._replace(unit="hhmmss")
         if declared:
             raise InputError(f"Not all numbers in {name!r} are clock times such as 103059.")
@@ -83,7 +84,7 @@ def _decoded(
         # Seconds since midnight lie in the same range, but are not this close together.
         steps = np.diff(np.unique(times.values[~np.isnan(times.values)]))
         if len(steps) and np.median(steps) < _SPREADSHEET_STEP:
-            table.log.add("changed", f"{name!r} was read as a spreadsheet's dates, in seconds")
+            table.notes.add("changed", f"{name!r} was read as a spreadsheet's dates, in seconds")
             return dated
     # The file's own unit stays until the times are in order, and is converted then.
     keeps_own = ":" in unit or (is_time_unit(times.unit) and given == (options.time_unit or ""))
@@ -107,7 +108,8 @@ def _skips_to_each_minute(seconds: Floats, flights: Indices) -> bool:
 def _with_date(
     times: Times, table: CellTable, flights: Indices, options: Options, usable: bool
 ) -> Times:
-    names = called(DATE, table.columns)
+    """Add the dates of a separate column to clock times, and remove that column."""
+    names = names_like(DATE, table.columns)
     if len(names) != 1:
         return times
     days = read_times(table, names[0], options)
@@ -119,7 +121,7 @@ def _with_date(
     is_idle = days.swapped is not None and not _elapsed(days.values, flights).any()
     if is_idle:  # The curves do not need it.
         message = f"Dates such as 03/04/2024 were not used, for want of {option('date_order')}"
-        table.log.add("dropped", message, names[0])
+        table.notes.add("dropped", message, names[0])
     if not usable or is_idle:
         return times
     filled = _from_neighbours(days.values, flights)
@@ -134,7 +136,7 @@ def _with_date(
 def _zone_of_each_row(times: Times, zones: Floats, table: CellTable, flights: Indices) -> Floats:
     plain = np.count_nonzero(np.isnan(zones) & ~np.isnan(times.values))
     message = "Times without a zone were read in the zone of the rows beside them"
-    table.log.add("changed", message, count=plain, of="row")
+    table.notes.add("changed", message, count=plain, of="row")
     return _from_neighbours(zones, flights)
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from ...core.errors import InputError, listed, option
 from ..base.aliases import Floats, Indices
 from ..base.id_index import IdIndex
-from ..base.names import DATE, ID, PARAMETER, UNNAMED, called, find, natural
+from ..base.names import DATE, ID, PARAMETER, UNNAMED, find, names_like, natural_key
 from ..base.options import Options
 from ..tables.cell_table import CellTable
 from .mixed_rows import LEAP
@@ -22,7 +22,7 @@ from .mixed_rows import LEAP
 _PIECE = re.compile(r"(.*/)?(part|chunk)[-_.]\d.*|(.*/)?[0-9a-f]{32}-\d+|.*=.*")
 
 
-Role = Literal["file", "folder", "piece"]
+FileRole = Literal["file", "folder", "piece"]
 
 
 class IdsInColumn(Exception):
@@ -41,7 +41,7 @@ class OutcomeIds:
 
 
 @dataclass(frozen=True)
-class Origin:
+class FileOrigin:
     """What is known of a table besides its cells.
 
     Attributes:
@@ -52,13 +52,16 @@ class Origin:
     """
 
     name: str
-    role: Role
+    role: FileRole
     outcomes: OutcomeIds
     folders: tuple[str, ...] = ()
     is_prefix: bool = False
 
 
-def id_column(table: CellTable, time: str | None, origin: Origin, options: Options) -> str | None:
+def id_column(
+    table: CellTable, time: str | None, origin: FileOrigin, options: Options
+) -> str | None:
+    """The column of flight ids; None if the table is one flight."""
     columns = [name for name in table.columns if name != time]
     if options.id:
         if origin.role == "file":
@@ -73,32 +76,32 @@ def id_column(table: CellTable, time: str | None, origin: Origin, options: Optio
         raise InputError(f"Any of {listed(found)} could be the id. Name one with {option('id')}.")
     first = next(iter(table.columns))
     has_role = first == time or first == find(options.parameter, columns)
-    if found or has_role or called(DATE, [first]) or called(PARAMETER, [first]):
+    if found or has_role or names_like(DATE, [first]) or names_like(PARAMETER, [first]):
         return found[0] if found else None
     is_named_index = first == table.index and not first.startswith(UNNAMED)
     return first if is_named_index or table.numbers(first).mostly_text else None
 
 
 def take_flights(
-    table: CellTable, id_name: str | None, origin: Origin
+    table: CellTable, id_name: str | None, origin: FileOrigin
 ) -> tuple[list[str], Indices]:
     """The ids in order, and each row's position among them, or -1."""
     if id_name is None:
         return [origin.name], np.zeros(table.n_rows, np.int32)
     labels = table.labels(id_name)
     del table.columns[id_name]
-    ids = sorted(labels.categories, key=natural)
+    ids = sorted(labels.categories, key=natural_key)
     flights = labels.reorder_categories(pd.Index(ids, dtype=object)).codes.astype(np.int32)
     if not ids:
         raise InputError(f"The id column {id_name!r} is empty. Name another with {option('id')}.")
     written_once = np.count_nonzero(flights >= 0) == len(ids) and 2 * len(ids) < len(flights)
     if written_once and flights[0] >= 0:
-        table.log.add("filled", "Each id was written once, and was taken for the rows below it")
+        table.notes.add("filled", "Each id was written once, and was taken for the rows below it")
         flights = flights[np.maximum.accumulate(np.arange(len(flights)) * (flights >= 0))]
     return [f"{origin.name}/{each}" for each in ids] if origin.is_prefix else ids, flights
 
 
-def take_label(table: CellTable, times: Floats, origin: Origin) -> str | None:
+def take_label(table: CellTable, times: Floats, origin: FileOrigin) -> str | None:
     """In a table taken for one flight, remove the id columns that never change, and give the label.
 
     Raises `IdsInColumn` if, in a folder, such a column and not the file's name is the id.
@@ -106,7 +109,7 @@ def take_label(table: CellTable, times: Floats, origin: Origin) -> str | None:
     columns = _usual_id_columns(list(table.columns), origin)
     is_open = origin.role == "folder" and not origin.outcomes.has_any([origin.name])
     label = None
-    for name in dict.fromkeys([*columns, *called(ID, table.columns)]):
+    for name in dict.fromkeys([*columns, *names_like(ID, table.columns)]):
         labels = table.labels(name)
         is_single = len(labels.categories) == 1
         if is_open and name in columns:
@@ -121,9 +124,9 @@ def take_label(table: CellTable, times: Floats, origin: Origin) -> str | None:
     return label
 
 
-def _usual_id_columns(columns: list[str], origin: Origin) -> list[str]:
+def _usual_id_columns(columns: list[str], origin: FileOrigin) -> list[str]:
     shared = find(origin.outcomes.column, columns)
-    return [shared] if shared and not shared.startswith(UNNAMED) else called(ID, columns)
+    return [shared] if shared and not shared.startswith(UNNAMED) else names_like(ID, columns)
 
 
 def _separates_flights(codes: Indices, times: Floats) -> bool:

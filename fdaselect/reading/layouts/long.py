@@ -6,14 +6,14 @@ import pandas as pd
 from ...core.errors import InputError, listed, option
 from ...core.units import seconds_in
 from ..base.aliases import Floats
-from ..base.names import ID, TIME, UNNAMED, called, find
+from ..base.names import ID, TIME, UNNAMED, find, names_like
 from ..base.options import Options
 from ..base.recordings import DATES, Block, Recordings, Values
 from ..tables.cell_table import CellTable, note_text, unit_of
 from ..tables.quantities import read_quantities
 from ..tables.times import Times
 from .clock import take_times, time_column
-from .identity import Origin, id_column, take_flights, take_label
+from .identity import FileOrigin, id_column, take_flights, take_label
 from .mixed_rows import refuse_mixed_rows, refuse_two_flights
 from .sequence import put_in_order
 from .splitting import PIECE, Splitting
@@ -21,7 +21,8 @@ from .value_rows import parameter_and_value, split_by_parameter, take_value_rows
 from .wide import read_wide, time_columns
 
 
-def read_layout(table: CellTable, origin: Origin, options: Options) -> Recordings:
+def read_layout(table: CellTable, origin: FileOrigin, options: Options) -> Recordings:
+    """Find a table's layout, id and time, and give its flights with their rows in order."""
     _check_unusable(table, options)
     time = time_column(table, options)
     id_name = id_column(table, time, origin, options)
@@ -43,7 +44,7 @@ def read_layout(table: CellTable, origin: Origin, options: Options) -> Recording
         times = Times(counts * (options.step or 0), unit=options.time_unit or "")
     else:
         times = take_times(table, time, flights, options)
-    recordings = Recordings(ids, [], "long table" if id_name else "one flight", log=table.log)
+    recordings = Recordings(ids, [], "long table" if id_name else "one flight", notes=table.notes)
     recordings.id_name, recordings.time_name = id_name, time or "time"
     recordings.time_kind, recordings.in_hhmmss = times.kind, times.unit == "hhmmss"
     recordings.time_unit = times.unit if times.kind == "number" else "s"
@@ -77,7 +78,7 @@ def read_layout(table: CellTable, origin: Origin, options: Options) -> Recording
 
 
 def _splitting(
-    table: CellTable, recordings: Recordings, origin: Origin, options: Options
+    table: CellTable, recordings: Recordings, origin: FileOrigin, options: Options
 ) -> Splitting | None:
     """Unasked, only a log without ids is split, and only if the outcomes do not know it as one."""
     if options.split:
@@ -97,17 +98,18 @@ def _check_unusable(table: CellTable, options: Options) -> None:
     named = [options.id, options.time, options.parameter, options.value, *options.only]
     for name, fault in table.unusable.items():
         is_needed = any(find(each, [name]) for each in named)
-        is_needed |= bool(called(ID, [name]) and not options.id)
-        is_needed |= bool(called(TIME, [name]) and not options.time)
+        is_needed |= bool(names_like(ID, [name]) and not options.id)
+        is_needed |= bool(names_like(TIME, [name]) and not options.time)
         is_curve = fault.holds_numbers and not options.only
         if (is_needed or is_curve) and not any(find(each, [name]) for each in options.exclude):
             raise InputError(fault.message)
-        table.log.add("dropped", "Columns of lists, or with a repeated name, were left out", name)
+        table.notes.add("dropped", "Columns of lists, or with a repeated name, were left out", name)
 
 
 def _take_parameters(
     table: CellTable, recordings: Recordings, options: Options
 ) -> dict[str, Values]:
+    """Move the remaining columns out of the table, each as numbers or as labels."""
     columns: dict[str, Values] = {}
     plain = table.plain_numbers(table.columns)
     coded = {find(name, table.columns) for name in options.codes}
@@ -116,7 +118,7 @@ def _take_parameters(
     for name in list(table.columns):
         if name.startswith(UNNAMED):
             if name != table.index:
-                table.log.add("dropped", "A column without a name was left out")
+                table.notes.add("dropped", "A column without a name was left out")
         elif name in coded:
             columns[name] = table.labels(name)
         elif name in plain:
@@ -125,7 +127,7 @@ def _take_parameters(
             columns[name] = table.labels(name)
         else:
             columns[name] = numbers.values
-            note_text(table.log, name, numbers.n_texts)
+            note_text(table.notes, name, numbers.n_texts)
         recordings.units[name] = unit_of(table, name)
         del table.columns[name]  # so that a large table is not held twice
     return columns
@@ -142,6 +144,6 @@ def _drop_unplaced_rows(
     for values in block.columns.values():
         held |= ~pd.isna(values[unplaced])
     message = "Rows without an id or a readable time were left out"
-    recordings.log.add("dropped", message, count=held.sum(), of="row")
+    recordings.notes.add("dropped", message, count=held.sum(), of="row")
     block.keep(~unplaced)
     return None if zones is None else zones[~unplaced]

@@ -6,7 +6,7 @@ import pandas as pd
 from ...core.errors import InputError, option
 from ..base.aliases import Floats, Mask
 from ..base.defaults import LEAST_CASES, SAMPLED_FLIGHTS
-from ..base.names import DATE, called
+from ..base.names import DATE, names_like
 from ..base.recordings import Block, Recordings
 
 _REPEATS = 0.4  # of all rows share a time: two flights or parameters in turn give half
@@ -41,10 +41,10 @@ def refuse_two_flights(block: Block, recordings: Recordings, is_aligned_on_event
     for flight in np.flatnonzero(is_doubled & (n_rows >= LEAST_CASES))[:SAMPLED_FLIGHTS]:
         rows = slice(*np.searchsorted(block.flights, [flight, flight + 1]))
         numbers = [v[rows] for v in block.columns.values() if isinstance(v, np.ndarray)]
-        verdicts = [v for each in numbers if (v := _take_turns(each)) is not None]
+        verdicts = [v for each in numbers if (v := _is_interleaved(each)) is not None]
         if 2 * sum(verdicts) > len(verdicts):
             raise several_flights(recordings, flight, "are repeated with other values")
-    for name in called(DATE, block.columns) if not is_aligned_on_event else ():
+    for name in names_like(DATE, block.columns) if not is_aligned_on_event else ():
         if recordings.id_name and isinstance(dates := block.columns[name], pd.Categorical):
             steps = np.diff(block.times)
             changes = same & (np.diff(dates.codes) != 0) & (dates.codes[1:] >= 0)
@@ -54,8 +54,11 @@ def refuse_two_flights(block: Block, recordings: Recordings, is_aligned_on_event
                 raise several_flights(recordings, flight, f"leap where {name!r} changes")
 
 
-def _take_turns(values: Floats) -> bool | None:
-    """Whether a value is far from the next and near the one after; None for a constant."""
+def _is_interleaved(values: Floats) -> bool | None:
+    """Whether two series alternate: steps at lag 2 are under half those at lag 1.
+
+    None for a constant or a short column.
+    """
     known = values[np.isfinite(values)]
     if len(known) < LEAST_CASES or not (next_one := np.abs(np.diff(known)).mean()):
         return None

@@ -16,7 +16,7 @@ import pandas as pd
 from ...core.units import DAY, HOUR, seconds_in
 from ..base.aliases import Floats, Indices
 from ..base.defaults import SEAM_SECONDS
-from ..base.recordings import Block, ClockSetting, Recordings, usual_step
+from ..base.recordings import Block, ClockOffset, Recordings, usual_step
 from .mixed_rows import LEAP, differ_from_next, refuse_mixed_rows, several_flights
 from .splitting import Splitting, longest_pause, split_logs
 
@@ -35,7 +35,7 @@ def put_in_order(
         zones = None if zones is None else zones[rows]
     if zones is not None:
         block.times = block.times - zones
-    mends: Floats = np.zeros(len(block.times))
+    corrections: Floats = np.zeros(len(block.times))
     steps = np.diff(block.times)[block.same_flight()]
     n_back = np.count_nonzero(steps < 0)
     is_log = bool(n_back <= _SHUFFLED * np.count_nonzero(steps))
@@ -49,11 +49,11 @@ def put_in_order(
         put_in_order(block, recordings, zones)
         return
     if n_back and is_log:
-        mends = _follow_rows(block, recordings)
-        block.times = block.times + mends
-    if zones is not None or mends.any():
-        _keep_settings(
-            block, recordings, (0 if zones is None else zones) - mends, zones is not None
+        corrections = _clock_corrections(block, recordings)
+        block.times = block.times + corrections
+    if zones is not None or corrections.any():
+        _record_clock_offsets(
+            block, recordings, (0 if zones is None else zones) - corrections, zones is not None
         )
     if n_back:
         sort_rows(block, recordings, is_log)
@@ -87,11 +87,12 @@ def sort_rows(block: Block, recordings: Recordings, is_log: bool = False) -> Non
         strays = np.flatnonzero(~is_best & np.isin(moments, moments[1:][clashes]))
         message = "Rows out of place that repeat a time were left out"
         ids = recordings.named(block.flights[strays])
-        recordings.log.add("dropped", message, count=len(strays), of="row", ids=ids)
+        recordings.notes.add("dropped", message, count=len(strays), of="row", ids=ids)
         block.keep(np.delete(np.arange(len(rows)), strays))
 
 
 def _pass_midnight(block: Block, recordings: Recordings) -> None:
+    """Add a day wherever the times of a flight, in the order of its rows, pass midnight."""
     day, steps = DAY * recordings.second, np.diff(block.times)
     wraps = block.same_flight() & (steps < -day / 2) & (steps > -day)
     if recordings.time_kind != "clock":
@@ -126,12 +127,12 @@ def _add_days(block: Block, recordings: Recordings, days: Indices) -> None:
     if recordings.time_kind == "number":
         recordings.turns_at_midnight = True
         message = "Times that start again at midnight were counted on"
-        recordings.log.add("changed", message, ids=recordings.named(block.flights[days > 0]))
+        recordings.notes.add("changed", message, ids=recordings.named(block.flights[days > 0]))
 
 
-def _follow_rows(block: Block, recordings: Recordings) -> Floats:
+def _clock_corrections(block: Block, recordings: Recordings) -> Floats:
     """What to add to each time so that it runs on where the clock was set back."""
-    mends = np.zeros(len(block.times))
+    corrections = np.zeros(len(block.times))
     bounds = block.bounds(len(recordings.ids))
     for flight in np.unique(block.flights[1:][block.same_flight() & (np.diff(block.times) < 0)]):
         rows = slice(bounds[flight], bounds[flight + 1])
@@ -148,10 +149,10 @@ def _follow_rows(block: Block, recordings: Recordings) -> Floats:
             raise several_flights(recordings, flight, fault)
         lengths = np.diff(starts, prepend=0, append=len(times))
         shifts = np.cumsum(np.append(0, lost))
-        mends[rows] = np.repeat(shifts - shifts[lengths.argmax()], lengths)
+        corrections[rows] = np.repeat(shifts - shifts[lengths.argmax()], lengths)
         message = "Where the clock steps back, time was counted on in the order of the rows"
-        recordings.log.add("caution", message, ids=[recordings.ids[flight]])
-    return mends
+        recordings.notes.add("caution", message, ids=[recordings.ids[flight]])
+    return corrections
 
 
 def _restarts(log: Block, recordings: Recordings, splitting: Splitting) -> list[int] | None:
@@ -208,11 +209,13 @@ def _clock_was_set(recordings: Recordings, times: Floats, lost: Floats, usual: f
     return recordings.id_name is None and bool(crowded <= _CLASHES * len(times))
 
 
-def _keep_settings(block: Block, recordings: Recordings, offsets: Floats, zoned: bool) -> None:
+def _record_clock_offsets(
+    block: Block, recordings: Recordings, offsets: Floats, zoned: bool
+) -> None:
     """Remember what each flight's clock showed, so that events can be placed on its times."""
     changes = np.append(True, ~block.same_flight() | (np.diff(offsets) != 0))
     starts = np.flatnonzero(changes)
     firsts, lasts = (each.reduceat(block.times, starts) for each in (np.minimum, np.maximum))
     for row, first, last in zip(starts, firsts, lasts, strict=True):
         settings = recordings.clocks.setdefault(recordings.ids[block.flights[row]], [])
-        settings.append(ClockSetting(first, last, offsets[row], zoned))
+        settings.append(ClockOffset(first, last, offsets[row], zoned))

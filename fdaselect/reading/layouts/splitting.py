@@ -10,7 +10,7 @@ from ...core.errors import option
 from ...core.units import HOUR, is_time_unit, seconds_in
 from ..base.aliases import Floats
 from ..base.defaults import LEAST_CASES, PAUSE_STEPS
-from ..base.recordings import Block, Recordings, since, usual_step
+from ..base.recordings import Block, Recordings, time_since, usual_step
 
 _PAUSE_SECONDS = 1200.0  # A recorder that is off this long was switched off, on the ground.
 _SLOWEST_STEP = 5.0  # Times of no known unit with longer steps may well be milliseconds.
@@ -54,7 +54,7 @@ def split_logs(
             n_pieces += len(begins) + 1
             if recordings.time_kind == "number" and len(begins):  # as if the clock started again
                 shifts = np.append(0, begins - run.min())
-                run[:] = since(run, shifts[pieces])
+                run[:] = time_since(run, shifts[pieces])
         ids += [f"{log}{PIECE}{k + 1}" for k in range(n_pieces)] if n_pieces > 1 else [log]
         split += ids[first:] if n_pieces > 1 else []
     if split:
@@ -63,7 +63,7 @@ def split_logs(
             "Logs were split into flights where they pause or their clock starts again; "
             f"{option('split')} sets the pause"
         )
-        recordings.log.add("changed", message, ids=split)
+        recordings.notes.add("changed", message, ids=split)
     return bool(split)
 
 

@@ -12,20 +12,22 @@ from ...core.errors import InputError, listed, option
 from ...core.units import Conversion, conversion, unit_in
 from ..base import names
 from ..base.aliases import Indices
-from ..base.names import called
+from ..base.names import names_like
 from ..base.options import Options
 from ..base.recordings import Block, Recordings, Values
 from ..base.value_types import converted
 from ..tables.cell_table import CellTable, note_text
-from ..tables.cells import as_written
+from ..tables.cells import as_decimals
 from ..tables.quantities import read_quantities
 
-_SLIP = 4  # A spelling this many times rarer than another is a slip of the same name.
+_TYPO_RATIO = 4  # A spelling this many times rarer than another is a slip of the same name.
 
 
 def parameter_and_value(table: CellTable, options: Options) -> tuple[str, str] | None:
+    """The columns of names and of values, if the table has one row per value."""
+
     def column(what: str, given: str | None, usual: re.Pattern[str]) -> str | None:
-        found = [table.require(what, given)] if given else called(usual, table.columns)
+        found = [table.require(what, given)] if given else names_like(usual, table.columns)
         return found[0] if len(found) == 1 else None
 
     parameter = column("parameter column", options.parameter, names.PARAMETER)
@@ -48,12 +50,12 @@ def take_value_rows(table: CellTable, parameter: str, value: str) -> dict[str, V
     if numbers.n_texts:
         columns["label"] = labels = table.labels(value)
         columns["text"] = labels.set_categories(pd.Index(numbers.texts, dtype=object))
-    units = called(names.UNIT_COLUMN, table.columns)[:1]
+    units = names_like(names.UNIT_COLUMN, table.columns)[:1]
     if units:
         columns["unit"] = table.labels(units[0])
     for name in table.columns:
         if name not in (parameter, value, table.index, *units):
-            table.log.add(
+            table.notes.add(
                 "dropped", "Columns beside the parameter and its value were left out", name
             )
     table.columns.clear()
@@ -65,9 +67,9 @@ def split_by_parameter(
 ) -> Iterator[tuple[Block, Indices]]:
     """A block for each parameter, and the rows that it was taken from."""
     recordings.layout = "one row per value"
-    log, columns = recordings.log, block.columns
+    notes, columns = recordings.notes, block.columns
     unnamed = int(pd.isna(columns["parameter"]).sum())
-    log.add("dropped", "Rows without a parameter were left out", count=unnamed, of="row")
+    notes.add("dropped", "Rows without a parameter were left out", count=unnamed, of="row")
     for name, rows in rows_by_name(columns["parameter"]).items():
         values = columns["number"][rows]
         n_texts = int(pd.notna(columns["text"][rows]).sum()) if "text" in columns else 0
@@ -81,7 +83,7 @@ def split_by_parameter(
         if n_texts > pd.notna(values).sum():
             values = pd.Categorical(columns["label"][rows]).remove_unused_categories()
         else:
-            note_text(log, name, n_texts)
+            note_text(notes, name, n_texts)
         units = (
             rows_by_name(columns["unit"][rows]) if "unit" in columns and not unit_of_cells else {}
         )
@@ -90,9 +92,9 @@ def split_by_parameter(
             if (way := conversion(other, unit)) is None:
                 raise InputError(f"{name!r} is given in {listed(units)}. Convert it to one unit.")
             if way != Conversion() and isinstance(values, np.ndarray):
-                values = as_written(values).copy()
+                values = as_decimals(values).copy()
                 values[places] = converted(values[places], way)
-                log.add("changed", "Values were converted", name, detail=f"{other} to {unit}")
+                notes.add("changed", "Values were converted", name, detail=f"{other} to {unit}")
         recordings.units[name] = unit
         yield Block(block.flights[rows], block.times[rows], {name: values}, name), rows
 
@@ -104,6 +106,6 @@ def rows_by_name(labels: Values) -> dict[str, Indices]:
     spellings: dict[str, str] = {}
     for name in sorted(rows, key=lambda name: -len(rows[name])):
         usual = spellings.setdefault(names.label_key(name), name)
-        if _SLIP * len(rows[name]) < len(rows[usual]):
+        if _TYPO_RATIO * len(rows[name]) < len(rows[usual]):
             rows[usual] = np.union1d(rows[usual], rows.pop(name))
     return rows

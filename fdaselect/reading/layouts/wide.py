@@ -12,28 +12,28 @@ from ...core.errors import InputError, listed, option
 from ...core.units import is_unit
 from ..base.aliases import Floats
 from ..base.defaults import MANY_COLUMNS
-from ..base.names import PARAMETER, UNNAMED, called, find
+from ..base.names import PARAMETER, UNNAMED, find, names_like
 from ..base.options import Options
-from ..base.recordings import Recordings, same_times
+from ..base.recordings import Recordings, block_of_matrices
 from ..tables.cell_table import CellTable, note_text, unit_of
 from ..tables.quantities import read_quantities
 from ..tables.times import Times, ambiguous_dates, read_times
 from .value_rows import rows_by_name
 
-_PLACE = re.compile(
+_NUMBERED_NAME = re.compile(
     r"(?P<variable>[^\W\d].*?)??[ _=@]?"
     r"(?P<time>[-+]?\d+([.,\uff0e]\d+)?([eE][-+]?\d+)?|(?<!.)\d+[-./:][\d\-./: T]+)"
     r" ?[(\[]?(?P<unit>[^\W\d]*)[)\]]?"
 )
 
-Places = dict[str, dict[str, re.Match[str]]]
+TimeColumns = dict[str, dict[str, re.Match[str]]]
 
 
-def time_columns(table: CellTable, id_name: str | None, numbers_only: bool) -> Places:
+def time_columns(table: CellTable, id_name: str | None, numbers_only: bool) -> TimeColumns:
     """By variable, the columns whose names hold a time, such as 850, t12 or IAS_-30."""
-    places: Places = defaultdict(dict)
+    places: TimeColumns = defaultdict(dict)
     for name in table.columns:
-        match = _PLACE.fullmatch(name.replace("\u2212", "-"))
+        match = _NUMBERED_NAME.fullmatch(name.replace("\u2212", "-"))
         is_place = match and name != id_name and not name.startswith(UNNAMED)
         if match and is_place and (not match["unit"] or is_unit(match["unit"])):
             places[match["variable"] or ""][name] = match
@@ -46,7 +46,7 @@ def time_columns(table: CellTable, id_name: str | None, numbers_only: bool) -> P
 
 
 def read_wide(
-    table: CellTable, id_name: str | None, places: Places, options: Options
+    table: CellTable, id_name: str | None, places: TimeColumns, options: Options
 ) -> Recordings | None:
     """The recordings, or None if numbered names such as V1 are not times after all."""
     others = [name for name in table.columns if not any(name in each for each in places.values())]
@@ -54,7 +54,7 @@ def read_wide(
     if is_few and set(others) - {id_name, table.index}:
         return None  # EGT1 to EGT4 are four engines, not four times.
     id_name = id_name or _leading_id(table, others, options)
-    parameter = find(options.parameter, others) or next(iter(called(PARAMETER, others)), None)
+    parameter = find(options.parameter, others) or next(iter(names_like(PARAMETER, others)), None)
     parameter = None if parameter == id_name or len(places) > 1 else parameter
     n_rows = table.n_rows
     labels = table.labels(id_name) if id_name else pd.Categorical(np.arange(n_rows).astype(str))
@@ -72,7 +72,7 @@ def read_wide(
             f"{option('parameter')}."
         )
 
-    recordings = Recordings(list(ids), [], "wide table", log=table.log, id_name=id_name)
+    recordings = Recordings(list(ids), [], "wide table", notes=table.notes, id_name=id_name)
     recordings.time_name, recordings.numbered = options.time or "time", id_name is None
     for variable, columns in places.items():
         times = _times(columns, table, options)
@@ -83,21 +83,23 @@ def read_wide(
         name = variable if len(variable) > 1 or (variable and len(places) > 1) else "value"
         if variable:
             detail = f"{first_name!r} to {list(columns)[-1]!r}"
-            table.log.add("changed", "Numbered columns were read as one curve", name, detail=detail)
+            table.notes.add(
+                "changed", "Numbered columns were read as one curve", name, detail=detail
+            )
         values, unit = _matrix(table, list(columns), name)
         lost = np.count_nonzero(~np.isnan(values[flights < 0]).all(axis=1))
-        table.log.add("dropped", "Rows without an id were left out", count=int(lost), of="row")
+        table.notes.add("dropped", "Rows without an id were left out", count=int(lost), of="row")
         for label, part in parts.items():
             own, key = rows[part], label or name
             recordings.blocks.append(
-                same_times(flights[own], times.values, {key: values[own]}, key)
+                block_of_matrices(flights[own], times.values, {key: values[own]}, key)
             )
             recordings.units[key] = unit or unit_of(table, first_name) * (not first["unit"])
     for name in others:
         if name not in (id_name, parameter, table.index):
             recordings.seen[name] = None
             if not find(name, [*options.scalars, *options.exclude]):
-                table.log.add("dropped", "Columns that name no time were left out", name)
+                table.notes.add("dropped", "Columns that name no time were left out", name)
     return recordings
 
 
@@ -113,6 +115,7 @@ def _leading_id(table: CellTable, others: list[str], options: Options) -> str | 
 
 
 def _times(columns: dict[str, re.Match[str]], table: CellTable, options: Options) -> Times:
+    """The times that the names of the columns hold."""
     texts = pa.array([match["time"] for match in columns.values()], pa.string())
     times = read_times(CellTable({"names": texts}, decimal=table.decimal), "names", options)
     if times.swapped is not None:
@@ -137,6 +140,6 @@ def _matrix(table: CellTable, columns: list[str], variable: str) -> tuple[Floats
         quantities = read_quantities(stacked, variable)
         if unit := stacked.units.get(variable, ""):
             numbers = [quantities]
-    note_text(table.log, variable, sum(each.n_texts for each in numbers))
+    note_text(table.notes, variable, sum(each.n_texts for each in numbers))
     values = np.concatenate([each.values for each in numbers])
     return np.ascontiguousarray(values.reshape(len(columns), -1).T), unit

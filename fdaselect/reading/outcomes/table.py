@@ -13,20 +13,20 @@ from ...core.errors import InputError, listed, option, unknown
 from ...core.units import Conversion, without_unit
 from ..base.aliases import Floats, Indices
 from ..base.id_index import IdIndex
-from ..base.names import ID, UNNAMED, called, find
+from ..base.names import ID, UNNAMED, find, names_like
 from ..base.options import Options
 from ..base.recordings import Recordings
 from ..base.value_types import converted
-from ..conversion import way_between
+from ..conversion import unit_conversion
 from ..expressions.formulas import Formulas
 from ..formats.containers import File, OpenArchives
-from ..formats.registry import Source, existing_file, naming, open_source, unarchived
+from ..formats.registry import Source, errors_naming, existing_file, open_source, unarchived
 from ..plan import ReadingPlan
 from ..tables.cell_table import CellTable, unit_of
-from ..tables.cells import marks_of
-from ..tables.header import Wanted
+from ..tables.cells import decimal_marks
+from ..tables.header import TableHints
 from ..tables.times import Times, ambiguous_dates, as_datetimes, read_times
-from .values import read_values, tidy
+from .values import merge_labels, read_values
 
 
 class Outcomes:
@@ -53,8 +53,8 @@ class Outcomes:
         names = [name for name in (*roles, options.outcomes_id or options.id) if name]
         own = {"sheet": options.outcomes_sheet, "separator": None, "header_row": None, "names": ()}
         file = source if isinstance(source, pd.DataFrame) else _one_file(Path(source))
-        with naming(file):
-            table = open_source(file, Wanted(options.model_copy(update=own), names, True))
+        with errors_naming(file):
+            table = open_source(file, TableHints(options.model_copy(update=own), names, True))
             if not isinstance(table, CellTable):
                 raise InputError("The outcomes must be a table with one row per flight.")
             self.table = table
@@ -93,7 +93,7 @@ class Outcomes:
 
     def match(self, recordings: Recordings) -> None:
         """Leave out the flights that have no outcome, and say which outcomes have no flight."""
-        log, numbered = recordings.log, [i for i, s in recordings.samples.items() if s.number]
+        notes, numbered = recordings.notes, [i for i, s in recordings.samples.items() if s.number]
         self.by_sample = bool((self.index.positions(numbered) >= 0).any())
         keys = self._keys(recordings, recordings.ids)
         ids = list(dict.fromkeys([*keys, *self._keys(recordings, recordings.left_out)]))
@@ -109,13 +109,15 @@ class Outcomes:
         self.positions = dict(zip(ids, found.tolist(), strict=True))
         respelled = [i for i in keys if self.positions[i] >= 0 and i != self.ids[self.positions[i]]]
         message = "Ids were matched despite their letter case, leading zeros or file extension"
-        log.add("changed", message, ids=respelled)
+        notes.add("changed", message, ids=respelled)
         lacking = self.rows_of(recordings) < 0
         if self.plan:  # New flights can be scored before their outcomes are known.
-            log.add("missing", "Flights have no row in the outcomes", ids=recordings.named(lacking))
+            notes.add(
+                "missing", "Flights have no row in the outcomes", ids=recordings.named(lacking)
+            )
             return
         unused = np.setdiff1d(np.arange(len(self.ids)), found)
-        log.add(
+        notes.add(
             "dropped", "Outcomes without curves were left out", ids=[self.ids[k] for k in unused]
         )
         recordings.leave_out(lacking, "without a row in the outcomes")
@@ -135,7 +137,7 @@ class Outcomes:
 
     def clusters(self, rows: Indices) -> NDArray[np.object_]:
         labels = self.table.labels(str(self.cluster))[rows]
-        return np.asarray(tidy(labels, str(self.cluster), self.table.log), dtype=object)
+        return np.asarray(merge_labels(labels, str(self.cluster), self.table.notes), dtype=object)
 
     def moments(self, rows: Indices) -> NDArray[np.float64 | np.datetime64]:
         """The dates or the sequence numbers in these rows."""
@@ -161,7 +163,7 @@ class Outcomes:
         if find(name, measures):
             if is_here:
                 message = "A measure was used in place of the column of the outcomes with its name"
-                table.log.add("changed", message, name)
+                table.notes.add("changed", message, name)
             return None
         if not is_here and role != "event":  # The logs may know it.
             return None
@@ -170,6 +172,7 @@ class Outcomes:
         return table.require(role, name)
 
     def _read_values(self, name: str) -> pd.Series:
+        """A column as labels, or as numbers in the declared or the planned unit."""
         planned = None
         if self.plan:
             scalars = self.plan.scalars
@@ -181,7 +184,7 @@ class Outcomes:
         if declared and self.options.is_version_1:
             declared = f"{declared.removesuffix('!')}!"
         units = unit_of(self.table, name), declared, planned.unit if planned else ""
-        way, self.units[name] = way_between(self.table.log, name, *units, "the reading plan")
+        way, self.units[name] = unit_conversion(self.table.notes, name, *units, "the reading plan")
         if way == Conversion() or values.dtype.kind != "f":
             return values
         return pd.Series(converted(values.to_numpy(), way))
@@ -210,7 +213,9 @@ class Outcomes:
             return is_distinct(name) and not is_measure and name not in self.scalars
 
         columns = [name for name in table.columns if name not in (self.target, self.event)]
-        named = called(ID, columns) or [table.require("", n) for n in called(ID, table.unusable)]
+        named = names_like(ID, columns) or [
+            table.require("", n) for n in names_like(ID, table.unusable)
+        ]
         found = list(filter(is_distinct, named)) or named
         if len(found) > 1:
             raise InputError(
@@ -220,7 +225,7 @@ class Outcomes:
             return found[0]
         if table.index in columns and not str(table.index).startswith(UNNAMED):
             return table.index
-        columns = [name for name in columns if not marks_of(name)]  # the times of a wide table
+        columns = [name for name in columns if not decimal_marks(name)]  # the times of a wide table
         unnamed = [name for name in columns if name.startswith(UNNAMED)]
         leading = [name for name in list(table.columns) if name in columns and name not in unnamed]
         texts = [name for name in columns if table.numbers(name).mostly_text]
@@ -259,7 +264,7 @@ class Outcomes:
             cells = table.labels(name).codes
             if name == self.target:
                 lost = int(np.count_nonzero((labels.codes < 0) & (cells >= 0)))
-                table.log.add(
+                table.notes.add(
                     "dropped", "Outcomes without an id were left out", count=lost, of="row"
                 )
             differ = (cells != cells[first[events]]) & (labels.codes >= 0)
@@ -278,7 +283,7 @@ class Outcomes:
         rows[flights, places] = first
         if places.any():
             blank = int(keys["event"].iloc[first].isna().sum())
-            table.log.add(
+            table.notes.add(
                 "dropped", "Outcomes without an event time were left out", count=blank, of="row"
             )
         return list(labels.categories[codes]), rows

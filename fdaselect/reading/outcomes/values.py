@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from ...core.errors import InputError, listed, option
 from ...core.spelling import folded
-from ..base.log import Log
 from ..base.names import find, label_key
+from ..base.note_collector import NoteCollector
 from ..base.options import Options
-from ..base.traits import MAX_STATES
-from ..tables.cell_table import CellTable, Numbers
-from ..tables.cells import BLANKS, as_written
-from ..tables.labels import one_spelling
+from ..base.value_counts import MAX_STATES
+from ..tables.cell_table import CellTable, ParsedNumbers
+from ..tables.cells import BLANKS, as_decimals
+from ..tables.labels import merge_spellings
 from ..tables.quantities import has_unit, read_quantities
 
 _CODE = re.compile(r"\d+[^\W\d]|[^\W\d]{1,2}\d+|\d+\+|[<>]=?\d+")  # 27L, B2, 3+
@@ -42,7 +42,7 @@ def read_values(table: CellTable, name: str, options: Options, kind: str = "") -
     if numbers.texts and not is_declared and (is_number or _are_measurements(labels)):
         numbers = read_quantities(table, name)
     if is_declared or is_boolean or (not is_number and _are_labels(numbers, labels)):
-        labels = tidy(labels, name, table.log, answers=True)
+        labels = merge_labels(labels, name, table.notes, answers=True)
         if set(map(folded, labels.categories)) == _TRUTH.keys():
             labels = labels.rename_categories(lambda label: _TRUTH[folded(label)])
         return pd.Series(np.asarray(labels, dtype=object), dtype=object)
@@ -51,19 +51,21 @@ def read_values(table: CellTable, name: str, options: Options, kind: str = "") -
             f"The column {name!r} holds numbers, but also {listed(numbers.texts, 3)}. Mend or "
             f"empty those cells or, if the values are classes, give {option('discrete', name)}."
         )
-    values = np.array(numbers.values if options.is_version_1 else as_written(numbers.values), float)
+    values = np.array(
+        numbers.values if options.is_version_1 else as_decimals(numbers.values), float
+    )
     for key, codes in options.missing.items():
         if find(key, [name]):
             hits = np.isin(values, codes)
             values[hits] = np.nan
-            table.log.add("dropped", "Dropout codes were read as missing", name, count=hits.sum())
+            table.notes.add("dropped", "Dropout codes were read as missing", name, count=hits.sum())
     if np.isinf(values).any():
         row = np.isinf(values).argmax() + 1
         raise InputError(f"{name!r} is infinite in row {row} of the values. Mend or empty it.")
     return pd.Series(values)
 
 
-def respelled(values: pd.Series, labels: Sequence[bool | str]) -> pd.Series:
+def match_labels(values: pd.Series, labels: Sequence[bool | str]) -> pd.Series:
     """Each label in its spelling among `labels`, if it is one of them."""
 
     def keys(label: object) -> tuple[str, str]:
@@ -79,15 +81,17 @@ def respelled(values: pd.Series, labels: Sequence[bool | str]) -> pd.Series:
     ).infer_objects()
 
 
-def tidy(labels: pd.Categorical, name: str, log: Log, answers: bool = False) -> pd.Categorical:
+def merge_labels(
+    labels: pd.Categorical, name: str, notes: NoteCollector, answers: bool = False
+) -> pd.Categorical:
     """One spelling for each label; among `answers`, Y is Yes."""
     keys = set(map(label_key, labels.categories))
     same = {"y": "yes", "n": "no"} if answers and {"yes", "no"} & keys else {}
     if answers and keys <= YES_NO.keys() and len(keys) > 2:
         same = YES_NO
-    merged = one_spelling(labels, lambda label: same.get(label_key(label), label_key(label)))
+    merged = merge_spellings(labels, lambda label: same.get(label_key(label), label_key(label)))
     if len(merged.categories) < len(labels.categories):
-        log.add("changed", "Labels that differ only in letter case or spelling were merged", name)
+        notes.add("changed", "Labels that differ only in letter case or spelling were merged", name)
     return merged
 
 
@@ -97,7 +101,7 @@ def _are_measurements(labels: pd.Categorical) -> bool:
     return n_distinct > MAX_STATES or n_distinct == np.count_nonzero(labels.notna())
 
 
-def _are_labels(numbers: Numbers, labels: pd.Categorical) -> bool:
+def _are_labels(numbers: ParsedNumbers, labels: pd.Categorical) -> bool:
     """No single cell decides this: a slip among numbers leaves them numbers."""
     known = numbers.values[np.isfinite(numbers.values)]
     cells = list(labels.categories)

@@ -18,9 +18,9 @@ from ...core.spelling import clean
 from ...core.units import unit_in
 from ..base import limits
 from ..base.aliases import Floats, Indices
-from ..base.log import Log
 from ..base.names import UNNAMED, require
-from .cells import BLANKS, marks_of, shown_mark, to_number
+from ..base.note_collector import NoteCollector
+from .cells import BLANKS, decimal_marks, infer_decimal_mark, to_number
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -35,14 +35,14 @@ class NoRows(InputError):
     """A file without values. In a folder it is left out, with a note."""
 
 
-class Fault(NamedTuple):
+class UnusableColumn(NamedTuple):
     """Why a column cannot be used, and whether it would have been a curve."""
 
     message: str
     holds_numbers: bool
 
 
-class Numbers(NamedTuple):
+class ParsedNumbers(NamedTuple):
     """A column as numbers, NaN where it holds text, with that text and its number of cells."""
 
     values: Floats
@@ -71,8 +71,8 @@ class CellTable:
 
     columns: dict[str, Column]
     units: dict[str, str] = field(default_factory=dict)
-    log: Log = field(default_factory=Log)
-    unusable: dict[str, Fault] = field(default_factory=dict)
+    notes: NoteCollector = field(default_factory=NoteCollector)
+    unusable: dict[str, UnusableColumn] = field(default_factory=dict)
     index: str | None = None
     time: str | None = None
     other_clocks: tuple[str, ...] = ()
@@ -103,24 +103,25 @@ class CellTable:
         codes, labels = pd.factorize(np.array([*texts, None], object))
         return categorical(codes.astype(np.int32)[encoded.indices.fill_null(-1)], list(labels))
 
-    def numbers(self, name: str) -> Numbers:
+    def numbers(self, name: str) -> ParsedNumbers:
+        """A column as numbers, in whatever way they are written."""
         column = self.columns[name]
         if column.type in _FLOATS:
-            return Numbers(_to_numpy(column))
+            return ParsedNumbers(_to_numpy(column))
         if _is_numeric(column.type):
-            return Numbers(_to_numpy(column.cast(pa.float64(), safe=False)))
+            return ParsedNumbers(_to_numpy(column.cast(pa.float64(), safe=False)))
         decimal = "."
         if column.type == pa.string():
             if self._mark_is_open:
                 decimal = self._decimal_mark(name)
             if (values := _cast(column, decimal)) is not None:
-                return Numbers(values)
+                return ParsedNumbers(values)
         elif self.has_commas and pa.types.is_dictionary(column.type):
             decimal = self._decimal_mark(name)
         labels = self.labels(name)
         read = [to_number(label, decimal) for label in labels.categories]
         is_text = np.array([*(number is None for number in read), False])
-        return Numbers(
+        return ParsedNumbers(
             np.array([*read, None], float)[labels.codes],
             list(labels.categories[is_text[:-1]]),
             int(is_text[labels.codes].sum()),
@@ -140,12 +141,13 @@ class CellTable:
         return plain
 
     def _plain_texts(self, columns: dict[str, Column]) -> dict[str, Floats]:
+        """Those columns of text that one cast turns into numbers."""
         columns = {name: c for name, c in columns.items() if isinstance(c, pa.ChunkedArray)}
         if not columns:
             return {}
         columns = {n: c for n, c in columns.items() if not _WORD.search(c[0].as_py() or "")}
-        cells = end_to_end(columns.values())
-        mark = shown_mark(_marked_cells(cells)) if self._mark_is_open else "."
+        cells = concatenate_text(columns.values())
+        mark = infer_decimal_mark(_marked_cells(cells)) if self._mark_is_open else "."
         values = _cast(cells, mark) if mark and columns else None
         if values is None:
             return {}
@@ -157,11 +159,12 @@ class CellTable:
         return self.has_commas or self.separator == ";"
 
     def _decimal_mark(self, name: str) -> str:
+        """The mark that the column shows, or the options, or the other columns."""
         column = self.columns[name]
-        if mark := shown_mark(_marked_cells(column)):
+        if mark := infer_decimal_mark(_marked_cells(column)):
             self._marks_shown.add(mark)
             return mark
-        doubtful = next((cell for cell in _marked_cells(column) if marks_of(cell)), None)
+        doubtful = next((cell for cell in _marked_cells(column) if decimal_marks(cell)), None)
         if doubtful is None:
             return "."
         if mark := self.decimal or self._mark_of_table:
@@ -176,7 +179,7 @@ class CellTable:
 
     @cached_property
     def _mark_of_table(self) -> str | None:
-        marks = {shown_mark(_marked_cells(column)) for column in self.columns.values()}
+        marks = {infer_decimal_mark(_marked_cells(column)) for column in self.columns.values()}
         marks = (marks | self._marks_shown) - {None}
         return marks.pop() if len(marks) == 1 else None
 
@@ -195,7 +198,7 @@ def table_of(names: Sequence[str], columns: Sequence[Column]) -> CellTable:
             column, is_extension = column_of(column.to_pylist()), False
         if kind.num_fields or is_extension:
             message = f"The column {name!r} holds lists. Give each value its own row."
-            table.unusable[name] = Fault(message, holds_numbers=False)
+            table.unusable[name] = UnusableColumn(message, holds_numbers=False)
         elif name not in table.columns:
             table.columns[name] = column
         elif not column.equals(table.columns[name]):
@@ -208,19 +211,19 @@ def table_of(names: Sequence[str], columns: Sequence[Column]) -> CellTable:
         )
         numbers = (CellTable({name: column}, decimal=".").numbers(name) for column in each)
         has_numbers = any(not (n.mostly_text or np.isnan(n.values).all()) for n in numbers)
-        table.unusable[name] = Fault(message, has_numbers)
+        table.unusable[name] = UnusableColumn(message, has_numbers)
     return table
 
 
-def end_to_end(columns: Iterable[Column]) -> Column:
+def concatenate_text(columns: Iterable[Column]) -> Column:
     """Columns of text as one: in a small file, a call per column costs more than the cells."""
     return pa.chunked_array([chunk for column in columns for chunk in column.chunks], _TEXT)
 
 
-def note_text(log: Log, name: str, count: int) -> None:
+def note_text(notes: NoteCollector, name: str, count: int) -> None:
     if count:
         message = "Text among numbers was read as missing"
-        log.add("dropped", message, name, count=count, of="cell")
+        notes.add("dropped", message, name, count=count, of="cell")
 
 
 def unit_of(table: CellTable, name: str) -> str:
@@ -241,16 +244,17 @@ def column_of(cells: Sequence[object]) -> Column:
 
 
 def as_text(cell: object) -> str:
+    """Any cell as text: "" if it is missing, and 12.0 as 12."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
-    if pd.isna(cell) is True:  # type: ignore[call-overload]
+    if pd.isna(cell) is True:
         return ""
     if isinstance(cell, float):
         text = str(cell).removesuffix(".0")
         # A true number such as 1.234 must not be taken for 1234 among decimal commas.
-        return f"{text}0" if "." in text and len(marks_of(text)) == 2 else text
+        return f"{text}0" if "." in text and len(decimal_marks(text)) == 2 else text
     return str(cell)
 
 

@@ -44,28 +44,28 @@ def _plain(cell: str) -> str:
     return f"-{match[1] or match[2]}" if match else text
 
 
-def marks_of(cell: str) -> list[str]:
+def decimal_marks(cell: str) -> list[str]:
     """The decimal marks with which the cell is a number: both for 12 and for 1,234."""
     text = _plain(cell)
     return [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text)]
 
 
-def shown_mark(cells: Iterable[str]) -> str | None:
+def infer_decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark of the first cell that can be read in one way only."""
-    return next((marks[0] for marks in map(marks_of, cells) if len(marks) == 1), None)
+    return next((marks[0] for marks in map(decimal_marks, cells) if len(marks) == 1), None)
 
 
 def to_number(cell: str, decimal: str = ".") -> float | None:
     """The cell's value, NaN if it is blank, or None for text. `decimal` settles 1,234."""
     text = _plain(cell)
-    if marks := marks_of(text):
+    if marks := decimal_marks(text):
         return float(text.translate(_TO_PYTHON[decimal if decimal in marks else marks[0]]))
     if not text or text in BLANKS:
         return math.nan
     return float(text) if _INFINITY.fullmatch(text) else None
 
 
-def as_written(values: Floats) -> Floats:
+def as_decimals(values: Floats) -> Floats:
     """Doubles; single precision gives the decimals that it stands for: 0.1, not 0.10000000149."""
     if values.dtype != np.float32:
         return values
@@ -73,7 +73,7 @@ def as_written(values: Floats) -> Floats:
     return decimals
 
 
-def narrowed(values: Floats) -> Floats:
+def downcast(values: Floats) -> Floats:
     """Single precision where it holds the digits written, as it does for most recorders.
 
     The same recording then gives the same bits from Parquet, CSV and Excel.
@@ -87,5 +87,5 @@ def narrowed(values: Floats) -> Floats:
     singles = sample.astype(np.float32)
     widened = np.isclose(singles, sample, rtol=1e-14, atol=0)
     return (
-        values.astype(np.float32) if (widened | (as_written(singles) == sample)).all() else values
+        values.astype(np.float32) if (widened | (as_decimals(singles) == sample)).all() else values
     )

@@ -14,12 +14,12 @@ from ...core.spelling import bare, clean
 from ...core.units import is_unit, unit_in
 from ..base import limits
 from ..base.defaults import BODY_ROWS, MANY_COLUMNS, PREVIEW
-from ..base.log import Log
-from ..base.names import ID, PARAMETER, TIME, UTC_OFFSET, called
+from ..base.names import ID, PARAMETER, TIME, UTC_OFFSET, names_like
+from ..base.note_collector import NoteCollector
 from ..base.options import Options
 from .cell_table import CellTable, Column, NoRows, as_text, table_of
 from .cells import BLANKS, to_number
-from .joined_exports import by_each_header
+from .joined_exports import realign_exports
 
 _JUDGED_COLUMNS = 12  # enough to tell names from values, and quick in a wide table
 
@@ -48,7 +48,7 @@ class NoHeader(InputError):
 
 
 @dataclass(frozen=True)
-class Wanted:
+class TableHints:
     """What a reader of files is told.
 
     Attributes:
@@ -76,18 +76,18 @@ class Wanted:
 
 @lru_cache(maxsize=1 << 14)
 def _may_be_labels(name: str, expected: tuple[str, ...]) -> bool:
-    is_named = any(called(pattern, [name]) for pattern in (ID, PARAMETER, UTC_OFFSET))
+    is_named = any(names_like(pattern, [name]) for pattern in (ID, PARAMETER, UTC_OFFSET))
     return is_named or not name.strip() or bare(name) in map(bare, expected)
 
 
-def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
+def find_header(head: Sequence[Row], wanted: TableHints) -> Header:
     """The header among the first rows."""
     options = wanted.options
     numbers = [k for k, row in enumerate(head) if any(map(str.strip, row))]
     rows = [head[k] for k in numbers]
     if len(rows) < 2:
         raise NoRows("It holds no table: expected a row of names and rows of values.")
-    body = _Body(rows[-min(len(rows) // 2, BODY_ROWS) :])
+    body = _ValueRows(rows[-min(len(rows) // 2, BODY_ROWS) :])
     if options.names:
         at = next((k for k, row in enumerate(rows) if body.is_filled_by(row)), 0)
         if len(options.names) != (width := max(body.width, 1)):
@@ -128,7 +128,7 @@ def find_header(head: Sequence[Row], wanted: Wanted) -> Header:
     )
 
 
-def table_below(header: Header, columns: Sequence[Column], log: Log) -> CellTable:
+def table_below(header: Header, columns: Sequence[Column], notes: NoteCollector) -> CellTable:
     """The table of these columns, without further headers and a last row of totals."""
     if any(column.null_count < len(column) for column in columns[len(header.names) :]):
         raise InputError(
@@ -137,7 +137,7 @@ def table_below(header: Header, columns: Sequence[Column], log: Log) -> CellTabl
             f"{option('separator')} or {option('header_row')}."
         )
     names = [*header.names, *[""] * len(columns)][: len(columns)]
-    log.add("dropped", "Titles above the table were skipped", count=header.n_skipped, of="line")
+    notes.add("dropped", "Titles above the table were skipped", count=header.n_skipped, of="line")
     first = next((column for column in columns if column.null_count < len(column)), None)
     if first is None:
         raise NoRows("It has column names but no values.")
@@ -145,10 +145,10 @@ def table_below(header: Header, columns: Sequence[Column], log: Log) -> CellTabl
     label = first[last].as_py()
     if _TOTAL.fullmatch(as_text(label).casefold()) and first[last - 1].as_py() != label:
         columns = [column[:last] for column in columns]
-        log.add("dropped", "A row of totals below the table was left out")
-    table = table_of(names, by_each_header(names, header.units, columns, log))
+        notes.add("dropped", "A row of totals below the table was left out")
+    table = table_of(names, realign_exports(names, header.units, columns, notes))
     pairs = zip(names, header.units, strict=False)
-    table.units, table.log = {clean(name): unit for name, unit in pairs if unit != "-"}, log
+    table.units, table.notes = {clean(name): unit for name, unit in pairs if unit != "-"}, notes
     table.fields = _fields(header.titles)
     return table
 
@@ -197,7 +197,7 @@ def _names_times(rows: Sequence[Row]) -> bool:
     return bool(is_monotone and (len(numbers) >= MANY_COLUMNS or np.allclose(steps, steps[0], 0.1)))
 
 
-class _Body:
+class _ValueRows:
     """What rows of values look like, from a few of them."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
@@ -245,7 +245,8 @@ class _Body:
         return words > 1 or (words > 0 and _share_of_units(row) >= 0.5)
 
 
-def _row_of_names(rows: Sequence[Row], body: _Body, hints: Collection[str]) -> int:
+def _row_of_names(rows: Sequence[Row], body: _ValueRows, hints: Collection[str]) -> int:
+    """The row with the most expected names; ties go by a time column, width and words."""
     first = next((k for k, row in enumerate(rows) if body.is_spanned_by(row)), 0)
     wanted = {bare(hint) for hint in hints}
     are_plain = list(map(_is_plain, rows))
@@ -279,7 +280,7 @@ def _is_plain(row: Row) -> bool:
 
 
 def _names_time(row: Row) -> bool:
-    return bool(called(TIME, row)) and _share_of_units(row) < 0.7
+    return bool(names_like(TIME, row)) and _share_of_units(row) < 0.7
 
 
 def _share_of_units(row: Row) -> float:

@@ -10,15 +10,15 @@ import pyarrow.compute as pc
 from ...core.errors import InputError
 from ...core.spelling import bare, folded
 from ...core.units import is_unit, unit_key
-from ..base.log import Log
+from ..base.note_collector import NoteCollector
 from .cell_table import Column, as_text
-from .cells import marks_of
+from .cells import decimal_marks
 
 _TEXT = pa.string()
 
 
-def by_each_header(
-    names: Sequence[str], units: Sequence[str], columns: Sequence[Column], log: Log
+def realign_exports(
+    names: Sequence[str], units: Sequence[str], columns: Sequence[Column], notes: NoteCollector
 ) -> Sequence[Column]:
     """The columns, with the rows below each further header put under the right names."""
     rows = _header_rows(names, columns)
@@ -41,7 +41,7 @@ def by_each_header(
         for piece, k in zip(pieces, places, strict=True):
             piece.append(columns[k][start:end])
     message = "Exports that follow each other in one file were each read by their own header"
-    log.add("changed", message)
+    notes.add("changed", message)
     return [_joined(piece) for piece in pieces]
 
 
@@ -69,7 +69,7 @@ def _cells(columns: Sequence[Column], row: int) -> list[str]:
 
 
 def _are_units(cells: Sequence[str]) -> bool:
-    return not any(map(marks_of, cells)) and any(map(is_unit, cells))
+    return not any(map(decimal_marks, cells)) and any(map(is_unit, cells))
 
 
 def _check_units(units: Sequence[str], others: Sequence[str], row: int) -> None:

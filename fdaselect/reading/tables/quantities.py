@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from ...core.spelling import bare
 from ...core.units import Conversion, conversion, is_known, is_unit
-from ..base.traits import MAX_STATES
+from ..base.value_counts import MAX_STATES
 from ..base.value_types import converted
-from .cell_table import CellTable, Numbers, unit_of
-from .cells import marks_of, normalised
+from .cell_table import CellTable, ParsedNumbers, unit_of
+from .cells import decimal_marks, normalised
 
 _CURRENCIES = "$€£¥"
 _QUANTITY = re.compile(
@@ -24,7 +24,7 @@ _COORDINATE = re.compile(r"\b(lat|latitude|lon|long|longitude)\b")
 _HEMISPHERES = {"N": 1.0, "E": 1.0, "S": -1.0, "W": -1.0}
 
 
-def read_quantities(table: CellTable, name: str, unit: str = "") -> Numbers:
+def read_quantities(table: CellTable, name: str, unit: str = "") -> ParsedNumbers:
     """A column as numbers in one unit, which `table.units` then has.
 
     That is the unit of its header, else `unit`, else the one that most cells name. Cells with a
@@ -32,7 +32,9 @@ def read_quantities(table: CellTable, name: str, unit: str = "") -> Numbers:
     """
     numbers = table.numbers(name)
     matches = {text: _QUANTITY.fullmatch(normalised(text)) for text in numbers.texts}
-    cells = {text: match for text, match in matches.items() if match and marks_of(_number(match))}
+    cells = {
+        text: match for text, match in matches.items() if match and decimal_marks(_number(match))
+    }
     if not cells:
         return numbers
     labels = table.labels(name)
@@ -62,7 +64,7 @@ def read_quantities(table: CellTable, name: str, unit: str = "") -> Numbers:
             values[row_units == own] = converted(values[row_units == own], way)
     table.units[name] = unit
     detail = f"{', '.join(counts)} as {unit}" if list(counts) != [unit] else unit
-    table.log.add("changed", "Units were read from the cells", name, detail=detail)
+    table.notes.add("changed", "Units were read from the cells", name, detail=detail)
     return numbers._replace(values=values)
 
 

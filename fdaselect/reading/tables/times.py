@@ -21,7 +21,7 @@ from ..base.aliases import Floats, Mask, TimeKind
 from ..base.defaults import PREVIEW, UNIX_TIMES
 from ..base.options import Options
 from .cell_table import CellTable, Column, unit_of
-from .cells import BLANKS, as_written
+from .cells import BLANKS, as_decimals
 from .quantities import read_quantities
 
 _SPREADSHEET_1970 = (datetime(1970, 1, 1) - datetime(1899, 12, 30)).days  # its serial number
@@ -78,6 +78,7 @@ def as_datetimes(seconds: Floats) -> NDArray[np.datetime64]:
 
 
 def read_times(table: CellTable, name: str, options: Options) -> Times:
+    """A column of numbers, clock times or dates. UTC in its name counts as its zone."""
     times = _read(table, name, options)
     if times.kind != "number" and times.zones is None and is_in_utc(name):
         return times._replace(zones=np.zeros(len(times.values)))
@@ -119,6 +120,7 @@ def ambiguous_dates(name: str) -> InputError:
 
 
 def _read(table: CellTable, name: str, options: Options) -> Times:
+    """By the column's type: timestamps, durations, numbers or text."""
     column = table.columns[name]
     if pa.types.is_date(column.type):
         column = column.cast(pa.timestamp("ms"))
@@ -135,7 +137,7 @@ def _read(table: CellTable, name: str, options: Options) -> Times:
     )
     unit = unit_of(table, name) or time_unit_in(name)
     if numbers and not numbers.mostly_text:
-        values = as_written(numbers.values)
+        values = as_decimals(numbers.values)
         return Times(np.where(np.isinf(values), np.nan, values), unit=unit)
     return _from_text(column.cast(pa.string()), name, options.time_unit or unit, options)
 
@@ -152,6 +154,7 @@ def _looks_like_moments(column: Column) -> bool:
 
 
 def _from_text(column: Column, name: str, unit: str, options: Options) -> Times:
+    """Clock times and dates, cut into their parts by `_MOMENT`."""
     cells = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(column, "NFKC")))
     parts = pc.extract_regex(cells, _MOMENT)
     unread = pc.drop_null(column.filter(parts.is_null()))
@@ -201,6 +204,7 @@ class _Fields:
 
 
 def _clock_seconds(fields: _Fields, name: str, unit: str) -> Floats:
+    """Seconds since midnight, or of a duration; NaN for a cell without a clock time."""
     first, second, third = map(fields.numbers, ("first", "second", "third"))
     has_clock, has_half = fields.has("first"), fields.has("half")
     is_pair = has_clock & ~fields.has("third")

@@ -13,18 +13,18 @@ from ...core.errors import InputError, listed, option, unknown
 from ...core.spelling import folded
 from ...core.units import DAY
 from ..base.aliases import Floats
-from ..base.names import DATE, UNNAMED, called, find
+from ..base.names import DATE, UNNAMED, find, names_like
 from ..base.options import Options
-from ..base.recordings import LogFacts, Recordings
+from ..base.recordings import LogMetadata, Recordings
 from ..base.value_types import ValueType
 from ..expressions.arithmetic import Value, truth
 from ..expressions.checks import check_label, label_tests, one_value_of, require_names
 from ..expressions.compiler import Compiler
 from ..expressions.formulas import Formulas
 from ..expressions.functions import FUNCTIONS
-from ..expressions.syntax import Node
-from ..expressions.terms import Term, numbers
-from ..log_facts import VARIES
+from ..expressions.syntax import SyntaxNode
+from ..expressions.terms import TypedTerm, numbers
+from ..log_metadata import VARIES
 from ..tables.cell_table import as_text
 from ..tables.times import as_datetimes
 from .table import Outcomes
@@ -33,7 +33,7 @@ from .values import YES_NO
 LOG_DATE = "date"
 
 
-class Facts:
+class Metadata:
     """Columns by name, for the samples that the recordings hold at the moment.
 
     A measure comes before a column of the outcomes, that before a subfolder, and that before the
@@ -51,12 +51,14 @@ class Facts:
         self.levels = options.subfolders if any(f.folders for f in recordings.logs.values()) else ()
         self.units = options.units
         self.columns = outcomes.used if outcomes else []
-        entries = {name: None for facts in recordings.logs.values() for name in facts.fields}
-        for facts in recordings.logs.values():
-            for name in (name for name, value in facts.fields.items() if value == VARIES):
+        entries = {name: None for metadata in recordings.logs.values() for name in metadata.fields}
+        for metadata in recordings.logs.values():
+            for name in (name for name, value in metadata.fields.items() if value == VARIES):
                 entries.pop(name, None)
-        self.is_dated = any(not np.isnan(facts.date) for facts in recordings.logs.values())
-        self.entries = [name for name in entries if not (self.is_dated and called(DATE, [name]))]
+        self.is_dated = any(not np.isnan(metadata.date) for metadata in recordings.logs.values())
+        self.entries = [
+            name for name in entries if not (self.is_dated and names_like(DATE, [name]))
+        ]
         self.entries += [LOG_DATE] * self.is_dated
 
     @property
@@ -68,7 +70,7 @@ class Facts:
     def find(self, name: str | None) -> str | None:
         kinds = (self.formulas.measures, self.columns, self.levels, self.entries)
         found = next(filter(None, (find(name, each) for each in kinds)), None)
-        return found or (LOG_DATE if name and self.is_dated and called(DATE, [name]) else None)
+        return found or (LOG_DATE if name and self.is_dated and names_like(DATE, [name]) else None)
 
     def is_log_date(self, name: str | None) -> bool:
         return name == LOG_DATE and self.is_dated and not self._is_given(LOG_DATE)
@@ -80,9 +82,9 @@ class Facts:
     def _is_given(self, name: str) -> bool:
         return any(name in each for each in (self.formulas.measures, self.columns, self.levels))
 
-    def _logs(self) -> list[LogFacts]:
+    def _logs(self) -> list[LogMetadata]:
         """That of each sample."""
-        recordings, unknown = self.recordings, LogFacts()
+        recordings, unknown = self.recordings, LogMetadata()
         return [
             recordings.logs.get(recordings.sample(each).log, unknown) for each in recordings.ids
         ]
@@ -92,9 +94,10 @@ class Facts:
         recordings = self.recordings
         # The events of a log follow each other, whatever the unit and the origin of its times.
         numbers = np.array([recordings.sample(each).number for each in recordings.ids])
-        return np.asarray([facts.date for facts in self._logs()] + numbers * 1e-3)
+        return np.asarray([metadata.date for metadata in self._logs()] + numbers * 1e-3)
 
     def require(self, what: str, name: str) -> str:
+        """As `find`, but an unknown name is an error that says what could be meant."""
         if found := self.find(name):
             return found
         if find(name, self.recordings.seen):
@@ -102,7 +105,7 @@ class Facts:
                 f"The {what} {name!r} is a curve. Make one value of it with {option('measure')}. "
                 f"{one_value_of(name)}"
             )
-        if called(DATE, [name]) and not self.outcomes:
+        if names_like(DATE, [name]) and not self.outcomes:
             raise InputError(
                 f"The {what} is {name!r}, but the logs give no date, or one such as 03/04/2024 "
                 f"that needs {option('date_order')}."
@@ -132,16 +135,16 @@ class Facts:
             values = self.outcomes.column(name, self.outcomes.rows_of(recordings))
         elif name in self.levels:
             level = self.levels.index(name)
-            values = pd.Series([facts.folders[level] for facts in self._logs()], dtype=object)
+            values = pd.Series([metadata.folders[level] for metadata in self._logs()], dtype=object)
         elif self.is_log_date(name):
-            values = pd.Series([(facts.date + facts.zone) / DAY for facts in self._logs()])
+            values = pd.Series([(metadata.date + metadata.zone) / DAY for metadata in self._logs()])
         else:
             values = self._entry(name)
         return values.rename(name).infer_objects()
 
     def _entry(self, name: str) -> pd.Series:
         """A number if it is written as one in all logs; 007 is a label."""
-        cells = [facts.fields.get(name, np.nan) for facts in self._logs()]
+        cells = [metadata.fields.get(name, np.nan) for metadata in self._logs()]
         values = pd.Series(cells, dtype=object)
         is_padded = any(isinstance(cell, str) and re.match(r"0\d", cell) for cell in cells)
         as_numbers = pd.to_numeric(values, errors="coerce")
@@ -151,7 +154,7 @@ class Facts:
 
     def _type(self, name: str) -> ValueType:
         if name in self.formulas.measures:
-            return self.recordings.evaluation.measure_types.get(name, ValueType())
+            return self.recordings.expressions.measure_types.get(name, ValueType())
         return ValueType(self.unit(name))
 
     def unit(self, name: str) -> str:
@@ -236,8 +239,8 @@ class Facts:
             )
         return answers.map({"no": False, "yes": True})
 
-    def check_condition(self, condition: Node) -> None:
-        """Its names must be facts, and its labels those that they hold."""
+    def check_condition(self, condition: SyntaxNode) -> None:
+        """Its names must be columns, and its labels those that they hold."""
         others = self.outcomes.table.columns if self.outcomes else ()
         known = dict.fromkeys([*self.formulas.measures, *others, *self.levels, *self.entries])
         require_names(condition, "measure or column of the outcomes", known)
@@ -247,26 +250,26 @@ class Facts:
                 labels = {cell for cell in cells if isinstance(cell, str)}
                 labels |= {label for _, label in self._type(name).states}
                 if len(cells):
-                    check_label(word, name, labels, self.recordings.log)
+                    check_label(word, name, labels, self.recordings.notes)
 
-    def truth_of(self, condition: Node, unknown: Collection[str] = ()) -> Floats:
-        """For each sample 1, 0 or NaN. The facts named as `unknown` count as missing."""
+    def truth_of(self, condition: SyntaxNode, unknown: Collection[str] = ()) -> Floats:
+        """For each sample 1, 0 or NaN. The columns named as `unknown` count as missing."""
 
-        def resolve(name: Node, *_: bool) -> Term | None:
+        def resolve(name: SyntaxNode, *_: bool) -> TypedTerm | None:
             if (found := self.find(name.word)) is None:
                 return None
             if found in unknown:
-                return Term(name, "constant", ValueType())
-            return Term(name, "measure", self._type(found), found)
+                return TypedTerm(name, "constant", ValueType())
+            return TypedTerm(name, "measure", self._type(found), found)
 
         recordings = self.recordings
-        term = Compiler(resolve, FUNCTIONS, "", recordings.log).term(condition, along=False)
+        term = Compiler(resolve, FUNCTIONS, "", recordings.notes).term(condition, along=False)
         return np.broadcast_to(truth(numbers(term, self)), len(recordings.ids))
 
-    def keep_where(self, condition: Node, outcome: Collection[str] | None) -> None:
+    def keep_where(self, condition: SyntaxNode, outcome: Collection[str] | None) -> None:
         """Leave out the samples that do not meet the condition.
 
-        When scoring, `outcome` names the target and the facts that go with it. A flight is scored
+        When scoring, `outcome` names the target and the columns that go with it. A flight is scored
         whatever those are, and so also where the condition is unknown.
         """
         recordings, why = self.recordings, f"for which {option('where')} is unknown"
@@ -276,17 +279,18 @@ class Facts:
         if outcome is not None:
             in_full = self.truth_of(condition)
             message = f"Flights that miss {option('where')} only by their outcome were kept"
-            recordings.log.add(
+            recordings.notes.add(
                 "changed", message, ids=recordings.named((in_full == 0) & (met != 0))
             )
-            recordings.log.add(
+            recordings.notes.add(
                 "caution", f"Flights {why} were kept", ids=recordings.named(np.isnan(in_full))
             )
         recordings.leave_out(met == 0, f"that do not meet {condition.place.text!r}")
         if outcome is None:
             recordings.leave_out(np.isnan(met[met != 0]), why)
 
-    def value(self, term: Term) -> Value:
+    def value(self, term: TypedTerm) -> Value:
+        """A column as an operand of `where` or `censored`."""
         name = str(term.value)
         if self._type(name).states:
             samples = map(self.recordings.sample, self.recordings.ids)

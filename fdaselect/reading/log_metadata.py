@@ -13,29 +13,29 @@ from ..core.errors import InputError
 from ..core.units import seconds_in
 from .base.aliases import Floats
 from .base.defaults import UNIX_TIMES
-from .base.names import DATE, called, find
+from .base.names import DATE, find, names_like
 from .base.options import Options
 from .base.recordings import DATES, Block, Recordings
-from .layouts.identity import Origin
+from .layouts.identity import FileOrigin
 from .tables.cell_table import CellTable
-from .tables.cells import as_written
+from .tables.cells import as_decimals
 from .tables.times import from_spreadsheet_days, read_times
 
 _TAIL = re.compile(r"(aircraft )?(ident|registration|reg|tail ?(mark|number|no\.?)?)")
 _FILE = "file"
 
 VARIES = np.inf
-"""Stands for the value of a column that changes within a flight, and so is no fact."""
+"""Stands for the value of a column that changes within a flight, and so is no metadata."""
 
 
-def collect_facts(
-    recordings: Recordings, origin: Origin, roles: Sequence[str], options: Options
+def collect_metadata(
+    recordings: Recordings, origin: FileOrigin, roles: Sequence[str], options: Options
 ) -> None:
-    """`roles` names the columns that are wanted as facts, if they never change."""
+    """`roles` names the columns that are wanted as metadata, if they never change."""
     fields, folders = dict(recordings.fields), origin.folders
     if find(_FILE, roles):
         fields[_FILE] = origin.name
-    if tails := called(_TAIL, fields):
+    if tails := names_like(_TAIL, fields):
         fields.setdefault("tail", fields[tails[0]])
     dates = _dates(recordings, options)
     parameters = recordings.parameters
@@ -44,25 +44,25 @@ def collect_facts(
     if not (folders or fields or columns) and np.isnan(dates).all():
         return
     for k, flight in enumerate(recordings.ids):
-        facts = recordings.facts_of(flight)
-        facts.folders, facts.date = folders, float(dates[k])
-        facts.fields = {**fields, **{name: values[k] for name, values in columns.items()}}
+        metadata = recordings.metadata_of(flight)
+        metadata.folders, metadata.date = folders, float(dates[k])
+        metadata.fields = {**fields, **{name: values[k] for name, values in columns.items()}}
         if (settings := recordings.clocks.get(flight)) and settings[0].zoned:
-            facts.zone = settings[0].offset
+            metadata.zone = settings[0].offset
 
 
 def _dates(recordings: Recordings, options: Options) -> Floats:
     """The start of each flight, from the first of these that gives it."""
     first = recordings.spans()[0] * seconds_in(recordings.time_unit)
     parameters = recordings.parameters
-    columns = [DATES] if DATES in parameters else called(DATE, parameters)[:1]
+    columns = [DATES] if DATES in parameters else names_like(DATE, parameters)[:1]
     texts = [text for name in columns for text in _first_texts(parameters[name], name, recordings)]
     if DATES in parameters:
         del parameters[DATES].columns[DATES]
     low, high = UNIX_TIMES
     if recordings.time_kind == "date" or recordings.start or ((first > low) & (first < high)).all():
         return recordings.start + first
-    if not any(texts) and (entries := called(DATE, recordings.fields)):
+    if not any(texts) and (entries := names_like(DATE, recordings.fields)):
         texts = [recordings.fields[entries[0]]] * len(first)
     if any(texts):
         try:
@@ -89,7 +89,7 @@ def _first_texts(block: Block, name: str, recordings: Recordings) -> list[str | 
 
 def _one_value_each(block: Block, name: str, recordings: Recordings) -> list[float | str]:
     column = block.columns[name]
-    column = as_written(column) if isinstance(column, np.ndarray) else column
+    column = as_decimals(column) if isinstance(column, np.ndarray) else column
     groups = pd.Series(column).groupby(block.flights)
     values = groups.first().astype(object).mask(groups.nunique() > 1, VARIES)
     return values.reindex(range(len(recordings.ids))).tolist()

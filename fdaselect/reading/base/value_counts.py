@@ -1,6 +1,6 @@
 """What a parameter's values show of its kind.
 
-Traits are taken from whole recordings, before the window is cut, and add up over files. So the
+The counts are taken from whole recordings, before the window is cut, and add up over files. So the
 kind of a parameter does not depend on the window.
 """
 
@@ -21,11 +21,11 @@ MAX_STATES = 12
 """Flap settings and autopilot modes have fewer; a coarse sensor soon has more."""
 
 _SMOOTH = 0.06  # turns: without a unit, only steps this small across the seam show an angle
-_GLANCE = 32  # values, which nearly always show that a continuous parameter has many states
+_N_PROBES = 32  # values, which nearly always show that a continuous parameter has many states
 
 
 @dataclass
-class Traits:
+class ValueCounts:
     """Counts over a parameter's values.
 
     Attributes:
@@ -46,7 +46,8 @@ class Traits:
     jumps: int = 0
     crossings: int = 0
 
-    def add(self, other: Traits) -> None:
+    def add(self, other: ValueCounts) -> None:
+        """Add the counts of another file."""
         if other.n_values == 0:
             return
         if self.n_values == 0:
@@ -64,49 +65,56 @@ class Traits:
         self.crossings += other.crossings
 
 
-def traits_of(
+def count_values(
     columns: Mapping[str, Floats | pd.Categorical], flights: Indices, units: Mapping[str, str]
-) -> dict[str, Traits]:
-    """The traits of each column. A glance at a few rows settles most of them at once."""
+) -> dict[str, ValueCounts]:
+    """The counts of each column. A few of its rows show most columns to be continuous."""
     numbers = {name: v for name, v in columns.items() if isinstance(v, np.ndarray)}
-    traits = {n: _of_text(v, flights) for n, v in columns.items() if isinstance(v, pd.Categorical)}
+    value_counts = {
+        n: _of_text(v, flights) for n, v in columns.items() if isinstance(v, pd.Categorical)
+    }
     if not (numbers and len(flights)):
-        return traits | dict.fromkeys(numbers, Traits())
-    stride = len(flights) // _GLANCE + 1
-    glances = np.sort([values[::stride] for values in numbers.values()], axis=1)
-    are_varied = (glances[:, 1:] > glances[:, :-1]).sum(axis=1) > MAX_STATES
+        return value_counts | dict.fromkeys(numbers, ValueCounts())
+    stride = len(flights) // _N_PROBES + 1
+    probes = np.sort([values[::stride] for values in numbers.values()], axis=1)
+    are_varied = (probes[:, 1:] > probes[:, :-1]).sum(axis=1) > MAX_STATES
     turns = [turn_of(unit) if (unit := units.get(name)) else 360.0 for name in numbers]
     circles = np.array(turns, float)[:, None]
-    off_circle = ((glances <= LOWEST * circles) | (glances >= HIGHEST * circles)).sum(axis=1) > 1
-    ordinary = Traits(len(flights), outside=len(flights))
+    off_circle = ((probes <= LOWEST * circles) | (probes >= HIGHEST * circles)).sum(axis=1) > 1
+    ordinary = ValueCounts(len(flights), outside=len(flights))
     verdicts = zip(numbers, turns, are_varied.tolist(), off_circle.tolist(), strict=True)
     for name, turn, is_varied, is_off in verdicts:
         if is_varied and (is_off or turn is None):
-            traits[name] = ordinary
+            value_counts[name] = ordinary
         else:
-            traits[name] = _of_numbers(numbers[name], flights, name, units.get(name, ""), is_varied)
-    return traits
+            value_counts[name] = _of_numbers(
+                numbers[name], flights, name, units.get(name, ""), is_varied
+            )
+    return value_counts
 
 
-def _of_text(labels: pd.Categorical, flights: Indices) -> Traits:
+def _of_text(labels: pd.Categorical, flights: Indices) -> ValueCounts:
     known = labels.codes >= 0
     codes, flights = labels.codes[known], flights[known]
     changes = np.count_nonzero((codes[1:] != codes[:-1]) & (flights[1:] == flights[:-1]))
-    return Traits(len(codes), changes=int(changes))
+    return ValueCounts(len(codes), changes=int(changes))
 
 
-def _of_numbers(values: Floats, flights: Indices, name: str, unit: str, is_varied: bool) -> Traits:
+def _of_numbers(
+    values: Floats, flights: Indices, name: str, unit: str, is_varied: bool
+) -> ValueCounts:
+    """Count the states of a column, and how it behaves on a circle."""
     if not (known := np.isfinite(values)).all():
         values, flights = values[known], flights[known]
-    traits = Traits(len(values))
+    value_counts = ValueCounts(len(values))
     if not is_varied and len(states := pd.unique(values)) <= MAX_STATES + 1:
         counts = {float(state): int(np.count_nonzero(values == state)) for state in states}
-        traits.states = Counter(counts)
+        value_counts.states = Counter(counts)
         changed = (values[1:] != values[:-1]) & (flights[1:] == flights[:-1])
-        traits.changes = int(np.count_nonzero(changed))
+        value_counts.changes = int(np.count_nonzero(changed))
     if len(values) and (turn := turn_of(unit) if unit else 360.0):
-        _count_on_circle(traits, values, flights, turn, name, unit)
-    return traits
+        _count_on_circle(value_counts, values, flights, turn, name, unit)
+    return value_counts
 
 
 def _few(states: Counter[float]) -> Counter[float] | None:
@@ -115,21 +123,22 @@ def _few(states: Counter[float]) -> Counter[float] | None:
 
 
 def _count_on_circle(
-    traits: Traits, values: Floats, flights: Indices, turn: float, name: str, unit: str
+    value_counts: ValueCounts, values: Floats, flights: Indices, turn: float, name: str, unit: str
 ) -> None:
+    """Record the range of the values, and their jumps by about a full turn."""
     low, high = float(values.min()), float(values.max())
     if low <= LOWEST * turn or high >= HIGHEST * turn:
         inside = (values > LOWEST * turn) & (values < HIGHEST * turn)
         values, flights = values[inside], flights[inside]
-        traits.outside = len(inside) - len(values)
+        value_counts.outside = len(inside) - len(values)
         low, high = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
-    traits.low, traits.high = low, high
+    value_counts.low, value_counts.high = low, high
     if not is_direction(bare(name)) and high - low <= turn / 2:
         return
     steps = np.abs(np.diff(values)[flights[1:] == flights[:-1]])
-    traits.longest_step = float(steps.max(initial=0))
+    value_counts.longest_step = float(steps.max(initial=0))
     jumps = steps[steps > turn / 2] / turn
-    traits.jumps = len(jumps)
+    value_counts.jumps = len(jumps)
     if len(jumps) and crosses_seam(values, flights.astype(np.intp), turn):
         is_smooth = max(np.median(steps) / turn, abs(1 - np.median(jumps))) < _SMOOTH
-        traits.crossings = len(jumps) if unit or is_smooth else 0
+        value_counts.crossings = len(jumps) if unit or is_smooth else 0
