@@ -200,6 +200,7 @@ def _compare(
         n_clusters=None if clusters is None else n_cases,
         n_cases=n_cases,
         alpha=alpha,
+        assigned=True,
         time_name=curves.time_name,
         time_unit=curves.time_unit,
         time_zero=curves.time_zero,

@@ -3,24 +3,30 @@
 from ..inputs.curves import Curves
 from ..inputs.scalars import is_date, kind_of
 from ..results import MAX_ALPHA
+from ..results.words import Words
 from . import diagnostics
-from .portraits import portray
+from .portraits import quartiles_by_outcome, thresholding_examples
 from .step import Findings
 from .study import Study
 from .variables import leading_variables
 
 _MAX_ROWS = 2000  # give quartiles and correlations to the width of a plotted line
-_MAX_BY_REGION = 4
 
 
 def describe_data(study: Study, found: Findings) -> Findings:
     curves, outcome = study.sample(_MAX_ROWS, "rows of the description")
-    notes = [note for note in curves.notes if note.kind != "missing"]
-    notes += diagnostics.find_cautions(curves, outcome)
+    given = [note for note in curves.notes if note.kind != "missing"]
+    leaks = diagnostics.find_leaks(curves, outcome)
+    markers = diagnostics.find_cluster_markers(curves, outcome, Words.of(study.request.words))
     leading = study.curves_of(leading_variables(study, found["variables"]))
-    names = _worth_drawing(study, found, leading)
-    described: Findings = {"notes": tuple(notes), "twins": diagnostics.find_twins(curves)}
-    return described | portray(study, curves, outcome, names, leading)
+    notable = _notable_curves(study, found, leading)
+    return {
+        "notes": (*leaks, *given, *markers),
+        "twins": diagnostics.find_twins(curves),
+        "left_out": _left_out(study.curves),
+        "profiles": quartiles_by_outcome(curves, outcome, notable),
+        "denoised": thresholding_examples(study, curves, [n for n in notable if n in leading]),
+    }
 
 
 def units_of(curves: Curves) -> dict[str, str]:
@@ -33,14 +39,20 @@ def units_of(curves: Curves) -> dict[str, str]:
     return curves.units | own
 
 
-def _worth_drawing(study: Study, found: Findings, leading: list[str]) -> list[str]:
-    """Drivers at any alpha, leading curves, and those with intervals or the clearest regions."""
+def _left_out(curves: Curves) -> list[str]:
+    """The variables that a reader or the analysis dropped, as the notes name them."""
+    dropped = (note for note in curves.notes if note.kind == "dropped" and not note.ids)
+    names = dict.fromkeys(name for note in dropped for name in note.variables)
+    return [name for name in names if name not in curves.names]
+
+
+def _notable_curves(study: Study, found: Findings, leading: list[str]) -> list[str]:
+    """Drivers at any alpha, leading curves, and those with intervals or regions."""
     table, names = found["variables"], list(leading)
     if "p_driver" in table:
         names = [*study.curves_of(list(table.index[table["p_driver"] <= MAX_ALPHA])), *names]
     if "interval_candidates" in found:
         names += list(found["interval_candidates"]["variable"])
     if "region_pieces" in found:
-        clearest = found["region_pieces"].sort_values("p_value", kind="stable")["variable"]
-        names += list(clearest.unique()[:_MAX_BY_REGION])
+        names += list(found["region_pieces"].sort_values("p_value", kind="stable")["variable"])
     return list(dict.fromkeys(names))

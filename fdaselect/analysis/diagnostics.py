@@ -12,10 +12,12 @@ from ..design.outcome import Outcome
 from ..families.family import LEAK_SHARE
 from ..inputs.curves import Curves
 from ..inputs.scalars import as_columns, kind_of
+from ..results.answer.phrases import names_of
+from ..results.words import Words
 
-_TWIN_CORRELATION = 0.95
-_TWIN_TIMES = 64
-_CLUSTER_SHARE = 0.8
+_TWIN_CORRELATION = 0.95  # each then holds nine tenths of the other's variance
+_TWIN_TIMES = 64  # evenly spread, so that curves on different grids compare
+_CLUSTER_SHARE = 0.8  # an intraclass correlation that is "almost perfect" (Landis and Koch, 1977)
 
 
 def _numbers(curves: Curves, name: str) -> Floats:
@@ -63,7 +65,8 @@ def _copy_of_target(curves: Curves, name: str, outcome: Outcome) -> int | None:
     return outcome.family.given_away_by(_numbers(curves, name))
 
 
-def find_cautions(curves: Curves, outcome: Outcome) -> list[Note]:
+def find_leaks(curves: Curves, outcome: Outcome) -> list[Note]:
+    """Cautions on the variables that give the target away."""
     notes = []
     for name in curves.names:
         if (column := _copy_of_target(curves, name, outcome)) is not None:
@@ -76,10 +79,11 @@ def find_cautions(curves: Curves, outcome: Outcome) -> list[Note]:
                 "exclude it, or end the window earlier."
             )
             notes.append(Note("caution", message, name))
-    return notes + _cluster_markers(curves, outcome)
+    return notes
 
 
-def _cluster_markers(curves: Curves, outcome: Outcome) -> list[Note]:
+def find_cluster_markers(curves: Curves, outcome: Outcome, words: Words) -> list[Note]:
+    """A caution on the variables that hardly vary within a cluster."""
     design = outcome.design
     within_only = design.n_blocks > 1 or design.contrast == "paired"
     if design.n_clusters is None or (design.is_series and design.n_blocks == 1):
@@ -89,11 +93,13 @@ def _cluster_markers(curves: Curves, outcome: Outcome) -> list[Note]:
     least = 1 - 1e-9 if within_only else _CLUSTER_SHARE
     if not (markers := [name for name, share in shares.items() if share >= least]):
         return []
-    reason = (
-        "the same throughout each cluster, so a comparison within clusters cannot judge it."
-        if within_only
-        else f"at least {_CLUSTER_SHARE:.0%} of the variation lies between clusters, so each "
-        "mostly identifies the cluster. An effect found there may belong to anything else that "
-        "differs between clusters."
-    )
-    return [Note("caution", f"{', '.join(markers)}: {reason}", variables=tuple(markers))]
+    one, many = words.cluster, words.clusters
+    if within_only:
+        problem = f"the same throughout each {one}, so a comparison within {many} cannot judge it."
+    else:
+        problem = (
+            f"nearly the same throughout each {one}. An effect found there may belong to anything "
+            f"else that differs between {many}."
+        )
+    verb = "is" if len(markers) == 1 else "are each"
+    return [Note("caution", f"{names_of(markers)} {verb} {problem}", variables=tuple(markers))]

@@ -27,13 +27,13 @@ from ..inputs.ids import align_to_ids
 from ..inputs.weights import refuses_sample_weight
 from ..preparation.cases import Cases
 from ..results import Result, check_alpha
+from ..results.effects import supported_rule
 from ..results.words import word_settings
 from ..selection.elimination import Scale, check_scale
 from ..selection.learners import ForestRunner
 from .adjusting import as_shown
 from .description import describe_data, units_of
 from .drivers import find_drivers
-from .gaps import left_out
 from .horizon import find_horizon
 from .intervals import find_intervals
 from .levels import compare_levels
@@ -217,7 +217,7 @@ def analyze(
         is_event = positive is not None and not is_paired
         assigned = not is_event and study.outcome.family.looks_assigned(is_paired)
     result = replace(_result(study, found, y, event, task), assigned=bool(assigned))
-    return with_alignment_caution(result, given)
+    return with_alignment_caution(replace(result, rule=supported_rule(result)), given)
 
 
 def _check_steps(steps: Iterable[str]) -> Sequence[str]:
@@ -289,8 +289,8 @@ def _result(
         },
         gaps=study.gaps,
         bundle_of={n: curves.group_of(n) for n in curves.names if curves.group_of(n) != n},
-        left_out=left_out(curves),
         reading_plan=curves.reading_plan or {},
         versions={name: version(name) for name in _LIBRARIES},
-        **found,
+        # A table without columns keeps those that `Record` declares.
+        **{name: each for name, each in found.items() if getattr(each, "shape", None) != (0, 0)},
     )

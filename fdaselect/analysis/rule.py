@@ -1,11 +1,14 @@
-"""A rule that could define the event, and how it does on all samples."""
+"""A rule that could define the event, and what it catches when it is applied as printed."""
+
+from decimal import ROUND_FLOOR, Decimal
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Mask
+from ..core.aliases import Doubles, Mask
 from ..execution.threads import in_threads
-from ..inference.rule import RuleSearch
+from ..inference.rule import Rule, RuleSearch
 from ..inputs.scalars import as_numbers, kind_of
 from ..selection.splits import Split, make_splits
 from .search import search_of
@@ -13,32 +16,64 @@ from .study import N_FOLDS, Study
 
 
 def propose_rule(study: Study, event: Mask) -> pd.DataFrame:
-    """The best rule, with counts from rules that were found without each row."""
-    names, given = search_of(study).scanner.names, study.curves
+    """The row of `Result.rule`, or none if no variable can be held against a plain limit.
+
+    A category or a date cannot, nor an angle, whose values the analysis has unwrapped.
+    """
+    given = study.curves
+    names = [name for name in search_of(study).scanner.names if name not in study.source.branches]
     curves = {name: given.variables[name] for name in names if name in given.variables}
     scalars = (given.part(name) for name in names if name not in curves)
-    numbers = {each.name: as_numbers(each) for each in scalars if kind_of(each) != "category"}
+    numbers = {each.name: as_numbers(each) for each in scalars if kind_of(each) == "number"}
     numbers = {name: each for name, each in numbers.items() if np.isfinite(each).all()}
-    search = RuleSearch(curves, numbers, event, search_of(study).rows)
+    if not (curves or numbers):
+        return pd.DataFrame()
+    recorded = partial(_as_recorded, study)
+    search = RuleSearch(curves, numbers, event, search_of(study).rows, recorded)
     splits = make_splits(study.outcome, N_FOLDS, 1, study.request.rng("rule"))
     training = [split.training for split in (Split.whole(len(event)), *splits)]
-    (rule, *by_fold), flags = in_threads(search.best, training, study.request.n_jobs), event.copy()
+    rule, *by_fold = in_threads(search.best, training, study.request.n_jobs)
+    held_out_flags = np.zeros(len(event), bool)
     for rows, each in zip(training[1:], by_fold, strict=True):
         held_out = ~np.isin(np.arange(len(event)), rows)
-        flags[held_out] = search.flags(each)[held_out]
-    times = (
-        curves[rule.variable].times[[rule.start, rule.stop - 1]] if rule.summary else [np.nan] * 2
-    )
+        held_out_flags[held_out] = each.flags(recorded(each))[held_out]
+    values = recorded(rule)
+    events, others = event & np.isfinite(values), ~event & np.isfinite(values)
+    start, end = _edges(curves[rule.variable].times, rule) if rule.summary else (np.nan, np.nan)
     row = {
         "variable": rule.variable,
-        "start": times[0],
-        "end": times[1],
+        "start": start,
+        "end": end,
         "kind": rule.summary.kind if rule.summary else "scalar",
         "direction": rule.direction,
         "limit": rule.limit,
-        "hits": int(flags[event].sum()),
-        "n_events": int(event.sum()),
-        "false_alarms": int(flags[~event].sum()),
-        "n_others": int((~event).sum()),
+        "hits": int(rule.flags(values[events]).sum()),
+        "n_events": int(events.sum()),
+        "false_alarms": int(rule.flags(values[others]).sum()),
+        "n_others": int(others.sum()),
+        "held_out_hits": int(held_out_flags[events].sum()),
+        "held_out_false_alarms": int(held_out_flags[others].sum()),
     }
     return pd.DataFrame([row])
+
+
+def _as_recorded(study: Study, rule: Rule) -> Doubles:
+    """The rule's number for each row, from the values as they were given: nothing is filled."""
+    part = study.source.part(rule.variable)
+    if rule.summary is None:
+        return as_numbers(part)[study.source_rows]
+    # The study may use only a part of the curve.
+    offset = int(np.searchsorted(part.times, study.curves.variables[rule.variable].times[0]))
+    return rule.summary.of(part, offset + rule.start, offset + rule.stop)[study.source_rows]
+
+
+def _edges(times: Doubles, rule: Rule) -> tuple[float, float]:
+    """Rounded outwards by under half a step, so that as printed they hold the same samples."""
+    slack = float(np.diff(times).min(initial=np.inf)) / 2
+    return _rounded_down(times[rule.start], slack), -_rounded_down(-times[rule.stop - 1], slack)
+
+
+def _rounded_down(value: float, slack: float) -> float:
+    exact = Decimal(str(value))
+    floors = (float(exact.quantize(Decimal(10) ** -k, ROUND_FLOOR)) for k in range(16))
+    return next((each for each in floors if value - each < slack), float(value))

@@ -18,4 +18,4 @@ def with_alignment_caution(result: Result, curves: Curves) -> Result:
         f"The samples are aligned on {listed(names)}, whose course therefore shows how fast time 0 "
         "was approached. A finding in it may be geometry, and no cause."
     )
-    return replace(result, notes=(Note("caution", message, variables=tuple(names)), *result.notes))
+    return replace(result, notes=(*result.notes, Note("caution", message, variables=tuple(names))))

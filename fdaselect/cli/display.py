@@ -25,8 +25,10 @@ if TYPE_CHECKING:
 
     from fdaselect import Curves, EventList, Inspection, Note, Result
 
-_VARIABLES_SHOWN = 15  # With the notes, about what one screen holds.
-_NOTES_SHOWN = _FILES_SHOWN = 20
+# With the answer, these fit on one screen.
+_ROWS_SHOWN = 10
+_NOTES_SHOWN = 3
+_FILES_SHOWN = 20
 _LABELS_SHOWN = 4
 _LOG_EVERY_SECONDS = 30
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -89,29 +91,26 @@ def size_of(curves: Curves) -> str:
     return ", ".join(f"{noun}: {count:,}" for noun, count in sizes.items() if count) + "."
 
 
-def result(result: Result, answer: Sequence[str]) -> None:
-    say("\n" + "\n".join(answer))
-    formats = {
-        "rank": ".0f",
-        "variable": "",
-        "importance": ".3g",
-        "selected": "",
-        "frequency": ".0%",
-    }
-    formats |= {"p_value": ".2g", "p_fdr": ".2g", "p_fwer": ".2g"}
-    table = result.variables
-    if roles := result.roles:
-        formats = {"rank": ".0f", "variable": "", "role": "", "added": ".3f", "p_driver": ".2g"}
-        formats |= {"p_fdr": ".2g"}
-        table = table.set_index("variable", drop=False).loc[list(roles)]
-        table["role"] = list(roles.values())
-    say("")
-    _table(table.head(_VARIABLES_SHOWN), formats)
-    if (more := len(result.variables) - _VARIABLES_SHOWN) > 0:
-        say(f"{more} more in variables.csv.\n")
-    notes(gravest_first(result.notes)[:_NOTES_SHOWN], show_ids=False)
-    if (more := len(result.notes) - _NOTES_SHOWN) > 0:
-        say(f"{more} more notes in the report.")
+def result(result: Result, _: Sequence[str] = ()) -> None:
+    """The answer, the variables that have a part in it, and what was dropped."""
+    import pandas as pd
+
+    from ..results.roles import NOT_ASSESSABLE, NOTHING
+
+    answer = result.answer
+    say("\n" + "\n".join(answer.lines()) + "\n")
+    found = [
+        each for each in answer.verdicts.values() if each.role not in (NOTHING, NOT_ASSESSABLE)
+    ]
+    if rows := [(each.variable, each.label, each.size, each.where) for each in found[:_ROWS_SHOWN]]:
+        headings = ["variable", "role", "size", "where"]
+        _table(pd.DataFrame(rows, columns=headings), dict.fromkeys(headings, ""))
+        if more := len(answer.verdicts) - len(rows):
+            say(f"The report has the other {more}.\n")
+    dropped = [note for note in result.notes if note.kind == "dropped"][:_NOTES_SHOWN]
+    notes(dropped, show_ids=False)
+    if more := sum(note.kind != "caution" for note in result.notes) - len(dropped):
+        say(f"Further notes on the data, in the report: {more}.")
 
 
 def inspection(inspection: Inspection, show_ids: bool) -> None:
@@ -147,8 +146,8 @@ def events(found: EventList, show_ids: bool) -> None:
         say(f"Not counted, for lack of values: {listed(lacking)}")
     formats = {"id": "", "start": ".10g", "duration": ".6g", "peak": ".6g", "peak_time": ".10g"}
     if len(found.events):
-        _table(found.events.reset_index().head(_VARIABLES_SHOWN), formats)
-    if (more := len(found.events) - _VARIABLES_SHOWN) > 0:
+        _table(found.events.reset_index().head(_ROWS_SHOWN), formats)
+    if (more := len(found.events) - _ROWS_SHOWN) > 0:
         say(f"{more:,} more; --out writes them all.\n")
     notes(found.notes, show_ids)
 

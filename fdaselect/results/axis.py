@@ -3,29 +3,47 @@
 from __future__ import annotations
 
 import math
+from functools import partial
+from typing import Protocol
 
 from .record import Record
-from .wording import decimal
+from .wording import decimal, exact
 
 _TIME_UNITS = {"ms", "s", "sec", "secs", "seconds", "min", "minutes", "h", "hours", "d", "days"}
 _MAX_INLINE_ZERO = 20  # characters; a longer name of time zero is given once, in its own sentence
 
 
-def zero_name(result: Record) -> str:
+class Axis(Protocol):
+    """What names the places along the curves. A `Record` is one."""
+
+    @property
+    def time_name(self) -> str: ...
+    @property
+    def time_unit(self) -> str: ...
+    @property
+    def time_zero(self) -> str: ...
+    @property
+    def axis_falls(self) -> bool: ...
+
+
+def zero_name(result: Axis) -> str:
     return result.time_zero if 0 < len(result.time_zero) <= _MAX_INLINE_ZERO else "time 0"
 
 
-def stretch(result: Record, start: float, end: float) -> str:
+def stretch(result: Axis, start: float, end: float, *, rounded: bool = True) -> str:
     """Such as "from 20 to 12 s before touchdown" or "for wavelength from 920 to 940 nm"."""
-    unit, decimals = _unit(result), _decimals((end - start) or end)
+    unit = _unit(result)
+    write = partial(decimal, decimals=_decimals((end - start) or end)) if rounded else exact
+    if _counts_down(result) and start == end == 0:
+        return f"at {zero_name(result)}"
     if _counts_down(result) and start < 0 and end <= 0:
-        first, last, zero = decimal(-start, decimals), decimal(-end, decimals), zero_name(result)
+        first, last, zero = write(-start), write(-end), zero_name(result)
         if start == end:
             return f"{first}{unit} before {zero}"
         if end == 0:
             return f"in the last {first}{unit} before {zero}"
         return f"from {first} to {last}{unit} before {zero}"
-    first, last = decimal(start, decimals), decimal(end, decimals)
+    first, last = write(start), write(end)
     if start == end:
         return f"at {result.time_name} = {first}{unit}"
     if result.axis_falls:
@@ -36,18 +54,16 @@ def stretch(result: Record, start: float, end: float) -> str:
     return f"{named}from {first} to {last}{unit}"
 
 
-def place(result: Record, start: float, end: float) -> str:
-    """The stretch, marked if it lies after time zero."""
-    if not is_after_zero(result, end):
-        return stretch(result, start, end)
-    partly = "partly " if start < 0 else ""
-    return f"{stretch(result, start, end)} ({partly}after {zero_name(result)})"
+def place(result: Record, start: float, end: float, *, rounded: bool = True) -> str:
+    """The stretch, marked if it lies after time zero and so may follow from the outcome."""
+    text = stretch(result, start, end, rounded=rounded)
+    if result.assigned or not is_after_zero(result, end):
+        return text
+    return f"{text} ({'partly ' if start < 0 else ''}after {zero_name(result)})"
 
 
 def moment(result: Record, time: float) -> str:
     """Such as "12 s before touchdown" or "height = 300 ft"."""
-    if time == 0 and _counts_down(result):
-        return zero_name(result)
     return stretch(result, time, time).removeprefix("at ")
 
 
@@ -74,7 +90,7 @@ def is_around_zero(result: Record) -> bool:
     return is_time and any((each < 0).any() for each in times)
 
 
-def _counts_down(result: Record) -> bool:
+def _counts_down(result: Axis) -> bool:
     return result.time_unit in _TIME_UNITS and not result.axis_falls
 
 
@@ -82,5 +98,5 @@ def _decimals(scale: float) -> int:
     return max(2, 2 - math.floor(math.log10(abs(scale) or 1.0)))
 
 
-def _unit(result: Record) -> str:
+def _unit(result: Axis) -> str:
     return f" {result.time_unit}" if result.time_unit else ""

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..core.aliases import Doubles
 from ..families import FAMILIES
 from ..families.wording import EffectWords
 from ..stretches.summaries import SUMMARIES
 from .record import Record
-from .roles import adjusted_for
+from .roles import adjusted_for, found_variables, row_of
 from .units import unit_of
+from .wording import decimal
 
 _DIFFERENCES = ["difference", "difference_low", "difference_high"]
 _SIZES = ["effect", "effect_low", "effect_high"]
+_MAX_LOG_RATIO = 30  # keeps a ratio finite, and on an axis
 _MAX_WHOLE_STEPS = 50  # across the usual values; with more, one unit is too little to speak of
 
 
@@ -68,22 +71,49 @@ class Effect:
         return self.has_size and self.sizes[1] * self.sizes[2] > 0
 
     @property
+    def is_rough(self) -> bool:
+        """Whether half of the size lies within its 95% interval."""
+        return self.sizes[1] <= self.sizes[0] / 2 <= self.sizes[2]
+
+    @property
     def is_sized(self) -> bool:
         """A detected interval keeps its size even if, allowing for the search, that may be zero."""
         return self.is_clear or (self.is_interval and self.has_size)
 
     @property
+    def has_usual(self) -> bool:
+        return len(self.bins) > 1
+
+    @property
     def usual(self) -> tuple[float, float]:
-        """A low and a high value that are both common; 0 and 1 for a category."""
-        if self.bins.empty:
+        """A typical low and a typical high value: near the 20th and the 80th percentile.
+
+        Without `has_usual`, as for a category, 0 and 1.
+        """
+        if not self.has_usual:
             return 0.0, 1.0
         values = self.bins["value"]
         return values.quantile(0.25, "lower"), values.quantile(0.75, "higher")
 
     @property
+    def usual_text(self) -> list[str]:
+        """Rounded to two digits of their difference."""
+        decimals = 1 - math.floor(math.log10(self.spread or 1))
+        return [decimal(each, max(decimals, 0)) for each in self.usual]
+
+    @property
+    def spread(self) -> float:
+        return self.usual[1] - self.usual[0]
+
+    @property
+    def magnitude(self) -> float:
+        """The size over the usual values, without its sign; 0 if it has none."""
+        return abs(self.sizes[0]) * self.spread if self.has_size else 0.0
+
+    @property
     def step(self) -> float:
         """One unit or, if that is out of all proportion to the usual values, a power of ten."""
-        width = self.usual[1] - self.usual[0]
+        width = self.spread
         if not width or 0.99 <= width <= _MAX_WHOLE_STEPS:
             return 1.0
         return float(10.0 ** math.floor(math.log10(width / 2)))
@@ -105,21 +135,53 @@ def effects_of(result: Record) -> list[Effect]:
 
 
 def leading_effects(result: Record) -> list[Effect]:
-    """Those that the answer states: of the drivers or, without that step, all that are clear."""
-    effects = [each for each in effects_of(result) if each.variable not in adjusted_for(result)]
-    if "p_driver" not in result.variables:
-        clear = (each for each in effects if each.is_interval or each.is_clear)
-        return [each for each in clear if not each.stands_in_for]
-    drivers, judged = result.drivers, set(result.variables["variable"])
-    # The members of a bundle have no verdict of their own.
-    of_members = [
-        each
-        for each in effects
-        if each.variable not in judged
-        and (each.is_interval or each.is_clear)
-        and not each.stands_in_for
-    ]
-    return [each for name in drivers for each in effects if each.variable == name] + of_members
+    """Those that the answer states: of the drivers or, without that step, all that are clear.
+
+    Those of the variable that explains most come first, and of one variable the largest.
+    """
+    known, drivers, judged = adjusted_for(result), result.drivers, set(result.variables["variable"])
+
+    def leads(effect: Effect) -> bool:
+        row = row_of(result, effect.variable)
+        is_judged = "p_driver" in result.variables and row in judged
+        if row in known or (is_judged and row not in drivers):
+            return False
+        is_clear = (effect.is_interval or effect.is_clear) and not effect.stands_in_for
+        return is_clear or effect.variable in drivers
+
+    effects = list(filter(leads, effects_of(result)))
+    shares = result.variables.set_index("variable").get("share", pd.Series()).dropna()
+    names = list(dict.fromkeys(each.variable for each in effects))
+    names.sort(key=lambda name: -shares.get(row_of(result, name), 0))
+    return sorted(largest_first(effects), key=lambda each: names.index(each.variable))
+
+
+def largest_first(effects: Iterable[Effect]) -> list[Effect]:
+    """The clear ones before the others."""
+    return sorted(effects, key=lambda each: (not each.is_clear, -each.magnitude))
+
+
+def changes(result: Record, effect: Effect, step: float) -> Doubles:
+    """The outcome's change, or its ratio, for a step in the summary; and its 95% interval."""
+    sizes: Doubles = step * np.array(effect.sizes)
+    return np.exp(sizes.clip(-_MAX_LOG_RATIO, _MAX_LOG_RATIO)) if are_ratios(result) else sizes
+
+
+def typical_change(result: Record, effect: Effect) -> Doubles:
+    """`changes` from a typical low to a typical high value: the size that the answer states."""
+    return changes(result, effect, effect.spread)
+
+
+def supported_rule(result: Record) -> pd.DataFrame:
+    """The rule if its scalar was found, or its stretch meets an interval or a region."""
+    for name, start, end in result.rule[["variable", "start", "end"]].to_numpy():
+        met = (
+            (table["variable"] == name) & (table["start"] <= end) & (table["end"] >= start)
+            for table in (result.intervals, result.regions)
+        )
+        if name in found_variables(result) if pd.isna(start) else any(each.any() for each in met):
+            return result.rule
+    return result.rule.iloc[:0]
 
 
 def _of_interval(result: Record, row: Mapping[Any, Any]) -> Effect:

@@ -1,6 +1,7 @@
 """The answer of an analysis."""
 
 from collections.abc import Hashable
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.errors import InputError
 from ..inputs.curves import CurvesLike
+from .answer import Answer, answer_of
 from .html import render
 from .model import By, Model, is_by_time
 from .record import Record
@@ -35,6 +37,11 @@ class Result(Record):
     >>> result.at_alpha(0.01).intervals["variable"].tolist()
     ['signal']
     """
+
+    @cached_property
+    def answer(self) -> Answer:
+        """The result in words: a few sentences, a verdict on each variable, and the evidence."""
+        return answer_of(self)
 
     @property
     def roles(self) -> dict[str, str]:
@@ -136,7 +143,7 @@ class Result(Record):
         return self.require_model().explain(curves, outcome_class)
 
     def unfamiliar(self, curves: CurvesLike) -> pd.DataFrame:
-        """Which new samples are unlike the training samples, so that their predictions are guesses.
+        """Which new samples are unlike the training samples, in any variable that they have.
 
         Parameters
         ----------
@@ -146,8 +153,8 @@ class Result(Record):
         Returns
         -------
         DataFrame
-            Indexed by id: the flag `unfamiliar`, and the selected `variable` that is farthest
-            from its usual level, extremes or roughness, is mostly missing, or has a new category.
+            Indexed by id: the flag `unfamiliar` (`p_value` at most 0.01), its `variable`, and the
+            other columns of `Screening.samples`. A model saved in format 2 gives the first two.
         """
         return self.require_model().unfamiliar(curves)
 

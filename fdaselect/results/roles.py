@@ -1,16 +1,37 @@
-"""Each variable's part in the answer: it drives, goes along with a driver, or shows nothing."""
+"""Each variable's one role in the answer."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import pandas as pd
 
-from .record import Record
+from .record import ALL_VARIABLES, Record
+from .steps import leads_with_differences, steps_run
 
-KNOWN, DRIVES, STANDS_IN = "allowed for", "drives", "stands in for"
-GOES_ALONG, RELATED, NOTHING = "goes along with", "related, adds nothing", "shows nothing"
-NOT_ASSESSABLE = "not assessable"
+DRIVES, DIFFERS, STANDS_IN, KNOWN = "drives", "differs", "stands in", "allowed for"
+RELATED, NOT_ASSESSABLE, NOTHING = "related", "not assessable", "shows nothing"
+
+ROLES = {
+    DRIVES: "It adds to what all the other variables say.",
+    DIFFERS: "It differs between the conditions.",
+    STANDS_IN: "It could take a driver's place, and the data cannot tell which of the two matters.",
+    KNOWN: "It was named as known, so every other finding is beyond it.",
+    RELATED: "It goes with the outcome, but is not shown to add anything to the other variables.",
+    NOT_ASSESSABLE: "Nothing was found, but too much is missing or untested for that to count.",
+    NOTHING: "Nothing was found, which does not rule out a weak effect.",
+}
+"""What each role means, in the order in which variables are listed."""
 
 _MUCH_FILLED = 0.2  # of the values; a correlation may then lose a fifth, and a test much power
+
+
+class Role(NamedTuple):
+    """One of `ROLES`, the words that show it, and the driver that these name."""
+
+    name: str
+    label: str
+    driver: str = ""
 
 
 def adjusted_for(result: Record) -> list[str]:
@@ -22,18 +43,32 @@ def forced(result: Record) -> list[str]:
     return list(dict.fromkeys([*(result.settings.get("keep") or ()), *adjusted_for(result)]))
 
 
+def row_of(result: Record, name: str) -> str:
+    """Its row of `variables`: a bundle's members share one."""
+    return result.bundle_of.get(name, name)
+
+
 def found_variables(result: Record) -> list[str]:
-    """The variables that any step found, the drivers first."""
-    levels = result.levels.loc[result.levels["p_fdr"] <= result.alpha, "variable"]
+    """The variables that any step found, the drivers first. A member brings its bundle."""
+    levels, scalars = result.levels, result.scalar_effects
     found = [
         *result.drivers,
         *result.intervals["variable"],
         *(name for name in result.selected if name not in forced(result)),
         *result.significant,
         *result.regions.sort_values("p_value", kind="stable")["variable"],
-        *levels,
+        *levels.loc[levels["p_fdr"] <= result.alpha, "variable"],
     ]
-    return list(dict.fromkeys(found))
+    if "p_driver" not in result.variables:  # Then its size is all that judges a scalar.
+        no_effect = (scalars["effect_scale"] != "difference").astype(float)
+        is_clear = (scalars["effect_low"] > no_effect) | (scalars["effect_high"] < no_effect)
+        found += [
+            name for name in scalars["variable"][is_clear] if name not in adjusted_for(result)
+        ]
+    named = (
+        each for name in found if name != ALL_VARIABLES for each in (name, row_of(result, name))
+    )
+    return list(dict.fromkeys(named))
 
 
 def filled_shares(result: Record) -> pd.Series[float]:
@@ -52,28 +87,45 @@ def not_assessable(result: Record) -> list[str]:
     return [name for name in much_filled(result) if name not in settled]
 
 
-def roles_of(result: Record) -> pd.DataFrame:
-    """By variable, its `role` and the `driver` to which that refers. Empty without that step."""
-    rows = {}
-    if "p_driver" in result.variables:
-        known, drivers, found = adjusted_for(result), result.drivers, found_variables(result)
-        filled = not_assessable(result)
-        table = result.variables[["variable", "stands_in_for", "goes_with"]]
-        for name, replaced, goes_with in table.to_numpy():
-            resembled = goes_with or result.resembles.get(name)
-            if name in known or name in drivers:
-                rows[name] = KNOWN if name in known else DRIVES, ""
-            elif replaced in drivers:
-                rows[name] = STANDS_IN, replaced
-            elif name in found:
-                rows[name] = (GOES_ALONG, resembled) if resembled in drivers else (RELATED, "")
-            else:
-                rows[name] = NOT_ASSESSABLE if name in filled else NOTHING, ""
-    return pd.DataFrame(list(rows.values()), index=list(rows), columns=["role", "driver"])
+def roles_of(result: Record) -> dict[str, Role]:
+    """Of every row of `variables`, in the order of `ROLES` and then of rank."""
+    known, drivers, found = adjusted_for(result), result.drivers, set(found_variables(result))
+    filled, assigned = not_assessable(result), leads_with_differences(result)
+    related = "related, adds nothing" if "p_driver" in result.variables else RELATED
+    not_found = _role_if_not_found(result)
+
+    def role_of(name: str, replaced: str, goes_with: str) -> Role:
+        if name in known:
+            return Role(KNOWN, KNOWN)
+        if assigned and name in found:
+            return Role(DIFFERS, DIFFERS)
+        if name in drivers:
+            return Role(DRIVES, DRIVES)
+        if replaced in drivers:
+            return Role(STANDS_IN, f"stands in for {replaced}", replaced)
+        if name not in found:
+            return Role(NOT_ASSESSABLE, NOT_ASSESSABLE) if name in filled else not_found
+        if (driver := goes_with or result.resembles.get(name, "")) in drivers:
+            return Role(RELATED, f"goes along with {driver}", driver)
+        return Role(RELATED, related)
+
+    table = result.variables.reindex(
+        columns=["variable", "stands_in_for", "goes_with"], fill_value=""
+    )
+    roles = {row[0]: role_of(*row) for row in table.to_numpy()}
+    return dict(sorted(roles.items(), key=lambda item: list(ROLES).index(item[1].name)))
 
 
 def roles_in_words(result: Record) -> dict[str, str]:
-    """The drivers first, and last those that show nothing."""
-    order = [DRIVES, STANDS_IN, KNOWN, GOES_ALONG, RELATED, NOT_ASSESSABLE, NOTHING]
-    rows = sorted(roles_of(result).itertuples(), key=lambda row: order.index(str(row.role)))
-    return {str(name): f"{role} {driver}".rstrip() for name, role, driver in rows}
+    """Empty without the step `drivers`."""
+    roles = roles_of(result) if "p_driver" in result.variables else {}
+    return {name: role.label for name, role in roles.items()}
+
+
+def _role_if_not_found(result: Record) -> Role:
+    steps = set(steps_run(result))
+    if steps & {"test", "drivers", "intervals"}:
+        return Role(NOTHING, NOTHING)
+    if "variables" in steps:
+        return Role(NOTHING, "not needed to predict")
+    return Role(NOT_ASSESSABLE, "not tested")

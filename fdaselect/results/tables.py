@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.notes import gravest_first
+from .answer.differences import region_meaning
 from .answer.phrases import score_text
-from .answer.places import region_meaning
 from .answer.sizes import what
 from .axis import moment, place
 from .effects import effects_of

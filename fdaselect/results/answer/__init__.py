@@ -1,5 +1,18 @@
 """The answer in plain sentences."""
 
-from .assembly import basis, cautions, describe, details, lead
+from ..roles import ROLES
+from .assembly import answer_of, basis, cautions, describe, details, lead
+from .parts import Answer, Sentence, Verdict
 
-__all__ = ["basis", "cautions", "describe", "details", "lead"]
+__all__ = [
+    "ROLES",
+    "Answer",
+    "Sentence",
+    "Verdict",
+    "answer_of",
+    "basis",
+    "cautions",
+    "describe",
+    "details",
+    "lead",
+]

@@ -1,127 +1,140 @@
-"""The order of the sentences: the answer, then the statistics, then what it all rests on."""
+"""Which sentences make the answer, and which are the evidence behind it."""
 
 from __future__ import annotations
 
-from ..axis import is_after_zero, is_around_zero, zero_name
+from collections.abc import Iterator
+from typing import get_args
+
+from ..axis import is_around_zero, zero_name
 from ..comparison import Comparison
+from ..effects import leading_effects
 from ..record import Record
 from ..roles import found_variables
 from ..steps import leads_with_differences, steps_run
-from . import differences, drivers, gaps, places, prediction, sizes, statistics
-from .phrases import counted, sample_size
-from .reconciling import disagreements, rankings
+from . import caveats, differences, disagreements, prediction, sizes, statistics, variables
+from .outcome import question
+from .parts import Answer, Sentence, Topic
+from .phrases import sample_size
 
-_FEW = 20  # cases or events; a share of so few is uncertain by a fifth either way
 
-
-def describe(result: Record) -> list[str]:
-    """The answer in plain sentences: what drives the outcome, by how much, where and how surely.
+def describe(result: Record, *, evidence: bool = False) -> list[str]:
+    """The answer in a few plain sentences: what drives the outcome, where and by how much.
 
     Parameters
     ----------
     result : Result or Comparison
         What to describe.
+    evidence : bool, default=False
+        Whether to go on with all other cautions, the statistics and the design, by topic.
 
     Returns
     -------
     list of str
-        The answer first, then the statistics and the design. An empty result says why it is
-        empty. If `result.notes` holds cautions, the last sentence points to them.
+        The answer, what it rests on, and the gravest caution. `result.answer` has the same in
+        parts.
+
+    Examples
+    --------
+    >>> import fdaselect as fs
+    >>> data = fs.simulate.planted_interval("level", n_samples=100)
+    >>> describe(fs.analyze(data.curves, data.y, steps=["drivers"], sample_name="test"))[-1]
+    'This rests on 100 tests.'
     """
     if isinstance(result, Comparison):
-        return [*differences.sentences(result), f"This rests on {sample_size(result)}."]
-    sentences = [*lead(result), *details(result), *basis(result)]
-    if n_cautions := len(cautions(result)):
-        sentences.append(
-            f"Before relying on this, read the {counted(n_cautions, 'caution')} in the notes."
-        )
-    return sentences
+        leading = differences.leading(result, differences.MAX_COMPARED)
+        return [*map(str, leading), f"This rests on {sample_size(result)}."]
+    answer = answer_of(result)
+    if not evidence:
+        return answer.lines()
+    by_topic = (each.text for topic in get_args(Topic) for each in answer.about(topic))
+    return [*answer.lines(), *(f"Caution: {each}" for each in answer.cautions[1:]), *by_topic]
+
+
+def answer_of(result: Record) -> Answer:
+    return Answer(
+        question=question(result),
+        sentences=tuple(_sentences(result)),
+        basis=f"This rests on {sample_size(result)}.{_time_zero(result)}",
+        cautions=tuple(caveats.cautions(result)),
+        figure=_figure(result),
+        verdicts=variables.verdicts(result),
+        evidence=tuple(_evidence(result)),
+        disagreements=tuple(disagreements.in_evidence(result)),
+    )
+
+
+def _sentences(result: Record) -> Iterator[Sentence]:
+    steps = steps_run(result)
+    if not steps:
+        yield Sentence(f"No step was run for {result.target}.")
+        return
+    if leads_with_differences(result):
+        yield from differences.leading(result)
+        yield from sizes.shifts(result)
+        yield from differences.distinguishing(result)
+    else:
+        yield from variables.headline(result)
+        yield from sizes.leading(result)
+    yield from prediction.bands(result)
+    if steps == ["levels"]:
+        yield from statistics.scales(result)
+    yield from prediction.plain_score(result)
+    yield from disagreements.in_answer(result)
+    yield from prediction.plain_horizon(result)
+    yield from variables.why_nothing(result)
+
+
+def _evidence(result: Record) -> Iterator[Sentence]:
+    steps = steps_run(result)
+    yield from variables.others(result)
+    if "intervals" in steps and not leads_with_differences(result):
+        yield from sizes.evidence(result)
+        yield from prediction.rule(result)
+    yield from differences.by_variable(result)
+    yield from prediction.score(result)
+    yield from prediction.horizon(result)
+    if "levels" in steps and len(steps) > 1:
+        yield from statistics.scales(result)
+    yield from statistics.selection(result)
+    yield from statistics.test(result)
+    yield from caveats.of_data(result)
+
+
+def _figure(result: Record) -> tuple[str, ...]:
+    if leads_with_differences(result):
+        regions = differences.ranked_regions(result)
+        return "differences", [*regions["variable"], *result.difference_estimates["variable"]][0]
+    if any(effect.is_sized for effect in leading_effects(result)):
+        return ("sizes",)
+    drawn = set(result.profiles["variable"])
+    if curves := [name for name in found_variables(result) if name in drawn]:
+        return "outcome_curves", curves[0]
+    return ("held_out",) if len(result.held_out) else ()
+
+
+def _time_zero(result: Record) -> str:
+    """What it is, if a sentence refers to it without saying so."""
+    if not len(result.intervals) + len(result.regions) + len(result.horizon):
+        return ""
+    if result.time_zero not in ("", zero_name(result)):
+        return f" Time 0 is {result.time_zero}."
+    if not result.time_zero and is_around_zero(result):
+        return f" Time 0 is where {result.time_name} is 0 in the data as given."
+    return ""
 
 
 def lead(result: Record) -> list[str]:
-    """What can stand alone. Without drivers, the selection and the test are the answer."""
-    steps = steps_run(result)
-    if not steps:
-        return [f"No step was run for {result.target}."]
-    has_drivers = "p_driver" in result.variables
-    if leads_with_differences(result):
-        return [
-            *differences.sentences(result),
-            *sizes.shifts(result),
-            *differences.distinguishing(result),
-            *prediction.bands(result),
-            *gaps.limits(result),
-            *prediction.score(result),
-            *prediction.horizon(result),
-        ]
-    return [
-        *(drivers.headline(result) if has_drivers else statistics.of_variables(result)),
-        *(sizes.sentences(result) if "intervals" in steps else ()),
-        *sizes.small_drivers(result),
-        *prediction.bands(result),
-        *(drivers.others(result) if has_drivers else places.regions(result)),
-        *gaps.limits(result),
-        *prediction.score(result),
-        *prediction.rule(result),
-        *prediction.horizon(result),
-        *(statistics.scales(result) if steps == ["levels"] else ()),
-        *disagreements(result),
-        *_time_zero(result),
-    ]
+    return [each.text for each in answer_of(result).sentences]
 
 
 def details(result: Record) -> list[str]:
-    steps, has_drivers = steps_run(result), "p_driver" in result.variables
-    if leads_with_differences(result):
-        scales = statistics.scales(result) if "levels" in steps else ()
-        return [*scales, *statistics.of_variables(result), *statistics.twins(result)]
-    return [
-        *(places.regions(result) if has_drivers else ()),
-        *places.stand_ins(result),
-        *(statistics.scales(result) if "levels" in steps and len(steps) > 1 else ()),
-        *(statistics.of_variables(result) if has_drivers else ()),
-        *rankings(result),
-        *statistics.twins(result),
-    ]
+    return [each.text for each in answer_of(result).about() if each.topic != "data"]
 
 
 def basis(result: Record) -> list[str]:
-    if not steps_run(result):
-        return []
-    sentences = [
-        f"This rests on {sample_size(result)}. {result.design}".rstrip(),
-        *filter(None, [result.reading]),
-        *gaps.extent(result),
-    ]
-    rarest = min(result.class_counts.items(), key=lambda item: item[1], default=("", _FEW))
-    if rarest[1] < _FEW:
-        few = f"{counted(rarest[1], 'sample')} of the class {rarest[0]}"
-    elif (result.n_cases or _FEW) < _FEW:
-        few = f"{result.n_cases} independent cases"
-    else:
-        return sentences
-    return [*sentences, f"With only {few}, weaker effects are missed, and the score is rough."]
+    answer = answer_of(result)
+    return [answer.basis, *(each.text for each in answer.about("data"))]
 
 
 def cautions(result: Record) -> list[str]:
-    """Those on variables in the answer come first, then general ones, then the rest."""
-    found = set(found_variables(result))
-    notes = [note for note in result.notes if note.kind == "caution"]
-    notes.sort(key=lambda note: (found.isdisjoint(note.variables), bool(note.variables)))
-    return [note.message for note in notes]
-
-
-def _time_zero(result: Record) -> list[str]:
-    ends = [*result.intervals["end"], *result.regions["end"], *result.rule["end"].dropna()]
-    sentences = []
-    if ends or len(result.horizon):
-        if result.time_zero not in ("", zero_name(result)):
-            sentences.append(f"Time 0 is {result.time_zero}.")
-        elif not result.time_zero and is_around_zero(result):
-            sentences.append(f"Time 0 is where {result.time_name} is 0 in the data as given.")
-    if any(is_after_zero(result, end) for end in ends):
-        sentences.append(
-            f"What lies after {zero_name(result)} gives no warning before it, and may follow from "
-            "the outcome rather than lead to it."
-        )
-    return [" ".join(sentences)] if sentences else []
+    return [each.text for each in answer_of(result).cautions]

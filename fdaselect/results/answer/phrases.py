@@ -1,15 +1,17 @@
-"""Small pieces of the report's sentences."""
+"""Small pieces of the answer's sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from ...families import FAMILIES
 from ..record import Record
 from ..roles import adjusted_for
-from ..units import target_unit
 from ..wording import number
 
 WEAK_SKILL = 0.1
 """Of the way from guessing to perfect prediction: a small study scores this much by luck."""
+
+MAX_SENTENCES = 3
+"""Of one kind in the answer, which is to fit on one screen with its figure."""
 
 _MAX_NAMES = 10
 
@@ -21,7 +23,8 @@ def skill_of(result: Record) -> float:
     return (result.cv_score - result.chance_score) / (1 - result.chance_score)
 
 
-def names_of(names: Sequence[str], last: str = "and") -> str:
+def names_of(given: Iterable[str], last: str = "and") -> str:
+    names = list(given)
     if len(names) > _MAX_NAMES:
         names = [*names[: _MAX_NAMES - 1], f"{len(names) - _MAX_NAMES + 1} more"]
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else names[0]
@@ -44,20 +47,10 @@ def beyond(result: Record) -> str:
     return f"beyond {names_of(adjusted_for(result))}, " if adjusted_for(result) else ""
 
 
-def fill(result: Record, template: str, outcome_class: str, **more: str) -> str:
-    """One of a family's `EffectWords`."""
-    names = {"target": result.target, "outcome_class": outcome_class or "that comes last"}
-    return template.format(**names, unit=target_unit(result) or "unit", **more)
-
-
 def sample_size(result: Record) -> str:
-    clusters = f" in {counted(result.n_clusters, 'cluster')}" if result.n_clusters else ""
-    classes = [f"{n:,} of the class {label}" for label, n in result.class_counts.items()]
-    return (
-        counted(result.n_samples, "sample")
-        + clusters
-        + (f" ({names_of(classes)})" if classes else "")
-    )
+    """Such as "192 landings from 46 flights"."""
+    clusters = f" from {result.words.n_clusters(result.n_clusters)}" if result.n_clusters else ""
+    return result.words.n_samples(result.n_samples) + clusters
 
 
 def score_name(result: Record) -> str:

@@ -7,19 +7,22 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..record import ALL_VARIABLES, Record
-from ..roles import forced, found_variables, not_assessable
+from ..roles import forced
 from ..wording import band_name, is_vibration, number, periods, verdicts
-from .phrases import beyond, capitalised, counted, names_of, percent, sample_size
+from .parts import Sentence
+from .phrases import beyond, capitalised, counted, names_of, percent
 
-_MAX_SENTENCES = 5
 _STABLE_FREQUENCY = 0.8
 
 
-def of_variables(result: Record) -> Iterator[str]:
+def selection(result: Record) -> Iterator[Sentence]:
     if "selected" in result.variables and result.cv_score is not None:
-        yield from _selection(result)
+        yield from (Sentence(text, "selection") for text in _selection(result))
+
+
+def test(result: Record) -> Iterator[Sentence]:
     if "p_fdr" in result.variables:
-        yield from _test(result)
+        yield from (Sentence(text, "selection") for text in _test(result))
 
 
 def _selection(result: Record) -> Iterator[str]:
@@ -29,11 +32,6 @@ def _selection(result: Record) -> Iterator[str]:
             f"No variable is selected for {result.target}: no set of the "
             f"{counted(n_all, 'variable')} predicted it clearly better than guessing."
         )
-        if not (found_variables(result) or not_assessable(result)):
-            yield (
-                "Either these variables say nothing about the outcome, or the effect is too weak "
-                f"to show in {sample_size(result)}."
-            )
         return
     verb = "is" if len(selected) == 1 else "are"
     yield (
@@ -63,16 +61,10 @@ def _stability(frequency: pd.Series[float], is_all: bool) -> str:
 def _test(result: Record) -> Iterator[str]:
     significant, table = result.significant, result.variables
     rate = f"at a false discovery rate of {percent(result.alpha)}"
-    # Results without a record of their work counted shadows, so their p-values have a floor.
-    if result.work.empty and result.alpha < (planned := result.settings.get("alpha", 0)):
-        yield (
-            f"The test was sized for alpha = {planned:g}, so its p-values may be too coarse to "
-            f"reach {result.alpha:g}. Analyse again at that alpha before ruling a variable out."
-        )
     if not significant:
         yield capitalised(
             f"{beyond(result)}no variable is significant for {result.target} {rate}: none beat "
-            f"shuffled copies of itself clearly enough in {sample_size(result)} "
+            f"shuffled copies of itself clearly enough "
             f"(smallest adjusted p = {number(table['p_fdr'].min(), 2)})."
         )
         return
@@ -89,32 +81,33 @@ def _test(result: Record) -> Iterator[str]:
         f"significant information about {result.target} {rate}: {names_of(significant)}. "
         f"{who} the stricter family-wise test."
     )
-    confirmed = {*significant, *result.drivers, *forced(result)}
-    if unconfirmed := [name for name in result.selected if name not in confirmed]:
-        yield f"Selected but not significant, so less certain: {names_of(unconfirmed)}."
 
 
-def scales(result: Record) -> Iterator[str]:
+def scales(result: Record) -> Iterator[Sentence]:
     levels = result.levels
     if levels.empty:
-        yield "Scales were not compared: no variable has wavelet levels."
+        yield Sentence("Scales were not compared: no variable has wavelet levels.", "scales")
         return
     passed = verdicts(levels, result.alpha)
     levels = levels.assign(leading=passed["selected"])[passed["significant"]]
     if levels.empty:
-        yield f"No scale is significant for {result.target} at the {percent(result.alpha)} level."
+        level = percent(result.alpha)
+        yield Sentence(
+            f"No scale is significant for {result.target} at the {level} level.", "scales"
+        )
         return
     if (levels["variable"] != ALL_VARIABLES).any():
         levels = levels[levels["variable"] != ALL_VARIABLES]
     variables_by_bands: dict[str, list[str]] = {}
     for name, rows in levels.groupby("variable", sort=False):
         leading = rows[rows["leading"]] if rows["leading"].any() else rows
-        bands = names_of([_band(result.time_unit, *band) for band in _merged_bands(leading)])
+        bands = names_of(_band(result.time_unit, *band) for band in _merged_bands(leading))
         variables_by_bands.setdefault(bands, []).append(str(name))
     unit = "" if result.time_unit else f" (in units of {result.time_name})"
-    for bands, names in list(variables_by_bands.items())[:_MAX_SENTENCES]:
+    for bands, names in variables_by_bands.items():
         where = "Across all variables" if names == [ALL_VARIABLES] else f"In {names_of(names)}"
-        yield f"{where}, the changes that matter most have periods of {bands}{unit}."
+        text = f"{where}, the changes that matter most have periods of {bands}{unit}."
+        yield Sentence(text, "scales", tuple(name for name in names if name != ALL_VARIABLES))
 
 
 def _band(unit: str, shortest: float, longest: float) -> str:
@@ -132,11 +125,3 @@ def _merged_bands(levels: pd.DataFrame) -> list[tuple[float, float]]:
         else:
             bands.append((shortest, longest))
     return bands
-
-
-def twins(result: Record) -> Iterator[str]:
-    found = set(found_variables(result))
-    pairs = result.twins[["first", "second"]].to_numpy()
-    relevant = [f"{first} with {second}" for first, second in pairs if found & {first, second}]
-    if relevant:
-        yield f"Twins are nearly copies, so one can replace the other: {names_of(relevant)}."
