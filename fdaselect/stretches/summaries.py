@@ -159,10 +159,6 @@ def _timing(values: Floats, times: Doubles) -> Floats:
     )
 
 
-def _steps(values: Floats) -> Floats:
-    return np.asarray(np.gradient(values, axis=1))
-
-
 def _bends(lag: int, values: Floats) -> Floats:
     """Second differences, which unlike steps leave out a smooth background."""
     padded = np.pad(values, ((0, 0), (lag, lag)), mode="reflect", reflect_type="odd")
@@ -191,7 +187,6 @@ SLOPE = Summary(
     prior=0.15,
     n_finest=32,
     unit="{curve} per {axis}",
-    pointwise=(_steps,),
 )
 PEAK = Summary("peak", "highest value", "a higher peak", "more at its highest", _peak)
 TROUGH = Summary("trough", "lowest value", "a higher minimum", "more at its lowest", _trough)

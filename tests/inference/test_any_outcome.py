@@ -180,7 +180,6 @@ def test_the_number_that_is_named_is_the_one_that_matters(rainfall):
     assert row["effect_low"] > 0
 
 
-@pytest.mark.xfail(strict=True, reason="a known miss: the named slope has r = 0.798")
 def test_the_number_that_is_named_says_about_as_much_as_novembers_mean(rainfall):
     assert rainfall[1] > 0.8
 
