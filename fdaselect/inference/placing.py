@@ -22,8 +22,9 @@ from .terms import Form, Term
 RELATED = float(ndtri(0.01) ** 2 / 2)
 """The gain in log likelihood of a one-sided test at 1%, for what a search has singled out."""
 
-# Of what the best stretch explains. With these shares, the reading that says more is taken.
-_TIMING_SHARE, _MARK_SHARE = 0.6, 0.9
+# A peak's timing or a sharp mark says more than a plain stretch, so it is preferred if it explains
+# this share as much. benchmarks/marks.py compares other values.
+_NEARLY_AS_GOOD = 0.9
 _N_KNOTS = 200
 GRID_LOSS = 0.5
 """What is left of a statistic at worst, where the nearest stretch of the grid is off by a half."""
@@ -117,10 +118,10 @@ def _or_mark(curve: Curve, model: Model, best: Term, summaries: Iterable[Summary
     if peak := find_peak(curve.values, near):
         moved = on(TIMING, *peak)
         by_timing, by_best = target.regress(np.c_[moved.feature, best.feature])[1]
-        if target.explained(by_timing) >= _TIMING_SHARE * target.explained(by_best):
+        if target.explained(by_timing) >= _NEARLY_AS_GOOD * target.explained(by_best):
             return moved
     found, marks = _bend(best.feature, target, n_spline).log_likelihood, []
-    nearly = target.log_likelihood(_MARK_SHARE * target.explained(found))
+    nearly = target.log_likelihood(_NEARLY_AS_GOOD * target.explained(found))
     for summary in dict.fromkeys([LEVEL, *summaries]):
         for series in summary.pointwise if len(curve.times) > 2 * summary.min_width else ():
             mark = find_mark(series(curve.values), target, near)
