@@ -118,7 +118,7 @@ class GroupRFE(_GroupSelector):
     design_ : str
         The study design that was assumed, in plain words.
     notes_ : tuple of Note
-        What was done about wild outcomes, and what calls for caution.
+        What was done about outliers and gaps, and what calls for caution.
 
     References
     ----------
@@ -177,7 +177,7 @@ class GroupRFE(_GroupSelector):
         Parameters
         ----------
         X : array or DataFrame of shape (rows, columns)
-            Text columns are categories.
+            Text columns are categories. Where values are missing earns a column no credit.
         y : array of shape (rows,)
             Numbers or classes.
         groups, order : array of shape (rows,), optional
@@ -188,16 +188,16 @@ class GroupRFE(_GroupSelector):
         self
         """
         X, task = self._check_table(X, y), task_of(self.estimator, self.task)
+        seed = as_seed(self.random_state)
         study = prepare_table(
             X, y, self.feature_groups, groups, order, task, min_units=MIN_UNITS_TO_SPLIT
-        )
+        ).with_balanced_gaps(np.random.default_rng(seed))
         outcome, n_trees = study.outcome, check_count("n_trees", self.n_trees)
         learner: Learner
         if self.estimator is None:
             learner = ForestLearner(study.coded, outcome, n_trees, self.max_features).adjusted()
         else:
             learner = ModelLearner(self.estimator, study.adjusted_values(), outcome.adjusted())
-        seed = as_seed(self.random_state)
         n_folds = check_count("n_folds", self.n_folds, auto=False, least=2)
         n_repeats = check_count("n_repeats", self.n_repeats)
         found = eliminate(
@@ -264,7 +264,7 @@ class ShadowVIMP(_GroupSelector):
     design_ : str
         The study design that was assumed, in plain words.
     notes_ : tuple of Note
-        What was done about wild outcomes, and what calls for caution.
+        What was done about outliers and gaps, and what calls for caution.
 
     References
     ----------
@@ -320,7 +320,7 @@ class ShadowVIMP(_GroupSelector):
         Parameters
         ----------
         X : array or DataFrame of shape (rows, columns)
-            Text columns are categories.
+            Text columns are categories. Where values are missing earns a column no credit.
         y : array of shape (rows,)
             Numbers or classes.
         groups, order : array of shape (rows,), optional
@@ -331,12 +331,12 @@ class ShadowVIMP(_GroupSelector):
         self
         """
         settings, X = self._settings(), self._check_table(X, y)
-        tame = not settings.plain
+        tame, seed = not settings.plain, as_seed(self.random_state)
         study = prepare_table(
             X, y, self.feature_groups, groups, order, self.task, min_units=MIN_UNITS, tame=tame
-        )
+        ).with_balanced_gaps(np.random.default_rng(seed))
         learner = ForestLearner(study.coded, replace(study.outcome, balanced=tame)).adjusted()
-        runner, seed = Runner(learner, self.n_jobs), as_seed(self.random_state)
+        runner = Runner(learner, self.n_jobs)
         found = shadow_test(runner, study.feature_groups, settings, (seed,))
         self._record(study)
         self.table_, self.history_, self.stages_ = found.table, found.history, found.stages

@@ -97,11 +97,22 @@ def _to_hide(
     if absent.any() and not absent.all() and not _is_correlated(curves, name, ~absent):
         marks = mask.copy()
         marks[absent] = mask[rng.choice(np.flatnonzero(~absent), absent.sum())]
-    hidden, ranks, n_strata = marks, rankdata(outcome.values) - 0.5, 1
+    hidden = balance_if_related(marks, outcome, test, rng)
+    return None if hidden is None else hidden | mask
+
+
+def balance_if_related(
+    mask: Mask, outcome: Outcome, test: GapTest, rng: np.random.Generator
+) -> Mask | None:
+    """Balance gaps (rows, times) over 2, 4, 8, ... strata of the outcome, until `test` passes them.
+
+    Returns None if they are unrelated to the outcome as they are.
+    """
+    hidden, ranks, n_strata = mask, rankdata(outcome.values) - 0.5, 1
     while n_strata < len(mask) and hidden.any() and test.p_values([hidden])[0] <= _SUSPECTED:
         n_strata *= 2
-        hidden = balance(marks, ranks * n_strata // len(mask), rng)
-    return hidden | mask if n_strata > 1 else None
+        hidden = balance(mask, ranks * n_strata // len(mask), rng)
+    return hidden if n_strata > 1 else None
 
 
 def balance(mask: Mask, strata: Doubles, rng: np.random.Generator) -> Mask:

@@ -1,7 +1,7 @@
 """A user's table, outcome and clusters, made ready for the forest or for a model."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 
 from ..core.aliases import Columns, Floats
+from ..core.errors import listed
 from ..core.notes import Note
 from ..design import Sketch
 from ..design.outcome import Outcome
@@ -17,7 +18,9 @@ from ..forest import Coded
 from ..inputs.ids import align_to_rows
 from ..inputs.scalars import kind_of
 from .cases import Cases
-from .table import FeatureGroups, as_table
+from .gap_test import GapTest
+from .gaps import balance_if_related
+from .table import FeatureGroups, as_table, code_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,32 @@ class TableStudy:
             if kind_of(column := frame.iloc[:, j]) == "number" and not column.hasnans:
                 frame.isetitem(j, design.adjust(column.to_numpy(float)[:, None])[:, 0])
         return frame if isinstance(self.X, pd.DataFrame) else frame.to_numpy()
+
+    def with_balanced_gaps(self, rng: np.random.Generator) -> "TableStudy":
+        """Blank more cells of each group whose gaps go with the outcome, until they no longer do.
+
+        A forest can split on NaN, and would otherwise credit a column for where it is missing.
+        """
+        missing = np.asarray(pd.isna(self.X))
+        if not missing.any():
+            return self
+        test, hidden, names = GapTest(self.outcome, rng), missing.copy(), []
+        for name, columns in self.feature_groups.items():
+            gaps = balance_if_related(missing[:, columns], self.outcome, test, rng)
+            if gaps is not None:
+                hidden[:, columns] |= gaps
+                names.append(name)
+        if not names:
+            return self
+        is_frame = isinstance(self.X, pd.DataFrame)
+        X = pd.DataFrame(self.X).mask(hidden) if is_frame else np.where(hidden, np.nan, self.X)
+        message = (
+            f"The gaps of {listed(names)} may go with the outcome, so rows with other outcomes "
+            "got the same gaps. To use a gap as a predictor, give it as a column of its own."
+        )
+        note = Note("changed", message, variables=tuple(map(str, names)))
+        coded = code_frame(pd.DataFrame(X))
+        return replace(self, X=X, coded=coded, notes=(*self.notes, note))
 
 
 def prepare_table(

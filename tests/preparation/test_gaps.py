@@ -156,3 +156,17 @@ def test_the_gap_test_keeps_its_level_where_gaps_and_outcomes_come_by_cluster(rn
         mask = rng.random((N, 16)) < rate[:, None]
         p_values += [*GapTest(check_outcome(y, N, clusters), rng).p_values([mask])]
     assert np.sum(np.array(p_values) <= 0.05) <= 4
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_the_selectors_of_tables_credit_values_and_not_gaps(rng, as_frame):
+    X = rng.normal(size=(N, 3)) + [2, 0, 0] * CLASSES[:, None]
+    X[:, :2][rng.random((N, 2)) < [0.3, 0.7] * CLASSES[:, None]] = np.nan
+    if as_frame:
+        X = pd.DataFrame(X).add_prefix("x")
+        X["x1"] = X["x1"].round().map("level {}".format, na_action="ignore")
+    tested = fs.ShadowVIMP(n_jobs=1).fit(X, CLASSES)
+    assert tested.selected_ == ["x0"]
+    assert tested.notes_[-1].variables == ("x0", "x1")
+    only_gaps = fs.GroupRFE({"x1": [1]}, n_repeats=1, n_jobs=1).fit(X, CLASSES)
+    assert only_gaps.cv_score_ < 0.65
