@@ -1,0 +1,54 @@
+"""All that is known of the flights that one page shows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ...inputs.curves import Curves
+from ...results import Result
+from ...results.screening import Screening
+from ...results.units import target_unit
+from ...results.words import Words
+from .encoding import decimals_for
+from .predictions import Predictions
+
+
+@dataclass(frozen=True, eq=False)
+class Fleet:
+    """`facts` has a row for each flight and, where known, `cluster`, `observed` and `censored`."""
+
+    curves: Curves
+    facts: pd.DataFrame
+    words: Words
+    result: Result | None
+    predictions: Predictions | None
+    screening: Screening | None
+
+    @property
+    def has_classes(self) -> bool:
+        return bool(self.result and self.result.class_counts)
+
+    @property
+    def unit(self) -> str:
+        """Of the outcome."""
+        return target_unit(self.result) if self.result and not self.has_classes else ""
+
+    @cached_property
+    def decimals(self) -> int:
+        """Of predictions, and of the shares in them."""
+        if self.has_classes or not self.predictions:
+            return 0
+        known = self.result.held_out["predicted"] if self.result else []
+        return decimals_for(np.r_[known, self.predictions.table["predicted"]])
+
+    @cached_property
+    def errors(self) -> pd.Series | None:
+        """A numeric outcome less its prediction; NaN where it is censored."""
+        if self.has_classes or not self.predictions or "observed" not in self.facts:
+            return None
+        errors = self.facts["observed"].astype(float) - self.predictions.table["predicted"]
+        return errors.mask(self.facts["censored"]) if "censored" in self.facts else errors

@@ -1,0 +1,217 @@
+"""Putting the page together."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ...core.errors import InputError
+from ...core.files import replace_file
+from ...inputs.coerce import as_curves
+from ...inputs.curves import Curves, CurvesLike
+from ...inputs.ids import align_to_ids
+from ...results import Result
+from ...results.html import template_environment
+from ...results.screening import Screening
+from ...results.words import Words
+from .details import curve_entries, flight_entries, scalar_entries
+from .encoding import DIGITS
+from .fleet import Fleet
+from .holding import choose_holding
+from .listing import listing
+from .predictions import Predictions
+
+_MAX_BYTES = 24_000_000  # Common limits on a mail's attachment are 25 MB.
+_MIN_BYTES_FOR_CURVES = 4_000_000  # even if the list alone is too long
+_COMPACT_JSON: dict[str, Any] = {"separators": (",", ":"), "allow_nan": False}
+
+
+def write_flights(
+    curves: CurvesLike,
+    path: str | PathLike[str],
+    *,
+    result: Result | None = None,
+    screening: Screening | None = None,
+    y: ArrayLike | None = None,
+    censored: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+) -> Path:
+    """Write a page that lists the flights, and draws the chosen one over the fleet's bands.
+
+    It is one HTML file that needs no network. It identifies flights and holds their curves, so it
+    is not one to hand on. To stay under 25 MB it thins the curves that are drawn small, and on a
+    large fleet holds those of the most notable flights only.
+
+    Parameters
+    ----------
+    curves : Curves, or anything that `Curves` takes
+        The flights: those that were analysed, or new ones.
+    path : path
+        The file. An earlier one is replaced only once the new one is complete.
+    result : Result, optional
+        Adds each flight's prediction, and the variables and stretches that moved it. For the
+        flights in `result.samples` the prediction is the held-out one.
+    screening : Screening, optional
+        What `screen` found in these curves. Adds each flight's oddness, and the bands are then
+        those of its reference.
+    y : array of shape (samples,), optional
+        The outcomes, NaN where unknown. Needs a `result`.
+    censored : array of bool of shape (samples,), optional
+        True where the event had not come by `y`.
+    groups : array of shape (samples,), optional
+        Each flight's cluster, such as its aircraft.
+
+    Returns
+    -------
+    Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> import fdaselect as fs
+    >>> curves = fs.simulate.approaches(n_flights=40).curves
+    >>> path = getfixture("tmp_path") / "flights.html"
+    >>> fs.write_flights(curves, path, screening=fs.screen(curves)).name
+    'flights.html'
+    """
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'flights.html'}.")
+    page = flights_html(
+        curves, result=result, screening=screening, y=y, censored=censored, groups=groups
+    )
+    replace_file(path, page.encode())
+    return path
+
+
+def flights_html(
+    curves: CurvesLike,
+    *,
+    result: Result | None = None,
+    screening: Screening | None = None,
+    y: ArrayLike | None = None,
+    censored: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    links_to_report: bool = False,
+) -> str:
+    """The page of `write_flights`. With `links_to_report` it lies beside report.html."""
+    fleet = _fleet(curves, result, screening, y, censored, groups)
+    data = listing(fleet) | _vocabulary(fleet)
+    data |= {"curves": curve_entries(fleet), "scalars": scalar_entries(fleet)}
+    room = _MAX_BYTES - len(json.dumps(data, **_COMPACT_JSON))
+    holding = choose_holding(fleet, max(room, _MIN_BYTES_FOR_CURVES))
+    drawn = flight_entries(fleet, holding, data["curves"])
+    data["notDrawn"] = _not_drawn(fleet.words, len(drawn)) if len(drawn) < len(fleet.curves) else ""
+
+    templates = template_environment("fdaselect.report.flights", "fdaselect.report")
+    templates.policies["json.dumps_kwargs"] = _COMPACT_JSON
+    has_reference = screening and screening.has_reference
+    return templates.get_template("flights.html").render(
+        title=f"The {fleet.words.n_samples(len(fleet.curves))}, one by one",
+        introduction=list(_introduction(fleet, len(drawn))),
+        sample=fleet.words.sample,
+        samples=fleet.words.samples,
+        bands_of="the reference" if has_reference else f"all {fleet.words.samples}",
+        links_to_report=links_to_report,
+        fleet=data,
+        drawn=drawn,
+    )
+
+
+def _fleet(
+    given: CurvesLike,
+    result: Result | None,
+    screening: Screening | None,
+    y: ArrayLike | None,
+    censored: ArrayLike | None,
+    groups: ArrayLike | None,
+) -> Fleet:
+    if y is not None and not result:
+        raise InputError("`y` needs a `result`, which says what kind of outcome it is.")
+    curves = as_curves(given, y)
+    if screening and not np.array_equal(screening.samples["id"], curves.ids):
+        raise InputError("The screening is of other samples. Give `screen` these curves.")
+    drawn = screening.match(curves) if screening else curves
+    if result and len({result.time_unit, drawn.time_unit} - {""}) > 1:
+        raise InputError(
+            f"The axis is in {drawn.time_unit}, but the result's is in {result.time_unit}. "
+            "Convert it, or give `screening=screen(curves, against=result)`."
+        )
+    predictions = Predictions(result, curves) if result and result.model else None
+    facts = _facts(curves, observed=y, censored=censored, cluster=groups)
+    words = Words.of({"sample_name": "flight"} | dict(result.settings if result else {}))
+    return Fleet(drawn, facts, words, result, predictions, screening)
+
+
+def _facts(curves: Curves, **columns: ArrayLike | None) -> pd.DataFrame:
+    """Those of the columns that hold something, in the order of the curves."""
+    facts = pd.DataFrame(index=pd.RangeIndex(len(curves)))
+    for name, given in columns.items():
+        if given is not None:
+            values = np.asarray(align_to_ids(given, curves, f"the {name} values"))
+            if values.shape != (len(curves),):
+                raise InputError(
+                    f"There are {len(curves)} samples, but the {name} values have the shape "
+                    f"{values.shape}. Give one for each sample."
+                )
+            facts[name] = values.astype(bool) if name == "censored" else values
+    return facts.dropna(axis=1, how="all")
+
+
+def _vocabulary(fleet: Fleet) -> dict[str, Any]:
+    """The names and units that the script writes beside numbers."""
+    curves = fleet.curves
+    label = curves.time_name + (f" ({curves.time_unit})" if curves.time_unit else "")
+    label += f", 0 at {curves.time_zero}" if curves.time_zero else ""
+    return {
+        "digits": DIGITS,
+        "sample": fleet.words.sample,
+        "axis": {"label": label, "unit": curves.time_unit, "falls": curves.axis_falls},
+        "bundles": list(curves.bundles.items()),
+        "shares": {
+            "names": list(fleet.predictions.shares.columns) if fleet.predictions else [],
+            "decimals": fleet.decimals,
+            "unit": "points" if fleet.has_classes else fleet.unit,
+            "endUnit": "%" if fleet.has_classes else fleet.unit,
+        },
+    }
+
+
+def _introduction(fleet: Fleet, n_drawn: int) -> Iterator[str]:
+    words, predictions, screening = fleet.words, fleet.predictions, fleet.screening
+    if fleet.result:
+        yield f"The outcome is {fleet.result.target}."
+    if predictions and predictions.is_held_out.any():
+        yield f"Each prediction comes from a model that had not seen that {words.sample}."
+    elif predictions:
+        yield (
+            f"The predictions are the final model's, and too close for any {words.sample} that "
+            "it was fitted to."
+        )
+    if predictions and predictions.classes:
+        yield "Classes count equally, so a rare one is predicted before its chance is 50%."
+    if screening:
+        others = "the reference" if screening.has_reference else "the rest"
+        yield (
+            f"Oddness is the chance that an ordinary {words.sample} is as unlike {others}; "
+            f"“odd” marks those that pass at a false discovery rate of {100 * screening.alpha:g}%."
+        )
+    if n_drawn < len(fleet.curves):
+        yield (
+            f"All {words.n_samples(len(fleet.curves))} are listed, but the page holds the curves "
+            f"of only the {n_drawn:,} most notable: those that come first or last in the columns."
+        )
+
+
+def _not_drawn(words: Words, n_drawn: int) -> str:
+    return (
+        f"This page holds the curves of only the {n_drawn:,} most notable {words.samples}, and "
+        f"this is not one of them. To draw it, write a page of fewer {words.samples}."
+    )
