@@ -27,6 +27,7 @@ from .reading import inspect_curves as inspect_curves
 from .reading import read_curves as read_curves
 from .reading import read_dataset as read_dataset
 from .report import write_report as write_report
+from .report.flights import write_flights as write_flights
 from .results import Comparison as Comparison
 from .results import Result as Result
 from .results import describe as describe

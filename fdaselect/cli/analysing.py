@@ -11,6 +11,7 @@ from typing import Any
 import fdaselect as fs
 
 from . import display
+from .outputs import PAGE
 
 
 @contextmanager
@@ -37,12 +38,23 @@ def analyze_and_save(
         arguments |= {"groups": data.groups, "progress": progress, "checkpoint": checkpoint}
         result = fs.analyze(data.curves, data.y, **arguments)
     result = replace(result, settings={**result.settings, "input": origin})
-    save_and_show(result, out, ids)
+    page = None
+    if ids:
+        from .flights_page import page_of
+
+        with display.progress("writing the flights' page"):
+            page = page_of(result, data, are_new=False)
+    save_and_show(result, out, ids, page)
     fs.clear_checkpoint(checkpoint)
 
 
-def save_and_show(result: fs.Result, out: Path, ids: bool) -> None:
+def save_and_show(result: fs.Result, out: Path, ids: bool, flights_page: str | None) -> None:
+    had_page = (out / PAGE).exists()
     with display.progress("writing the report"):
-        fs.save_result(result, out, show_ids=ids)
-    display.result(result, fs.describe(result))
+        fs.save_result(result, out, show_ids=ids, flights_page=flights_page)
+    display.result(result)
     display.say(f"\nReport: {out / 'report.html'}")
+    if flights_page:
+        display.say(f"Flights, one by one: {out / PAGE}")
+    elif had_page:
+        display.say(f"The earlier {PAGE} was removed. `fdaselect run --ids` writes one.")

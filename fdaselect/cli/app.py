@@ -16,11 +16,12 @@ from .commands.inspect import inspect
 from .commands.report import report
 from .commands.run import run
 from .commands.score import score
+from .commands.screen import screen
 from .interrupts import prompt_interrupts
 from .startup import rare_garbage_collection
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, inspect, events, run, score, report, functions):
+for command in (demo, inspect, events, screen, run, score, report, functions):
     app.command()(command)
 
 

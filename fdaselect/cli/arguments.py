@@ -30,4 +30,21 @@ Steps = Annotated[
 Alpha = Annotated[float | None, analysis_option("A", "Level at which p-values are cut.")]
 Seed = Annotated[int | None, analysis_option("N", "Seed of the random numbers.")]
 Jobs = Annotated[int | None, analysis_option("N", "Cores to use; all by default.")]
-Scheduler = Annotated[str | None, analysis_option("ADDRESS", "A dask scheduler to run on.")]
+Scheduler = Annotated[
+    str | None,
+    analysis_option("ADDRESS", "A dask scheduler whose workers read the logs and do the work."),
+]
+
+
+def _words_option(metavar: str, help: str) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Words")
+
+
+SampleName = Annotated[
+    str | None, _words_option("NOUN", "What a sample is, such as landing or person/people.")
+]
+ClusterName = Annotated[str | None, _words_option("NOUN", "What a cluster is, such as aircraft.")]
+OutcomeWords = Annotated[
+    list[str] | None,
+    _words_option("LOW,HIGH", "Words for a low and a high outcome, such as shorter,longer."),
+]

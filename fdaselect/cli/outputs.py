@@ -14,25 +14,29 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+PAGE = "flights.html"
 _FIGURE_FORMATS = (".png", ".pdf", ".svg")
 
 
-def check_table_path(path: Path, inputs: Iterable[Path | None]) -> None:
-    """Refuse, before any work is done, a place where the table would do harm or cannot go."""
-    if path.is_dir() or path.suffix.lower() != ".csv":
-        raise InputError(f"--out takes the name of a .csv file, not {str(path)!r}.")
+def check_output_file(option: str, path: Path, suffix: str, inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work is done, a place where the file would do harm or cannot go."""
+    if path.is_dir() or path.suffix.lower() != suffix:
+        raise InputError(f"{option} takes the name of a {suffix} file, not {str(path)!r}.")
+    check_outside_inputs(path, inputs, option)
+
+
+def check_outside_inputs(path: Path, inputs: Iterable[Path | None], option: str = "--out") -> None:
     for source in filter(None, inputs):
         if path.resolve().is_relative_to(source.resolve()) or (
             path.exists() and source.exists() and path.samefile(source)
         ):
-            raise InputError(f"--out would write into the input {source}. Choose another place.")
+            raise InputError(f"{option} would write into the input {source}. Choose another place.")
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    from ..storage.exports import _csv, _defused
+    from ..storage.exports import csv_bytes
 
-    names = ['"{}"'.format(str(_defused(name)).replace('"', '""')) for name in table.columns]
-    replace_file(path, _csv(table.set_axis(names, axis=1)))
+    replace_file(path, csv_bytes(table))
 
 
 def check_figure_path(path: Path) -> None:

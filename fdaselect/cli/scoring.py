@@ -13,6 +13,8 @@ import fdaselect as fs
 
 from ..core.errors import InputError, listed, unknown
 from ..results.answer.prediction import on_new_samples
+from .new_flights import read_by_plan
+from .outputs import PAGE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,11 +24,13 @@ _N_MOVERS = 3  # variables that a row names: more would seldom be read
 _FEW = 20  # outcomes, below which a score says little
 
 
-def check_not_a_result(out: Path, folder: Path) -> None:
+def check_not_a_result(option: str, out: Path, folder: Path) -> None:
+    """Beside the results, a file may neither replace one of theirs nor take its name."""
     summary = folder / "summary.json"
-    is_beside = out.parent.resolve() == folder.resolve() and summary.is_file()
-    if is_beside and json.dumps(out.name) in summary.read_text(encoding="utf-8"):
-        raise InputError(f"--out would replace {out}, a file of the results. Use another name.")
+    if out.parent.resolve() != folder.resolve() or not summary.is_file():
+        return
+    if out.name == PAGE or json.dumps(out.name) in summary.read_text(encoding="utf-8"):
+        raise InputError(f"{option} names {out}, a file of the results. Use another name.")
 
 
 def read_flights(
@@ -38,12 +42,8 @@ def read_flights(
             "These results were not made from files, so they do not say how to read new ones. "
             "In Python, give the curves to `result.predict`."
         )
-    data = fs.read_dataset(source, outcomes, plan=result.reading_plan, **options)
-    # For want of their table, scalars would all pass for average ones.
-    scalars, measures = data.curves.scalars, data.settings.get("measure", {})
-    assert isinstance(measures, dict)
-    blank = [name for name in scalars if name in needed and scalars[name].isna().all()]
-    if outcomes is None and (lacking := [name for name in blank if name not in measures]):
+    data = read_by_plan(result.reading_plan, source, outcomes, **options)
+    if lacking := [name for name in needed if name not in data.curves.names]:
         raise InputError(
             f"The model needs {listed(lacking)}. Give a table of them as --outcomes; it need not "
             "hold the target."
@@ -69,20 +69,26 @@ def score_table(result: fs.Result, data: fs.Dataset, times: list[float]) -> pd.D
     for k, places in enumerate(order.T[:_N_MOVERS], 1):
         columns[f"variable_{k}"] = shares.columns.to_numpy()[places]
         columns[f"share_{k}"] = values[np.arange(len(values)), places]
-    flags = result.unfamiliar(curves)
-    columns["unfamiliar"] = flags["unfamiliar"].to_numpy()
-    columns["unfamiliar_in"] = np.where(flags["unfamiliar"], flags["variable"], "")
+    # The adjusted p-value is left out: it alone would depend on the other flights.
+    flags = result.unfamiliar(curves).drop(columns="p_fdr").rename(columns={"variable": "in"})
+    columns["unfamiliar"] = flags.pop("unfamiliar").to_numpy()
+    columns |= {f"unfamiliar_{name}": values.to_numpy() for name, values in flags.items()}
     return pd.DataFrame(columns)
 
 
 def verdict(result: fs.Result, table: pd.DataFrame) -> list[str]:
     """Sentences on the flags and, where outcomes are known, on the errors."""
     lines = []
-    if (flagged := table.loc[table["unfamiliar"], "id"]).size:
-        lines.append(
-            f"Unlike the training flights, so that the prediction is a guess ({len(flagged):,} of "
-            f"{len(table):,}): {listed(flagged, 5)}."
-        )
+    is_in_model = table["unfamiliar_in"].isin(result.require_model().variables)
+    for where, is_there in (
+        (", so that the prediction is a guess", is_in_model),
+        (", most of all in a variable that the model does not use", ~is_in_model),
+    ):
+        if (flagged := table.loc[table["unfamiliar"] & is_there, "id"]).size:
+            lines.append(
+                f"Unlike the training flights{where} ({len(flagged):,} of {len(table):,}): "
+                f"{listed(flagged, 5)}."
+            )
     if "observed" not in table:
         return lines
     known = table[table["observed"].notna()]

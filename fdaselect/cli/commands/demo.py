@@ -10,6 +10,12 @@ from ..analysing import analyze_and_save, holding_folder
 from ..arguments import Jobs, OutFolder, Seed, Steps, analysis_option
 from ..flags import given, split
 
+_WORDS = {
+    "sample_name": "landing",
+    "cluster_name": "aircraft",
+    "outcome_words": ("shorter", "longer"),
+}
+
 
 def demo(
     out: OutFolder = Path("fdaselect-demo"),
@@ -25,4 +31,4 @@ def demo(
         data = fs.simulate.approaches(**simulation)
         display.say(f"The data is simulated. The causes planted in it: {', '.join(data.causes)}.")
         origin = {"curves": "simulated approaches", **simulation}
-        analyze_and_save(data, origin, out, False, arguments)
+        analyze_and_save(data, origin, out, True, arguments | _WORDS)

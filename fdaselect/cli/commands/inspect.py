@@ -8,9 +8,10 @@ import typer
 import fdaselect as fs
 
 from .. import display
-from ..arguments import NoteIds, Outcomes, Source
+from ..arguments import NoteIds, Outcomes, Scheduler, Source
 from ..flags import reading_options, with_reading_flags
-from ..outputs import check_figure_path, check_table_path, write_figure, write_table
+from ..outputs import check_figure_path, check_output_file, write_figure, write_table
+from ..scheduler import workers_at
 
 
 @with_reading_flags()
@@ -24,15 +25,16 @@ def inspect(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="PNG file for the samples, overlaid.")
     ] = None,
+    scheduler: Scheduler = None,
     **reading: Any,
 ) -> None:
     """List what is read, and what a run would leave out, without fitting anything."""
     options = reading_options(reading)
     if out:
-        check_table_path(out, [source, outcomes])
+        check_output_file("--out", out, ".csv", [source, outcomes])
     if plot:
         check_figure_path(plot)
-    with display.progress("reading") as progress:
+    with workers_at(scheduler), display.progress("reading") as progress:
         inspection = fs.inspect_curves(source, outcomes, progress=progress, **options)
     display.inspection(inspection, ids)
     if out:

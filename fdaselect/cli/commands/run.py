@@ -11,9 +11,12 @@ from .. import display
 from ..analysing import analyze_and_save, holding_folder
 from ..arguments import (
     Alpha,
+    ClusterName,
     Jobs,
     Outcomes,
+    OutcomeWords,
     OutFolder,
+    SampleName,
     Scheduler,
     Seed,
     Source,
@@ -29,7 +32,9 @@ def run(
     source: Source,
     out: OutFolder,
     outcomes: Outcomes = None,
-    ids: Annotated[bool, typer.Option("--ids", help="Show flight ids in the report.")] = False,
+    ids: Annotated[
+        bool, typer.Option("--ids", help="Write flights.html, and show flight ids in the report.")
+    ] = False,
     steps: Steps = None,
     keep: Annotated[list[str] | None, analysis_option("A,B", "Variables that must stay.")] = None,
     task: Annotated[
@@ -60,6 +65,9 @@ def run(
     seed: Seed = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    sample_name: SampleName = None,
+    cluster_name: ClusterName = None,
+    outcome_words: OutcomeWords = None,
     **reading: Any,
 ) -> None:
     """Analyse curves against an outcome, and write tables, figures and a report."""
@@ -75,6 +83,9 @@ def run(
         effort=effort,
         random_state=seed,
         n_jobs=jobs,
+        sample_name=sample_name,
+        cluster_name=cluster_name,
+        outcome_words=split(outcome_words),
     )
     with holding_folder(out), workers_at(scheduler):
         with display.progress("reading") as progress:

@@ -116,7 +116,9 @@ def _add_predictions(flights: dict[int, Entry], predictions: Predictions, decima
             flight["explainedClass"] = class_name(predictions.result, labels[row])
 
 
-def _add_stretches(flights: dict[int, Entry], predictions: Predictions, curves: list[Entry]) -> None:
+def _add_stretches(
+    flights: dict[int, Entry], predictions: Predictions, curves: list[Entry]
+) -> None:
     """Only for a flight's reasons, since each curve costs dozens of predictions."""
     reasons = {row: predictions.reason_curves(row) for row in sorted(flights)}
     for position, curve in enumerate(curves):

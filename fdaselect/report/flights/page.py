@@ -20,7 +20,7 @@ from ...inputs.ids import align_to_ids
 from ...results import Result
 from ...results.html import template_environment
 from ...results.screening import Screening
-from ...results.words import Words
+from ...results.words import Words, word_settings
 from .details import curve_entries, flight_entries, scalar_entries
 from .encoding import DIGITS
 from .fleet import Fleet
@@ -42,6 +42,8 @@ def write_flights(
     y: ArrayLike | None = None,
     censored: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    sample_name: str | None = None,
+    cluster_name: str | None = None,
 ) -> Path:
     """Write a page that lists the flights, and draws the chosen one over the fleet's bands.
 
@@ -67,6 +69,9 @@ def write_flights(
         True where the event had not come by `y`.
     groups : array of shape (samples,), optional
         Each flight's cluster, such as its aircraft.
+    sample_name, cluster_name : str, optional
+        What the page calls a sample and a cluster, as for `analyze`. By default the result's
+        words, or "flight" and "group".
 
     Returns
     -------
@@ -85,7 +90,14 @@ def write_flights(
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'flights.html'}.")
     page = flights_html(
-        curves, result=result, screening=screening, y=y, censored=censored, groups=groups
+        curves,
+        result=result,
+        screening=screening,
+        y=y,
+        censored=censored,
+        groups=groups,
+        sample_name=sample_name,
+        cluster_name=cluster_name,
     )
     replace_file(path, page.encode())
     return path
@@ -99,10 +111,27 @@ def flights_html(
     y: ArrayLike | None = None,
     censored: ArrayLike | None = None,
     groups: ArrayLike | None = None,
+    sample_name: str | None = None,
+    cluster_name: str | None = None,
     links_to_report: bool = False,
 ) -> str:
     """The page of `write_flights`. With `links_to_report` it lies beside report.html."""
-    fleet = _fleet(curves, result, screening, y, censored, groups)
+    if y is not None and not result:
+        raise InputError("`y` needs a `result`, which says what kind of outcome it is.")
+    curves = as_curves(curves, y, censored, groups)
+    settings = {"sample_name": "flight", **(result.settings if result else {})}
+    fleet = Fleet(
+        _as_drawn(curves, result, screening),
+        _facts(curves, observed=y, censored=censored, cluster=groups),
+        Words.of(settings | word_settings(sample_name, cluster_name, None)),
+        result,
+        Predictions(result, curves) if result and result.model else None,
+        screening,
+    )
+    return _render(fleet, links_to_report)
+
+
+def _render(fleet: Fleet, links_to_report: bool) -> str:
     data = listing(fleet) | _vocabulary(fleet)
     data |= {"curves": curve_entries(fleet), "scalars": scalar_entries(fleet)}
     room = _MAX_BYTES - len(json.dumps(data, **_COMPACT_JSON))
@@ -112,7 +141,7 @@ def flights_html(
 
     templates = template_environment("fdaselect.report.flights", "fdaselect.report")
     templates.policies["json.dumps_kwargs"] = _COMPACT_JSON
-    has_reference = screening and screening.has_reference
+    has_reference = fleet.screening and fleet.screening.has_reference
     return templates.get_template("flights.html").render(
         title=f"The {fleet.words.n_samples(len(fleet.curves))}, one by one",
         introduction=list(_introduction(fleet, len(drawn))),
@@ -125,17 +154,8 @@ def flights_html(
     )
 
 
-def _fleet(
-    given: CurvesLike,
-    result: Result | None,
-    screening: Screening | None,
-    y: ArrayLike | None,
-    censored: ArrayLike | None,
-    groups: ArrayLike | None,
-) -> Fleet:
-    if y is not None and not result:
-        raise InputError("`y` needs a `result`, which says what kind of outcome it is.")
-    curves = as_curves(given, y)
+def _as_drawn(curves: Curves, result: Result | None, screening: Screening | None) -> Curves:
+    """On the grids and in the units of the bands and the stretches that are drawn with them."""
     if screening and not np.array_equal(screening.samples["id"], curves.ids):
         raise InputError("The screening is of other samples. Give `screen` these curves.")
     drawn = screening.match(curves) if screening else curves
@@ -144,10 +164,7 @@ def _fleet(
             f"The axis is in {drawn.time_unit}, but the result's is in {result.time_unit}. "
             "Convert it, or give `screening=screen(curves, against=result)`."
         )
-    predictions = Predictions(result, curves) if result and result.model else None
-    facts = _facts(curves, observed=y, censored=censored, cluster=groups)
-    words = Words.of({"sample_name": "flight"} | dict(result.settings if result else {}))
-    return Fleet(drawn, facts, words, result, predictions, screening)
+    return drawn
 
 
 def _facts(curves: Curves, **columns: ArrayLike | None) -> pd.DataFrame:
