@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -30,13 +30,16 @@ def analyze_and_save(
     out: Path,
     ids: bool,
     arguments: dict[str, Any],
+    wait_for_compiler: Callable[[], None],
 ) -> None:
     """`origin` says where the data came from, and `arguments` go to `analyze`."""
     display.say(display.size_of(data.curves))
+    analyze = fs.analyze  # Its modules are imported while the compiler still works.
+    wait_for_compiler()
     checkpoint = out / ".checkpoint"
     with display.progress("starting") as progress:
         arguments |= {"groups": data.groups, "progress": progress, "checkpoint": checkpoint}
-        result = fs.analyze(data.curves, data.y, **arguments)
+        result = analyze(data.curves, data.y, **arguments)
     result = replace(result, settings={**result.settings, "input": origin})
     page = None
     if ids:

@@ -1,10 +1,17 @@
 """Spend less time before an analysis begins."""
 
 import gc
-from collections.abc import Iterator
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+from . import display
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # in place of 700
+_FOREST = Path(__file__).parents[1] / "forest"
 
 
 @contextmanager
@@ -16,3 +23,34 @@ def rare_garbage_collection() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def compiling_ahead(jobs: int | None) -> Iterator[Callable[[], None]]:
+    """On the first run, compile the forest while modules are imported and files are read.
+
+    Yields a function that waits for that. It takes a process, since numba's compiler holds the
+    GIL for much of its time and cannot be stopped. If it fails, the analysis compiles as usual.
+    """
+    if jobs == 1 or not _would_fill_the_cache():
+        yield lambda: None
+        return
+    command = [sys.executable, "-P", "-m", "fdaselect.forest.precompile"]
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as compiler:
+
+        def wait() -> None:
+            with display.progress("compiling, for the first run only"):
+                compiler.wait()
+
+        try:
+            yield wait
+        finally:
+            compiler.kill()
+
+
+def _would_fill_the_cache() -> bool:
+    """Judged by numba's index files, since asking numba would take the time that is to be won."""
+    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or _FOREST)
+    return os.access(cache, os.W_OK) and not any(cache.rglob("*.nbi"))
