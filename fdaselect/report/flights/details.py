@@ -58,7 +58,7 @@ def scalar_entries(fleet: Fleet) -> list[Entry]:
         usual = ""
         if values.dtype.kind in "iuf" and values.count() >= _MIN_FOR_BANDS:
             low, high = (number(each, 4) for each in values.quantile([0.05, 0.95]))
-            usual = f"90% here: {low} to {high}"
+            usual = f"90% lie from {low} to {high}"
         entries.append({"name": name, "unit": _unit(fleet, str(name)), "usual": usual})
     return entries
 
@@ -90,7 +90,7 @@ def flight_entries(fleet: Fleet, holding: Holding, curves: list[Entry]) -> dict[
             flights[row] |= {"oddReason": reason, "oddPartner": partner}
     if fleet.predictions:
         _add_predictions(flights, fleet.predictions, fleet.decimals)
-        _add_stretches(flights, fleet.predictions, curves)
+        _add_stretches(flights, fleet.predictions, curves, fleet.decimals)
     return flights
 
 
@@ -117,7 +117,7 @@ def _add_predictions(flights: dict[int, Entry], predictions: Predictions, decima
 
 
 def _add_stretches(
-    flights: dict[int, Entry], predictions: Predictions, curves: list[Entry]
+    flights: dict[int, Entry], predictions: Predictions, curves: list[Entry], decimals: int
 ) -> None:
     """Only for a flight's reasons, since each curve costs dozens of predictions."""
     reasons = {row: predictions.reason_curves(row) for row in sorted(flights)}
@@ -125,5 +125,6 @@ def _add_stretches(
         if rows := [row for row, names in reasons.items() if curve["name"] in names]:
             stretches, shares = predictions.shares_by_time(curve["name"], np.array(rows))
             curve["stretches"] = [shortest(edges, 12) for edges in stretches.to_numpy()]
-            for row, own in zip(rows, shares, strict=True):
-                flights[row]["stretchShares"].append([position, shortest(own, 3)])
+            totals = rounded(shares.sum(axis=1), decimals)
+            for row, own, total in zip(rows, shares, totals, strict=True):
+                flights[row]["stretchShares"].append([position, shortest(own, 3), total])

@@ -209,7 +209,7 @@ def _introduction(fleet: Fleet, n_drawn: int) -> Iterator[str]:
         yield f"Each prediction comes from a model that had not seen that {words.sample}."
     elif predictions:
         yield (
-            f"The predictions are the final model's, and too close for any {words.sample} that "
+            f"The predictions are the final model's. They would flatter any {words.sample} that "
             "it was fitted to."
         )
     if predictions and predictions.classes:
@@ -217,8 +217,9 @@ def _introduction(fleet: Fleet, n_drawn: int) -> Iterator[str]:
     if screening:
         others = "the reference" if screening.has_reference else "the rest"
         yield (
-            f"Oddness is the chance that an ordinary {words.sample} is as unlike {others}; "
-            f"“odd” marks those that pass at a false discovery rate of {100 * screening.alpha:g}%."
+            f"The smaller p, the odder: it is the chance that an ordinary {words.sample} is as "
+            f"unlike {others}. “Odd” marks those that pass at a false discovery rate of "
+            f"{100 * screening.alpha:g}%."
         )
     if n_drawn < len(fleet.curves):
         yield (

@@ -144,5 +144,5 @@ function drawChart(figure, panel, fullWidth, view, onZoom) {
   const onPoint = time => (output.value = time === null ? panel.remark : readout(panel, time, decimals));
   followPointer(plot, cursor, linear(ends, shown), onPoint, onZoom);
   const unit = curve.unit && ` (${curve.unit})`;
-  figure.replaceChildren(html("figcaption", {}, html("strong", {}, curve.name), `${unit} along ${fleet.axis.label}`, output), plot);
+  figure.replaceChildren(html("figcaption", {}, html("strong", {}, curve.name), unit, output), plot);
 }

@@ -38,11 +38,13 @@ function decisiveStretch(curve, shares) {
   return sum(sizes.slice(first, last + 1)) > sum(sizes) / 2 ? [curve.stretches[first][0], curve.stretches[last][1]] : null;
 }
 
-function numbersSentence(row, details) {
-  const parts = fleet.columns.slice(1).filter(column => column.values[row] !== null)
-    .map(column => [`${column.name}: `, html("strong", {}, withUnit(cellText(column, row), column.unit)), ". "]);
+const term = (name, value) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
+
+function numbersList(row, details) {
+  const known = fleet.columns.slice(1).filter(column => column.values[row] !== null);
   const interval = details?.interval?.map(edge => fixed(edge, fleet.shares.decimals)).join(" to ");
-  return html("p", {}, ...parts.flat(), interval && `90% interval: ${withUnit(interval, fleet.shares.unit)}.`);
+  return html("dl", {}, ...known.map(column => term(column.name, withUnit(cellText(column, row), column.unit))),
+    interval && term("90% interval", withUnit(interval, fleet.shares.unit)));
 }
 
 function oddnessSentence(odd, details) {
@@ -93,7 +95,8 @@ function sharesRemark(details) {
 
 /** All that is drawn of each curve. The main ones come first, and before them the one in `focus`. */
 function panelsOf(row, details, focus) {
-  const odd = oddnessOf(row), sharesOf = new Map(details.stretchShares);
+  const odd = oddnessOf(row), sharesOf = new Map(details.stretchShares.map(([k, shares]) => [k, shares]));
+  const totalOf = new Map(details.stretchShares.map(([k, , total]) => [k, total]));
   const largestShare = Math.max(...[...sharesOf.values()].flat().map(Math.abs)) || 1;
   const panels = fleet.curves.map((curve, k) => {
     const values = decode(details.curves[k]), shares = sharesOf.get(k);
@@ -104,7 +107,7 @@ function panelsOf(row, details, focus) {
     if (isFocus && focus.stretch) marks.push(["finding", focus.stretch]);
     if (isOddHere) marks.push([odd.isOdd ? "odd" : "odd ordinary", [odd.start, odd.end]]);
     if (values.every(Number.isNaN)) remarks.push("not recorded");
-    if (shares) remarks.push(`moved the prediction by ${withUnit(shareText(sum(shares)), fleet.shares.unit)}`);
+    if (shares) remarks.push(`moved the prediction by ${withUnit(shareText(totalOf.get(k)), fleet.shares.unit)}`);
     if (isOddHere) remarks.push(`${odd.isOdd ? "odd" : "most unusual"} at ${spanText(odd.start, odd.end)}`);
     if (values.length < curve.length) remarks.push("thinned to its highs and lows");
     const remark = remarks.join("; "), place = isFocus ? -1 : details.mainCurves.indexOf(k);
@@ -123,7 +126,7 @@ function showDrawing(row, details, focus) {
   const figuresWhere = isMain => figures.filter(([, panel]) => panel.isMain === isMain).map(([figure]) => figure);
   byId("main-curves").replaceChildren(...figuresWhere(true));
   byId("other-curves").replaceChildren(...figuresWhere(false));
-  const scalars = fleet.scalars.map(({ name }, k) => html("div", {}, html("dt", {}, name), html("dd", {}, scalarText(k, details))));
+  const scalars = fleet.scalars.map(({ name }, k) => term(name, scalarText(k, details)));
   byId("scalars").replaceChildren(...scalars);
   byId("others").hidden = !scalars.length && !figuresWhere(false).length;
   zoomTo(view);
@@ -138,7 +141,7 @@ function showFlight(row, focus) {
   byId("flight").hidden = false;
   byId("name").textContent = ids[row];
   byId("facts").replaceChildren(...[
-    numbersSentence(row, details),
+    numbersList(row, details),
     odd && oddnessSentence(odd, details),
     hasReasons && sharesTable(row, details),
     hasReasons && details && sharesRemark(details),
