@@ -12,7 +12,6 @@ import pytest
 from PIL import Image
 
 import fdaselect as fs
-from fdaselect import cli
 
 pytestmark = pytest.mark.usefixtures("few_trees")
 
@@ -21,32 +20,12 @@ RUN = ["run", "curves.csv", "--outcomes", "outcomes.csv", "--target", "y", "--ou
 MARKUP = "[bold]x[/red]"
 
 
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    """Runs the program in a folder with small input files; gives its exit code and output."""
-    rng = np.random.default_rng(0)
-    y = rng.normal(size=40)
-    curves = pd.DataFrame({"flight": np.repeat(range(40), 16), "t": np.tile(range(-15, 1), 40)})
-    curves[MARKUP] = np.repeat(y, 16) + rng.normal(0, 0.1, 640)
-    curves["noise"] = rng.normal(size=640)
-    curves["level"] = 1
-    curves.to_csv(tmp_path / "curves.csv", index=False)
-    pd.DataFrame({"flight": range(40), "y": y}).to_csv(tmp_path / "outcomes.csv", index=False)
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["fdaselect", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        return stop.value.code, "".join(capsys.readouterr())
-
-    return run
-
-
 def test_run_then_report_at_another_alpha(command, tmp_path):
     options = ["--window", "-7", "0", "--steps", "variables", "--seed", "3", "--unit", "noise=kt"]
-    code, output = command(*RUN, *options)
+    code, output = command(*RUN, *options, "--ids", "--outcome-words", "short,long")
     assert code == 0
+    page = (tmp_path / "out" / "flights.html").read_bytes()
+    assert b"The 40 flights" in page
     assert MARKUP in output
     assert "level was left out because it is constant" in output
     assert not (tmp_path / "out" / ".checkpoint").exists()
@@ -56,8 +35,12 @@ def test_run_then_report_at_another_alpha(command, tmp_path):
     assert result.settings["input"]["window"] == [-7, 0]
     assert str(tmp_path) not in json.dumps(result.settings)
 
-    assert command("report", "out", "--alpha", "0.1")[0] == 0
-    assert fs.load_result("out").alpha == 0.1
+    assert command("report", "out", "--alpha", "0.1", "--ids", "--sample-name", "leg")[0] == 0
+    result = fs.load_result("out")
+    assert (result.alpha, result.words.samples, result.words.high) == (0.1, "legs", "long")
+    assert (tmp_path / "out" / "flights.html").read_bytes() == page
+    assert "flights.html was removed" in command("report", "out")[1]
+    assert not (tmp_path / "out" / "flights.html").exists()
 
 
 def test_order_and_effort_reach_the_analysis(command, monkeypatch):
@@ -119,7 +102,10 @@ def test_score_gives_one_flight_what_it_gives_a_batch(task, command, tmp_path):
     assert "Unknown id" in command(*alone, "--outcomes", "kg.csv", "--plot", "8")[1]
     assert len(pd.read_csv("one.csv")) == 1
     assert "a file of the results" in command(*alone[:4], "out/variables.csv")[1]
-    assert command(*alone, "--outcomes", "kg.csv")[0] == 0
+    assert "a file of the results" in command(*alone, "--flights-page", "out/flights.html")[1]
+    assert command(*alone, "--outcomes", "kg.csv", "--flights-page", "one.html")[0] == 0
+    assert '"bandTimes"' in Path("one.html").read_text(encoding="utf-8")
+    assert not Path("out/flights.html").exists()
     expected = scores.drop(columns="observed").iloc[7].dropna().to_dict()
     assert pd.read_csv("one.csv").iloc[0].dropna().to_dict() == pytest.approx(expected)
 
@@ -140,6 +126,7 @@ def test_demo_says_what_was_planted(command, tmp_path):
     assert "simulated" in output
     assert ", ".join(fs.simulate.approaches(n_flights=40).causes) in output
     assert (tmp_path / "fdaselect-demo" / "report.html").is_file()
+    assert (tmp_path / "fdaselect-demo" / "flights.html").is_file()
 
 
 def test_inspect(command):

@@ -72,11 +72,11 @@ def path(study, tmp_path_factory):
 def test_the_list_sorts_and_filters(study, path, open_page):
     page, y = open_page(path), study[1]
     assert page.locator("main p").first.inner_text().startswith("This page identifies flights.")
-    by_outcome = [IDS[k] for k in np.argsort(-y)]
-    assert listed_ids(page)[:5] == by_outcome[:5]
+    outcomes = dict(zip(IDS, y.round(), strict=True))
+    assert [outcomes[each] for each in listed_ids(page)] == sorted(y.round())[::-1][:100]
     page.get_by_role("button", name="Outcome").click()
     page.get_by_role("button", name="Show more").click()
-    assert (len(listed_ids(page)), listed_ids(page)[:3]) == (N, by_outcome[:-4:-1])
+    assert [outcomes[each] for each in listed_ids(page)] == sorted(y.round())
     page.get_by_role("button", name="Oddness").click()
     assert listed_ids(page)[0] == IDS[ODD]
     page.get_by_role("searchbox").fill("f11")
