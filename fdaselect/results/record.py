@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, field, fields, replace
+from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any, Generic, Self, TypeVar
@@ -46,6 +46,9 @@ class _Internal(Generic[Value]):
     def __get__(self, record: Record | None, owner: type) -> Value:
         value: Value = self.default() if record is None else record._internals[self.name]
         return value
+
+    def __set__(self, record: Record, value: Value) -> None:
+        raise FrozenInstanceError(f"cannot assign to {self.name!r}")
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)

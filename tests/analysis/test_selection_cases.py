@@ -30,7 +30,7 @@ def test_many_noise_groups_give_nothing_and_say_so(rng):
     assert result.selected == []
     assert result.cv_score < 0.05
     assert list(result.variables["rank"]) == list(range(1, 201))
-    assert "No variable" in " ".join(fs.describe(result))
+    assert "No variable" in " ".join(fs.describe(result, evidence=True))
 
 
 def test_three_useful_among_twenty_noise_groups(rng):

@@ -59,7 +59,7 @@ def test_four_aircraft_are_analysed_within_aircraft():
     study.data["age"] = np.array([3.0, 9, 4, 20])[study.options["groups"]]
     result = run(study, ["variables", "test", "intervals"])
     assert result.selected == result.significant == list(result.intervals["variable"]) == ["cause"]
-    assert "analysed within clusters" in " ".join(fs.describe(result))
+    assert "analysed within clusters" in " ".join(fs.describe(result, evidence=True))
     assert [note.variable for note in result.notes if "cannot judge" in note.message] == ["age"]
 
 

@@ -25,7 +25,7 @@ def run(data, y, **options):
 
 
 def answer(result):
-    return " ".join(fs.describe(result))
+    return " ".join(fs.describe(result, evidence=True))
 
 
 def gusts(rng):
@@ -104,7 +104,7 @@ def test_a_skewed_outcome_gets_ratios_and_stays_positive(rng):
     assert row["effect_scale"] == "ratio"
     assert row["effect_low"] < np.exp(1.5) < row["effect_high"] < 1.3 * row["effect_low"]
     assert result.dependence["lower"].min() > y.min()
-    assert " times the y " in answer(result)
+    assert " times as much " in answer(result)
     row = run(data, y, task="regression").intervals.iloc[0]
     slope = np.polyfit(data["a"][:, int(row["start"]) : int(row["end"]) + 1].mean(axis=1), y, 1)[0]
     assert (row["effect_scale"], row["effect"]) == ("difference", pytest.approx(slope))
@@ -129,7 +129,7 @@ def test_ordered_grades_keep_the_power_of_a_trend():
         results.append(run(data, 1 + ranks * 5 // 120))
     found = [each for each in results if "a" in each.drivers]
     assert len(found) >= 6
-    assert all("odds of a higher y" in answer(each) for each in found)
+    assert all("times the odds" in answer(each) for each in found)
     assert "read as 5 ordered classes" in answer(found[0])
 
 
@@ -160,7 +160,7 @@ def test_censoring_that_follows_a_curve_does_not_make_it_a_driver():
     rows = [each.intervals.query("variable == 'a'").iloc[0] for each in results]
     assert sum(row["effect_low"] < np.e < row["effect_high"] for row in rows) >= 5
     assert rows[0]["effect_scale"] == "hazard_ratio"
-    assert "times the hazard" in answer(results[0])
+    assert "times the risk" in answer(results[0])
 
 
 @pytest.fixture(scope="module")
@@ -221,4 +221,4 @@ def test_a_peak_that_comes_later_is_called_later(rng):
     ((_, row),) = result.intervals.iterrows()
     assert row["kind"] == "timing"
     assert row["difference_low"] < 0.8 < row["difference_high"] < row["difference_low"] + 0.25
-    assert " s later in the class 1" in answer(result)
+    assert " s later in samples of class 1" in answer(result)

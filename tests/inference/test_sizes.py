@@ -145,7 +145,7 @@ def test_of_three_classes_the_one_that_differs_is_named(rng):
         [40, 60, "b"]
     ]
     assert result.regions.query("direction > 0")["outcome_class"].tolist() == ["b"]
-    assert "the class b" in " ".join(fs.describe(result))
+    assert "of class b" in " ".join(fs.describe(result))
 
 
 def test_the_interval_of_a_clear_effect_excludes_no_effect(rng):
@@ -163,7 +163,7 @@ def test_an_odds_ratio_survives_units_that_are_far_too_large(rng):
     assert (usual["effect_per"], row["effect_per"]) == (1, pytest.approx(1e-6))
     assert row["effect"] == pytest.approx(usual["effect"], rel=1e-3)
     ratio = f" {usual['effect']:.2g} "
-    assert ratio in " ".join(fs.describe(microvolts)) and ratio in " ".join(fs.describe(volts))
+    assert all(ratio in " ".join(fs.describe(each, evidence=True)) for each in (microvolts, volts))
 
 
 def test_a_date_is_measured_in_days(rng):

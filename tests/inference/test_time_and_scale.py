@@ -49,7 +49,7 @@ def test_pure_noise_gives_a_flat_curve_and_no_interval():
     result = search(data.curves, data.y)
     assert result.intervals.empty
     assert result.time_curve["importance"].abs().max() < 0.01 * data.y.var()
-    assert "No interval" in " ".join(fs.describe(result))
+    assert "No interval" in " ".join(fs.describe(result, evidence=True))
 
 
 def test_an_outcome_that_rises_at_both_extremes_is_found(rng):
@@ -130,7 +130,7 @@ def test_a_waveform_is_one_interval(rng):
     result = search(values, y)
     assert_found(result, ("x0", 20, 43))
     assert result.intervals["kind"].tolist() == ["waveform"]
-    assert "spread over" in " ".join(fs.describe(result))
+    assert "spread over" in " ".join(fs.describe(result, evidence=True))
 
 
 def test_the_levels_of_the_variables_asked_for_are_compared(rng):

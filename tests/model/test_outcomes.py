@@ -79,7 +79,7 @@ def test_the_score_of_a_censored_time_is_its_concordance_on_new_samples(survival
         CONCORDANCE.of_table(table) > CONCORDANCE.of_table(new.assign(predicted=-new.hazard)) - 0.02
     )
     assert result.cv_score == pytest.approx(CONCORDANCE.of_table(table), abs=0.04)
-    assert "the concordance is 0.7" in " ".join(fs.describe(result))
+    assert "the concordance is 0.7" in " ".join(fs.describe(result, evidence=True))
     np.testing.assert_allclose(result.explain(curves).sum(axis=1), table["predicted"])
 
 

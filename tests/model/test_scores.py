@@ -53,9 +53,9 @@ def test_paired_subjects_get_a_score_within_them_and_one_on_new_ones(rng, n_subj
     assert result.cv_score == pytest.approx(
         balanced_accuracy_score(truth, result.predict(new)), abs=0.2
     )
-    text = " ".join(fs.describe(result))
-    assert f"On held-out clusters the balanced accuracy is {result.cv_score:.2f}" in text
-    assert f"own cluster's mean, it is {result.within_score:.2f}" in text
+    text = " ".join(fs.describe(result, evidence=True))
+    assert f"On groups that were held out the balanced accuracy is {result.cv_score:.2f}" in text
+    assert f"compared with their mean, it is {result.within_score:.2f}" in text
 
 
 @pytest.mark.parametrize("n_subjects", [7, 8])

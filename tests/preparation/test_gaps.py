@@ -22,7 +22,7 @@ def band_limited(rng):
 
 
 def answer(result):
-    return " ".join(fs.describe(result))
+    return " ".join(fs.describe(result, evidence=True))
 
 
 def assert_nothing_is_credited(result):
@@ -86,7 +86,7 @@ def test_the_answer_names_what_is_much_filled_and_what_is_left_out(rng, tmp_path
     fs.save_result(fs.analyze(data, y, steps=["drivers"]), tmp_path)
     result = fs.load_result(tmp_path)
     assert result.roles == {"cause": "drives", "patchy": "not assessable", "whole": "shows nothing"}
-    assert "could be hidden: patchy (33%)." in answer(result)
+    assert "or set aside: patchy (33%)." in answer(result)
     assert "Left out, for the reasons in the notes: rare." in answer(result)
 
 

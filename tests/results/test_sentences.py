@@ -8,23 +8,23 @@ import fdaselect as fs
 from fdaselect.results.axis import stretch
 from fdaselect.results.wording import number
 
-OPENINGS = {"variables": "R²", "test": "false discovery", "levels": "periods", "intervals": "Look"}
+OPENINGS = {"variables": "R²", "test": "false discovery", "levels": "periods", "intervals": "20 to"}
 
 
 def answer(result):
-    return " ".join(fs.describe(result))
+    return " ".join(fs.describe(result, evidence=True))
 
 
 def test_the_answer_says_which_how_well_how_sure_when_and_at_which_scale(result):
     text = answer(result)
-    assert text.startswith("2 of 3 variables are selected to predict distance: airspeed and tailw")
+    assert text.startswith("2 of 3 variables are related to distance: airspeed and tailwind.")
     assert "R² is 0.82" in text
     assert "at least 90% of the validation splits" in text
-    assert "airspeed, from 20 to 12 s before time 0: a higher level goes with higher dist" in text
-    assert "tailwind, from 29 to 21 s before time 0: a higher level goes with lower dist" in text
+    assert "higher airspeed from 20 to 12 s before time 0 have higher distance" in text
+    assert "higher tailwind from 29 to 21 s before time 0 have lower distance" in text
     assert "periods of over 8 s" in text
-    assert "roll" not in text
-    assert "Look at roll" in answer(result.at_alpha(0.2))
+    assert "Shows nothing: roll." in text
+    assert "with higher roll" in answer(result.at_alpha(0.2))
 
 
 @pytest.mark.parametrize("steps", [c for n in (1, 2, 3) for c in combinations(OPENINGS, n)])
@@ -41,7 +41,8 @@ def test_an_empty_result_says_why(make_result):
 
 def test_doubts_are_voiced(result):
     variables = result.variables.assign(frequency=[1, 0.4, 0], p_fdr=[0.01, 0.3, 1])
-    text = answer(replace(result, variables=variables, cv_score=0.03))
+    unplaced = result.interval_candidates[:1]
+    text = answer(replace(result, variables=variables, cv_score=0.03, interval_candidates=unplaced))
     assert "tailwind in 40%" in text
     assert "Selected but not significant, so less certain: tailwind" in text
     assert "little or no better than guessing" in text
@@ -60,24 +61,24 @@ def test_a_step_with_no_curves_to_work_on_says_so():
 
 
 def test_steps_that_disagree_are_reconciled(result):
-    assert "yet" not in answer(result)
+    assert not any(each.is_disagreement for each in result.answer.sentences)
     untested = result.variables.assign(p_fdr=0.4, p_fwer=0.6)
     text = answer(replace(result, variables=untested))
-    assert "yet nothing is significant" in text
-    assert "An interval, but no significance" in text
+    assert "yet no variable passes its test" in text
+    assert "an interval, but not significant" in text
     text = answer(replace(result, variables=result.variables.assign(selected=False), cv_score=0.0))
     assert "yet prediction is poor" in text
-    assert "say nothing about the outcome" not in text
+    assert "nothing to find" not in text
 
 
 def test_classes_are_named(result):
     named = result.interval_candidates.assign(outcome_class="high")
     classes = {"task": "classification", "family": "binary", "class_counts": {"low": 30, "high": 7}}
     text = answer(replace(result, chance_score=1 / 3, interval_candidates=named, **classes))
-    assert "30 of the class low and 7 of the class high" in text
-    assert "With only 7 samples of the class high" in text
+    assert "30 samples with distance = low and 7 samples with distance = high" in text
+    assert "With only 7 samples with distance = high" in text
     assert "balanced accuracy is 0.82, where guessing gives 0.33" in text
-    assert "makes the class high more likely" in text
+    assert "more often have distance = high" in text
 
 
 def test_twins_stand_ins_and_cautions_are_told_without_ids(result):
@@ -91,16 +92,22 @@ def test_twins_stand_ins_and_cautions_are_told_without_ids(result):
             notes=(fs.Note("caution", "It equals the target.", "airspeed", ("N123AB",)),),
         )
     )
-    assert "airspeed with roll" in text
-    assert "tailwind (as airspeed)" in text
-    assert "Look at tailwind" not in text
-    assert text.endswith("read the 1 caution in the notes.")
+    assert "airspeed and roll are nearly copies" in text
+    assert "with higher tailwind" not in text
+    assert "Caution: It equals the target." in text
     assert "N123AB" not in text
+
+
+def test_the_gravest_caution_is_one_on_a_driver(answered):
+    notes = [fs.Note("caution", name, name) for name in ("roll", "pitch", "tailwind")]
+    result = replace(answered, notes=(*notes, fs.Note("caution", "all")))
+    assert [each.text for each in result.answer.cautions] == ["tailwind", "all", "pitch", "roll"]
+    assert fs.describe(result)[-1] == "Caution (the gravest of 4): tailwind"
 
 
 def test_the_answer_stays_short_when_everything_is_found(make_result):
     sentences = fs.describe(make_result([f"v{k}" for k in range(100)], n_found=100))
-    assert len(sentences) <= 15
+    assert len(sentences) <= 8
     assert max(map(len, sentences)) < 300
 
 
