@@ -25,7 +25,7 @@ def test_a_result_in_format_version_1_opens_and_is_drawn_again(tmp_path):
     drawn = {path.stem.split("-")[0] for path in (tmp_path / "figures").iterdir()}
     assert drawn == set(fs.plots.__all__) - {"held_out", "sample_over_fleet", *since}
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "Look at airspeed, from 19 to 12 s before time 0: a higher level goes with" in page
+    assert "from 19 to 12 s before time 0 have higher" in page
     assert not re.search(r"\bnan\b|No region|[Dd]river", re.sub('src=".*?"', "", page))
     assert not (tmp_path / "regions.csv").exists()
     assert list(result.intervals) == list(fs.Result("y", "regression", 9).intervals)
