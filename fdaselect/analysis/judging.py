@@ -50,7 +50,7 @@ def panel_of(given: Study) -> Panel:
             own = some.with_data({name: some.part(name) for name in names})
             adjust = None if design.nuisance is None else design.take(rows).adjust
             made = tabulate(
-                own, request.features, MAX_COMPONENTS, adjust, request.n_jobs, study.projections
+                own, request.features, MAX_COMPONENTS, adjust, request.n_jobs, study.learned
             )
             inputs = [part.input for part in made if part.is_scalar]
             scalars |= {each.name: design.adjust(each.columns(curves)) for each in inputs}

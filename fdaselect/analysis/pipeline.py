@@ -1,11 +1,8 @@
 """`analyze`: checking the request, and running its steps in turn."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from importlib.metadata import version
-from itertools import accumulate, pairwise
 from numbers import Real
 
 from numpy.typing import ArrayLike
@@ -38,6 +35,8 @@ from .horizon import find_horizon
 from .intervals import find_intervals
 from .levels import compare_levels
 from .request import Request, as_groups, as_names, default_nouns
+from .schedule import run_steps
+from .search import search_of
 from .significance import find_significant
 from .step import Findings, Step, combined
 from .study import Study, prepare, sketch_of
@@ -46,15 +45,15 @@ from .variables import rank_variables, select_variables
 
 _PIPELINE = {
     "variables": Step(select_variables, 25),
-    "test": Step(find_significant, 20, starts_with="variables"),
-    "drivers": Step(find_drivers, 15),
-    "levels": Step(compare_levels, 35, starts_with="drivers"),
-    "intervals": Step(find_intervals, 15),
+    "test": Step(find_significant, 20),
+    "drivers": Step(find_drivers, 15, needs=("variables", "test"), head_start=search_of),
+    "levels": Step(compare_levels, 35, needs=("variables",)),
+    "intervals": Step(find_intervals, 15, needs=("variables",), head_start=search_of),
     "horizon": Step(find_horizon, 150, by_default=False),
 }
 STEPS = tuple(name for name, step in _PIPELINE.items() if step.by_default)
 
-_FEATURES_SHARE = 5
+_FEATURES_SHARE = 0.05  # of the progress
 _MAX_EFFORT = 100
 _LIBRARIES = ("fdaselect", "numpy", "scipy", "pandas", "numba", "PyWavelets", "scikit-learn")
 
@@ -230,22 +229,10 @@ def _check_steps(steps: Iterable[str]) -> Sequence[str]:
 
 def _run_steps(study: Study, runner: ForestRunner) -> Findings:
     steps = {name: _PIPELINE[name] for name in study.request.steps}
-    edges = list(accumulate((s.share_of_time for s in steps.values()), initial=_FEATURES_SHARE))
-    parts = {
-        name: runner.portion(start / edges[-1], end / edges[-1], name)
-        for name, (start, end) in zip(steps, pairwise(edges), strict=True)
-    }
-    found: Findings = {} if "variables" in steps else {"variables": rank_variables(study)}
-    started: dict[str, Callable[[], Findings]] = {}
-    with ExitStack() as stack:
-        for name, step in steps.items():
-            for later in (later for later in steps if steps[later].starts_with == name):
-                work = partial(steps[later].run, study, found)
-                started[later] = stack.enter_context(parts[later].ahead(work))
-            own = started[name]() if name in started else step.run(study, found, parts[name])
-            found = combined(found, own)
+    given: Findings = {} if "variables" in steps else {"variables": rank_variables(study)}
+    found = run_steps(steps, study, given, runner.portion(_FEATURES_SHARE, 1))
     found = combined(describe_data(as_shown(study), found), found)
-    parts[name].report(1)
+    runner.portion(0, 1, study.request.steps[-1]).report(1)
     return found
 
 

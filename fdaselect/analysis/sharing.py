@@ -6,6 +6,7 @@ from threading import Lock
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from ..execution.threads import core_released
 from .study import Study
 
 Value = TypeVar("Value")
@@ -18,9 +19,15 @@ def once_per_study(compute: Callable[[Study], Value]) -> Callable[[Study], Value
 
     @wraps(compute)
     def shared(study: Study) -> Value:
-        with locks.setdefault(study, Lock()):  # Two steps may run side by side.
+        lock = locks.setdefault(study, Lock())
+        if not lock.acquire(blocking=False):  # Another step is computing it.
+            with core_released():
+                lock.acquire()
+        try:
             if study not in values:
                 values[study] = compute(study)
+        finally:
+            lock.release()
         return values[study]
 
     return shared

@@ -15,15 +15,27 @@ Findings = dict[str, Any]
 
 @dataclass(frozen=True)
 class Step:
-    """A step's function, which gets what the earlier steps found, and its share of the progress.
+    """One step of an analysis.
 
-    If it `starts_with` an earlier step, the two may run side by side, on the same findings.
+    Attributes
+    ----------
+    run : callable
+        Gets the study, what the steps in `needs` found, and a runner.
+    share_of_time : int
+        Its weight in the progress.
+    needs : tuple of str
+        The earlier steps whose findings it reads, if they were asked for. Steps that do not need
+        each other run side by side.
+    head_start : callable or None
+        A part of its work that needs no findings, and that `once_per_study` keeps.
+    by_default : bool
     """
 
     run: Callable[[Study, Findings, ForestRunner], Findings]
     share_of_time: int
+    needs: tuple[str, ...] = ()
+    head_start: Callable[[Study], object] | None = None
     by_default: bool = True
-    starts_with: str = ""
 
 
 def combined(earlier: Findings, later: Findings) -> Findings:

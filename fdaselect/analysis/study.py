@@ -14,7 +14,7 @@ from ..design import MIN_UNITS, Sketch
 from ..design.outcome import Outcome
 from ..execution.memory import check_memory
 from ..execution.threads import count_threads
-from ..features.columns import describe_columns, learn_columns
+from ..features.columns import VariableColumns, describe_columns, learn_columns
 from ..features.projection import Projection
 from ..forest import Coded, rank_codes
 from ..inputs.curves import Curves
@@ -52,6 +52,8 @@ class Study:
         were given changes nothing.
     passed : array of shape (1 + splits, columns)
         What passes the threshold on all rows, and in each split.
+    learned : dict
+        By curve, how its columns are computed.
     source : Curves
         The usable curves as they were given, of which these are the `source_rows`.
     gaps : DataFrame
@@ -65,10 +67,14 @@ class Study:
     learner: ForestLearner
     columns: pd.DataFrame
     passed: Mask
-    projections: dict[str, Projection]
+    learned: dict[str, VariableColumns]
     source: Curves
     source_rows: Rows
     gaps: pd.DataFrame
+
+    @property
+    def projections(self) -> dict[str, Projection]:
+        return {name: each.projection for name, each in self.learned.items()}
 
     def thresholded(self, groups: Mapping[Name, Columns]) -> dict[Name, Columns]:
         """The groups with only the columns that pass on all rows."""
@@ -95,7 +101,7 @@ def sketch_of(curves: Curves) -> Sketch:
 
 def prepare(source: Curves, given: Cases, request: Request) -> Study:
     """From usable curves in the user's order of rows."""
-    curves = every = source[given.rows]
+    curves = every = source.reordered(given.rows)
     cases = given.tamed(
         curves.ids, lambda: _code(completed(every, given.outcome, request)[0], [], request)[0].codes
     )
@@ -103,13 +109,13 @@ def prepare(source: Curves, given: Cases, request: Request) -> Study:
     cases = cases.designed(MIN_UNITS if tests else MIN_UNITS_TO_SPLIT)
     outcome, rows = cases.outcome, np.flatnonzero(np.isin(given.rows, cases.rows))
     if len(rows) < len(curves):
-        curves = curves[rows]
+        curves = curves.reordered(rows)
     curves, gaps = completed(curves, outcome, request)
     curves = curves.with_data({name: curves.part(name) for name in curves.names}, notes=cases.notes)
     splits = make_splits(outcome, N_FOLDS, 0, request.rng("splits"))
-    coded, columns, passed, projections = _code(curves, splits, request)
+    coded, columns, passed, learned = _code(curves, splits, request)
     learner = learner_of(coded, outcome, request)
-    parts = outcome, splits, learner, columns, passed, projections
+    parts = outcome, splits, learner, columns, passed, learned
     return Study(request, curves, *parts, source, given.rows[rows], gaps)
 
 
@@ -120,9 +126,9 @@ def on_curves(study: Study, curves: Curves, n_splits: int | None = None) -> Stud
         study.request, adjust_for=[name for name in study.request.adjust_for if name in groups]
     )
     splits = study.splits[:n_splits]
-    coded, columns, passed, projections = _code(curves, splits, request)
+    coded, columns, passed, learned = _code(curves, splits, request)
     learner = learner_of(coded, study.outcome, request)
-    parts = study.outcome, splits, learner, columns, passed, projections
+    parts = study.outcome, splits, learner, columns, passed, learned
     return Study(request, curves, *parts, study.source, study.source_rows, study.gaps)
 
 
@@ -137,7 +143,7 @@ def completed(curves: Curves, outcome: Outcome, request: Request) -> tuple[Curve
 
 def _code(
     curves: Curves, splits: Sequence[Split], request: Request
-) -> tuple[Coded, pd.DataFrame, Mask, dict[str, Projection]]:
+) -> tuple[Coded, pd.DataFrame, Mask, dict[str, VariableColumns]]:
     curves, n_rows = curves.select(sorted(curves.names)), len(curves)
     subsets = np.array([np.isin(range(n_rows), s.training) for s in (Split.whole(n_rows), *splits)])
     learned = learn_columns(
@@ -146,7 +152,7 @@ def _code(
         subsets,
         convert=rank_codes,
         check_widths=lambda widths: check_memory(_bytes_needed(n_rows, widths, request.n_jobs)),
-        hold=bool(splits) and "variables" in request.steps,
+        standardise=bool(splits) and "variables" in request.steps,
         n_jobs=request.n_jobs,
     )
     blocks = [each.values for each in learned.values() if each.values is not None]
@@ -159,7 +165,7 @@ def _code(
         Coded(np.hstack(blocks), categorical),
         describe_columns(curves, learned, {name: [""] for name in curves.scalars.columns}),
         np.hstack([*(e.kept for e in learned.values()), np.ones((len(subsets), n_scalars), bool)]),
-        {name: each.projection for name, each in learned.items()},
+        {name: replace(each, values=None) for name, each in learned.items()},
     )
 
 

@@ -6,8 +6,7 @@ import os
 import pickle
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from contextvars import copy_context
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
@@ -20,7 +19,7 @@ import joblib
 from ..core.aliases import Arrays
 from ..core.errors import options_are_flags, options_as_flags
 from .checkpoint import Checkpoint
-from .threads import count_threads, in_threads, thread_pool, wait_for
+from .threads import in_threads
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -80,26 +79,6 @@ class Runner(Generic[Data]):
                 store.save(keys[i], arrays)
             self.report(len(done) / len(tasks))
         return [done[i] for i in range(len(tasks))]
-
-    @contextmanager
-    def ahead(self, work: Callable[[Runner[Data]], Other]) -> Iterator[Callable[[], Other]]:
-        """Start `work` now, to fill the cores while other work is in Python. Yields its result.
-
-        With fewer jobs than cores that would take more than was allowed, so it runs when asked for.
-        """
-        if not (runs_in_threads() and count_threads(self.n_jobs) >= count_threads(-1) > 1):
-            yield lambda: work(self)
-            return
-        shares = [self.span[0]]
-        quiet = replace(self, progress=lambda _, share: shares.append(share))
-
-        def relay() -> None:
-            if self.progress:
-                self.progress(self.step, shares[-1])
-
-        with thread_pool(1) as pool:
-            future = pool.submit(copy_context().run, work, quiet)
-            yield lambda: wait_for(future, relay)
 
     def stream(
         self, work: Callable[[Data, Task], Other], tasks: Sequence[Task]

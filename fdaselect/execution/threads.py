@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -17,7 +17,13 @@ Value = TypeVar("Value")
 _WAKE_SECONDS = 0.1  # too short for anyone to notice after Ctrl-C
 _WAITING_PER_THREAD = 3  # keeps threads busy when tasks differ in length, and few results in memory
 
-_local = threading.local()
+
+class _ThreadState(threading.local):
+    cancelled: threading.Event | None = None
+    cores: threading.Semaphore | None = None
+
+
+_local = _ThreadState()
 
 
 def count_threads(n_jobs: int | None) -> int:
@@ -30,7 +36,7 @@ def count_threads(n_jobs: int | None) -> int:
 
 def stop_if_cancelled() -> None:
     """End this thread's work if nobody waits for it any more."""
-    if getattr(_local, "cancelled", None) and _local.cancelled.is_set():
+    if _local.cancelled and _local.cancelled.is_set():
         raise CancelledError
 
 
@@ -45,7 +51,7 @@ def in_threads(
     waiting: deque[Future[Value]] = deque()
     with thread_pool(n_threads) as pool:
         for item in items:
-            waiting.append(pool.submit(work, item))
+            waiting.append(pool.submit(on_a_core, work, item))
             if len(waiting) > _WAITING_PER_THREAD * n_threads:
                 yield wait_for(waiting.popleft())
         while waiting:
@@ -53,12 +59,19 @@ def in_threads(
 
 
 @contextmanager
-def thread_pool(n_threads: int) -> Iterator[ThreadPoolExecutor]:
-    """Whatever still runs when the block is left stops at its next `stop_if_cancelled`."""
+def thread_pool(n_threads: int, n_cores: int | None = None) -> Iterator[ThreadPoolExecutor]:
+    """Whatever still runs when the block is left stops at its next `stop_if_cancelled`.
+
+    With `n_cores`, only so many tasks run `on_a_core` at a time, in this pool and in all that its
+    tasks start.
+    """
     cancelled = threading.Event()
-    pool = ThreadPoolExecutor(
-        n_threads, initializer=setattr, initargs=(_local, "cancelled", cancelled)
-    )
+    cores = threading.Semaphore(n_cores) if n_cores else _local.cores
+
+    def start_thread() -> None:
+        _local.cancelled, _local.cores = cancelled, cores
+
+    pool = ThreadPoolExecutor(n_threads, initializer=start_thread)
     try:
         yield pool
     finally:
@@ -69,7 +82,27 @@ def thread_pool(n_threads: int) -> Iterator[ThreadPoolExecutor]:
 def wait_for(future: Future[Value], meanwhile: Callable[[], None] = stop_if_cancelled) -> Value:
     """On Windows, Ctrl-C does not end a wait that has no timeout."""
     meanwhile()
-    while not future.done():
-        wait([future], timeout=_WAKE_SECONDS)
-        meanwhile()
+    if not future.done():
+        with core_released():
+            while not wait([future], timeout=_WAKE_SECONDS).done:
+                meanwhile()
     return future.result()
+
+
+def on_a_core(work: Callable[[Item], Value], item: Item) -> Value:
+    """`work(item)`, as soon as one of the pool's cores is free."""
+    with _local.cores or nullcontext():
+        stop_if_cancelled()
+        return work(item)
+
+
+@contextmanager
+def core_released() -> Iterator[None]:
+    """Let another task have this one's core while it waits."""
+    if cores := _local.cores:
+        cores.release()
+    try:
+        yield
+    finally:
+        if cores:
+            cores.acquire()

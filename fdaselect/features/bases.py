@@ -11,7 +11,7 @@ import pandas as pd
 from ..core.aliases import Doubles, Floats, Mask
 from ..core.errors import InputError, unknown
 from ..inputs.curves import Curve
-from .projection import Standardised, Widened
+from .projection import Widened
 from .sampling import closed_steps
 
 Basis = Literal["fpca", "bspline"]
@@ -32,8 +32,6 @@ class LinearMap:
 
 class BasisProjection:
     """See `Projection`."""
-
-    held: Standardised | None = None
 
     def __init__(self, curve: Curve, basis: Basis, n_components: int) -> None:
         if basis not in ("fpca", "bspline"):

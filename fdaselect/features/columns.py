@@ -15,7 +15,7 @@ from ..execution.threads import in_threads
 from ..inputs.curves import Curve, Curves
 from .projection import Projection, Standardised
 
-_MAX_HELD_CELLS = 40_000_000  # 160 MB; beyond that, the model computes its own columns
+_MAX_STANDARDISED_CELLS = 40_000_000  # 160 MB; beyond that, the model computes its own columns
 _DESCRIPTION = "variable group name kind level period_min period_max start end centre"
 
 
@@ -33,12 +33,15 @@ class VariableColumns:
         Which of them each subset keeps.
     values : ndarray of shape (samples, columns), or None
         What `convert` made of them.
+    standardised : Standardised or None
+        The columns that the first subset keeps, if they were asked for and are few enough.
     """
 
     projection: Projection
     used: Columns
     kept: Mask
     values: NDArray[Any] | None
+    standardised: Standardised | None = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -52,7 +55,7 @@ def learn_columns(
     *,
     convert: Callable[[Doubles], NDArray[Any]] | None = None,
     check_widths: Callable[[Sequence[int]], None] | None = None,
-    hold: bool = False,
+    standardise: bool = False,
     n_jobs: int | None = None,
 ) -> dict[str, VariableColumns]:
     """The columns of each curve, one variable at a time, so that few floats are ever held.
@@ -69,8 +72,8 @@ def learn_columns(
         Turns a variable's columns into what is kept of them, such as codes.
     check_widths : callable, optional
         Gets each variable's number of candidate columns before any is computed.
-    hold : bool, default=False
-        Whether to leave the first subset's columns in `Projection.held`, if they are few enough.
+    standardise : bool, default=False
+        Whether to return the first subset's columns too, which saves the model computing them.
     n_jobs : int, optional
         Threads.
     """
@@ -84,11 +87,11 @@ def learn_columns(
 
     def learn(name: str) -> VariableColumns:
         columns, kept = projections[name].learn(curves.variables[name].values, rows)
-        if hold and len(curves) * sum(widths) <= _MAX_HELD_CELLS:
-            projections[name].held = Standardised.of(columns, kept[0])
+        fits = len(curves) * sum(widths) <= _MAX_STANDARDISED_CELLS
+        standardised = Standardised.of(columns, kept[0]) if standardise and fits else None
         used = np.flatnonzero(kept.any(axis=0))
         values = convert(columns[:, used]) if convert else None
-        return VariableColumns(projections[name], used, kept[:, used], values)
+        return VariableColumns(projections[name], used, kept[:, used], values, standardised)
 
     return dict(zip(projections, in_threads(learn, projections, n_jobs), strict=True))
 

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 
 from ..core.aliases import Columns, Doubles, Floats, Mask
-
-if TYPE_CHECKING:
-    from .bases import LinearMap
-    from .thresholding import WaveletMap
 
 _CHUNK_VALUES = 100_000  # 800 kB, the size of a core's own cache
 _ROUND_OFF = 1e-11  # of a column's size: a smaller spread is the transform's own rounding
@@ -53,12 +49,9 @@ class Projection(Protocol):
     ----------
     table : DataFrame
         By column: name, kind, level, period_min, period_max, start, end and centre.
-    held : Standardised or None
-        The columns of an analysis, between being coded for the forest and taken by the model.
     """
 
     table: pd.DataFrame
-    held: Standardised | None
 
     @property
     def project(self) -> Callable[[Floats], Doubles]:
@@ -74,7 +67,7 @@ class Projection(Protocol):
 class Widened(NamedTuple):
     """A map that can be saved, the kind of each of its columns, and the further ones' values."""
 
-    project: WaveletMap | LinearMap
+    project: Callable[[Floats], Doubles]
     kinds: list[str]
     further: Doubles
 

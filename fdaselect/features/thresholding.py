@@ -11,7 +11,7 @@ from ..core.aliases import Columns, Doubles, Floats, Mask
 from ..core.errors import InputError
 from ..inputs.curves import Curve
 from .filterbank import FilterBank, Recipe
-from .projection import Standardised, Widened, row_chunks, varying
+from .projection import Widened, row_chunks, varying
 from .sampling import Sampling
 from .summaries import Summary, Trend, candidate_summaries, choose_summaries, summarise
 
@@ -71,8 +71,6 @@ class WaveletMap:
 
 class WaveletProjection:
     """See `Projection`."""
-
-    held: Standardised | None = None
 
     def __init__(self, curve: Curve, wavelet: str, recipe: Recipe, budget: int) -> None:
         if wavelet == "dmey":  # PyWavelets calls it orthogonal, and saved models may hold it.

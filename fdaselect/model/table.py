@@ -11,7 +11,8 @@ from scipy.linalg import eigh
 
 from ..core.aliases import Columns, Floats
 from ..execution.threads import in_threads
-from ..features.projection import Projection, Standardised, varying
+from ..features.columns import VariableColumns
+from ..features.projection import Standardised, varying
 from ..features.transformers import CurveFeatures
 from ..inputs.curves import Curves
 from ..inputs.scalars import ScalarEncoding
@@ -34,8 +35,6 @@ _FAMILIES = {
 _MAX_TREND = 8
 _MAX_BAND_ROWS = 1000  # give a quantile to the width of a plotted line
 _KNOT_SHARES = (0.15, 0.5, 0.85)  # a bend in the middle and one in each tail
-_USUAL_SHARES = (0.005, 0.995)
-_USUAL_MARGIN = 0.25  # of that range on either side: four standard deviations of a normal trait
 _NEGLIGIBLE = 1e-6  # of a family's variance: single precision leaves that much behind
 
 
@@ -84,22 +83,19 @@ def tabulate(
     max_components: int,
     adjust: Callable[[Floats], Floats] | None = None,
     n_jobs: int | None = None,
-    begun: Mapping[str, Projection] | None = None,
+    learned: Mapping[str, VariableColumns] | None = None,
 ) -> list[Part]:
     """A part for each variable of usable, complete curves, in order of name.
 
-    Where a projection in `begun` holds the columns of these same rows, they are taken from it.
+    Where `learned` has the standardised columns of these same rows, they are not computed again.
     """
 
     def make(name: str) -> Part:
-        source, columns, kinds = _source(curves, name, features, (begun or {}).get(name))
+        source, columns, kinds = _source(curves, name, features, (learned or {}).get(name))
         families = np.array([_FAMILIES.get(kinds[k], 0) for k in columns.used.tolist()], int)
-        order, traits = np.argsort(families, kind="stable"), source.traits(curves, name)
-        traits = traits[np.isfinite(traits).all(axis=1)]
-        low, high = np.quantile(traits, _USUAL_SHARES, axis=0)
-        usual = np.array([low, high]) + np.outer([-1, 1], _USUAL_MARGIN * (high - low))
+        order = np.argsort(families, kind="stable")
         reading = columns.used[order], columns.centre[order], columns.scale[order]
-        made = Input(name, curves.group_of(name), source, *reading, usual)
+        made = Input(name, curves.group_of(name), source, *reading)
         values = np.clip(columns.values[:, order], -MAX_DEPARTURE, MAX_DEPARTURE)
         values = adjust(values) if adjust and len(order) else values
         edges = np.flatnonzero(np.diff(families[order], prepend=-1, append=-1)).tolist()
@@ -114,19 +110,18 @@ def tabulate(
 
 
 def _source(
-    curves: Curves, name: str, features: CurveFeatures, projection: Projection | None
+    curves: Curves, name: str, features: CurveFeatures, learned: VariableColumns | None
 ) -> tuple[CurveSource | ScalarSource, Standardised, list[str]]:
     """With its columns that are of use, and the kind of each candidate."""
     if name not in curves.variables:
         return _scalar_source(curves, name)
     curve, n_curves = curves.variables[name], len(curves) * len(curves.variables)
-    held = None
-    if projection:
-        held, projection.held = projection.held, None
-    if projection is None or held is None or len(held.values) != len(curves):
+    if learned and learned.standardised and len(learned.standardised.values) == len(curves):
+        projection, standardised = learned.projection, learned.standardised
+    else:
         projection = features.projection(curve, n_curves)
         columns, kept = projection.learn(curve.values, np.ones((1, len(curves)), bool))
-        held = Standardised.of(columns, kept[0])
+        standardised = Standardised.of(columns, kept[0])
     project, kinds, further = projection.widened(curve.values, features.count_spare(n_curves))
     more = Standardised.of(further, varying(further))
     ordered = np.sort(curve.values[:: 1 + len(curves) // _MAX_BAND_ROWS].T.copy()).T
@@ -134,7 +129,7 @@ def _source(
     bands = (ordered[np.floor(places).astype(int)] + ordered[np.ceil(places).astype(int)]) / 2
     branch = curves.branches.get(name)
     source = CurveSource(curve.times, curve.unit, branch, bands.astype(float), project)
-    return source, held.followed_by(more, len(projection.table)), kinds
+    return source, standardised.followed_by(more, len(projection.table)), kinds
 
 
 def _scalar_source(curves: Curves, name: str) -> tuple[ScalarSource, Standardised, list[str]]:

@@ -111,8 +111,8 @@ def measure_shadows(
 
     A strong group takes the splits from the shadows in its forest, which makes it look stronger
     still. That is harmless while chance makes no group strong, and it helps groups that compete
-    with their own copies. But where each unit is one smooth sequence, a few units decide, and chance
-    can. The shadows then get forests of their own, as in Altmann and others (2010).
+    with their own copies. But where each unit is one smooth sequence, a few units decide, and
+    chance can. The shadows then get forests of their own, as in Altmann and others (2010).
     """
     originals = [np.tile(columns, n) for columns, n in zip(groups, plan.repeats, strict=True)]
     shadows = [columns + runner.data.coded.codes.shape[1] for columns in originals]

@@ -12,11 +12,12 @@ import psutil
 import pytest
 
 import fdaselect as fs
-from fdaselect.analysis import significance
+from fdaselect.analysis import significance, variables
 from fdaselect.design.outcome import check_outcome
 from fdaselect.execution import runner, threads
 from fdaselect.execution.checkpoint import Checkpoint
 from fdaselect.forest import growing
+from fdaselect.forest import growing as forest_growing
 from fdaselect.selection import shadow_plan
 
 pytestmark = pytest.mark.usefixtures("few_trees")
@@ -58,22 +59,34 @@ def test_threads_change_nothing_and_progress_only_rises(assert_unchanged):
     assert shares[-1] == 1
 
 
-@pytest.mark.parametrize(("n_jobs", "side_by_side"), [(3, False), (4, True)])
-def test_steps_run_side_by_side_only_if_every_core_is_theirs(
-    monkeypatch, assert_unchanged, n_jobs, side_by_side
+@pytest.mark.parametrize("n_jobs", [2, 3])
+def test_steps_run_side_by_side_on_no_more_cores_than_allowed(
+    monkeypatch, assert_unchanged, n_jobs
 ):
-    monkeypatch.setattr(threads, "cpu_count", lambda: 4)
-    testing, reporting, test = set(), set(), significance.shadow_test
+    monkeypatch.setattr(threads, "cpu_count", lambda: 16)
+    growing, at_once, reporting, grow = [], [], set(), forest_growing.grow_trees
+    both_started = threading.Barrier(2, timeout=60)
 
-    def watched(*given):
-        testing.add(threading.current_thread())
-        return test(*given)
+    def after_the_other_has_started(function):
+        def waiting(*given):
+            both_started.wait()
+            return function(*given)
 
-    monkeypatch.setattr(significance, "shadow_test", watched)
+        return waiting
+
+    def counted(*given):
+        growing.append(None)
+        at_once.append(len(growing))
+        grow(*given)
+        growing.pop()
+
+    monkeypatch.setattr(forest_growing, "grow_trees", counted)
+    for module, name in ((significance, "shadow_test"), (variables, "eliminate_variables")):
+        monkeypatch.setattr(module, name, after_the_other_has_started(getattr(module, name)))
     result = analyze(n_jobs=n_jobs, progress=lambda *_: reporting.add(threading.current_thread()))
     assert_unchanged(result)
     assert reporting == {threading.current_thread()}
-    assert (testing != reporting) == side_by_side
+    assert 1 < max(at_once) <= n_jobs
 
 
 def test_a_step_that_runs_ahead_ends_with_the_analysis(monkeypatch, trees):

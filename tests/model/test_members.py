@@ -1,5 +1,7 @@
 """The model's parts against plain computations."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from scipy.special import ndtr
@@ -91,9 +93,8 @@ def test_a_link_goes_on_beyond_its_knots_but_not_below_zero():
 
 def test_columns_taken_from_the_forest_equal_those_computed_afresh(rng):
     curves, features = fs.Curves({"a": 900 + rng.normal(size=(40, 64))}), fs.WaveletFeatures()
-    projection = learn_columns(curves, features.projection, hold=True)["a"].projection
-    assert projection.held is not None
-    (taken,) = tabulate(curves, features, 20, begun={"a": projection})
-    assert projection.held is None
+    learned = learn_columns(curves, features.projection, standardise=True)
+    with patch.object(features, "projection", side_effect=AssertionError("computed again")):
+        (taken,) = tabulate(curves, features, 20, learned=learned)
     np.testing.assert_array_equal(taken.values, tabulate(curves, features, 20)[0].values)
     np.testing.assert_allclose(taken.values, taken.input.columns(curves), atol=1e-6)

@@ -1,0 +1,64 @@
+"""Running the steps of an analysis, each as soon as those that it needs are done."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from contextvars import copy_context
+from dataclasses import replace
+from functools import partial, reduce
+from itertools import accumulate, pairwise
+
+from ..execution.runner import runs_in_threads
+from ..execution.threads import count_threads, on_a_core, thread_pool, wait_for
+from ..selection.learners import ForestRunner
+from .step import Findings, Step, combined
+from .study import Study
+
+
+def run_steps(
+    steps: Mapping[str, Step], study: Study, given: Findings, runner: ForestRunner
+) -> Findings:
+    """What is `given`, and what all steps find. The order in which they end changes nothing.
+
+    Some steps are mostly Python, which runs in one thread at a time, and others mostly forests.
+    Side by side they fill the cores, and together they never take more than `runner.n_jobs`.
+    """
+    edges = list(accumulate((step.share_of_time for step in steps.values()), initial=0))
+    runners = {
+        name: runner.portion(start / edges[-1], end / edges[-1], name)
+        for name, (start, end) in zip(steps, pairwise(edges), strict=True)
+    }
+
+    def run(name: str, findings_of: Callable[[str], Findings]) -> Findings:
+        step = steps[name]
+        if step.head_start:
+            step.head_start(study)
+        earlier = (findings_of(other) for other in step.needs if other in steps)
+        return step.run(study, reduce(combined, earlier, given), runners[name])
+
+    found: dict[str, Findings] = {}
+    if (n_cores := count_threads(runner.n_jobs)) == 1 or not runs_in_threads():
+        for name in steps:
+            runners[name].report(0)
+            found[name] = run(name, found.__getitem__)
+        return reduce(combined, found.values(), given)
+
+    # The user's callback is only ever called from the user's thread.
+    starts = {name: each.span[0] for name, each in runners.items()}
+    reached = dict(starts)
+    runners = {name: replace(r, progress=reached.__setitem__) for name, r in runners.items()}
+    futures: dict[str, Future[Findings]] = {}
+
+    def report(name: str) -> None:
+        for future in futures.values():
+            if future.done():
+                future.result()  # A step that has failed ends the others at once.
+        if runner.progress:
+            runner.progress(name, runner.span[0] + sum(reached.values()) - sum(starts.values()))
+
+    with thread_pool(len(steps), n_cores) as pool:
+        for name in steps:
+            work = partial(run, findings_of=lambda other: wait_for(futures[other]))
+            futures[name] = pool.submit(copy_context().run, on_a_core, work, name)
+        for name, future in futures.items():
+            found[name] = wait_for(future, partial(report, name))
+    return reduce(combined, found.values(), given)
