@@ -5,15 +5,16 @@ from ..inputs.scalars import is_date, kind_of
 from ..results import MAX_ALPHA
 from ..results.words import Words
 from . import diagnostics
-from .portraits import quartiles_by_outcome, thresholding_examples
 from .step import Findings
 from .study import Study
+from .summary_curves import quartiles_by_outcome, thresholding_examples
 from .variables import leading_variables
 
 _MAX_ROWS = 2000  # give quartiles and correlations to the width of a plotted line
 
 
 def describe_data(study: Study, found: Findings) -> Findings:
+    """Cautions, twins and summary curves, for whichever steps ran."""
     curves, outcome = study.sample(_MAX_ROWS, "rows of the description")
     given = [note for note in curves.notes if note.kind != "missing"]
     leaks = diagnostics.find_leaks(curves, outcome)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..core.aliases import Doubles
 from ..core.linear import spline_columns, standardised
+from ..core.units import DAY
 from ..families.family import Contrast
 from ..families.number import Number
 from ..inference.coefficients import coefficient_curve
@@ -20,8 +21,7 @@ from .adjusting import known_baseline, scalar_columns
 from .search import search_of
 from .study import Study
 
-_MAX_CATEGORIES = 20
-_SECONDS_PER_DAY = 86_400
+_MAX_CATEGORIES = 20  # the commonest get a size: as many rows as a reader will compare
 
 
 class Sizes:
@@ -43,18 +43,15 @@ class Sizes:
         self.dependence: list[pd.DataFrame] = []
 
     def of_interval(self, finding: Finding) -> dict[str, object]:
-        """Its row of the table, but for the importance."""
+        """Its row of `Result.interval_candidates`; the caller fills in the importance."""
         term, curve = finding.term, self._curves.variables[finding.term.variable]
         start, end = curve.times[[term.start, term.stop - 1]].tolist()
-        contrast, size, difference = (
-            self._contrast_for(finding.term, finding.others),
-            Size(),
-            Size(),
-        )
+        contrast = self._contrast_for(term, finding.others)
+        size = difference = Size()
         if term.form and not finding.with_variable:
             values = term.form.summary.of(curve, term.start, term.stop)
-            others = self._others(finding.others, finding.stands_in_for)
-            self._describe(term.variable, start, end, contrast, values, others)
+            others = self._held_equal(finding.others, finding.stands_in_for)
+            self._add_dependence(term.variable, start, end, contrast, values, others)
             difference = measure_size(
                 Number(values),
                 self._baseline,
@@ -62,7 +59,7 @@ class Sizes:
                 others[:, :0],
                 critical=finding.critical,
             )
-            if term.form.within:
+            if term.form.within:  # Holding the cluster means equal leaves the change within them.
                 others = np.c_[others, values - self._baseline.design.within(values[:, None])[:, 0]]
             if not term.form.folded:
                 family, baseline = contrast.family, self._baseline
@@ -83,11 +80,9 @@ class Sizes:
             "outcome_class": contrast.label,
             "with_variable": finding.with_variable,
             "effect_scale": contrast.family.effect_scale,
-            **dict(
-                zip(
-                    ("difference", "difference_low", "difference_high"), difference[:3], strict=True
-                )
-            ),
+            "difference": difference.effect,
+            "difference_low": difference.effect_low,
+            "difference_high": difference.effect_high,
         }
 
     def of_scalars(self) -> pd.DataFrame:
@@ -99,10 +94,10 @@ class Sizes:
     def _of_scalar(self, name: str, contrast: Contrast) -> Iterator[dict[str, object]]:
         scalar, selection = self._curves.part(name), self._search.selection
         encoding, baseline = ScalarEncoding.learn(scalar), self._baseline.without(name)
-        columns, others = encoding.encode(scalar), self._others(selection.terms, name)
+        columns, others = encoding.encode(scalar), self._held_equal(selection.terms, name)
         if encoding.kind != "category":
-            values = (columns - columns.min()) / _SECONDS_PER_DAY if is_date(scalar) else columns
-            self._describe(name, np.nan, np.nan, contrast, values[:, 0], others)
+            values = (columns - columns.min()) / DAY if is_date(scalar) else columns
+            self._add_dependence(name, np.nan, np.nan, contrast, values[:, 0], others)
             critical = selection.critical.get(name, 0)
             size = measure_size(contrast.family, baseline, values[:, 0], others, critical=critical)
             yield {"variable": name, "category": "", "reference": "", **size._asdict()}
@@ -115,7 +110,7 @@ class Sizes:
             yield {"variable": name, **labels, **size._asdict()}
 
     def coefficients(self, name: str, rng: np.random.Generator) -> pd.DataFrame:
-        """Of one curve in the model, at equal other terms."""
+        """One curve's rows of `Result.coefficients`, with the other variables' terms held equal."""
         scanner, terms = self._search.scanner, self._search.selection.terms
         others = apart_from(terms, name)
         own = [term for term in terms if term.variables == (name,)]
@@ -128,13 +123,13 @@ class Sizes:
         return table.assign(variable=name, outcome_class=contrast.label)[COEFFICIENTS.split()]
 
     def _contrast_for(self, term: Term, others: Terms) -> Contrast:
-        """That of which the term tells most, such as one class of several."""
+        """The contrast that the term predicts best, such as one class of several."""
         rows, model = self._search.rows, self._search.scanner.model(others)
         columns = np.column_stack([each.family.regressor()[rows] for each in self._contrasts])
         gains = model.on(term.feature).regress(columns)[1]
         return self._contrasts[int(np.argmax(gains + np.log([c.prior for c in self._contrasts])))]
 
-    def _others(self, terms: Iterable[Term], but: str) -> Doubles:
+    def _held_equal(self, terms: Iterable[Term], but: str) -> Doubles:
         """All scalars, and the stretches and pairs among the terms, but for one variable's."""
         columns = [each for name, each in self._scalars.items() if name != but]
         for term in (term for term in terms if but not in term.variables):
@@ -150,12 +145,13 @@ class Sizes:
         return np.hstack([self._baseline.columns[:, :0], *columns])
 
     def _on_all_rows(self, term: Term) -> Doubles:
+        """The term's number, also for the rows that the search left out."""
         part = self._curves.part(term.variable)
         if term.form:
             return term.form.summary.of(part, term.start, term.stop)
         return np.asarray(as_columns(part)[:, term.column])
 
-    def _describe(
+    def _add_dependence(
         self,
         name: str,
         start: float,
@@ -164,5 +160,6 @@ class Sizes:
         values: Doubles,
         others: Doubles,
     ) -> None:
+        """The outcome in bins of `values`, as rows of `Result.dependence`."""
         bins = dependence(contrast.family, self._baseline.without(name), values, others)
         self.dependence.append(pd.DataFrame({"variable": name, "start": start, "end": end, **bins}))

@@ -14,6 +14,8 @@ from ..selection.splits import Split
 from .study import Study
 
 _N_REPEATS = 5  # for quartiles
+_REPEAT_EFFORT = 0.25  # so that the repeats together cost about one forest
+_MAP_EFFORT = 1.5  # since the groups are many and small
 _MAX_STRETCHES = 32  # as many as a map can show
 
 
@@ -25,13 +27,14 @@ class _ForestTask:
     seed: tuple[int, ...]
 
 
-def _measure(learner: ForestLearner, task: _ForestTask) -> Arrays:
+def _grow_and_measure(learner: ForestLearner, task: _ForestTask) -> Arrays:
     everything, seed = Split.whole(len(learner.outcome)), np.random.SeedSequence(task.seed)
     forest = learner.grow(task.columns, task.groups, everything, seed, task.effort)
     return {"importance": forest.importance}
 
 
 def _passed_columns(study: Study, name: str) -> pd.DataFrame:
+    """The variable's rows of `study.columns` that pass the threshold on all samples."""
     passed: pd.DataFrame = study.columns[(study.columns["variable"] == name) & study.passed[0]]
     return passed
 
@@ -40,18 +43,19 @@ def time_curves(study: Study, runner: ForestRunner, names: Sequence[str]) -> pd.
     """The paper's curve: rescaled importance of the coefficients whose support meets each time."""
     tables = []
     for k, name in enumerate(names):
-        own, times = (
-            _passed_columns(study, name),
-            grouping.support_times(study.curves.variables[name].times),
-        )
+        own = _passed_columns(study, name)
+        times = grouping.support_times(study.curves.variables[name].times)
         groups = grouping.by_time(own, name, [(time, time) for time in times])
         tasks = [
             _ForestTask(
-                own.index.to_numpy(), groups, 0.25, (*study.request.stream("time curve"), r)
+                own.index.to_numpy(),
+                groups,
+                _REPEAT_EFFORT,
+                (*study.request.stream("time curve"), r),
             )
             for r in range(_N_REPEATS)
         ]
-        found = runner.portion(k / len(names), (k + 1) / len(names)).map(_measure, tasks)
+        found = runner.portion(k / len(names), (k + 1) / len(names)).map(_grow_and_measure, tasks)
         sizes = [max(len(group), 1) for group in groups]
         rescaled = np.array([each["importance"] for each in found]) / sizes
         lower, upper = np.quantile(rescaled, [0.25, 0.75], axis=0)
@@ -78,7 +82,9 @@ def level_time_importance(study: Study, runner: ForestRunner, names: Sequence[st
                 periods = {key: band[key] for key in ("level", "period_min", "period_max")}
                 rows.append({"variable": name, **periods, "start": times[0], "end": times[-1]})
         tasks.append(
-            _ForestTask(own.index.to_numpy(), groups, 1.5, study.request.stream("levels in time"))
+            _ForestTask(
+                own.index.to_numpy(), groups, _MAP_EFFORT, study.request.stream("levels in time")
+            )
         )
-    found = runner.map(_measure, tasks)
+    found = runner.map(_grow_and_measure, tasks)
     return pd.DataFrame(rows).assign(importance=np.concatenate([f["importance"] for f in found]))

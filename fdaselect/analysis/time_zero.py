@@ -10,6 +10,7 @@ from ..results.roles import found_variables
 
 
 def with_alignment_caution(result: Result, curves: Curves) -> Result:
+    """The result with a caution, if a variable that sets time zero is among those found."""
     found = set(found_variables(result))
     aligning = [name for name in result.reading_plan.get("aligned_on", ()) if name in curves.names]
     if not (names := [name for name in aligning if {name, curves.group_of(name)} & found]):

@@ -91,7 +91,7 @@ def size_of(curves: Curves) -> str:
     return ", ".join(f"{noun}: {count:,}" for noun, count in sizes.items() if count) + "."
 
 
-def result(result: Result, _: Sequence[str] = ()) -> None:
+def result(result: Result) -> None:
     """The answer, the variables that have a part in it, and what was dropped."""
     import pandas as pd
 

@@ -6,10 +6,10 @@ import math
 from functools import partial
 from typing import Protocol
 
+from ..core.units import is_time_unit
 from .record import Record
 from .wording import decimal, exact
 
-_TIME_UNITS = {"ms", "s", "sec", "secs", "seconds", "min", "minutes", "h", "hours", "d", "days"}
 _MAX_INLINE_ZERO = 20  # characters; a longer name of time zero is given once, in its own sentence
 
 
@@ -50,7 +50,7 @@ def stretch(result: Axis, start: float, end: float, *, rounded: bool = True) -> 
         return f"as {result.time_name} falls from {last} to {first}{unit}"
     if not unit:
         return f"from {result.time_name} = {first} to {last}"
-    named = "" if result.time_unit in _TIME_UNITS else f"for {result.time_name} "
+    named = "" if is_time_unit(result.time_unit) else f"for {result.time_name} "
     return f"{named}from {first} to {last}{unit}"
 
 
@@ -85,16 +85,18 @@ def is_after_zero(result: Record, time: float) -> bool:
 
 def is_around_zero(result: Record) -> bool:
     """Whether the axis is a time that starts before 0, and so is counted from some event."""
-    is_time = result.time_unit in _TIME_UNITS or result.time_name.lower() in ("t", "time")
+    is_time = is_time_unit(result.time_unit) or result.time_name.lower() in ("t", "time")
     times = (result.time_importance["start"], result.profiles["time"])
     return is_time and any((each < 0).any() for each in times)
 
 
 def _counts_down(result: Axis) -> bool:
-    return result.time_unit in _TIME_UNITS and not result.axis_falls
+    """Whether negative places are best told as a time before zero."""
+    return is_time_unit(result.time_unit) and not result.axis_falls
 
 
 def _decimals(scale: float) -> int:
+    """Enough for three digits of the scale, and at least two."""
     return max(2, 2 - math.floor(math.log10(abs(scale) or 1.0)))
 
 

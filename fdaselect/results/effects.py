@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ class Effect:
     def has_usual(self) -> bool:
         return len(self.bins) > 1
 
-    @property
+    @cached_property
     def usual(self) -> tuple[float, float]:
         """A typical low and a typical high value: near the 20th and the 80th percentile.
 
@@ -92,8 +93,9 @@ class Effect:
         """
         if not self.has_usual:
             return 0.0, 1.0
-        values = self.bins["value"]
-        return values.quantile(0.25, "lower"), values.quantile(0.75, "higher")
+        values = np.sort(self.bins["value"].to_numpy(float))
+        outer = (len(values) - 1) // 4  # bins on each side lie beyond them
+        return float(values[outer]), float(values[-1 - outer])
 
     @property
     def usual_text(self) -> list[str]:
@@ -140,14 +142,15 @@ def leading_effects(result: Record) -> list[Effect]:
     Those of the variable that explains most come first, and of one variable the largest.
     """
     known, drivers, judged = adjusted_for(result), result.drivers, set(result.variables["variable"])
+    found = found_variables(result)
 
     def leads(effect: Effect) -> bool:
         row = row_of(result, effect.variable)
         is_judged = "p_driver" in result.variables and row in judged
         if row in known or (is_judged and row not in drivers):
             return False
-        is_clear = (effect.is_interval or effect.is_clear) and not effect.stands_in_for
-        return is_clear or effect.variable in drivers
+        is_clear = effect.is_interval or (effect.is_clear and effect.variable in found)
+        return (is_clear and not effect.stands_in_for) or effect.variable in drivers
 
     effects = list(filter(leads, effects_of(result)))
     shares = result.variables.set_index("variable").get("share", pd.Series()).dropna()

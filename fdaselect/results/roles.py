@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
+from ..families.regression import Z_95
 from .record import ALL_VARIABLES, Record
 from .steps import leads_with_differences, steps_run
 
@@ -50,7 +53,7 @@ def row_of(result: Record, name: str) -> str:
 
 def found_variables(result: Record) -> list[str]:
     """The variables that any step found, the drivers first. A member brings its bundle."""
-    levels, scalars = result.levels, result.scalar_effects
+    levels = result.levels
     found = [
         *result.drivers,
         *result.intervals["variable"],
@@ -58,13 +61,8 @@ def found_variables(result: Record) -> list[str]:
         *result.significant,
         *result.regions.sort_values("p_value", kind="stable")["variable"],
         *levels.loc[levels["p_fdr"] <= result.alpha, "variable"],
+        *_clear_scalars(result),
     ]
-    if "p_driver" not in result.variables:  # Then its size is all that judges a scalar.
-        no_effect = (scalars["effect_scale"] != "difference").astype(float)
-        is_clear = (scalars["effect_low"] > no_effect) | (scalars["effect_high"] < no_effect)
-        found += [
-            name for name in scalars["variable"][is_clear] if name not in adjusted_for(result)
-        ]
     named = (
         each for name in found if name != ALL_VARIABLES for each in (name, row_of(result, name))
     )
@@ -120,6 +118,20 @@ def roles_in_words(result: Record) -> dict[str, str]:
     """Empty without the step `drivers`."""
     roles = roles_of(result) if "p_driver" in result.variables else {}
     return {name: role.label for name, role in roles.items()}
+
+
+def _clear_scalars(result: Record) -> list[str]:
+    """Those with a size that passes `alpha` after Bonferroni's correction for all sizes."""
+    table = result.scalar_effects
+    if table.empty:
+        return []
+    sizes = table[["effect", "effect_low", "effect_high"]].to_numpy(float).T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        size, low, high = sizes if (table["effect_scale"] == "difference").all() else np.log(sizes)
+    standard_error = np.where(size > 0, size - low, high - size) / Z_95
+    n_tests = max(len(table), len(result.variables))
+    is_clear = np.abs(size) > -ndtri(result.alpha / 2 / n_tests) * standard_error
+    return [name for name in table["variable"][is_clear] if name not in adjusted_for(result)]
 
 
 def _role_if_not_found(result: Record) -> Role:

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.aliases import Doubles
-
-_SECONDS = {"ms": 1e-3, "s": 1.0, "sec": 1.0, "seconds": 1.0}
+from ..core.units import is_time_unit, seconds_in
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -30,10 +29,12 @@ def with_digits(estimate: Doubles) -> list[str]:
 
 
 def decimal(value: float, decimals: int) -> str:
+    """Rounded, without trailing zeros."""
     return exact(round(value, decimals))
 
 
 def exact(value: float) -> str:
+    """The shortest text that reads back as the same number, without an exponent."""
     return np.format_float_positional(value + 0.0, trim="-")
 
 
@@ -45,14 +46,15 @@ def periods(unit: str, shortest: float, longest: float) -> str:
 
 def band_name(unit: str, low: float, high: float) -> str:
     """A band of frequencies, such as "1312 to 1375 Hz" or "0.2 to 0.25 cycles per nm"."""
-    per = "Hz" if unit in _SECONDS else f"cycles per {unit or 'unit of the axis'}"
-    seconds = _SECONDS.get(unit, 1.0)
+    in_hertz = is_vibration(unit, 1.0)
+    per = "Hz" if in_hertz else f"cycles per {unit or 'unit of the axis'}"
+    seconds = seconds_in(unit) if in_hertz else 1.0
     return f"{number(low / seconds)} to {number(high / seconds)} {per}"
 
 
 def is_vibration(unit: str, period: float) -> bool:
     """Whether a period is a second at most, and so is better known by its frequency."""
-    return period * _SECONDS.get(unit, math.inf) <= 1
+    return is_time_unit(unit) and period * seconds_in(unit) <= 1
 
 
 def verdicts(table: pd.DataFrame, alpha: float) -> pd.DataFrame:

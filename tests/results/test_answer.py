@@ -192,6 +192,14 @@ def test_a_large_size_beside_no_role_is_explained(answered):
     assert reason.is_disagreement and "-230 m for twin against single, yet is no" in reason.text
 
 
+@pytest.mark.parametrize(("low", "role"), [(60, "related"), (5, "shows nothing")])
+def test_a_size_counts_for_the_role_only_if_it_allows_for_all_variables(low, role, answered):
+    effects = scalar_effects(["roll", "", "", "", 90, low, 180 - low])
+    found = replace(answered, scalar_effects=effects).answer
+    assert found.verdicts["roll"].role == role
+    assert ("by chance" in found.about("sizes", "roll")[0].text) == (role == "shows nothing")
+
+
 def test_a_size_that_points_against_the_curves_is_explained(answered):
     """Both curves lie higher where the outcome is high, and tailwind's effect is negative."""
     (reason,) = [each for each in answered.answer.disagreements if each.topic == "curves"]

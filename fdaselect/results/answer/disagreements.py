@@ -144,17 +144,16 @@ def _size_against_role(result: Record) -> Iterator[Sentence]:
             )
         else:
             against = f" for {effect.category} against {effect.reference}" * bool(effect.category)
-            text = (
-                f"{name} has a size of {size_text(result, effect)}{against}, yet is no driver. The "
-                "size is one comparison, with only the listed findings equal. A driver must add to "
-                "all that the other drivers' curves hold, in a test that allows for trying "
-                f"{counted(len(roles), 'variable')}. "
-            )
-            text += (
-                f"Since {name} largely follows from {role.driver}, the data cannot part the two."
-                if role.driver
-                else "One such size in twenty comes by chance."
-            )
+            text = f"{name} has a size of {size_text(result, effect)}{against}, yet is no driver. "
+            if role.name == NOTHING:
+                tried = counted(len(roles), "variable")
+                text += f"Among {tried}, one with a size as clear as this can come by chance."
+            else:
+                text += (
+                    "The size holds equal only one number for each finding. A driver must add to "
+                    f"all that the other drivers tell, and {name} is not shown to"
+                    + (f": it largely follows from {role.driver}." if role.driver else ".")
+                )
         yield _told(text, "sizes", [name])
 
 

@@ -13,7 +13,7 @@ WEAK_SKILL = 0.1
 MAX_SENTENCES = 3
 """Of one kind in the answer, which is to fit on one screen with its figure."""
 
-_MAX_NAMES = 10
+_MAX_NAMES = 10  # fill about one line
 
 
 def skill_of(result: Record) -> float:
@@ -24,6 +24,7 @@ def skill_of(result: Record) -> float:
 
 
 def names_of(given: Iterable[str], last: str = "and") -> str:
+    """Such as "a, b and c". A long list ends with a count."""
     names = list(given)
     if len(names) > _MAX_NAMES:
         names = [*names[: _MAX_NAMES - 1], f"{len(names) - _MAX_NAMES + 1} more"]

@@ -20,7 +20,7 @@ from .outcome import is_hazard, samples_of
 from .parts import Sentence
 from .phrases import WEAK_SKILL, counted, names_of, score_name, score_text, skill_of
 
-_FULL_SHARE = 0.95  # of the gain that the curves bring
+_FULL_SHARE = 0.95  # of the gain that the curves bring counts as "about as good"
 _MIN_HELD_OUT_CLUSTERS = 5  # one for each fold
 
 

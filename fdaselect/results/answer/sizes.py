@@ -99,7 +99,8 @@ def what(result: Record, effect: Effect) -> str:
 
 def held_equal(result: Record, effect: Effect) -> list[str]:
     """The other variables in the regression that gave its size."""
-    found = (each.variable for each in leading_effects(result))
+    intervals = result.intervals
+    found = intervals.loc[intervals["stands_in_for"].fillna("") == "", "variable"]
     names = dict.fromkeys([*found, *result.scalar_effects["variable"], *adjusted_for(result)])
     return [name for name in names if name not in (effect.variable, effect.stands_in_for)]
 
@@ -148,10 +149,11 @@ def _figures(result: Record, change: Doubles) -> list[str]:
     """A size and its bounds. A difference loses its sign, which the words give."""
     if not are_ratios(result):
         return with_digits(change if change[0] > 0 else -change)
-    return [_ratio(each) for each in change]
+    return [ratio_text(each) for each in change]
 
 
-def _ratio(value: float) -> str:
+def ratio_text(value: float) -> str:
+    """Two digits, or two decimals near 1."""
     if not 1 / _LARGEST_RATIO <= value <= _LARGEST_RATIO:
         return f"over {_LARGEST_RATIO}" if value > 1 else f"under {1 / _LARGEST_RATIO}"
     return f"{value:.2f}" if 0.8 < value < 1.25 else number(float(f"{value:.2g}"), 2)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
@@ -12,7 +13,7 @@ from ..wording import band_name, is_vibration, number, periods, verdicts
 from .parts import Sentence
 from .phrases import beyond, capitalised, counted, names_of, percent
 
-_STABLE_FREQUENCY = 0.8
+_STABLE_FREQUENCY = 0.8  # within the 0.6 to 0.9 of stability selection (Meinshausen and Bühlmann)
 
 
 def selection(result: Record) -> Iterator[Sentence]:
@@ -118,9 +119,10 @@ def _band(unit: str, shortest: float, longest: float) -> str:
 
 
 def _merged_bands(levels: pd.DataFrame) -> list[tuple[float, float]]:
+    """The levels' ranges of periods, with neighbours joined."""
     bands: list[tuple[float, float]] = []
     for shortest, longest in sorted(levels[["period_min", "period_max"]].to_numpy(float).tolist()):
-        if bands and shortest <= bands[-1][1] * 1.001:
+        if bands and (shortest < bands[-1][1] or math.isclose(shortest, bands[-1][1])):
             bands[-1] = (bands[-1][0], max(longest, bands[-1][1]))
         else:
             bands.append((shortest, longest))
