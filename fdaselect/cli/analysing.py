@@ -46,7 +46,7 @@ def analyze_and_save(
         from .flights_page import page_of
 
         with display.progress("writing the flights' page"):
-            page = page_of(result, data, are_new=False)
+            page = page_of(result, data, are_new=False, jobs=arguments.get("n_jobs"))
     save_and_show(result, out, ids, page)
     fs.clear_checkpoint(checkpoint)
 

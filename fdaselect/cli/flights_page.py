@@ -7,9 +7,12 @@ import fdaselect as fs
 from ..core.errors import InputError
 from ..report.flights import flights_html
 from . import display
+from .flags import given
 
 
-def page_of(result: fs.Result, data: fs.Dataset | fs.simulate.Simulation, are_new: bool) -> str:
+def page_of(
+    result: fs.Result, data: fs.Dataset | fs.simulate.Simulation, *, are_new: bool, jobs: int | None
+) -> str:
     """New flights are screened against those that were analysed, and these against each other."""
     try:
         screening = (
@@ -28,4 +31,5 @@ def page_of(result: fs.Result, data: fs.Dataset | fs.simulate.Simulation, are_ne
         censored=getattr(data, "censored", None),
         groups=data.groups,
         links_to_report=not are_new,
+        **given(n_jobs=jobs),
     )

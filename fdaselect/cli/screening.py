@@ -96,7 +96,9 @@ def read(
 
 def nouns_of(data: fs.Dataset) -> dict[str, Any]:
     """What the id column and the cluster column count, where their names tell."""
-    return given(sample_name=noun_in(data.id_name), cluster_name=noun_in(data.cluster_name))
+    return given(
+        sample_name=noun_in(data.id_name) or "flight", cluster_name=noun_in(data.cluster_name)
+    )
 
 
 def save(found: fs.Screening, data: fs.Dataset, nouns: dict[str, Any], out: Path) -> None:
@@ -108,5 +110,6 @@ def summary(found: fs.Screening) -> Iterator[str]:
     yield f"\n{found.describe()}"
     if len(found.samples) > 1:
         yield "The most unusual:"
-        for row in found.samples.nlargest(_FLIGHTS_NAMED, "score").to_dict("records"):
+        ranked = found.samples.sort_values(["p_value", "score"], ascending=[True, False])
+        for row in ranked.head(_FLIGHTS_NAMED).to_dict("records"):
             yield f"  {row['id']} (p = {number(row['p_value'], 2)}): {row['reason']}"

@@ -71,7 +71,7 @@ def path(study, tmp_path_factory):
 
 def test_the_list_sorts_and_filters(study, path, open_page):
     page, y = open_page(path), study[1]
-    assert page.locator("main p").first.inner_text().startswith("This page identifies flights.")
+    assert page.locator("main p").first.inner_text().startswith("This page identifies flights")
     outcomes = dict(zip(IDS, y.round(), strict=True))
     assert [outcomes[each] for each in listed_ids(page)] == sorted(y.round())[::-1][:100]
     page.get_by_role("button", name="Outcome").click()
@@ -91,13 +91,13 @@ def test_a_chosen_flight_is_drawn_with_the_stretches_that_count(study, path, ope
     assert page.locator("#name").inner_text() == IDS[row]
     assert page.locator("#main-curves strong").first.inner_text() == SPEED
     share = result.explain(curves[row])[SPEED].item()
-    assert f"moved the prediction by +{share:.0f} m" in page.locator("#main-curves").inner_text()
+    assert f"moved the prediction by +{share:.0f}\xa0m" in page.locator("#main-curves").inner_text()
     start, end = times_of(page, "#main-curves rect.raises[opacity='0.3']")
     assert -23 <= start < end <= -16
 
     plot = page.locator("#main-curves figure > svg").first
     plot.hover(position={"x": plot.bounding_box()["width"] - 12, "y": 40})
-    readout = re.match(r"0 s: ([\d.]+),", page.locator("#main-curves output").first.inner_text())
+    readout = re.match(r"0\ss: ([\d.]+),", page.locator("#main-curves output").first.inner_text())
     assert float(readout[1]) == pytest.approx(curves.values_of(SPEED)[row, -1], abs=0.06)
     page.get_by_role("button", name="mostly").first.click()
     assert -40 < float(page.get_by_label("From").input_value()) < -23
@@ -118,8 +118,11 @@ def test_links_choose_a_flight_or_a_variable(study, path, open_page):
     page.goto(f"{path.as_uri()}#variable={quote(SPEED, safe='')}&start=-23&end=-16")
     assert times_of(page, "#main-curves rect.finding") == (-23, -16)
     assert listed_ids(page)[0] == result.explain(curves)[SPEED].idxmax()
+    page.goto(f"{path.as_uri()}#variable=pitch&start=-5&end=0")
+    page.locator("#order").get_by_text("mean of pitch").wait_for()
+    assert listed_ids(page)[0] == IDS[curves.values_of("pitch")[:, -6:].mean(axis=1).argmax()]
     page.goto(f"{path.as_uri()}#flight=nobody")
-    page.get_by_text("has no flight with that id").wait_for()
+    page.get_by_text("has no sample with that id").wait_for()
 
 
 def test_the_keyboard_on_a_narrow_dark_screen(path, open_page):
@@ -146,7 +149,7 @@ def test_a_large_fleet_is_listed_whole_and_drawn_in_part(tmp_path, monkeypatch, 
     empty = len(flights_html(values[:1, :2]))
     assert 250_000 < path.stat().st_size - empty < 400_000
     page = open_page(path)
-    assert "All 600 flights are listed, but" in page.locator("header").inner_text()
+    assert "All 600 samples are listed, but" in page.locator("header").inner_text()
     assert (page.locator("#name").inner_text(), page.locator("figure").count()) == ("599", 3)
     page.get_by_role("button", name="Oddness").click()
     page.locator("#list tbody a").first.click()

@@ -59,7 +59,7 @@ def score(
         from ..flights_page import page_of
 
         with display.progress("writing the page"):
-            replace_file(flights_page, page_of(result, data, are_new=True).encode())
+            replace_file(flights_page, page_of(result, data, are_new=True, jobs=None).encode())
         display.say(f"Flights, one by one: {flights_page}")
     if plot is not None:
         one = scoring.flight_of(data.curves, plot)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ...core.aliases import Doubles
+from ...core.aliases import Doubles, Floats
 
 DIGITS = string.ascii_letters + string.digits + "-_"
 """Two of these hold a value to a 4,000th of its curve's range. JSON and HTML escape none."""
@@ -17,7 +17,7 @@ _MISSING_CODE = len(DIGITS) ** 2 - 1
 _MAX_DECIMALS = 20  # the most that all browsers format
 
 
-def encode(curves: Doubles) -> list[tuple[float, float, str]]:
+def encode(curves: Floats) -> list[tuple[float, float, str]]:
     """For each row: its lowest and its highest value, and the values between them as text."""
     curves = np.where(np.isfinite(curves), curves, np.nan).astype(float)
     low, high = (np.nan_to_num(each.reduce(curves, axis=1)) for each in (np.fmin, np.fmax))
@@ -28,11 +28,12 @@ def encode(curves: Doubles) -> list[tuple[float, float, str]]:
     return list(zip(shortest(low), shortest(high), texts, strict=True))
 
 
-def thin(curves: Doubles, max_points: int) -> Doubles:
+def thin(curves: Floats, max_points: int) -> Floats:
     """The lowest and the highest value of each of some equal bins, so that no spike is lost."""
     if curves.shape[1] <= max_points:
         return curves
-    starts = _bin_starts(curves.shape[1], max_points)
+    n_bins = max_points // 2
+    starts = np.arange(n_bins) * curves.shape[1] // n_bins
     low, high = (each.reduceat(curves, starts, axis=1) for each in (np.fmin, np.fmax))
     falls = curves[:, starts] > curves[:, np.r_[starts[1:], 0] - 1]
     in_order = np.stack([np.where(falls, high, low), np.where(falls, low, high)], axis=2)
@@ -41,13 +42,7 @@ def thin(curves: Doubles, max_points: int) -> Doubles:
 
 def thin_times(times: Doubles, max_points: int) -> list[float]:
     """Where the values of `thin` are drawn: at the first and the last time of each bin."""
-    thinned = thin(times[None], max_points)[0]
-    return [float(f"{time:.12g}") for time in thinned]
-
-
-def _bin_starts(length: int, max_points: int) -> Any:
-    n_bins = max_points // 2
-    return np.arange(n_bins) * length // n_bins
+    return shortest(thin(times[None], max_points)[0], 12)
 
 
 def shortest(values: ArrayLike, digits: int = 7) -> list[Any]:

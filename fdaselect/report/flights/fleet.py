@@ -42,13 +42,20 @@ class Fleet:
         """Of predictions, and of the shares in them."""
         if self.has_classes or not self.predictions:
             return 0
-        known = self.result.held_out["predicted"] if self.result else []
+        known = self.predictions.result.held_out["predicted"].to_numpy(float)
         return decimals_for(np.r_[known, self.predictions.table["predicted"]])
 
     @cached_property
     def errors(self) -> pd.Series | None:
-        """A numeric outcome less its prediction; NaN where it is censored."""
+        """A numeric outcome less its prediction as that is shown; NaN where it is censored."""
         if self.has_classes or not self.predictions or "observed" not in self.facts:
             return None
-        errors = self.facts["observed"].astype(float) - self.predictions.table["predicted"]
+        predicted = self.predictions.table["predicted"].round(self.decimals)
+        errors = self.facts["observed"].astype(float) - predicted
         return errors.mask(self.facts["censored"]) if "censored" in self.facts else errors
+
+
+def oddness_ranks(screening: Screening) -> pd.Series:
+    """From 0 for the most ordinary flight: by p-value, and by score where those tie."""
+    order = screening.samples.sort_values(["p_value", "score"], ascending=[False, True]).index
+    return pd.Series(np.arange(len(order)), order).sort_index()

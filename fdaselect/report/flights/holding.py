@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.aliases import Rows
-from .fleet import Fleet
+from .fleet import Fleet, oddness_ranks
 
 MAIN_POINTS = 1024
 """The most points of a curve that is drawn large: one for each pixel of a wide screen."""
@@ -17,7 +17,7 @@ _OTHER_POINTS = (1024, 512, 256, 128)  # The last still gives a small plot a poi
 _FLIGHTS_BEFORE_FINENESS = 2000  # To hold so many, the other curves are thinned.
 
 # Upper bounds of the JSON around the values, in bytes.
-_BYTES_PER_FLIGHT, _BYTES_PER_CURVE, _BYTES_PER_SCALAR, _BYTES_PER_MAIN_CURVE = 450, 35, 25, 250
+_BYTES_PER_FLIGHT, _BYTES_PER_VARIABLE, _BYTES_PER_MAIN_CURVE = 450, 40, 250
 
 
 class Holding(NamedTuple):
@@ -30,8 +30,7 @@ class Holding(NamedTuple):
 def choose_holding(fleet: Fleet, n_bytes: int) -> Holding:
     """As many of the most notable flights as fit."""
     lengths = {name: len(curve.times) for name, curve in fleet.curves.variables.items()}
-    n_scalars = fleet.curves.scalars.shape[1]
-    fixed = _BYTES_PER_FLIGHT + _BYTES_PER_CURVE * len(lengths) + _BYTES_PER_SCALAR * n_scalars
+    fixed = _BYTES_PER_FLIGHT + _BYTES_PER_VARIABLE * len(fleet.curves.names)
     order = _most_notable_first(fleet)[: max(n_bytes, 0) // fixed + 1].tolist()
     mains = _main_curves(fleet, order)
     for n_points in _OTHER_POINTS:
@@ -40,7 +39,8 @@ def choose_holding(fleet: Fleet, n_bytes: int) -> Holding:
             name: 2 * min(length, MAIN_POINTS) - coarse[name] + _BYTES_PER_MAIN_CURVE
             for name, length in lengths.items()
         }
-        sizes = fixed + sum(coarse.values()) + np.array([sum(map(finer.get, m)) for m in mains])  # type: ignore[arg-type]
+        extras = np.array([sum(finer[name] for name in names) for names in mains])
+        sizes = fixed + sum(coarse.values()) + extras
         n_held = max(int((sizes.cumsum() <= n_bytes).sum()), 1)
         if n_held >= min(len(fleet.curves), _FLIGHTS_BEFORE_FINENESS):
             break
@@ -49,7 +49,7 @@ def choose_holding(fleet: Fleet, n_bytes: int) -> Holding:
 
 def _most_notable_first(fleet: Fleet) -> Rows:
     """By a flight's best rank in any way in which the list is sorted."""
-    criteria = [fleet.screening.samples["score"]] if fleet.screening else []
+    criteria = [oddness_ranks(fleet.screening)] if fleet.screening else []
     numbers = [] if fleet.errors is None else [fleet.errors]
     if "observed" in fleet.facts and not fleet.has_classes:
         numbers.append(fleet.facts["observed"].astype(float))

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from ...results.answer.outcome import class_name
 from ...results.screening import Screening
 from .encoding import as_labels, decimals_for, rounded, shortest
-from .fleet import Fleet
-from .predictions import Predictions
+from .fleet import Fleet, oddness_ranks
+from .predictions import N_REASONS, Predictions
 
 Column = dict[str, Any]
 
@@ -28,7 +28,7 @@ def listing(fleet: Fleet) -> dict[str, Any]:
         "columns": list(columns.values()),
         "sortedBy": order.index(next(name for name in telling if name in order)),
         "reasons": _reasons(fleet.predictions, fleet.decimals) if fleet.predictions else [],
-        "oddness": fleet.screening and _oddness(fleet.screening),
+        "oddness": _oddness(fleet.screening) if fleet.screening else None,
     }
 
 
@@ -90,7 +90,7 @@ def _reasons(predictions: Predictions, decimals: int) -> list[Column]:
                 decimals,
             ),
         }
-        for variables in predictions.reasons.T
+        for variables in predictions.reasons.T[:N_REASONS]
     ]
 
 
@@ -98,7 +98,7 @@ def _oddness(screening: Screening) -> Column:
     samples = screening.samples
     return {
         "p": shortest(samples["p_value"], 2),
-        "scores": shortest(samples["score"], 4),
+        "ranks": oddness_ranks(screening).tolist(),
         "isOdd": samples["unusual"].astype(int).tolist(),
         "variables": as_labels(samples["variable"]),
         "directions": as_labels(samples["direction"]),

@@ -44,6 +44,7 @@ def write_flights(
     groups: ArrayLike | None = None,
     sample_name: str | None = None,
     cluster_name: str | None = None,
+    n_jobs: int | None = -1,
 ) -> Path:
     """Write a page that lists the flights, and draws the chosen one over the fleet's bands.
 
@@ -71,7 +72,9 @@ def write_flights(
         Each flight's cluster, such as its aircraft.
     sample_name, cluster_name : str, optional
         What the page calls a sample and a cluster, as for `analyze`. By default the result's
-        words, or "flight" and "group".
+        words.
+    n_jobs : int, default=-1
+        The threads that explain the predictions; -1 is every core.
 
     Returns
     -------
@@ -98,6 +101,7 @@ def write_flights(
         groups=groups,
         sample_name=sample_name,
         cluster_name=cluster_name,
+        n_jobs=n_jobs,
     )
     replace_file(path, page.encode())
     return path
@@ -113,19 +117,20 @@ def flights_html(
     groups: ArrayLike | None = None,
     sample_name: str | None = None,
     cluster_name: str | None = None,
+    n_jobs: int | None = -1,
     links_to_report: bool = False,
 ) -> str:
     """The page of `write_flights`. With `links_to_report` it lies beside report.html."""
     if y is not None and not result:
         raise InputError("`y` needs a `result`, which says what kind of outcome it is.")
     curves = as_curves(curves, y, censored, groups)
-    settings = {"sample_name": "flight", **(result.settings if result else {})}
+    settings = dict(result.settings) if result else {}
     fleet = Fleet(
         _as_drawn(curves, result, screening),
         _facts(curves, observed=y, censored=censored, cluster=groups),
         Words.of(settings | word_settings(sample_name, cluster_name, None)),
         result,
-        Predictions(result, curves) if result and result.model else None,
+        Predictions(result, curves, n_jobs) if result and result.model else None,
         screening,
     )
     return _render(fleet, links_to_report)

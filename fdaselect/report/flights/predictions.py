@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ class Predictions:
 
     result: Result
     curves: Curves
+    n_jobs: int | None
 
     @cached_property
     def held_out(self) -> pd.DataFrame:
@@ -42,7 +44,7 @@ class Predictions:
     @cached_property
     def _of_final_model(self) -> pd.DataFrame:
         model = self.result.require_model()
-        return model.predict_table(self.curves, _INTERVAL_LEVEL).reset_index(drop=True)
+        return model.predict_table(self.curves, _INTERVAL_LEVEL, self.n_jobs).reset_index(drop=True)
 
     @cached_property
     def classes(self) -> list[str]:
@@ -80,8 +82,13 @@ class Predictions:
 
     @cached_property
     def _explanation(self) -> pd.DataFrame:
-        scale = 100 if self.classes else 1  # percentage points
-        return scale * self.result.explain(self.curves, self.event).reset_index(drop=True)
+        shares = self.result.require_model().explain(self.curves, self.event, self.n_jobs)
+        return self._share_scale * shares.reset_index(drop=True)
+
+    @property
+    def _share_scale(self) -> int:
+        """Shares of a probability are given in percentage points."""
+        return 100 if self.classes else 1
 
     @property
     def shares(self) -> pd.DataFrame:
@@ -94,16 +101,17 @@ class Predictions:
 
     @cached_property
     def reasons(self) -> Columns:
-        """(flights, reasons): the columns of `shares` that count, largest first, and then -1."""
+        """(flights, variables): the columns of `shares` that count, largest first, and then -1."""
         sizes = self.shares.abs().to_numpy()
-        order = np.argsort(-sizes, axis=1, kind="stable")[:, :N_REASONS]
+        order = np.argsort(-sizes, axis=1, kind="stable")
         largest = np.take_along_axis(sizes, order, axis=1)
         return np.where(largest > _MIN_REASON_SIZE * largest[:, :1], order, -1)
 
     def reason_curves(self, row: int) -> list[str]:
-        """The curves behind a flight's reasons: themselves, or the members of a bundle."""
+        """The first curves behind a flight's reasons: themselves, or the members of a bundle."""
         reasons = self.reasons[row]
-        return [name for k in reasons[reasons >= 0] for name in self._curves_of_shares[k]]
+        curves = [self._curves_of_shares[k] for k in reasons[reasons >= 0]]
+        return list(chain(*list(filter(None, curves))[:N_REASONS]))
 
     @cached_property
     def _curves_of_shares(self) -> list[list[str]]:
@@ -114,7 +122,7 @@ class Predictions:
     def shares_by_time(self, name: str, rows: Rows) -> tuple[pd.DataFrame, Doubles]:
         """One curve's stretches (`start`, `end`), and their shares (rows, stretches)."""
         model = self.result.require_model()
-        table = model.explain_by_time(self.curves[rows], self.event, only=name)
+        table = model.explain_by_time(self.curves[rows], self.event, name, self.n_jobs)
         table = table[table["variable"] == name]
-        shares = table["share"].to_numpy().reshape(len(rows), -1) * (100 if self.classes else 1)
+        shares = table["share"].to_numpy().reshape(len(rows), -1) * self._share_scale
         return table[["start", "end"]].iloc[: shares.shape[1]], shares

@@ -24,8 +24,9 @@ function bringFlightIntoView() {
 function followAddress() {
   const parts = fragment(), variable = parts.get("variable"), id = parts.get("flight");
   const stretch = ["start", "end"].map(name => parseFloat(parts.get(name)));
-  if (variable !== null && variable !== focus.variable) sortByVariable(variable);
+  const isNewFinding = variable !== null && variable !== focus.variable;
   focus = { variable, stretch: stretch.every(Number.isFinite) ? stretch : null };
+  if (isNewFinding) sortByFinding(focus);
   const row = id === null ? list.matching.find(hasDetails) ?? list.sorted[0] : ids.indexOf(id);
   revealRow(row);
   if (row < 0) showNoFlight(id);

@@ -15,6 +15,14 @@ function decode([low, high, text]) {
   });
 }
 
+/** The times and the values of a flight's k-th curve. */
+function curveOf(details, k) {
+  const values = decode(details.curves[k]), { times, coarseTimes } = fleet.curves[k];
+  return [values.length === times.length ? times : coarseTimes, values];
+}
+
+const sum = values => values.reduce((total, value) => total + value, 0);
+
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   node.append(...children.filter(child => child || child === 0));
@@ -39,7 +47,7 @@ function fixed(value, decimals, isSigned = false) {
 }
 const significant = (value, digits) => formatted(value, { maximumSignificantDigits: digits });
 const decimalsFor = step => Math.min(Math.max(0, -Math.floor(Math.log10(step))), 20);
-const withUnit = (text, unit) => (unit ? `${text} ${unit}` : text);
+const withUnit = (text, unit) => (unit ? `${text}\u00a0${unit}` : text);
 const shareText = share => fixed(share, fleet.shares.decimals, true);
 const pText = p => (p < 0.0001 ? p.toExponential(0) : significant(p, 2));
 

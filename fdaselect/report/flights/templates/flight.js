@@ -7,8 +7,6 @@ const wholeView = [
 const zoomForm = byId("zoom");
 let view = wholeView, figures = [];
 
-const sum = values => values.reduce((total, value) => total + value, 0);
-
 function redraw() {
   const widths = figures.map(([figure]) => figure.clientWidth); // All first: each drawing would force a layout.
   figures.forEach(([figure, panel], k) => drawChart(figure, panel, widths[k], view, zoomTo));
@@ -48,7 +46,7 @@ function numbersList(row, details) {
 }
 
 function oddnessSentence(odd, details) {
-  const verdict = odd.isOdd ? html("span", { class: "is-odd" }, "Odd") : "Not odd";
+  const verdict = odd.isOdd ? html("span", { class: "is-odd" }, "Odd") : "Not clearly odd";
   const reason = details?.oddReason || `${odd.name} (${odd.direction}).`;
   const link = details && odd.start !== null && stretchButton("Zoom in", [odd.start, odd.end]);
   return html("p", {}, verdict, ` (p = ${pText(odd.p)})${odd.isOdd ? ":" : ". Its most unusual part:"} ${reason} `, link);
@@ -73,7 +71,8 @@ function scalarText(k, details) {
 function sharesTable(row, details) {
   const all = details ? fleet.shares.names.map((name, k) => [name, details.shares[k]]) : reasonsOf(row);
   all.sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
-  const listed = all.slice(0, MAX_SHARES_LISTED), rest = all.slice(MAX_SHARES_LISTED).map(([, share]) => share);
+  const nListed = all.length > MAX_SHARES_LISTED ? MAX_SHARES_LISTED - 1 : all.length;
+  const listed = all.slice(0, nListed), rest = all.slice(nListed).map(([, share]) => share);
   const largest = Math.max(Math.abs(all[0][1]), Math.abs(sum(rest))) || 1;
   const tableRow = (name, share, where) => {
     const size = (50 * Math.abs(share)) / largest, style = `width: ${size}%; margin-left: ${share > 0 ? 50 : 50 - size}%`;
@@ -99,8 +98,7 @@ function panelsOf(row, details, focus) {
   const totalOf = new Map(details.stretchShares.map(([k, , total]) => [k, total]));
   const largestShare = Math.max(...[...sharesOf.values()].flat().map(Math.abs)) || 1;
   const panels = fleet.curves.map((curve, k) => {
-    const values = decode(details.curves[k]), shares = sharesOf.get(k);
-    const times = values.length === curve.times.length ? curve.times : curve.coarseTimes;
+    const [times, values] = curveOf(details, k), shares = sharesOf.get(k);
     const isFocus = isSameVariable(curve.name, focus.variable);
     const isOddHere = odd !== null && odd.start !== null && [odd.name, details.oddPartner].includes(curve.name);
     const marks = [], remarks = [];

@@ -6,11 +6,15 @@ const collator = new Intl.Collator("en", { numeric: true });
 const list = { sorted: ids.map((_, row) => row), matching: [], first: 0, last: 0, chosen: null };
 let searchTexts = null;
 
+/** The list names a flight's most unusual variable only where that is a reason to look. */
+function notableOddness(row) {
+  const odd = oddnessOf(row);
+  return odd && (odd.p <= ODDNESS_WORTH_NAMING || !fleet.reasons.length) ? odd : null;
+}
+
 function reasonTexts(row) {
-  const odd = oddnessOf(row), texts = reasonsOf(row).map(([name, share]) => `${name} ${shareText(share)}`);
-  if (odd && (odd.p <= ODDNESS_WORTH_NAMING || !fleet.reasons.length)) {
-    texts.push(`${odd.name} ${odd.direction}${odd.start === null ? "" : `, ${spanText(odd.start, odd.end)}`}`);
-  }
+  const odd = notableOddness(row), texts = reasonsOf(row).map(([name, share]) => `${name} ${shareText(share)}`);
+  if (odd) texts.push(`${odd.name} ${odd.direction}${odd.start === null ? "" : `, ${spanText(odd.start, odd.end)}`}`);
   return texts;
 }
 
@@ -26,7 +30,7 @@ if (fleet.oddness) {
     heading: "Oddness (p)",
     isNumeric: true,
     cell: (row, odd = oddnessOf(row)) => (odd ? [html("span", odd.isOdd ? { class: "is-odd" } : {}, odd.isOdd && "odd ", pText(odd.p))] : []),
-    key: row => fleet.oddness.scores[row],
+    key: row => fleet.oddness.ranks[row],
   });
 }
 if (fleet.oddness || fleet.reasons.length) {
@@ -83,8 +87,8 @@ function revealRow(row) {
 }
 
 function searchText(row) {
-  const odd = oddnessOf(row), names = reasonsOf(row).map(([name]) => name);
-  if (odd && (odd.p <= ODDNESS_WORTH_NAMING || !fleet.reasons.length)) names.push(odd.name, odd.direction);
+  const odd = notableOddness(row), names = reasonsOf(row).map(([name]) => name);
+  if (odd) names.push(odd.name, odd.direction);
   const labels = fleet.columns.filter(column => column.decimals === null).map(column => cellText(column, row));
   return [...labels, ...names].join(" ").toLowerCase();
 }
@@ -119,15 +123,30 @@ function sortByColumn(k) {
   heading.ariaSort = falls ? "descending" : "ascending";
 }
 
-/** First the flights whose prediction a variable raised most, or else those that are oddest in it. */
-function sortByVariable(wanted) {
-  const share = row => reasonsOf(row).find(([name]) => isSameVariable(name, wanted))?.[1] ?? null;
-  const oddness = row => (isSameVariable(oddnessOf(row)?.name, wanted) ? fleet.oddness.scores[row] : null);
+/** A variable's share in a flight's prediction, or null if the page does not have it. */
+function shareOf(row, variable) {
+  const k = fleet.shares.names.findIndex(name => isSameVariable(name, variable));
+  if (k < 0) return null;
+  return reasonsOf(row).find(([name]) => name === fleet.shares.names[k])?.[1] ?? detailsOf(row)?.shares[k] ?? null;
+}
+
+/** The mean of a flight's curve in a stretch, or null if the page does not have it. */
+function meanOf(row, variable, [start, end]) {
+  const k = fleet.curves.findIndex(curve => curve.name === variable);
+  if (k < 0 || !hasDetails(row)) return null;
+  const [times, values] = curveOf(detailsOf(row), k);
+  const within = values.filter((value, at) => start <= times[at] && times[at] <= end && !Number.isNaN(value));
+  return within.length ? sum(within) / within.length : null;
+}
+
+/** Puts first the flights in which a finding shows most, by the best measure that the page has. */
+function sortByFinding({ variable, stretch }) {
   const orders = [
-    [share, `First those whose prediction ${wanted} raised most, then those that it lowered.`],
-    [oddness, `First those that are most unusual in ${wanted}.`],
+    [row => shareOf(row, variable), `Sorted by how much ${variable} raised the prediction.`],
+    stretch && [row => meanOf(row, variable, stretch), `Sorted by the mean of ${variable} at ${spanText(...stretch)}, highest first.`],
+    [row => (isSameVariable(oddnessOf(row)?.name, variable) ? fleet.oddness.ranks[row] : null), `First those that are most unusual in ${variable}.`],
   ];
-  const [key, text] = orders.find(([key]) => list.sorted.some(row => key(row) !== null)) ?? [];
+  const [key, text] = orders.find(order => order && list.sorted.some(row => order[0](row) !== null)) ?? [];
   if (!key) return;
   sortRows(key, true, -1);
   Object.assign(byId("order"), { hidden: false, textContent: text });
@@ -140,6 +159,7 @@ function stepBy(step) {
 }
 
 function startList() {
+  table.style.setProperty("--columns", listColumns.filter(column => !column.className).length);
   table.tHead.rows[0].append(...listColumns.map((column, k) =>
     html("th", { scope: "col", ...classOf(column) }, button(column.heading, () => sortByColumn(k)))));
   byId("only-odd").parentElement.hidden = !fleet.oddness?.isOdd.includes(1);
