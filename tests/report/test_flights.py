@@ -27,7 +27,12 @@ def make_curves(seed, ids=IDS):
     speed[:, 40:48] += rng.normal(0, 2, (N, 1))
     pitch[ODD, 8:16] += 12
     pitch[5, 30:34] = np.nan
-    data = {SPEED: speed + 70, "pitch": pitch, "runway": rng.choice(["<b>09", "27"], N)}
+    data = {
+        SPEED: speed + 70,
+        "pitch": pitch,
+        "flaps": np.ones_like(pitch),
+        "runway": rng.choice(["<b>09", "27"], N),
+    }
     curves = fs.Curves(data, TIMES, ids=ids, time_unit="s", units={SPEED: "kt"})
     y = 1000 + 50 * speed[:, 40:48].mean(axis=1) + rng.normal(0, 15, N)
     return curves, pd.Series(y, name="<i>distance_m")

@@ -34,7 +34,10 @@ class Predictions:
         analysed = self.result.samples.reindex(
             columns=["checksum", "predicted", "probability"]
         ).drop_duplicates("checksum", keep=False)
-        checksums = sample_checksums(self.curves).to_numpy()
+        used = self.result.require_model().variables
+        # Variables without names are taken in order, and then cannot be recognised.
+        names = [name for name in used if name in self.curves.names]
+        checksums = sample_checksums(self.curves, names).to_numpy()
         return analysed.set_index("checksum").reindex(checksums).reset_index(drop=True)
 
     @property
