@@ -85,6 +85,11 @@ class Effect:
     def has_usual(self) -> bool:
         return len(self.bins) > 1
 
+    @property
+    def is_flag(self) -> bool:
+        """Whether it is a scalar that is either 0 or 1."""
+        return self.kind == "scalar" and self.bins["value"].tolist() == [0, 1]
+
     @cached_property
     def usual(self) -> tuple[float, float]:
         """A typical low and a typical high value: near the 20th and the 80th percentile.

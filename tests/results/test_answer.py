@@ -11,6 +11,7 @@ import fdaselect as fs
 from fdaselect.results.units import unit_of
 
 EMPTY = fs.Result("y", "regression", 9)
+N_CLASSES = {"binary": 2, "ordinal": 3, "multiclass": 3}
 ODDS = {"effect": 1.2, "effect_low": 1.15, "effect_high": 1.3}
 
 
@@ -78,6 +79,8 @@ def test_a_bundle_has_the_size_of_its_member(answered):
         ("binary", "x > 3", "False", None, "more often have x ≤ 3: "),
         ("binary", "x > 3", "True", ("normal", "long"), "are more often long: "),
         ("binary", "unstable", "True", None, "are more often marked unstable: "),
+        ("ordinal", "grade", "4", ("milder", "worse"), "more often have grade = 4: "),
+        ("ordinal", "grade", "", ("milder", "worse"), "touchdown are worse: "),
         ("multiclass", "fault", "B", ("low", "high"), "more often have fault = B: "),
     ],
 )
@@ -87,7 +90,7 @@ def test_each_outcome_has_its_words(family, target, label, words, expected, answ
         family=family,
         target=target,
         positive=label,
-        class_counts={label: 50, "other": 250} if label else {},
+        class_counts=dict.fromkeys([label, *"ab"][: N_CLASSES.get(family, 0)], 100),
     )
     sentences = fs.describe(result.with_words(outcome_words=words))
     assert expected in sentences[1]
@@ -177,6 +180,17 @@ def test_scalars_and_categories_have_sizes(answered):
     assert "higher pitch have higher distance: 22 m for each deg (95% interval 20 to 24)" in text
     assert "roll wet have higher distance than those with dry: 90 m (95% interval 60 to" in text
     assert "damp" not in text
+
+
+def test_a_scalar_of_zeros_and_ones_is_there_or_not(answered):
+    bins = pd.DataFrame({"variable": "roll", "value": [0.0, 1.0]})
+    text = answer(
+        answered,
+        variables=answered.variables.assign(p_driver=0.001),
+        scalar_effects=scalar_effects(["roll", "", "", "", 90, 60, 120]),
+        dependence=pd.concat([answered.dependence, bins]),
+    )
+    assert "Samples with roll have higher distance than those without: 90 m." in text
 
 
 def test_a_scalar_that_drives_in_both_directions_is_given_no_size(answered):

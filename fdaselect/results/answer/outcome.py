@@ -26,7 +26,7 @@ def question(result: Record) -> str:
 def class_name(result: Record, label: object) -> str:
     """For a legend or a table: "distance_m > 1700" or the user's word, in place of "True"."""
     label, target = str(label), result.target
-    if _has_words(result) and label in result.class_counts:
+    if _words_name_classes(result) and label in result.class_counts:
         return result.words.high if label == result.positive else result.words.low
     if label == "False" and (comparison := _ONE_COMPARISON.fullmatch(target)):
         return f"{comparison[1]} {_OPPOSITES[comparison[2]]} {comparison[3]}"
@@ -38,7 +38,7 @@ def class_name(result: Record, label: object) -> str:
 def samples_of(result: Record, label: str) -> str:
     """Such as "long landings" or "landings with distance_m > 1700"."""
     samples, name = result.words.samples, class_name(result, label)
-    if _has_words(result):
+    if _words_name_classes(result):
         return _samples_that(result, name)
     return f"{samples} {_class_phrase(result, label)[1]}"
 
@@ -56,7 +56,7 @@ def samples_at_top(result: Record, outcome_class: str) -> str:
 def tendency(result: Record, outcome_class: str, rises: bool) -> str:
     """What samples do where an effect `rises`: "are longer", or "more often have x > 3"."""
     often = "more often" if rises else "less often"
-    if outcome_class and _has_words(result):
+    if outcome_class and _words_name_classes(result):
         word = class_name(result, outcome_class)
         return f"are {often} {word}" if _is_adjective(word) else f"{often} {word}"
     if outcome_class:
@@ -78,6 +78,11 @@ def is_hazard(result: Record) -> bool:
 def _has_words(result: Record) -> bool:
     """Two words cannot name three classes, unless these are ordered."""
     return bool(result.words.high) and result.family != "multiclass"
+
+
+def _words_name_classes(result: Record) -> bool:
+    """Of ordered classes they name the two directions, and no class."""
+    return _has_words(result) and len(result.class_counts) == 2
 
 
 def _class_phrase(result: Record, label: str) -> tuple[str, str]:

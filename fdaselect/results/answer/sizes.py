@@ -39,12 +39,12 @@ def leading(result: Record) -> Iterator[Sentence]:
     for effect in shown:
         if effect.is_sized and not _is_shift(result, effect):
             opening = "other things equal, " * (is_first and bool(held_equal(result, effect)))
-            amount = "roughly " * effect.is_rough + _amount(result, typical_change(result, effect))
+            amount = _amount(result, typical_change(result, effect), effect.is_rough)
             doubt = "" if effect.is_clear else ", but it may be far less"
             size = f"{amount}{_between(result, effect, is_first)}{doubt}"
             text = f"{opening}{_claim(result, effect)}: {size}."
             yield Sentence(capitalised(text), "answer", (effect.variable,))
-            is_first = is_first and bool(effect.category)
+            is_first = is_first and bool(effect.category or effect.is_flag)
         else:
             yield Sentence(_without_size(result, effect) + ".", "answer", (effect.variable,))
     if len(shown) < MAX_SENTENCES and "intervals" in steps_run(result):
@@ -86,7 +86,8 @@ def size_text(result: Record, effect: Effect) -> str:
     change = typical_change(result, effect)
     size = _figures(result, change)[0]
     if are_ratios(result):
-        return f"{_ratio_of(result)} \N{MULTIPLICATION SIGN}{size}".lstrip()
+        gap = "" if size[0].isdigit() else " "
+        return f"{_ratio_of(result)} \N{MULTIPLICATION SIGN}{gap}{size}".lstrip()
     return f"{'+' if change[0] > 0 else '-'}{size} {target_unit(result)}".rstrip()
 
 
@@ -112,6 +113,8 @@ def _claim(result: Record, effect: Effect, placed: bool = True) -> str:
     if effect.category:
         reference = f"than those with {effect.reference}"
         return f"{samples} with {name} {effect.category} {outcome} {reference}"
+    if effect.is_flag:
+        return f"{samples} with {name} {outcome} than those without"
     where = f" {place(result, effect.start, effect.end)}" if placed and effect.is_interval else ""
     if effect.kind == SLOPE.kind:
         low, high = effect.usual
@@ -127,15 +130,16 @@ def _size_in_full(result: Record, effect: Effect) -> str:
     change = typical_change(result, effect)
     _, low, high = _figures(result, change)
     text = f"{_amount(result, change)}{_between(result, effect)} (95% interval {low} to {high})"
-    if effect.has_usual:
+    if effect.has_usual and not effect.is_flag:
         rate = _amount(result, changes(result, effect, effect.step))
         text += f", or {rate} for each {_step_of(effect)}"
     return text
 
 
-def _amount(result: Record, change: Doubles) -> str:
+def _amount(result: Record, change: Doubles, is_rough: bool = False) -> str:
     """Such as "210 m" or "12 times the odds"."""
     size = _figures(result, change)[0]
+    size = f"roughly {size}" if is_rough and size[0].isdigit() else size
     if are_ratios(result):
         return (
             f"{size} times the {_ratio_of(result)}"
@@ -165,7 +169,7 @@ def _ratio_of(result: Record) -> str:
 
 def _between(result: Record, effect: Effect, explain: bool = False) -> str:
     """The two values that a size compares."""
-    if effect.category:
+    if effect.category or effect.is_flag:
         return ""
     if not effect.has_usual:
         return f" for each {_step_of(effect)}"
