@@ -1,4 +1,4 @@
-"""Allowing for what is known: the variables in `adjust_for`, as columns and as a study."""
+"""Adjusting for the covariates in `adjust_for`, as columns and as a residualised study."""
 
 from dataclasses import replace
 
@@ -8,31 +8,36 @@ from scipy import sparse
 
 from ..core.aliases import Doubles
 from ..core.errors import InputError, listed, option
-from ..core.linear import orthonormal, spline_columns, standardised
-from ..inference.known import Baseline, principal_components
+from ..core.linear import orthonormal, principal_components, spline_columns, standardised
 from ..inference.scanner import Scanner
 from ..inference.stepwise import Stepwise
 from ..inference.whitening import count_cases
+from ..inference.working_model import Baseline
 from ..inputs.curves import Curve
 from ..inputs.scalars import as_columns
-from ..stretches.cells import as_cells
+from ..stretches.bins import bin_means
 from .sharing import once_per_study
 from .study import Study, on_curves
 
-_MAX_COMPONENTS = 40  # hold a curve to about a fortieth of its length
-_CASES_PER_COMPONENT = 5
-_ROUND_OFF = 1e-4  # of its spread: hides what rounding leaves of a curve that is fully explained
-_UNEXPLAINED = 1e-3  # of a curve's variance may stay outside its components
+_MAX_COMPONENTS = 40  # of a covariate curve; they resolve about a fortieth of its length
+_CASES_PER_COMPONENT = 5  # so that covariate curves take at most a fifth of the degrees of freedom
+# Noise of this relative size hides what rounding leaves of a fully explained curve.
+_ROUND_OFF = 1e-4
+_UNEXPLAINED = 1e-3  # the share of a curve's variance that may stay outside its components
 
 
 def adjusted_names(study: Study) -> list[str]:
-    """The usable variables and scalars that the analysis allows for."""
+    """The names of the usable covariates, with each bundle replaced by its members."""
     return study.curves.members_of(study.request.adjust_for)
 
 
 @once_per_study
 def known_baseline(study: Study) -> Baseline:
-    """Scalars as splines or indicators; curves as principal components and their own intervals."""
+    """The outcome with the covariates' columns, which every regression of the study holds.
+
+    A scalar enters as a spline or as indicators. A curve enters as its principal components, and as
+    the terms that a stepwise search selects from it.
+    """
     names, request = adjusted_names(study), study.request
     scalars = study.curves.scalars[[name for name in names if name in study.curves.scalars]]
     known, left_out = scalar_columns(scalars, Baseline(study.outcome, {}))
@@ -49,16 +54,19 @@ def known_baseline(study: Study) -> Baseline:
         n_each = int(np.clip(n_cases // _CASES_PER_COMPONENT // len(curves), 1, _MAX_COMPONENTS))
         for name in curves:
             own = (term.columns(baseline.n_spline) for term in terms if term.variable == name)
-            known[name] = np.hstack([*own, _components(study.curves.variables[name], n_each)])
+            known[name] = np.hstack(
+                [*own, _leading_components(study.curves.variables[name], n_each)]
+            )
     return Baseline(study.outcome, known)
 
 
 def scalar_columns(
     scalars: pd.DataFrame, baseline: Baseline
 ) -> tuple[dict[str, Doubles], list[str]]:
-    """Numbers as splines and text as indicators, which with the baseline fill half of the cases.
+    """Each scalar's columns for a regression: a spline for a number, indicators for a category.
 
-    Also returns those that do not fit in, which are the least related to the outcome.
+    With the baseline, they may use half of the degrees of freedom. Also returns the names of those
+    that do not fit in, which are the least related to the outcome.
     """
     room = count_cases(baseline.design) // 2 - baseline.columns.shape[1]
     plain, left_out = {name: as_columns(scalars[name]) for name in sorted(scalars.columns)}, []
@@ -74,25 +82,30 @@ def scalar_columns(
     return plain | {name: spline_columns(plain[name][:, 0], n_spline) for name in numbers}, left_out
 
 
-def _components(curve: Curve, n_most: int) -> Doubles:
-    scores = principal_components(as_cells(curve.values)[0])
+def _leading_components(curve: Curve, limit: int) -> Doubles:
+    """The fewest standardised principal components that hold nearly all of a curve's variance."""
+    scores = principal_components(bin_means(curve.values)[0])
     left = 1 - np.cumsum(scores.var(axis=0)) / scores.var(axis=0).sum()
-    return standardised(scores[:, : min(1 + (left > _UNEXPLAINED).sum(), n_most)])
+    return standardised(scores[:, : min(1 + (left > _UNEXPLAINED).sum(), limit)])
 
 
 def freed(study: Study) -> Study:
-    """The study with every other curve as if the known variables were the same for all."""
-    return _adjusted(study)[0] if study.request.adjust_for else study
+    """The study with the covariates regressed out of every other curve. The outcome stays."""
+    return _residualise(study)[0] if study.request.adjust_for else study
 
 
 def beyond_known(study: Study) -> Study:
-    """The freed study with the known variables among the nuisance of its design."""
-    return _adjusted(study)[1] if study.request.adjust_for else study
+    """The study with the covariates regressed out of the curves, columns and learnt outcome."""
+    return _residualise(study)[1] if study.request.adjust_for else study
 
 
 @once_per_study
-def _adjusted(study: Study) -> tuple[Study, Study]:
-    """Curves are adjusted before their columns are: a peak or a count does not merely shift."""
+def _residualise(study: Study) -> tuple[Study, Study]:
+    """Compute both residualised studies: that of the curves alone, and the whole one.
+
+    Curves are residualised before their columns are computed, since a peak or a count is not linear
+    in them.
+    """
     columns = orthonormal(known_baseline(study).columns)
     design = replace(study.outcome.design, nuisance=sparse.csr_array(columns))
     data, rng = {n: study.curves.part(n) for n in study.curves.names}, study.request.rng("freeing")
@@ -107,7 +120,7 @@ def _adjusted(study: Study) -> tuple[Study, Study]:
 
 
 def as_shown(study: Study) -> Study:
-    """For plots: curves and a numeric outcome as if the known variables were the same for all."""
+    """The study with curves and a numeric outcome adjusted for the covariates, means kept."""
     outcome = study.outcome
     if study.request.adjust_for:
         recorded = replace(beyond_known(study).outcome, values=outcome.family.y)

@@ -14,12 +14,16 @@ from ..selection.splits import Split
 from .study import Study
 
 _COLUMNS = ["variable", "band", "frequency_min", "frequency_max", "correlation"]
-_HALF = 0.5
-_MAX_ROWS = 2000
+_HALF = 0.5  # a packet is listed if it has this share of the best one's R², and of its size
+_MAX_ROWS = 2000  # give a correlation to about 0.02
 
 
 def find_bands(study: Study, selected: Sequence[str]) -> pd.DataFrame:
-    """The leading packets of each curve whose packets outweigh all its other columns."""
+    """A table of the frequency bands that matter in the `selected` curves.
+
+    A curve has bands if, in one forest, its wavelet packet energies are more important than all its
+    other columns.
+    """
     table, found = study.columns, []
     is_packet = (table["kind"] == "packet").to_numpy()
     groups = study.thresholded(grouping.by_variable(table))
@@ -33,12 +37,16 @@ def find_bands(study: Study, selected: Sequence[str]) -> pd.DataFrame:
         forest = study.learner.grow(columns, positions, everything, seed, effort=0.5)
         for name, others, packets in zip(curves, *forest.importance.reshape(2, -1), strict=True):
             if packets > max(others, 0):
-                found += _leading(study, name, columns[(names == name) & is_packet[columns]])
+                found += _leading_bands(study, name, columns[(names == name) & is_packet[columns]])
     return pd.DataFrame(found, columns=_COLUMNS)
 
 
-def _leading(study: Study, name: str, packets: Columns) -> list[tuple[object, ...]]:
-    """Those that go most with the outcome. A tone's faint aliases do too, so size counts."""
+def _leading_bands(study: Study, name: str, packets: Columns) -> list[tuple[object, ...]]:
+    """The table's rows for a curve's packets that correlate most with the outcome.
+
+    A tone's faint aliases correlate as well as the tone, so the spread of a packet's energy counts
+    too.
+    """
     rows, projection = study.columns.iloc[packets], study.projections[name]
     every = slice(None, None, 1 + len(study.outcome) // _MAX_ROWS)
     at = pd.Index(projection.table["name"]).get_indexer(pd.Index(rows["name"]))

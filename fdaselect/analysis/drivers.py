@@ -13,12 +13,10 @@ from .study import Study
 
 
 def find_drivers(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    """Add to the table of variables what each adds to the others, and which driver it echoes."""
     runner.report(0)
-    selection, table, group_of = (
-        search_of(study).selection,
-        found["variables"],
-        study.curves.group_of,
-    )
+    selection = search_of(study).selection
+    table, group_of = found["variables"], study.curves.group_of
     runner.report(0.6)
 
     def by_group(links: Mapping[str, str]) -> dict[str, str]:

@@ -13,11 +13,15 @@ from ..selection.learners import ForestRunner
 from .judging import panel_of, predict_with
 from .study import N_FOLDS, Study
 
-_N_COMPONENTS = 12  # of each family of columns: a variable with more to add is a driver
+_N_COMPONENTS = 12  # of each block of columns; a variable with more to add would be a driver
 
 
 def added_scores(study: Study, runner: ForestRunner, drivers: Sequence[str]) -> dict[str, float]:
-    """Members are left out in turn. Each other variable is fitted to what they all leave."""
+    """What each variable adds to the held-out score of the drivers and the kept variables.
+
+    For one of those, it is the loss when the model is refitted without it. For any other variable,
+    it is the gain from a ridge regression of that model's residuals on it.
+    """
     panel = panel_of(study)
     inside = [name for name in panel.groups if name in (*drivers, *study.request.keep)]
     fewer = [[other for other in inside if other != name] for name in inside]
@@ -28,7 +32,7 @@ def added_scores(study: Study, runner: ForestRunner, drivers: Sequence[str]) -> 
     parts = dict(zip(panel.groups, panel.judge.parts, strict=True))
 
     def score_with(name: str) -> float:
-        return outcome.score(_corrected(predicted, outcome, parts[name], at, folds))
+        return outcome.score(_add_ridge_correction(predicted, outcome, parts[name], at, folds))
 
     outside, score = [name for name in parts if name not in inside], outcome.score(predicted)
     more = in_threads(score_with, outside, study.request.n_jobs)
@@ -38,10 +42,13 @@ def added_scores(study: Study, runner: ForestRunner, drivers: Sequence[str]) -> 
     return added | {name: each - score for name, each in zip(outside, more, strict=True)}
 
 
-def _corrected(
+def _add_ridge_correction(
     predicted: Doubles, outcome: Outcome, parts: Sequence[Part], at: Rows, folds: Rows
 ) -> Doubles:
-    """Plus a ridge on the parts' rows `at`, fitted to the residuals of the other folds."""
+    """Correct held-out predictions by a cross-validated ridge of their residuals on `parts`.
+
+    `at` gives the predicted rows' positions in the parts, and `folds` each one's fold.
+    """
     scores = [family.scores[at, :_N_COMPONENTS] for part in parts for family in part.families]
     if not scores:
         return predicted

@@ -29,18 +29,19 @@ from .study import Study, learner_of
 from .supports import time_curves
 from .variables import leading_variables
 
-_N_WINDOWS = 32  # as many as a map can show
+_N_WINDOWS = 32  # of a curve, as many as the map of importance over time can show
 
 
 def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    """Tabulate the search's intervals with their sizes, and describe each curve over time."""
     request, search, sizes = study.request, search_of(study), Sizes(study)
     curves, findings = search.scanner.curves.variables, Findings()
     runner.report(0.5)
     if curves:
         findings |= _differences(study)
-        findings["time_importance"] = _windows(study)
+        findings["time_importance"] = _window_importance(study)
     if search.selection.findings:
-        findings["interval_candidates"] = _table(study, sizes)
+        findings["interval_candidates"] = _interval_table(study, sizes)
     alone = [term for term in search.selection.terms if term.variable in curves and not term.sides]
     if tables := [
         sizes.coefficients(n, request.rng(f"coefficients of {n}")) for n in variables_of(alone)
@@ -70,6 +71,7 @@ def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findi
 
 
 def _differences(study: Study) -> Findings:
+    """The tables of each curve's change with the outcome, from which the regions follow."""
     request, scanner = study.request, search_of(study).scanner
     contrasts, baseline = study.outcome.family.contrasts(request.positive), scanner.baseline
     table, reference = estimate_differences(
@@ -88,7 +90,8 @@ def _differences(study: Study) -> Findings:
     }
 
 
-def _table(study: Study, sizes: Sizes) -> pd.DataFrame:
+def _interval_table(study: Study, sizes: Sizes) -> pd.DataFrame:
+    """The table of intervals with their sizes, sorted by their importance in one forest."""
     search, blocks = search_of(study), []
     for term in (finding.term for finding in search.selection.findings):
         curve = search.scanner.curves.variables[term.variable]
@@ -96,18 +99,21 @@ def _table(study: Study, sizes: Sizes) -> pd.DataFrame:
         named = term.waveform.columns(curve) if term.waveform else np.empty((len(curve.values), 0))
         own = [term.feature] * bool(term.form)
         blocks.append(
-            rank_codes(np.column_stack([*own, named, *_described(curve, term.start, term.stop)]))
+            rank_codes(
+                np.column_stack([*own, named, *_basic_summaries(curve, term.start, term.stop)])
+            )
         )
     table = pd.DataFrame([sizes.of_interval(finding) for finding in search.selection.findings])
-    table["importance"] = _importance(study, blocks)
+    table["importance"] = _block_importance(study, blocks)
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 
-def _described(curve: Curve, start: int, stop: int) -> list[Doubles]:
+def _basic_summaries(curve: Curve, start: int, stop: int) -> list[Doubles]:
+    """The level, slope and oscillation of a stretch, by which a forest sees it."""
     return [summary.of(curve, start, stop) for summary in (LEVEL, SLOPE, OSCILLATION)]
 
 
-def _windows(study: Study) -> pd.DataFrame:
+def _window_importance(study: Study) -> pd.DataFrame:
     """Importance of disjoint windows, each described by its own level, slope and oscillation."""
     curves = search_of(study).scanner.curves.variables
 
@@ -124,11 +130,13 @@ def _windows(study: Study) -> pd.DataFrame:
 
     tables, codes = zip(*in_threads(describe, curves, study.request.n_jobs), strict=True)
     table: pd.DataFrame = pd.concat(tables, ignore_index=True)
-    return table.assign(importance=_importance(study, [each for own in codes for each in own]))
+    return table.assign(
+        importance=_block_importance(study, [each for own in codes for each in own])
+    )
 
 
-def _importance(study: Study, blocks: Sequence[Codes]) -> Doubles:
-    """Of each block of codes (rows, columns), in one forest on them all."""
+def _block_importance(study: Study, blocks: Sequence[Codes]) -> Doubles:
+    """The permutation importance of each block of codes (rows, columns), in one forest on all."""
     columns, groups = side_by_side([np.arange(block.shape[1]) for block in blocks])
     coded = Coded(np.hstack(blocks), np.zeros(len(columns), bool))
     outcome = beyond_known(study).outcome.take(search_of(study).rows)

@@ -1,32 +1,34 @@
-"""The one search on which drivers, intervals and sizes rest."""
+"""Running the stepwise search once for a study. Drivers, intervals and sizes all rest on it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.aliases import Floats, Rows
-from ..inference.findings import Selection, select
+from ..inference.findings import SelectedEffects, select_effects
 from ..inference.scanner import Scanner
 from ..stretches.summaries import SUMMARIES
 from .adjusting import adjusted_names, known_baseline
 from .sharing import once_per_study
 from .study import Study
 
+# The search uses at most this many rows: the more, the fewer its candidates.
 _ROW_RANGE = (2000, 10_000)
-_MAX_VALUES = 60_000_000  # of all candidates: a quarter of a gigabyte
+_MAX_VALUES = 60_000_000  # rows times candidates: a quarter of a gigabyte in single precision
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
-    """What was selected in some `rows` of a study, among the variables that are not known."""
+class StudySearch:
+    """The `rows` of a study that were searched, their `scanner`, and the `selection` it led to."""
 
     rows: Rows
     scanner: Scanner
-    selection: Selection
+    selection: SelectedEffects
 
 
 @once_per_study
-def search_of(study: Study) -> Search:
+def search_of(study: Study) -> StudySearch:
+    """Run the stepwise search among all variables but the covariates; on a sample, if large."""
     request, known = study.request, known_baseline(study)
     curves = study.curves.select(sorted(set(study.curves.names) - set(adjusted_names(study))))
     lengths = [len(curve.times) for curve in curves.variables.values()]
@@ -42,11 +44,11 @@ def search_of(study: Study) -> Search:
         request.rng("search"),
         request.n_jobs,
     )
-    return Search(rows, scanner, select(scanner))
+    return StudySearch(rows, scanner, select_effects(scanner))
 
 
 def _forest_columns(study: Study, name: str, rows: Rows) -> Floats:
-    """Those that see what no summary of a stretch does, such as a band or a shape."""
+    """A curve's coded columns that no summary of a stretch repeats, such as a band's energy."""
     table = study.columns
     is_new = ~table["kind"].isin([*SUMMARIES.keys() - {"energy"}, "approximation", "mean"])
     own = np.flatnonzero((table["variable"] == name) & is_new & study.passed[0])

@@ -1,4 +1,4 @@
-"""The error that users can mend."""
+"""The error that users can mend, and helpers for the wording of its messages."""
 
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +14,7 @@ class InputError(ValueError):
 
 
 def option(name: str, value: object = None) -> str:
-    """An option as the user would write it: a keyword in Python, a flag on the command line."""
+    """Spell an option for a message: a keyword in Python, a flag on the command line."""
     if not _AS_FLAGS.get():
         return f"`{name}`" if value is None else f"`{name}={value!r}`"
     if isinstance(value, Mapping):
@@ -46,7 +46,7 @@ def listed(names: Iterable[object], limit: int = 8) -> str:
 
 
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
-    """The error for a name that is not among the known ones, with the nearest match."""
+    """Build the error for a name that is not among the `known` ones, with the nearest match."""
     names = [str(each) for each in known]
     close = get_close_matches(str(name), names, n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"Choose from {listed(names, 30)}."

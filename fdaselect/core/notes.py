@@ -46,5 +46,5 @@ class Note:
 
 
 def gravest_first(notes: Iterable[Note]) -> list[Note]:
-    """The notes by kind, and within a kind as they came."""
+    """Sort notes by kind, cautions first. Those of one kind keep their order."""
     return sorted(notes, key=lambda note: get_args(NoteKind).index(note.kind))

@@ -1,4 +1,4 @@
-"""Values that lie beyond a gap, far from all the others."""
+"""Finding outliers by the gap that parts them from all other values."""
 
 import numpy as np
 
@@ -6,9 +6,10 @@ from .aliases import Doubles
 
 
 def last_ordinary(distances: Doubles, ratio: float, max_share: float, least: float = 0) -> float:
-    """The distance before the innermost jump by `ratio` to beyond `least`; infinite if none.
+    """The largest of the `distances` that is no outlier; infinite if there is no outlier.
 
-    At most `max_share` of the distances may lie beyond the jump, or one of them.
+    Outliers start at the first sorted distance that is over `ratio` times the one before it, and
+    over `least`. They are at most `max_share` of all, or a single one.
     """
     top = np.sort(distances)[-1 - max(int(max_share * len(distances)), 1) :]
     jumps = (top[1:] > np.maximum(ratio * top[:-1], least)) & (top[:-1] > 0)

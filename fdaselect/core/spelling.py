@@ -1,4 +1,4 @@
-"""Text, however it is typed."""
+"""Normalising text, so that different ways to type a name compare as equal."""
 
 import re
 import unicodedata
@@ -10,18 +10,18 @@ BRACKETS = re.compile(r"\s*[(\[\uff08]([^()\[\]\uff08\uff09]*)[)\]\uff09]$")
 
 @lru_cache(maxsize=1 << 14)
 def clean(text: str) -> str:
-    """Text without padding, and with one way to write an accent or a space."""
+    """Strip padding and enclosing quotes, collapse spaces, and compose accents (Unicode NFC)."""
     text = " ".join(unicodedata.normalize("NFC", text).split())
     return text[1:-1].strip() if len(text) > 1 and text[0] == text[-1] == '"' else text
 
 
 @lru_cache(maxsize=1 << 14)
 def folded(text: str) -> str:
-    """What is the same for all ways to type a name."""
+    """A key for comparing names: `clean`, then Unicode NFKC and case folding."""
     return unicodedata.normalize("NFKC", clean(text)).casefold()
 
 
 @lru_cache(maxsize=1 << 14)
 def bare(name: str) -> str:
-    """The folded name without a unit in brackets, and with spaces for underscores."""
+    """The `folded` name without a trailing unit in brackets, and with spaces for underscores."""
     return BRACKETS.sub("", folded(name)).replace("_", " ")

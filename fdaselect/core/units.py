@@ -1,4 +1,4 @@
-"""Units, however they are spelled, and the way from one to another."""
+"""Recognising units in their many spellings, and converting between them."""
 
 import re
 from functools import cache, lru_cache
@@ -58,12 +58,13 @@ _UNIT = re.compile(rf"\[.*\]|\(.*\)|({_SIMPLE})[23]?([/. ]\w+)*")
 
 @lru_cache(maxsize=1 << 14)
 def is_unit(text: str) -> bool:
+    """Whether text looks like a unit, as a cell in a header's row of units does."""
     return bool(_UNIT.fullmatch(folded(text)))
 
 
 @lru_cache(maxsize=1 << 10)
 def unit_key(unit: str) -> str:
-    """What is the same for `kt`, `KTS` and `knots`."""
+    """A key for comparing units, which is the same for `kt`, `KTS` and `knots`."""
     parts = folded(unit).rstrip(".").split("/")
     text = "/".join(map(_usual_spelling, parts))
     return _usual_spelling(text)
@@ -81,12 +82,13 @@ def unit_in(name: str) -> str:
 
 
 def without_unit(name: str) -> str:
+    """The name "IAS" from "IAS (kt)". Brackets that hold no unit stay."""
     return BRACKETS.sub("", name) if unit_in(name) else name
 
 
 @lru_cache(maxsize=1 << 14)
 def name_key(name: str) -> str:
-    """What is the same for `IAS`, `ias` and `IAS [kt]`."""
+    """A key for comparing names, which is the same for `IAS`, `ias` and `IAS [kt]`."""
     return folded(without_unit(name))
 
 
@@ -97,7 +99,7 @@ def time_unit_in(name: str) -> str:
 
 
 def seconds_in(unit: str) -> float:
-    """Times without a known unit count as seconds."""
+    """How many seconds one of this unit lasts; 1 if it is no known unit of time."""
     return _SECONDS.get(unit_key(unit), 1.0)
 
 
@@ -117,12 +119,13 @@ class Conversion(NamedTuple):
 
 
 def is_known(unit: str) -> bool:
+    """Whether `conversion` can convert this unit to others of its kind."""
     return _for_pint(unit, as_change=True) is not None
 
 
 @lru_cache(maxsize=1 << 10)
 def conversion(old: str, new: str) -> Conversion | None:
-    """None if either unit is unknown, or if they measure different things."""
+    """The scale and offset from one unit to another; None if one is unknown or of another kind."""
     if unit_key(old.removeprefix(CHANGE)) == unit_key(new.removeprefix(CHANGE)):
         return Conversion()
     as_change = not (is_temperature(old) and is_temperature(new))
@@ -138,6 +141,7 @@ def conversion(old: str, new: str) -> Conversion | None:
 
 
 def _for_pint(unit: str, as_change: bool) -> str | None:
+    """Spell a unit as Pint does, or None. With `as_change`, a temperature is a difference."""
     words = []
     for k, part in enumerate(re.split("([/·])", unit.removeprefix(CHANGE))):
         part = part.strip()

@@ -12,7 +12,7 @@ from ..core.aliases import Doubles, Rows
 from ..core.errors import InputError
 from .shuffles import stages_of
 from .sketch import Sketch, intraclass_correlation, outcome_is_serial, variance_ratio
-from .structure import Design, indicators, renumbered
+from .structure import MAX_CORRELATION, Design, indicators, renumbered
 
 MIN_UNITS = 8
 """Fewer clusters have too few arrangements for a p-value below 0.01."""
@@ -22,7 +22,6 @@ _ROWS_PER_KNOT = 10  # so that a trend takes a tenth of the data, and leaves all
 _MAX_KNOTS = 100  # the search for intervals holds them as dense columns
 _PAIRED_RATIO = 0.25  # of the variation between units that chance alone would give
 _LARGE_CORRELATION = 0.2  # below this, a comparison within units adds little to the overall one
-_MAX_CORRELATION = 0.99  # rounding must not pass for precise information within units
 _COURSE_RATIO = 3.0  # times the variation between stages that chance alone would give
 _LENIENT, _STRICT = 0.05, 0.001  # a needless precaution costs little, a needless warning more
 _CLEARLY_SHORTER = 0.9  # a path that is fitted to the rows is a little shorter by chance
@@ -89,7 +88,7 @@ def _of_clusters(
         design,
         contrast="paired" if ratio < _PAIRED_RATIO else "mixed",
         sequence=_sequence(targets, sketch, units, order, stored),
-        correlation=min(correlation, _MAX_CORRELATION),
+        correlation=min(correlation, MAX_CORRELATION),
         has_offsets=len(units) - design.n_units >= MIN_UNITS
         and max(correlation, sketch.greatest_correlation(units)) > _LARGE_CORRELATION,
     )

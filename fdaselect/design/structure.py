@@ -11,9 +11,12 @@ import pandas as pd
 from scipy import sparse
 
 from ..core.aliases import Doubles, Floats, Rows, Values
-from ..core.linear import orthonormal
+from ..core.linear import orthonormal, project_out
 
 Contrast = Literal["between", "paired", "mixed"]
+
+MAX_CORRELATION = 0.99
+"""The cap on an intraclass correlation, lest rounding pass for precise information within units."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +107,7 @@ class Design:
         """Columns (rows, columns) without what the nuisance explains."""
         if self.nuisance is None:
             return values
-        return _like(values, values - self._nuisance_basis @ (self._nuisance_basis.T @ values))
+        return _like(values, project_out(values, self._nuisance_basis))
 
     @cached_property
     def _nuisance_basis(self) -> Doubles:

@@ -39,13 +39,13 @@ class Suspects(NamedTuple):
 
 
 class Score(NamedTuple):
-    """`residuals` (rows, outputs) that span `n_free` dimensions, and their share of the level.
+    """`residuals` (rows, outputs) that span `dof` dimensions, and their share of the level.
 
     `is_of_fit` if they are the plain residuals of the family's `fit`.
     """
 
     residuals: Doubles
-    n_free: int = 1
+    dof: int = 1
     prior: float = 1.0
     is_of_fit: bool = False
 

@@ -1,1 +1,6 @@
-"""Drivers, intervals, regions and sizes, from one score test."""
+"""Drivers, intervals, regions and sizes, all from one score test.
+
+Read in this order: `terms` and `working_model` say what is fitted; `candidates`, `sign_flips` and
+`score_test` test what could be added; `scanner` runs that test for all variables; `placing`,
+`refining` and `stepwise` build the model; `findings` and `sizes` read it.
+"""

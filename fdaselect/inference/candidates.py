@@ -1,4 +1,4 @@
-"""All that a scan tests of one variable."""
+"""The candidates of a variable: all the columns that a scan tests for it, with prior weights."""
 
 from __future__ import annotations
 
@@ -11,39 +11,52 @@ import numpy as np
 import pandas as pd
 
 from ..core.aliases import Columns, Doubles, Floats
-from ..core.linear import NEGLIGIBLE_VARIANCE, orthonormal, spline_columns
+from ..core.linear import NEGLIGIBLE_VARIANCE, cosine_basis, orthonormal, spline_columns
 from ..design import Design
 from ..design.sketch import intraclass_correlation
 from ..inputs.curves import Curve
 from ..inputs.scalars import as_columns
-from ..stretches.cells import as_cells, cosines
-from ..stretches.summaries import LEVEL, SLOPE, SUMMARIES
-from .terms import Form
+from ..stretches.bins import bin_means
+from ..stretches.summaries import LEVEL, SLOPE, SUMMARIES, Summary
+from .terms import SummaryForm
 from .whitening import Whiten
 
-_OTHER_PRIOR = 0.06  # for cosines, and again for the forest's columns
-_N_COSINES = 12
-CHUNK = 128  # candidates at a time, to stay in the cache
-_N_FOLDED = 16  # as `Summary.n_finest`
+_OTHER_PRIOR = 0.06  # the weight of the cosines, and of the forest's columns; see `Summary.prior`
+_N_COSINES = 12  # up to six cycles along the curve; the first two repeat the level and the slope
+CHUNK = 128  # candidates that are worked on at a time, so as to stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
-    """Candidates of one kind: their `prior` weights, and their values (rows,) by position."""
+class CandidateBatch:
+    """Candidates of one kind, with a `prior` weight for each.
+
+    Either they are one `form` of summary on the stretches from `starts` to `stops`, or `value`
+    gives the column (rows,) of the candidate at a position.
+    """
 
     prior: Doubles
     value: Callable[[int], Doubles] | None
-    form: Form | None = None
+    form: SummaryForm | None = None
     starts: Columns | None = None
     stops: Columns | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Whitened `features` (rows, candidates) of norm 1, in batches. `pooled` ones count as one."""
+    """All the candidates of one variable.
+
+    Attributes
+    ----------
+    features : array of shape (rows, candidates)
+        Centred, whitened and of norm 1.
+    batches : sequence of CandidateBatch
+        What the features are, in their order.
+    pooled : bool
+        Whether they are tested jointly, as a category's indicators are, and not one by one.
+    """
 
     features: Floats
-    batches: Sequence[Batch]
+    batches: Sequence[CandidateBatch]
     pooled: bool = False
 
     @cached_property
@@ -53,19 +66,22 @@ class Candidates:
 
     @cached_property
     def edges(self) -> Columns:
+        """The position of each batch's first candidate, and then the number of candidates."""
         return np.cumsum([0, *(len(batch.prior) for batch in self.batches)])
 
     @cached_property
     def prior(self) -> Doubles:
+        """Each candidate's prior weight. They sum to 1."""
         weights = np.concatenate([batch.prior for batch in self.batches])
         return np.asarray(weights / weights.sum())
 
-    def by_batch(self, values: Doubles) -> list[tuple[Batch, Doubles]]:
-        parts = (values[a:b] for a, b in pairwise(self.edges))
-        return list(zip(self.batches, parts, strict=True))
+    @property
+    def slices(self) -> list[slice]:
+        """The positions of each batch's candidates."""
+        return [slice(first, last) for first, last in pairwise(self.edges)]
 
 
-def as_features(tables: Sequence[Floats], whiten: Whiten) -> Floats:
+def unit_columns(tables: Sequence[Floats], whiten: Whiten) -> Floats:
     """Tables (rows, columns) side by side, each column centred, whitened and of norm 1.
 
     A column that does not vary under the design is 0, and not its round-off.
@@ -84,44 +100,47 @@ def as_features(tables: Sequence[Floats], whiten: Whiten) -> Floats:
     return features
 
 
-def of_curve(curve: Curve, further: Floats, design: Design, whiten: Whiten) -> Candidates:
-    """Every summary on a grid of stretches, slow cosines, and some `further` columns."""
-    cells, batches, features = as_cells(curve.values)[0], [], []
-    # Where clusters differ much in level, a comparison within them sees more of a mark.
-    has_offsets = design.contrast == "mixed" and intraclass_correlation(cells, design.units) > 0.5
+def curve_candidates(curve: Curve, further: Floats, design: Design, whiten: Whiten) -> Candidates:
+    """A curve's candidates: each summary on its grid, slow cosines, and `further` columns."""
+    bins, batches, features = bin_means(curve.values)[0], [], list[Floats]()
+    # Where clusters differ much in level, a comparison within them sees more of a pulse.
+    has_offsets = design.contrast == "mixed" and intraclass_correlation(bins, design.units) > 0.5
     for summary in SUMMARIES.values():
         starts, stops = summary.grid(len(curve.times))
         values = summary.over(curve, starts, stops)
         folds = [False, True] if summary in (LEVEL, SLOPE) else [False]
-        for form in (Form(summary, *each) for each in product(folds, sorted({False, has_offsets}))):
-            used = stops - starts >= form.folded * (len(curve.times) // _N_FOLDED)
+        for folded, within in product(folds, [False, True] if has_offsets else [False]):
+            form = SummaryForm(summary, folded, within)
+            used = stops - starts >= (len(curve.times) // Summary.n_finest if form.folded else 0)
+            # Each width gets an equal part of the form's prior, however many its stretches.
             _, width, n_alike = np.unique(
                 (stops - starts)[used], return_inverse=True, return_counts=True
             )
             prior = form.prior / len(n_alike) / n_alike[width]
-            features.append(form.of(values if used.all() else values[:, used], design))
-            batches.append(Batch(prior, None, form, starts[used], stops[used]))
-    for columns in (cells @ cosines(cells.shape[1], _N_COSINES)[:, 2:], further):
+            features.append(form.transform(values if used.all() else values[:, used], design))
+            batches.append(CandidateBatch(prior, None, form, starts[used], stops[used]))
+    for columns in (bins @ cosine_basis(bins.shape[1], _N_COSINES)[:, 2:], further):
         if columns.shape[1]:
             features.append(columns)
-            batches.append(_plain_batch(columns, _OTHER_PRIOR))
-    return Candidates(as_features(features, whiten), batches)
+            batches.append(_column_batch(columns, _OTHER_PRIOR))
+    return Candidates(unit_columns(features, whiten), batches)
 
 
-def of_scalar(scalar: pd.Series, n_spline: int, whiten: Whiten) -> Candidates:
-    """A number by its line and its bends, one at a time; a category as a whole."""
+def scalar_candidates(scalar: pd.Series, n_spline: int, whiten: Whiten) -> Candidates:
+    """A scalar's candidates: a number's line and spline terms, or a category's indicators."""
     columns = as_columns(scalar)
     if columns.shape[1] > 1:
-        features = orthonormal(as_features([columns], whiten))
+        features = orthonormal(unit_columns([columns], whiten))
         features = np.c_[features, np.zeros((len(columns), int(not features.shape[1])))]
-        batch = Batch(np.ones(features.shape[1]), lambda _: columns[:, 0])
+        batch = CandidateBatch(np.ones(features.shape[1]), lambda _: columns[:, 0])
         return Candidates(features.astype(np.float32), [batch], pooled=True)
     spline = spline_columns(columns[:, 0], max(n_spline, 2))
     bends = np.c_[np.abs(spline[:, 0]), orthonormal(spline[:, 1:], orthonormal(spline[:, :1]))]
-    batches = [_plain_batch(spline[:, :1], 1), _plain_batch(bends, 2 * _OTHER_PRIOR)]
-    return Candidates(as_features([spline[:, :1], bends], whiten), batches)
+    batches = [_column_batch(spline[:, :1], 1), _column_batch(bends, 2 * _OTHER_PRIOR)]
+    return Candidates(unit_columns([spline[:, :1], bends], whiten), batches)
 
 
-def _plain_batch(columns: Floats, share: float) -> Batch:
+def _column_batch(columns: Floats, share: float) -> CandidateBatch:
+    """A batch of plain columns, which divide the prior weight `share` equally."""
     prior = np.full(columns.shape[1], share / columns.shape[1])
-    return Batch(prior, lambda at: columns[:, at].astype(float))
+    return CandidateBatch(prior, lambda at: columns[:, at].astype(float))

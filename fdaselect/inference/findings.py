@@ -1,22 +1,35 @@
-"""Drivers and intervals: two groupings of the terms that one search selects."""
+"""Reading the selected terms as drivers, by variable, and as intervals, by stretch."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..results import MAX_ALPHA
-from .refining import as_intervals
+from .refining import group_into_intervals
 from .scanner import Scanner
 from .stepwise import ENTRY_LEVEL, Stepwise
-from .terms import Term, Terms, apart_from, variables_of, without
+from .terms import Term, Terms, apart_from, terms_without, variables_of
 
-_MORE_TERMS = 2  # that a stand-in may need beside its best
+_MORE_TERMS = 2  # that a stand-in may add to its best one, to match a driver with several
 
 
 class Finding(NamedTuple):
-    """An interval's main term, the terms beside it, and its family-wise p-value given them.
+    """An interval that the search has detected.
 
-    `critical` is the squared z that it needed, over the one that it has.
+    Attributes
+    ----------
+    term : Term
+        The term that names it.
+    others : sequence of Term
+        The terms given which it was tested.
+    p_value : float
+        Family-wise, given those.
+    critical : float
+        The squared z that selection needed, divided by the observed one; 0 if it was not selected.
+    stands_in_for : str
+        The driver that it could replace, if it is not in the model itself.
+    with_variable : str
+        The other variable, if it acts through an interaction.
     """
 
     term: Term
@@ -28,19 +41,25 @@ class Finding(NamedTuple):
 
 
 @dataclass(eq=False)
-class Selection:
-    """The selected terms, and their intervals up to `MAX_ALPHA`. The rest is by variable.
+class SelectedEffects:
+    """What the stepwise search found. Each dict is by variable.
 
     Attributes
     ----------
-    p_values : dict
-        Family-wise, for what it adds to the other variables' terms.
-    shares : dict
-        For those in the model: what each adds, over what all explain together.
-    critical : dict
-        As in `Finding`, for those in the model.
-    stands_in_for, resembles : dict
-        The driver that it could replace, and the one that it tells most of.
+    terms : sequence of Term
+        The final model.
+    findings : list of Finding
+        The intervals, up to a p-value of `MAX_ALPHA`.
+    p_values : dict of float
+        Family-wise, for what the variable adds to the other variables' terms.
+    shares : dict of float
+        For a variable in the model, the R² that it adds, divided by the model's R².
+    critical : dict of float
+        For a variable in the model, as in `Finding`.
+    stands_in_for : dict of str
+        The driver that the variable could replace.
+    resembles : dict of str
+        The driver of whose fit the variable explains most.
     """
 
     terms: Terms
@@ -52,9 +71,10 @@ class Selection:
     resembles: dict[str, str] = field(default_factory=dict)
 
 
-def select(scanner: Scanner) -> Selection:
+def select_effects(scanner: Scanner) -> SelectedEffects:
+    """Run the stepwise search, and test each variable and interval given the final model."""
     search = Stepwise(scanner)
-    found = Selection(terms := search.select())
+    found = SelectedEffects(terms := search.select())
     further = list(_relate_to_drivers(search, found))
     evidence = scanner.scan(terms, scanner.names)
     found.p_values = scanner.p_values(evidence)
@@ -64,9 +84,9 @@ def select(scanner: Scanner) -> Selection:
             further.append(_finding(scanner, term, terms, found.p_values[name]))
     for name in variables_of(terms):
         found.p_values[name] = search.p_driver(terms, name)
-        found.critical[name] = scanner.critical_share(name, apart_from(terms, name), ENTRY_LEVEL)
-        for interval in as_intervals(scanner, terms, name):
-            others = without(terms, *interval)
+        found.critical[name] = scanner.threshold_ratio(name, apart_from(terms, name), ENTRY_LEVEL)
+        for interval in group_into_intervals(scanner, terms, name):
+            others = terms_without(terms, *interval)
             p_value = search.p_value(interval[0], others)
             found.findings.append(_finding(scanner, interval[0], others, p_value))
     _add_pairs(search, found)
@@ -78,22 +98,24 @@ def select(scanner: Scanner) -> Selection:
 
 def _finding(scanner: Scanner, term: Term, others: Terms, p_value: float) -> Finding:
     return Finding(
-        term, others, p_value, scanner.critical_share(term.variable, others, ENTRY_LEVEL)
+        term, others, p_value, scanner.threshold_ratio(term.variable, others, ENTRY_LEVEL)
     )
 
 
-def _relate_to_drivers(search: Stepwise, found: Selection) -> Iterator[Finding]:
-    """Fills `resembles` and `stands_in_for`, and gives the stand-ins for curves' intervals."""
+def _relate_to_drivers(search: Stepwise, found: SelectedEffects) -> Iterator[Finding]:
+    """Fill in `shares`, `resembles` and `stands_in_for`, and yield the stand-ins' intervals."""
     scanner, terms, nearest = search.scanner, found.terms, dict[str, float]()
     for driver in variables_of(terms):
         others = apart_from(terms, driver)
-        explained = scanner.model(others).error - scanner.model(terms).error
-        found.shares[driver] = explained / (1 - scanner.model(terms).error or 1)
-        for name, share in search.shares(terms, driver).items():
+        explained = scanner.model(others).unexplained - scanner.model(terms).unexplained
+        found.shares[driver] = explained / (1 - scanner.model(terms).unexplained or 1)
+        for name, share in search.proxy_r2(terms, driver).items():
             if share * explained > nearest.get(name, 0):
                 nearest[name], found.resembles[name] = share * explained, driver
-        for name in (n for n in search.rivals(terms, driver) if n not in found.stands_in_for):
-            term = search.in_place_of(driver, terms, name)
+        for name in (
+            n for n in search.possible_proxies(terms, driver) if n not in found.stands_in_for
+        ):
+            term = search.replacement_term(driver, terms, name)
             if search.is_redundant(
                 driver, terms, search.forward([*others, term], [name], (), _MORE_TERMS)
             ):
@@ -103,8 +125,11 @@ def _relate_to_drivers(search: Stepwise, found: Selection) -> Iterator[Finding]:
                     yield _finding(scanner, term, others, p_value)._replace(stands_in_for=driver)
 
 
-def _add_pairs(search: Stepwise, found: Selection) -> None:
-    """A pair is told unless both its sides matter by themselves: then it only bends their sum."""
+def _add_pairs(search: Stepwise, found: SelectedEffects) -> None:
+    """Mark or add the intervals that act through an interaction.
+
+    One whose factors both matter by themselves is not reported: it only bends their sum.
+    """
     singles = [term for term in found.terms if not term.sides]
 
     def matters(side: Term) -> bool:
@@ -112,7 +137,7 @@ def _add_pairs(search: Stepwise, found: Selection) -> None:
         return any(map(side.touches, own)) if side.is_stretch else bool(own)
 
     for pair in (term for term in found.terms if not all(map(matters, term.sides))):
-        others = without(found.terms, pair)
+        others = terms_without(found.terms, pair)
         for side, partner in (pair.sides, pair.sides[::-1]):
             met = [k for k, each in enumerate(found.findings) if side.touches(each.term)]
             for k in met:

@@ -1,4 +1,4 @@
-"""Two stretches, or a stretch and a scalar, that matter through their product."""
+"""Interactions: two stretches, or a stretch and a scalar, that matter through their product."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,44 +13,48 @@ from ..inputs.curves import Curve
 from ..inputs.scalars import as_columns
 from ..stretches.locator import locate
 from ..stretches.summaries import LEVEL, dyadic_grid
-from .candidates import Batch, Candidates, as_features
-from .known import Model
-from .terms import Form, Term, Terms
+from .candidates import CandidateBatch, Candidates, unit_columns
+from .terms import SummaryForm, Term, Terms
+from .working_model import WorkingModel
 
-_N_FINEST = 8  # stretches along a curve; the pairs grow with the square
-_MAX_PAIRS = 6000  # take about as long as all single candidates of a small study
+_N_FINEST = 8  # a factor spans at least this part of a curve; the pairs grow with its square
+_MAX_PAIRS = 6000  # cost about as much as all the single candidates of a small study
 
 
-def factors_of(name: str, curve: Curve | pd.Series) -> list[Term]:
-    """A curve's coarse levels, a number, or the indicators of a category."""
+def interaction_factors(name: str, curve: Curve | pd.Series) -> list[Term]:
+    """A variable's possible factors: a curve's means on a coarse grid, or a scalar's columns."""
     if not isinstance(curve, Curve):
         columns = as_columns(curve)
-        used = range(columns.shape[1] == 2, columns.shape[1])
+        # Of two categories, the first's indicator only mirrors the second's.
+        used = [1] if columns.shape[1] == 2 else range(columns.shape[1])
         return [Term((name,), columns[:, k], column=k) for k in used]
     edges = dyadic_grid(len(curve.times), max(len(curve.times) // _N_FINEST, 1))
     stretches = zip(LEVEL.over(curve, *edges).T, *(each.tolist() for each in edges), strict=True)
-    return [Term((name,), each, form=Form(LEVEL), start=a, stop=b) for each, a, b in stretches]
+    return [
+        Term((name,), each, form=SummaryForm(LEVEL), start=a, stop=b) for each, a, b in stretches
+    ]
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """The `candidates`: products of the `factors` at the positions `sides` (2, pairs)."""
+    """Candidate interactions: the products of the `factors` at the positions `sides` (2, pairs)."""
 
     factors: Sequence[Term]
     sides: Columns
     candidates: Candidates
 
     def between(self, variables: tuple[str, ...]) -> Mask:
+        """A mask of the pairs whose factors belong to these two variables, in this order."""
         names = np.array([factor.variable for factor in self.factors])[self.sides]
         return np.asarray((np.array(variables) == names.T).all(axis=1))
 
-    def term(self, at: int, curves: Mapping[str, Curve], model: Model) -> Term:
-        """That pair, with each stretch located in turn, given the other side."""
+    def term(self, at: int, curves: Mapping[str, Curve], model: WorkingModel) -> Term:
+        """The term for the pair at position `at`, each stretch located in turn given the other."""
         sides = [self.factors[k] for k in self.sides[:, at]]
-        target = model.target(Term.product(*sides).feature)
+        target = model.response_for(Term.product(*sides).feature)
         for turn in (0, 1, 0, 1):
             side, partner = sides[turn], sides[1 - turn]
-            if side.is_stretch and side.form == Form(LEVEL):
+            if side.is_stretch and side.form == SummaryForm(LEVEL):
                 curve = curves[side.variable]
                 limits = 0, len(curve.times)
                 if partner.variable == side.variable:
@@ -64,14 +68,16 @@ class Pairs:
 
 
 def _products(curve: Curve, partner: Doubles, starts: Columns, stops: Columns) -> Doubles:
+    """The curve's standardised mean on each stretch, times the other factor."""
     return standardised(LEVEL.over(curve, starts, stops)) * partner[:, None]
 
 
-def likely_pairs(factors: Terms, model: Model) -> Pairs | None:
-    """All pairs or, of too many, those with a side that is known or goes with the residuals' size.
+def screen_pairs(factors: Terms, model: WorkingModel) -> Pairs | None:
+    """Build the candidate interactions of these factors and the model's terms, if there are any.
 
-    Where a product acts, the residual spreads more as either factor grows. No flip changes that,
-    so the choice leaves the test as it is.
+    If the pairs are too many, one side must be a term, a scalar, or a factor whose square goes with
+    the squared residuals, as that of a true interaction does. Flipping signs leaves squared
+    residuals as they are, so this screening does not bias the test.
     """
     known = [term for term in model.terms if term.form and not term.form.folded]
     terms = [*known, *factors]
@@ -80,6 +86,7 @@ def likely_pairs(factors: Terms, model: Model) -> Pairs | None:
     values = standardised(np.column_stack([term.feature for term in terms]))
     sizes = sum(standardised(np.square(each.residuals).sum(axis=1)) for each in model.scores)
     hints = sizes @ standardised(np.square(values)) / np.sqrt(len(values))
+    # The hints are z-scores. Terms and scalars start where a stretch would stand out.
     hints += 3 * np.array([term in known or not term.is_stretch for term in terms])
     order, n_first = np.argsort(-hints, kind="stable"), _MAX_PAIRS // len(terms) + 1
     n_first = len(terms) if len(terms) ** 2 <= 2 * _MAX_PAIRS else n_first
@@ -91,24 +98,19 @@ def likely_pairs(factors: Terms, model: Model) -> Pairs | None:
     if not (sides := np.array([first, second])[:, apart | (names[first] != names[second])]).size:
         return None
     single = np.ascontiguousarray(values.T, np.float32)
-    features = as_features([(single[sides[0]] * single[sides[1]]).T], model.baseline.whiten)
+    features = unit_columns([(single[sides[0]] * single[sides[1]]).T], model.baseline.whiten)
     # Every variable has the same weight, however many its factors.
     weights = 1 / np.bincount(names)[names]
-    batches = [
-        Batch(each, None) for each in np.split(weights[sides].prod(axis=0), _changes(sides[0]))
-    ]
+    by_first_side = np.split(weights[sides].prod(axis=0), np.flatnonzero(np.diff(sides[0])) + 1)
+    batches = [CandidateBatch(prior, None) for prior in by_first_side]
     return Pairs(terms, sides, Candidates(features, batches))
 
 
-def product_share(factors: Terms, feature: Doubles) -> float:
-    """About the largest squared correlation of `feature` with the product of two factors."""
+def max_product_r2(factors: Terms, feature: Doubles) -> float:
+    """The largest squared correlation, roughly, of `feature` with a product of two factors."""
     values = standardised(
         np.array([each.feature for each in factors], np.float32).T.reshape(len(feature), -1)
     )
     products = (values.T * standardised(feature).astype(np.float32)) @ values
     norms = np.square(values.T) @ np.square(values) + 1
     return float((np.square(products) / norms).max(initial=0) / len(feature))
-
-
-def _changes(labels: Columns) -> Columns:
-    return np.flatnonzero(np.diff(labels)) + 1

@@ -1,6 +1,6 @@
-"""The null distribution: each independent block's residuals, with a random sign.
+"""The null distribution, from giving each independent block of residuals a random sign.
 
-Unlike a shuffle, that leaves every row its own spread (Hemerik, Goeman and Finos, 2020).
+Unlike a permutation, that leaves every row its own variance (Hemerik, Goeman and Finos, 2020).
 """
 
 from dataclasses import dataclass
@@ -13,16 +13,18 @@ from ..core.aliases import Doubles, Floats
 from ..core.linear import NEGLIGIBLE_VARIANCE
 from ..design import Design
 
-_MIN_BLOCKS = 20  # fewer have so few patterns of signs that they cost power
-_MAX_BLOCKS = 200  # more units share their signs, which changes no p-value by much
-_N_COUNTED = 10  # largest maxima; beyond them a count is too coarse (Knijnenburg and others, 2009)
-_TAIL_SHARE = 0.1
-_SMALLEST_P = 1e-12
-_FLIP_RANGE = (299, 999)  # the fewest still fit the tail to thirty maxima
+_MIN_BLOCKS = 20  # fewer units have so few patterns of signs that flipping them whole costs power
+_MAX_BLOCKS = 200  # bounds the cost; units that share a sign still give a valid test
+# With fewer exceedances, a fitted tail replaces counting (Knijnenburg and others, 2009).
+_N_COUNTED = 10
+_TAIL_SHARE = 0.1  # the tail is fitted to this share of the maxima
+_SMALLEST_P = 1e-12  # the fitted tail is extrapolated no further
+_FLIP_RANGE = (299, 999)  # the fewest still leave thirty maxima to fit the tail to
 _FLIP_BUDGET = 10_000_000  # statistics in one scan: about a twentieth of a second
 
 
 def count_flips(n_statistics: int) -> int:
+    """How many flips to draw for so many statistics, within a budget of time."""
     return int(np.clip(_FLIP_BUDGET // max(n_statistics, 1), *_FLIP_RANGE))
 
 
@@ -44,15 +46,16 @@ class BlockResiduals:
 
 
 class SignFlips:
-    """Whole units flip together.
+    """Random signs for blocks of rows. A block is one independent unit, or several.
 
-    With `by_row`, few units of exchangeable rows flip their means, and each row its departure.
+    With `by_row`, and only a few units of exchangeable rows, each unit's mean is one block and each
+    row's departure from that mean is another.
 
     Attributes
     ----------
     signs : array of shape (blocks, flips)
     smallest_p : float
-        The chance that a flip repeats the data.
+        The chance that a flip repeats the data, below which no p-value can lie.
     """
 
     def __init__(
@@ -71,9 +74,10 @@ class SignFlips:
         self.smallest_p = max(2.0 ** (1 - len(np.unique(self._of_departures))), _SMALLEST_P)
 
     def split(self, residual: Doubles, basis: Doubles) -> BlockResiduals:
-        """Each block's part of the residual, beyond the orthonormal `basis`.
+        """Split a residual (rows,) into its blocks, and project `basis` out of each.
 
-        Each is scaled up by what the fit took of it, as in HC2 (MacKinnon and White, 1985).
+        Each block is scaled back to its norm before the projection, as in HC2 (MacKinnon and White,
+        1985).
         """
         rows, parts = np.arange(len(residual)), np.zeros((len(residual), len(self.signs)))
         departures = self._design.within(residual[:, None])[:, 0]
@@ -97,14 +101,17 @@ class SignFlips:
 
 @dataclass(frozen=True, eq=False)
 class MaxT:
-    """The rising critical values of a family's largest statistic, and their falling p-values."""
+    """The null distribution of the largest of many statistics (Westfall and Young, 1993).
+
+    It is a table of rising `critical` values and their falling family-wise `p_values`.
+    """
 
     critical: Doubles
     p_values: Doubles
 
     @classmethod
     def of_maxima(cls, maxima: Floats, smallest_p: float) -> "MaxT":
-        """With an exponential tail beyond the flips (Winkler and others, 2016)."""
+        """From each flip's maximum, with an exponential tail (Winkler and others, 2016)."""
         critical, n = np.sort(maxima.astype(float)), len(maxima)
         p_values = np.r_[np.arange(n + 1, 1, -1) / (n + 1), _SMALLEST_P]
         tail = critical[-int(_TAIL_SHARE * n) :]
@@ -115,10 +122,13 @@ class MaxT:
         return cls(critical, np.maximum(p_values, smallest_p))
 
     def p_value(self, statistic: Floats | float) -> Doubles:
+        """The family-wise p-value of an observed statistic."""
         return np.asarray(np.exp(np.interp(statistic, self.critical, np.log(self.p_values))))
 
     def table(self) -> pd.DataFrame:
+        """The critical values and their p-values, as a result keeps them."""
         return pd.DataFrame({"t": self.critical, "p_value": self.p_values})
 
     def at(self, alpha: float) -> float:
+        """The critical value at the family-wise level `alpha`."""
         return float(np.interp(-np.log(alpha), -np.log(self.p_values), self.critical))

@@ -1,4 +1,4 @@
-"""Making rows independent, as the design has it, so that each case counts for what it tells."""
+"""Whitening: transforming rows so that least squares on them is generalised least squares."""
 
 from collections.abc import Callable
 
@@ -11,18 +11,26 @@ from ..design.outcome import Outcome
 
 Whiten = Callable[[Doubles], Doubles]
 
-_N_LAGS = 2  # follow a smooth series as well as a rough one
+# The lowest order of autoregression that follows a smooth series as well as a rough one.
+_N_LAGS = 2
 
 
 def count_cases(design: Design) -> int:
-    """The dimension of whitened columns."""
+    """The number of independent observations that whitening leaves, before any fit.
+
+    That is the clusters if the outcome varies only between them, the rows less the clusters in a
+    paired study, and otherwise the rows.
+    """
     n_rows = len(design.units)
     by_contrast = {"between": design.n_units, "paired": n_rows - design.n_units}
     return n_rows if design.is_series else by_contrast.get(design.contrast, n_rows)
 
 
 def whitening(outcome: Outcome) -> Whiten:
-    """In a series, the outcome's autoregressive filter (Cochrane and Orcutt, 1949)."""
+    """The function that whitens columns (rows, columns) under the outcome's design.
+
+    For a series in time, it is the outcome's autoregressive filter (Cochrane and Orcutt, 1949).
+    """
     design = outcome.design
     if not design.is_series or design.sequence is None:
         return design.whiten

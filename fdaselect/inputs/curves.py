@@ -87,7 +87,7 @@ class CurveView(Curve):
         vars(self).update(source=values, times=times, unit=unit, rows=rows)
 
     @property
-    def values(self) -> Floats:  # type: ignore[override]
+    def values(self) -> Floats:
         return self.source if self.rows is None else self.source[self.rows]
 
     def between(self, start: int, stop: int) -> Floats:

@@ -1,4 +1,9 @@
-"""Where a stretch starts and stops: the one that is expected to overlap the true one most."""
+"""Estimating the two edges of a stretch, as change points with a flat prior.
+
+Each pair of edges is weighted by the likelihood of the regression on that stretch's summary. The
+estimate is the stretch with the largest expected overlap (intersection over union) under those
+weights.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -9,18 +14,18 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from ..core.aliases import Columns, Doubles
-from ..core.linear import NEGLIGIBLE_VARIANCE
+from ..core.linear import NEGLIGIBLE_VARIANCE, project_out
 from ..execution.threads import stop_if_cancelled
 
-_N_EDGES = 13  # tried for either end in one pass; odd, so that the start is among them
-_MAX_PASSES = 6  # each narrows the range some fourfold, or moves it on
-_TAILS = (0.005, 0.995)
-_SETTLED = 2 / 3  # of the range: a pass that leaves more of it would add little
+_N_EDGES = 13  # tried for either end in one pass; odd, so that the first guess is among them
+_MAX_PASSES = 6  # each narrows the range some fourfold, so six resolve thousands of samples
+_TAILS = (0.005, 0.995)  # the next pass covers this central 99% of the weights
+_SETTLED = 2 / 3  # stop once a pass would keep more than this share of both ranges
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """What a new column is to explain.
+    """The residual that a new column is to explain by least squares, given other columns.
 
     Attributes
     ----------
@@ -30,21 +35,25 @@ class Target:
         Orthonormal columns for what is known, whitened.
     whiten : callable
         Makes columns (rows, columns) independent between rows, as the design has it.
-    n_free : int
+    dof : int
         The residual's degrees of freedom.
     """
 
     residual: Doubles
     basis: Doubles
     whiten: Callable[[Doubles], Doubles]
-    n_free: int
+    dof: int
 
     def residualised(self, columns: Doubles) -> Doubles:
+        """Centre and whiten `columns`, and project the known columns out of them."""
         whitened = self.whiten(columns - columns.mean(axis=0))
-        return np.asarray(whitened - self.basis @ (self.basis.T @ whitened))
+        return project_out(whitened, self.basis)
 
     def regress(self, columns: Doubles) -> tuple[Doubles, Doubles]:
-        """For each column by itself, the residual's slope on it, and the gain in log likelihood."""
+        """Regress the residual on each column separately, given the known columns.
+
+        Returns each column's slope, and the rise in log likelihood that it brings.
+        """
         whitened = self.whiten(columns - columns.mean(axis=0))
         norms = np.einsum("ij,ij->j", whitened, whitened) * (1 + NEGLIGIBLE_VARIANCE)
         norms += np.finfo(float).tiny - np.square(self.basis.T @ whitened).sum(axis=0)
@@ -52,25 +61,26 @@ class Target:
         return products / norms, self.log_likelihood(products**2 / norms)
 
     def explained(self, log_likelihood: float) -> Doubles:
-        """The sum of squares that brings this gain."""
+        """The explained sum of squares that gives this rise in log likelihood."""
         return np.asarray(
-            -np.expm1(-2 * log_likelihood / self.n_free) * (self.residual @ self.residual)
+            -np.expm1(-2 * log_likelihood / self.dof) * (self.residual @ self.residual)
         )
 
     def log_likelihood(self, explained: Doubles) -> Doubles:
+        """The rise in Gaussian log likelihood from explaining this sum of squares."""
         shares = explained / (self.residual @ self.residual or 1)
-        return np.asarray(-self.n_free / 2 * np.log1p(-np.minimum(shares, 1 - 1e-12)))
+        return np.asarray(-self.dof / 2 * np.log1p(-np.minimum(shares, 1 - 1e-12)))
 
 
 class Location(NamedTuple):
-    """The samples [start, stop).
+    """An estimated stretch: the samples [start, stop).
 
     Attributes
     ----------
     log_evidence : float
-        The likelihood, summed over all edges.
+        The logarithm of the likelihood, summed over all pairs of edges.
     slope_error : float
-        How far the slope moves with the edges, as a share of itself.
+        The relative standard error of the slope that comes from not knowing the edges.
     """
 
     start: int
@@ -86,9 +96,10 @@ def locate(
     limits: tuple[int, int],
     min_width: int = 1,
 ) -> Location:
-    """The stretch within `limits` that explains `target`, from coarse edges around `near` to fine.
+    """Find the stretch within `limits` whose summary explains `target`.
 
-    `summarise` gives the columns (rows, stretches) of some starts and stops.
+    A coarse grid of edges around the stretch `near` is refined in a few passes. `summarise` takes
+    arrays of starts and stops, and gives their summaries (rows, stretches).
     """
     reach = max(near[1] - near[0], (limits[1] - limits[0]) // 4, _N_EDGES // 2)
     ranges = np.array(near)[:, None] + [-reach, reach]
@@ -112,14 +123,14 @@ def locate(
     chosen = (np.maximum(shared, 0) / spans @ weights).argmax()
     error = np.sqrt(weights @ np.square(slopes - slopes[chosen])) / (abs(slopes[chosen]) or 1)
     evidence = logsumexp(log_weights) + np.log(steps).sum()
-    start, stop = _trimmed(summarise, int(starts[chosen]), int(stops[chosen]), min_width)
+    start, stop = _trim_idle_ends(summarise, int(starts[chosen]), int(stops[chosen]), min_width)
     return Location(start, stop, float(evidence), float(error))
 
 
-def _trimmed(
+def _trim_idle_ends(
     summarise: Callable[[Columns, Columns], Doubles], start: int, stop: int, min_width: int
 ) -> tuple[int, int]:
-    """Without the ends that change no row's summary, as those away from a peak do not."""
+    """Shorten a stretch for as long as no row's summary changes, as a maximum's may not."""
     whole = summarise(np.array([start]), np.array([stop]))
 
     def n_idle(side: int) -> int:

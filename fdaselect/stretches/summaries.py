@@ -1,4 +1,4 @@
-"""The numbers that describe a stretch. Every search, size, rule and sentence uses these."""
+"""The summaries of a stretch of a curve, which every search, size, rule and sentence uses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,20 +16,26 @@ Compute = Callable[[Floats, Doubles, Columns, Columns], Floats]
 
 @dataclass(frozen=True)
 class Summary:
-    """One number for each row and stretch, in the user's units.
+    """A way to reduce a stretch of a curve to one number for each row, in the user's units.
 
     Attributes
     ----------
-    kind, noun, higher, more : str
-        Its name in tables and in sentences, and the words for more of it, and for one unit more.
+    kind, noun : str
+        Its name in tables, and in sentences.
+    higher, more : str
+        The words for a larger value, and those that follow an amount, as in "2 kt more on average".
+    compute : callable
+        Computes it for many stretches at once; see `Compute`.
+    prior : float
+        Its weight in a scan, relative to the other summaries: how often it is what matters.
+    n_finest : int
+        The narrowest stretches that are scanned are the curve's length over this.
+    min_width : int
+        The fewest samples for which it means anything.
     unit : str
         A template, with the `curve`'s unit and that of the `axis`.
-    prior : float
-        Its share of a test's level: how often it is what matters.
-    n_finest : int
-        How many of the narrowest stretches that are scanned fill a curve.
-    pointwise : tuple of callables
-        Series (rows, times) in which it shows, should an outcome leave a mark there.
+    pulse_series : tuple of callables
+        Transforms of the curves (rows, times) in which a change of this summary shows as a box.
     """
 
     kind: str
@@ -41,21 +47,21 @@ class Summary:
     n_finest: int = 16
     min_width: int = 2
     unit: str = "{curve}"
-    pointwise: tuple[Callable[[Floats], Floats], ...] = ()
+    pulse_series: tuple[Callable[[Floats], Floats], ...] = ()
 
     def over(self, curve: Curve, starts: Columns, stops: Columns) -> Doubles:
-        """(rows, stretches)."""
+        """The summary (rows, stretches) of each stretch [start, stop)."""
         first, last = starts.min(), stops.max()
         values = np.ascontiguousarray(curve.between(first, last).T)
         found = self.compute(values, curve.times[first:last], starts - first, stops - first)
         return np.asarray(found.T, float)
 
     def of(self, curve: Curve, start: int, stop: int) -> Doubles:
-        """(rows,)."""
+        """The summary (rows,) of the one stretch [start, stop)."""
         return self.over(curve, np.array([start]), np.array([stop]))[:, 0]
 
     def grid(self, n_times: int) -> tuple[Columns, Columns]:
-        """Half-overlapping stretches of doubling widths."""
+        """The starts and stops of the stretches on which a scan tests this summary."""
         return dyadic_grid(n_times, max(n_times // self.n_finest, self.min_width))
 
 
@@ -65,6 +71,7 @@ def time_major(curve: Curve) -> Curve:
 
 
 def dyadic_grid(n_times: int, finest: int) -> tuple[Columns, Columns]:
+    """The starts and stops of half-overlapping stretches, whose widths double from `finest`."""
     widths = {min(finest << k, n_times) for k in range(n_times.bit_length() + 1)}
     stretches = [
         (start, start + width)
@@ -75,7 +82,8 @@ def dyadic_grid(n_times: int, finest: int) -> tuple[Columns, Columns]:
     return starts, stops
 
 
-def _sums(values: Floats, starts: Columns, stops: Columns) -> Doubles:
+def _stretch_sums(values: Floats, starts: Columns, stops: Columns) -> Doubles:
+    """The sums (stretches, rows) of values (times, rows), as differences of running sums."""
     edges, places = np.unique(np.r_[starts, stops], return_inverse=True)
     running = np.zeros((len(edges), *values.shape[1:]))
     for k, (a, b) in enumerate(pairwise(edges.tolist())):
@@ -91,7 +99,7 @@ def _sums(values: Floats, starts: Columns, stops: Columns) -> Doubles:
 
 
 def _level(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> Doubles:
-    sums = _sums(values, starts, stops)
+    sums = _stretch_sums(values, starts, stops)
     sums /= (stops - starts)[:, None]
     return sums
 
@@ -101,15 +109,20 @@ def _energy(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> 
 
 
 def _slope(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> Doubles:
+    """The least-squares slope against time."""
     since = (times - times.mean())[:, None]
-    plain, squared = _sums(np.c_[since, since**2], starts, stops).T[:, :, None]
+    plain, squared = _stretch_sums(np.c_[since, since**2], starts, stops).T[:, :, None]
     centres = plain / (stops - starts)[:, None]
-    products = _sums(values * since, starts, stops) - centres * _sums(values, starts, stops)
+    products = _stretch_sums(values * since, starts, stops) - centres * _stretch_sums(
+        values, starts, stops
+    )
     squares = squared - centres * plain
     return np.asarray(products / np.where(squares > 0, squares, np.inf))
 
 
-def _one_by_one(summarise: Callable[[Floats, Doubles], Floats]) -> Compute:
+def _per_stretch(summarise: Callable[[Floats, Doubles], Floats]) -> Compute:
+    """Make a `Compute` from a function of one stretch's values (times, rows) and times."""
+
     def compute(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> Floats:
         edges = zip(starts.tolist(), stops.tolist(), strict=True)
         return np.array([summarise(values[a:b], times[a:b]) for a, b in edges])
@@ -118,8 +131,10 @@ def _one_by_one(summarise: Callable[[Floats, Doubles], Floats]) -> Compute:
 
 
 def _extreme(combine: np.ufunc) -> Compute:
+    """Make a `Compute` of maxima or minima, by a sparse table (Bender and Farach-Colton, 2000)."""
+
     def compute(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> Floats:
-        """Two runs of 2^k samples cover any stretch (a sparse table)."""
+        """Any stretch is the union of two runs of 2^k samples, for some k."""
         found, width = np.empty((len(starts), values.shape[1]), values.dtype), 1
         while width <= (stops - starts).max():
             now = (width <= stops - starts) & (stops - starts < 2 * width)
@@ -138,7 +153,7 @@ def _range(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> F
 
 
 def _oscillation(values: Floats, times: Doubles) -> Floats:
-    """The mean size of a step from one sample to the next, apart from the stretch's own slope."""
+    """The mean absolute step between samples, after the stretch's mean step is taken out."""
     n_steps = max(len(values) - 1, 1)
     steps = values[1:] - values[:-1]
     steps -= (values[-1] - values[0]) / n_steps
@@ -146,9 +161,9 @@ def _oscillation(values: Floats, times: Doubles) -> Floats:
 
 
 def _timing(values: Floats, times: Doubles) -> Floats:
-    """The centre of what lies above half the peak's height, which noise moves less than the top.
+    """The time of a peak: the centroid of its upper half, which noise moves less than its top.
 
-    What does not rise above both ends is no peak, and then the higher end is the time.
+    If a row rises nowhere above both of its ends, the time is that of the higher end.
     """
     base = np.maximum((values.max(axis=0) + values.min(axis=0)) / 2, values[[0, -1]].max(axis=0))
     above = values - base
@@ -159,8 +174,8 @@ def _timing(values: Floats, times: Doubles) -> Floats:
     )
 
 
-def _bends(lag: int, values: Floats) -> Floats:
-    """Second differences, which unlike steps leave out a smooth background."""
+def _second_differences(lag: int, values: Floats) -> Floats:
+    """Absolute second differences at this lag, to which a smooth background adds little."""
     padded = np.pad(values, ((0, 0), (lag, lag)), mode="reflect", reflect_type="odd")
     bends = np.abs(2 * values - padded[:, : -2 * lag] - padded[:, 2 * lag :])
     inner = bends[:, lag:-lag]
@@ -176,7 +191,7 @@ LEVEL = Summary(
     prior=0.4,
     n_finest=128,
     min_width=1,
-    pointwise=(np.asarray,),
+    pulse_series=(np.asarray,),
 )
 SLOPE = Summary(
     kind="slope",
@@ -199,17 +214,17 @@ OSCILLATION = Summary(
     noun="oscillation",
     higher="stronger oscillation",
     more="more oscillation",
-    compute=_one_by_one(_oscillation),
+    compute=_per_stretch(_oscillation),
     n_finest=32,
     min_width=3,
-    pointwise=tuple(partial(_bends, lag) for lag in (1, 2, 4)),
+    pulse_series=tuple(partial(_second_differences, lag) for lag in (1, 2, 4)),
 )
 TIMING = Summary(
     kind="timing",
     noun="time of the peak",
     higher="a later peak",
     more="later that it peaks",
-    compute=_one_by_one(_timing),
+    compute=_per_stretch(_timing),
     prior=0.02,
     n_finest=8,
     min_width=5,

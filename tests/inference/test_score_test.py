@@ -10,10 +10,10 @@ import pytest
 
 import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
-from fdaselect.inference.candidates import Batch, Candidates, as_features
-from fdaselect.inference.known import Baseline
+from fdaselect.inference.candidates import CandidateBatch, Candidates, unit_columns
 from fdaselect.inference.score_test import ScoreTest
 from fdaselect.inference.sign_flips import MaxT, SignFlips
+from fdaselect.inference.working_model import Baseline
 
 ROOT = Path(__file__).parents[2]
 studies = SimpleNamespace(**runpy.run_path(ROOT / "benchmarks" / "random_studies.py"))
@@ -23,11 +23,11 @@ def test_the_evidence_under_each_flip_matches_a_loop(rng):
     n, X, known = 40, rng.normal(size=(40, 5)), rng.normal(size=(40, 2))
     baseline = Baseline(check_outcome(X[:, 0] + rng.normal(size=n), n), {"known": known})
     flips = SignFlips(baseline.design, 7, rng, by_row=True)
-    candidates = Candidates(as_features([X], np.asarray), [Batch(np.ones(5), None)])
-    found = ScoreTest(baseline.empty, flips)(candidates, np.empty((n, 0)))
+    candidates = Candidates(unit_columns([X], np.asarray), [CandidateBatch(np.ones(5), None)])
+    found = ScoreTest(baseline.null_model, flips)(candidates, np.empty((n, 0)))
 
     beyond = np.eye(n) - (Z := np.c_[np.ones(n), known]) @ np.linalg.pinv(Z)
-    X, residual = beyond @ X, baseline.empty.scores[0].residuals[:, 0]
+    X, residual = beyond @ X, baseline.null_model.scores[0].residuals[:, 0]
     residual = residual / np.linalg.norm(residual)
     scaled = residual / np.sqrt(np.diag(beyond))
     own = np.square(residual * scaled).sum() - 1 / (n - 3)

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 import fdaselect as fs
 from fdaselect.design import Design
 from fdaselect.design.outcome import check_outcome
-from fdaselect.inference.known import Baseline
 from fdaselect.inference.sizes import measure_size
+from fdaselect.inference.working_model import Baseline
 from fdaselect.simulate import smooth_curves
 
 

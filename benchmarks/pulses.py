@@ -1,4 +1,4 @@
-"""When a stretch is read as a mark or as a peak's timing. Usage: marks.py.
+"""When a stretch is read as a pulse or as a peak's timing. Usage: pulses.py.
 
 One curve carries the outcome in each of several ways. For some values of `_NEARLY_AS_GOOD`, in
 inference/placing.py, the table gives the percent overlap of the first interval with the truth, and
@@ -18,7 +18,7 @@ N_STUDIES = 24
 
 
 def on_a_stretch(rng, values, case, stretch):
-    """The signal. A box and a burst are marks: the signal is added to the curve."""
+    """The signal. A box and a burst are pulses: the signal is added to the curve."""
     n, width = values[:, stretch].shape
     if case in ("level", "slope"):
         return random_studies._SUMMARIES[case](values[:, stretch])
