@@ -3,7 +3,7 @@
     python benchmarks/frozen.py save FILE [STUDY ...]       # before the change
     python benchmarks/frozen.py compare FILE [STUDY ...]    # after it; exits with 1 if any differ
 
-Each study is small and seeded. Every public table and score of its result is compared, and the
+Each study is small and seeded. Every table and score of its result is compared, and the
 notes. Numbers may differ by round-off in single precision.
 """
 
@@ -33,9 +33,10 @@ def tables_of(name):
     """The tables of one study's result, with its scores and its notes as two more."""
     study = random_studies.draw(list(STUDIES).index(name), **PLAIN | STUDIES[name])
     result = fs.analyze(study.data, study.y, **study.options, effort=0.01, n_jobs=1)
-    public = {key: getattr(result, key) for key in dir(result) if not key.startswith("_")}
-    tables = {key: value for key, value in public.items() if isinstance(value, pd.DataFrame)}
-    scores = {key: value for key, value in public.items() if isinstance(value, float)}
+    names = [key for key in dir(result) if not key.startswith("_")]
+    values = result.stored() | {key: getattr(result, key) for key in names}
+    tables = {key: value for key, value in values.items() if isinstance(value, pd.DataFrame)}
+    scores = {key: value for key, value in values.items() if isinstance(value, float)}
     notes = [note.message for note in result.notes]
     return tables | {"scores": pd.DataFrame([scores]), "notes": pd.DataFrame({"message": notes})}
 

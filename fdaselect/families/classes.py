@@ -38,7 +38,7 @@ class Classes(Family):
         where="in the class {outcome_class}",
         per="in the class {outcome_class} than in the other samples",
         size_axis="Odds ratio",
-        level_axis="Share of the class {outcome_class}",
+        level_axis="Share: {outcome_class}",
         is_share=True,
     )
     metric: ClassVar[Metric] = BalancedAccuracy()
