@@ -1,9 +1,10 @@
 """Tables whose columns have types already: pandas frames and Parquet files."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ...core.errors import InputError
 from ...core.spelling import clean
@@ -33,6 +34,8 @@ def read_frame(frame: pd.DataFrame) -> CellTable:
 
 def read_parquet(file: File, hints: TableHints) -> CellTable:
     """The columns of a Parquet file, and any index that pandas stored with them."""
+    import pyarrow.parquet as pq  # with Arrow's file systems, a twentieth of the reader's import
+
     with file.open() as stream:
         try:
             metadata = pq.ParquetFile(stream, thrift_container_size_limit=limits.COLUMNS + 9)
@@ -87,7 +90,7 @@ def _with_index(
     return table_of(names, columns)
 
 
-def _large_column(file: pq.ParquetFile, name: str) -> Column:
+def _large_column(file: Any, name: str) -> Column:
     """Floats go to NumPy's memory, since Arrow is slow to give its own back."""
     column = file.read([name]).column(name)
     if column.type in (pa.float32(), pa.float64()):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise, zip_longest
+from itertools import compress, count, pairwise, zip_longest
 
 import numpy as np
 import pyarrow.compute as pc
@@ -202,9 +202,8 @@ class _ValueRows:
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = rows
-        used = [
-            k for k, cells in enumerate(zip_longest(*rows, fillvalue="")) if "".join(cells).strip()
-        ]
+        joined = map("".join, zip_longest(*rows, fillvalue=""))
+        used = list(compress(count(), map(str.strip, joined)))
         self.width = max(len(row) - (not row[-1].strip()) for row in rows)
         # Remarks to the right of the last numbers often have no name.
         last = next((k for k in reversed(used) if self._has_figures(k)), 0)

@@ -47,13 +47,14 @@ def realign_exports(
 
 def _header_rows(names: Sequence[str], columns: Sequence[Column]) -> list[int]:
     """The rows in which most names of the columns stand again."""
-    if 2 * sum(column.type != _TEXT for column in columns) > len(columns):
+    leading = [column for column in columns[:2] if column.type == _TEXT]
+    if not leading or 2 * sum(column.type != _TEXT for column in columns) > len(columns):
         return []  # Names would have made these columns text.
     words, spellings = _words(tuple(names))
     if len(words) < 2:
         return []
     # One of the first two cells is a known name, even if a column was added in front.
-    hits = [pc.is_in(pc.utf8_lower(c), spellings) for c in columns[:2] if c.type == pa.string()]
+    hits = [pc.is_in(pc.utf8_lower(c), spellings) for c in leading]
     rows = sorted({row for each in hits for row in pc.indices_nonzero(each).to_pylist()})
     return [r for r in rows if 2 * len(words & set(map(bare, _cells(columns, r)))) > len(words)]
 
