@@ -203,7 +203,11 @@ class _Folder:
                     continue
                 parts[k] = part
                 if part.id_name and not runner.data.joins:
-                    own = [*(part.sample(each).log for each in part.ids), *part.left_out]
+                    own = [
+                        *(part.sample(each).log for each in part.ids),
+                        *part.left_out,
+                        *part.logs,
+                    ]
                     if not ids.isdisjoint(own):
                         raise IdsInColumn
                     ids.update(own)

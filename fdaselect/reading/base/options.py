@@ -61,7 +61,9 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
     parameter: Annotated[
         _Name, Flag(_COLUMNS, "COLUMN", "With one row per value: the column of parameter names.")
     ] = None
-    value: Annotated[_Name, Flag(_COLUMNS, "COLUMN", "And the column of values.")] = None
+    value: Annotated[
+        _Name, Flag(_COLUMNS, "COLUMN", "With one row per value: the column of values.")
+    ] = None
     only: Annotated[
         _Names, Flag(_COLUMNS, "A,B", "Parameters to read; * is any text.", "list")
     ] = ()
@@ -93,11 +95,11 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
     order: Annotated[_Name, Flag(_OUTCOMES, "COLUMN", "Column of dates or sequence numbers.")] = (
         None
     )
-    scalars: Annotated[_Names, Flag(_OUTCOMES, "A,B", "Columns that are predictors.", "list")] = ()
-    outcomes_id: Annotated[
-        _Name, Flag(_OUTCOMES, "COLUMN", "Id column, if it has another name than --id.")
-    ] = None
-    outcomes_sheet: Annotated[_Name, Flag(_OUTCOMES, "NAME", "Sheet to read.")] = None
+    scalars: Annotated[
+        _Names, Flag(_OUTCOMES, "A,B", "Columns of the outcomes that are predictors.", "list")
+    ] = ()
+    outcomes_id: Annotated[_Name, Flag(_OUTCOMES, "COLUMN", "Id column of the outcomes.")] = None
+    outcomes_sheet: Annotated[_Name, Flag(_OUTCOMES, "NAME", "Sheet of the outcomes.")] = None
 
     window: Annotated[
         _Window | None, Flag(_ALIGN, "START END", "Times to use, both included.", "range")
@@ -132,7 +134,10 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
         _Name, Flag(_ALIGN, "COLUMN", "Parameter to use in place of time, such as height.")
     ] = None
     step: Annotated[
-        _Step | None, Flag(_ALIGN, "TIME", "One step for all, not their own rates.", "number")
+        _Step | None,
+        Flag(
+            _ALIGN, "TIME", "One step for all; without a time column, that of the rows.", "number"
+        ),
     ] = None
     max_gap: Annotated[
         _Length | None, Flag(_ALIGN, "TIME", "Longest time between samples to bridge.", "number")
@@ -147,48 +152,53 @@ class Options(pydantic.BaseModel, frozen=True, extra="forbid", ser_json_inf_nan=
     where: Annotated[_Name, Flag(_FORMULAS, "CONDITION", "The samples to keep.")] = None
     reuse: Annotated[
         _Names,
-        Flag(_FORMULAS, "A,B", "Do not withhold these, though they give the target.", "list"),
+        Flag(_FORMULAS, "A,B", "Parameters or measures not to withhold.", "list"),
     ] = ()
 
     missing: Annotated[
         dict[str, _Codes],
         pydantic.BeforeValidator(_by_parameter),
-        Flag(_KINDS, "NAME=CODE|CODE", "A dropout code, of one or of all.", "codes"),
+        Flag(_KINDS, "NAME=CODE", "A dropout code; without a name, of every curve.", "codes"),
     ] = {}
     valid: Annotated[
         dict[str, tuple[float, float]],
         Flag(_KINDS, "NAME=LOW,HIGH", "Values outside this range are missing.", "lists"),
     ] = {}
-    despike: Annotated[_Names, Flag(_KINDS, "A,B", "Read their spikes as missing.", "list")] = ()
-    angles: Annotated[_Names, Flag(_KINDS, "A,B", "Unwrap these.", "list")] = ()
+    despike: Annotated[
+        _Names, Flag(_KINDS, "A,B", "Parameters whose spikes are missing values.", "list")
+    ] = ()
+    angles: Annotated[_Names, Flag(_KINDS, "A,B", "Angles, to unwrap.", "list")] = ()
     angle_centres: Annotated[
         dict[str, pydantic.FiniteFloat],
         Flag(_KINDS, "NAME=ANGLE", "Keep an angle within half a turn of this.", "entries"),
     ] = {}
     discrete: Annotated[
-        _Names, Flag(_KINDS, "A,B", "Hold these; in the outcomes, classes.", "list")
+        _Names, Flag(_KINDS, "A,B", "States, to hold; in the outcomes, classes.", "list")
     ] = ()
     continuous: Annotated[
-        _Names, Flag(_KINDS, "A,B", "Neither hold nor unwrap these.", "list")
+        _Names, Flag(_KINDS, "A,B", "Numbers, neither to hold nor to unwrap.", "list")
     ] = ()
     codes: Annotated[
         dict[str, _Names],
-        Flag(_KINDS, "NAME=A,B", "The labels of a text parameter that become 0, 1, ...", "lists"),
+        Flag(_KINDS, "NAME=A,B", "Labels to number from 0; for the target, its order.", "lists"),
     ] = {}
     bundles: Annotated[
-        dict[str, _Names], Flag(_KINDS, "NAME=A,B", "Select these together.", "lists", "--bundle")
+        dict[str, _Names],
+        Flag(_KINDS, "NAME=A,B", "Parameters to select together.", "lists", "--bundle"),
     ] = {}
     units: Annotated[
         dict[str, str],
-        Flag(_KINDS, "NAME=UNIT", "The unit to read a parameter in.", "entries", "--unit"),
+        Flag(_KINDS, "NAME=UNIT", "Unit of a parameter, measure or outcome.", "entries", "--unit"),
     ] = {}
 
     names: Annotated[
         _Names, Flag(_FORMAT, "A,B", "Column names of a table without a header.", "list")
     ] = ()
     time_unit: Annotated[_Name, Flag(_FORMAT, "UNIT", "The unit to read the times in.")] = None
-    encoding: Annotated[_Name, Flag(_FORMAT, "NAME", "Such as cp1251.")] = None
-    separator: Annotated[_Name, Flag(_FORMAT, "TEXT", "A character, tab or space.")] = None
+    encoding: Annotated[_Name, Flag(_FORMAT, "NAME", "Text encoding, such as cp1251.")] = None
+    separator: Annotated[
+        _Name, Flag(_FORMAT, "TEXT", "Between fields: a character, tab or space.")
+    ] = None
     decimal: Annotated[
         Literal[".", ","] | None, Flag(_FORMAT, "MARK", "Decimal mark of numbers such as 1,234.")
     ] = None
@@ -249,6 +259,17 @@ def flags() -> dict[str, Flag]:
         name: next(each for each in field.metadata if isinstance(each, Flag))
         for name, field in Options.model_fields.items()
     }
+
+
+def manual() -> str:
+    """The options as a Markdown table. A key that differs from its flag stands beside it."""
+    rows = ["| Option | Meaning |", "|---|---|"]
+    for name, flag in flags().items():
+        typed = f"{flag.alias or '--' + name.replace('_', '-')} {flag.metavar}".replace("|", "/")
+        key = f" (`{name}`)" if flag.alias else ""
+        meaning = flag.help.rstrip(".").replace("*", "`*`")
+        rows.append(f"| `{typed}`{key} | {meaning} |")
+    return "\n".join(rows)
 
 
 def merge_options(

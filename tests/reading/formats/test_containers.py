@@ -135,3 +135,13 @@ def test_hdf5_masks_offsets_and_pickles(tmp_path):
     assert (list(curves.ids), speed.unit) == (["F1"], "kt")
     assert speed.times.tolist() == [0.25, 0.75, 1.25, 1.75]
     assert speed.values.tolist() == [[70, 72, 74, 76]]
+
+
+@pytest.mark.parametrize("options", [{}, {"id": "flight"}])
+def test_an_event_that_spans_two_pieces_is_listed_whole(options, tmp_path):
+    rows = pd.DataFrame({"flight": "F1", "t": range(8), "g": [1, 1, 1, 3, 4, 3, 1, 1]})
+    rows[:4].to_csv(tmp_path / "part-0.csv", index=False)
+    rows[4:].to_csv(tmp_path / "part-1.csv", index=False)
+    found = fs.find_events(tmp_path, "g > 2", **options)
+    assert found.events[["start", "duration", "peak"]].to_numpy().tolist() == [[3, 3, 4]]
+    assert found.flights["monitored"].tolist() == [7]
