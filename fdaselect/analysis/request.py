@@ -59,6 +59,6 @@ def default_nouns(curves: Curves, y: object, groups: object) -> tuple[str | None
     # Where many samples are cut from one log, the id names the log.
     how_cut = str(options.get("align", "")).partition(" ")[0]
     if how_cut in ("every", "each") or (options.get("event") and "cluster" not in options):
-        sample = "window" if how_cut == "each" else "event"
+        sample = "window" if how_cut == "each" else None
         return sample, cluster if "cluster" in options else cluster or recording or "log"
     return recording or ("recording" if plan.get("file_per_flight") else None), cluster

@@ -102,8 +102,10 @@ def _evidence(result: Record) -> Iterator[Sentence]:
 
 def _figure(result: Record) -> tuple[str, ...]:
     if leads_with_differences(result):
-        regions = differences.ranked_regions(result)
-        return "differences", [*regions["variable"], *result.difference_estimates["variable"]][0]
+        curves = [*differences.ranked_regions(result)["variable"], *result.differences["variable"]]
+        # One band is that of one class against the others.
+        has_many = len(result.class_counts) > 2 and curves[0] in set(result.profiles["variable"])
+        return "outcome_curves" if has_many else "differences", curves[0]
     if any(effect.is_sized for effect in leading_effects(result)):
         return ("sizes",)
     drawn = set(result.profiles["variable"])

@@ -61,3 +61,8 @@ def score_name(result: Record) -> str:
 def score_text(score: float) -> str:
     """Two decimals, or more where two would claim perfect prediction."""
     return f"{score:.4f}" if 0.995 <= score < 1 else f"{round(score, 2) + 0.0:.2f}"
+
+
+def score_share(score: float) -> str:
+    """As a percentage, with the digits of `score_text`."""
+    return f"{100 * float(score_text(score)):.4g}%"

@@ -18,7 +18,7 @@ from ..units import unit_of
 from ..wording import exact, number
 from .outcome import is_hazard, samples_of
 from .parts import Sentence
-from .phrases import WEAK_SKILL, counted, names_of, score_name, score_text, skill_of
+from .phrases import WEAK_SKILL, counted, names_of, score_name, score_share, score_text, skill_of
 
 _FULL_SHARE = 0.95  # of the gain that the curves bring counts as "about as good"
 _MIN_HELD_OUT_CLUSTERS = 5  # one for each fold
@@ -28,14 +28,14 @@ def plain_score(result: Record) -> Iterator[Sentence]:
     """The score as a share of something that a reader can picture."""
     if result.cv_score is None:
         return
-    words, share = result.words, _share(result.cv_score)
+    words, share = result.words, score_share(result.cv_score)
     new = (
         f"{words.samples} from new {words.clusters}"
         if _by_cluster(result)
         else f"new {words.samples}"
     )
     known = f", with {names_of(adjusted_for(result))} known" if adjusted_for(result) else ""
-    guess = f"guessing gives {_share(result.chance_score)}"
+    guess = f"guessing gives {score_share(result.chance_score)}"
     if skill_of(result) < WEAK_SKILL:
         claim = "the predictions are little or no better than guessing"
     elif is_hazard(result):
@@ -48,7 +48,7 @@ def plain_score(result: Record) -> Iterator[Sentence]:
         claim = f"the model names the right class for {share}, averaged over the classes; {guess}"
     text = f"For {new}{known}, {claim}."
     if (other := result.new_cluster_score) is not None and _differs(result, other):
-        text += f" For new {words.clusters}, the score is {_share(other)}, against {share}."
+        text += f" For new {words.clusters}, the score is {score_share(other)}, against {share}."
     yield Sentence(text)
 
 
@@ -229,8 +229,3 @@ def _by_cluster(result: Record) -> bool:
 
 def _differs(result: Record, other: float) -> bool:
     return abs(other - (result.cv_score or 0)) >= WEAK_SKILL / 2
-
-
-def _share(score: float) -> str:
-    """With the digits of `score_text`."""
-    return f"{100 * float(score_text(score)):.4g}%"
