@@ -15,20 +15,27 @@ Source = Annotated[
     Path, typer.Argument(metavar="CURVES", help="A table, or a folder with one file per flight.")
 ]
 ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The results of a run.")]
-OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="Folder for the results.")]
+OutFolder = Annotated[Path, typer.Option(metavar="DIR", help="Folder to write to.")]
 Outcomes = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Table with one row per flight.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Table with one row per flight: its target, cluster or scalars."
+    ),
 ]
 NoteIds = Annotated[bool, typer.Option("--ids", help="List the flights of each note.")]
 
 Steps = Annotated[
     list[str] | None,
     analysis_option(
-        "A,B", "Of variables,test,drivers,levels,intervals,horizon; all but the last by default."
+        "A,B",
+        "Of variables, test, drivers, levels, intervals, horizon; all but the last by default.",
     ),
 ]
-Alpha = Annotated[float | None, analysis_option("A", "Level at which p-values are cut.")]
-Seed = Annotated[int | None, analysis_option("N", "Seed of the random numbers.")]
+Alpha = Annotated[
+    float | None,
+    analysis_option("A", "Level at which p-values are cut: 0.05 by default, at most 0.2."),
+]
+Seed = Annotated[int | None, analysis_option("N", "Seed of the random numbers; 0 by default.")]
 Jobs = Annotated[int | None, analysis_option("N", "Cores to use; all by default.")]
 Scheduler = Annotated[
     str | None,
@@ -41,9 +48,15 @@ def _words_option(metavar: str, help: str) -> Any:
 
 
 SampleName = Annotated[
-    str | None, _words_option("NOUN", "What a sample is, such as landing or person/people.")
+    str | None,
+    _words_option(
+        "NOUN", "Such as landing, or person/people. By default from the id column's name."
+    ),
 ]
-ClusterName = Annotated[str | None, _words_option("NOUN", "What a cluster is, such as aircraft.")]
+ClusterName = Annotated[
+    str | None,
+    _words_option("NOUN", "Such as aircraft. By default from the cluster column's name."),
+]
 OutcomeWords = Annotated[
     list[str] | None,
     _words_option("LOW,HIGH", "Words for a low and a high outcome, such as shorter,longer."),

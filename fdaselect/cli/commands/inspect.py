@@ -20,10 +20,12 @@ def inspect(
     outcomes: Outcomes = None,
     ids: NoteIds = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="CSV file for the measures.")
+        Path | None,
+        typer.Option(metavar="FILE", help="CSV file for the measures, with a row for each sample."),
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="PNG file for the samples, overlaid.")
+        Path | None,
+        typer.Option(metavar="FILE", help="PNG, PDF or SVG file for the samples, overlaid."),
     ] = None,
     scheduler: Scheduler = None,
     **reading: Any,

@@ -37,7 +37,9 @@ def run(
         bool, typer.Option("--ids", help="Write flights.html, and show flight ids in the report.")
     ] = False,
     steps: Steps = None,
-    keep: Annotated[list[str] | None, analysis_option("A,B", "Variables that must stay.")] = None,
+    keep: Annotated[
+        list[str] | None, analysis_option("A,B", "Variables that are never eliminated.")
+    ] = None,
     task: Annotated[
         str | None,
         analysis_option("TASK", "auto, regression, classification, ordinal, count or survival."),
@@ -46,22 +48,30 @@ def run(
         bool | None,
         typer.Option(
             "--assigned/--observed",
-            help="Whether the target is a condition of an experiment.",
+            help="Whether the classes are conditions of an experiment. If so, the answer "
+            "leads with how the curves differ.",
             rich_help_panel="Analysis",
         ),
     ] = None,
     alpha: Alpha = None,
     scale: Annotated[str | None, analysis_option("raw|rescaled", "Importance to rank by.")] = None,
     wavelet: Annotated[
-        str | None, analysis_option("NAME", "An orthogonal wavelet, as sym8.")
+        str | None, analysis_option("NAME", "An orthogonal wavelet, such as sym8; db4 by default.")
     ] = None,
-    recipe: Annotated[str | None, analysis_option("default|paper", "Wavelet features.")] = None,
-    basis: Annotated[str | None, analysis_option("fpca|bspline", "In place of wavelets.")] = None,
+    recipe: Annotated[
+        str | None,
+        analysis_option("default|paper", "The default wavelet features, or the paper's."),
+    ] = None,
+    basis: Annotated[
+        str | None, analysis_option("fpca|bspline", "A basis in place of wavelets.")
+    ] = None,
     level_variables: Annotated[
-        list[str] | None, analysis_option("A,B", "Variables whose levels are examined.")
+        list[str] | None,
+        analysis_option("A,B", "Variables whose levels are examined; the leading ones by default."),
     ] = None,
     effort: Annotated[
-        float | None, analysis_option("X", "Multiplies the trees; 1 by default.")
+        float | None,
+        analysis_option("X", "Multiplies the trees; 1 by default. More finds weaker effects."),
     ] = None,
     seed: Seed = None,
     jobs: Jobs = None,

@@ -27,11 +27,16 @@ def score(
         typer.Option(metavar="FILE", help="HTML file that lists the flights and draws each."),
     ] = None,
     plot: Annotated[
-        str | None, typer.Option(metavar="ID", help="Draw this flight over the fleet's bands.")
+        str | None,
+        typer.Option(
+            metavar="ID", help="Draw this flight over the fleet's bands, as a PNG beside --out."
+        ),
     ] = None,
     survival_at: Annotated[
         list[str] | None,
-        typer.Option(metavar="A,B", help="Times to give the chance of survival at."),
+        typer.Option(
+            metavar="A,B", help="For a time to an event: times to give the chance of survival at."
+        ),
     ] = None,
     ids: NoteIds = False,
     scheduler: Scheduler = None,

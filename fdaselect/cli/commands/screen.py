@@ -39,7 +39,8 @@ def screen(
     outcomes: Outcomes = None,
     ids: NoteIds = False,
     alpha: Annotated[
-        float | None, analysis_option("A", "False discovery rate at which flights are marked.")
+        float | None,
+        analysis_option("A", "False discovery rate at which flights are marked; 0.05 by default."),
     ] = None,
     sample_name: SampleName = None,
     cluster_name: ClusterName = None,
