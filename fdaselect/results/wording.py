@@ -57,9 +57,12 @@ def is_vibration(unit: str, period: float) -> bool:
     return is_time_unit(unit) and period * seconds_in(unit) <= 1
 
 
-def verdicts(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
+def passed_steps(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """Whether each row is `selected` and `significant`; neither where its step did not run."""
     measures = table.reindex(columns=["selected", "p_fdr"])
     return pd.DataFrame(
         {"selected": measures["selected"].eq(True), "significant": measures["p_fdr"] <= alpha}
     )
+
+
+verdicts = passed_steps

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..record import ALL_VARIABLES, Record
 from ..roles import forced
-from ..wording import band_name, is_vibration, number, periods, verdicts
+from ..wording import band_name, is_vibration, number, passed_steps, periods
 from .parts import Sentence
 from .phrases import beyond, capitalised, counted, names_of, percent
 
@@ -89,7 +89,7 @@ def scales(result: Record) -> Iterator[Sentence]:
     if levels.empty:
         yield Sentence("Scales were not compared: no variable has wavelet levels.", "scales")
         return
-    passed = verdicts(levels, result.alpha)
+    passed = passed_steps(levels, result.alpha)
     levels = levels.assign(leading=passed["selected"])[passed["significant"]]
     if levels.empty:
         level = percent(result.alpha)
