@@ -3,16 +3,18 @@
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.patches import Patch
 
 from ..core.errors import unknown
 from ..results import Comparison, Result
-from ..results.answer.differences import contrast_words
+from ..results.answer.differences import contrast_words, size_of_region
 from ..results.answer.phrases import percent
+from ..results.axis import span
 from ..results.effects import are_ratios
 from ..results.record import Record
 from ..results.units import target_unit, unit_of
 from . import style
+
+_MAX_NAMED_REGIONS = 2
 
 
 def differences(
@@ -50,10 +52,14 @@ def differences(
     entries = _draw(ax, rows[rows["outcome_class"] == label], f"{percent(1 - result.alpha)} band")
     regions = result.regions
     own = regions[(regions["variable"] == variable) & (regions["outcome_class"] == label)]
-    for start, end in own[["start", "end"]].to_numpy(float):
-        ax.axvspan(start, end, facecolor=style.HIGHLIGHT, edgecolor=style.ORANGE, zorder=0)
-        entries["band leaves zero"] = Patch(facecolor=style.HIGHLIGHT, edgecolor=style.ORANGE)
-    contrast = style.shortened(contrast_words(result, label))
+    widest = (own["end"] - own["start"]).astype(float).nlargest(_MAX_NAMED_REGIONS).index
+    for index, region in own.to_dict("index").items():
+        start, end, name = region["start"], region["end"], "region that differs"
+        # Against a number, the size is a slope, which says little in a legend.
+        if label and index in widest:
+            name = f"{size_of_region(result, region)} on average, {span(result, start, end)}"
+        entries[name] = ax.axvspan(start, end, color=style.GREEN, alpha=0.15, zorder=0)
+    contrast = style.shortened(contrast_words(result, label), 120)
     title = f"How much higher {style.shortened(variable, 30)} is {contrast}{style.beyond(result)}"
     return _finish(
         ax, result, title, style.with_unit("Difference", unit_of(result, variable)), entries
@@ -83,10 +89,8 @@ def coefficients(result: Result, variable: str | None = None, *, ax: Axes | None
     change = "Log ratio" if are_ratios(result) else target_unit(result) or "Change"
     unit, step = unit_of(result, variable) or "unit", result.time_unit or "unit of the axis"
     label = f"{change} per {unit} and per {step}"
-    target = rows["outcome_class"].iloc[0] or result.target
-    title = (
-        f"Change in {style.shortened(target, 30)} with {style.shortened(variable, 30)} at each time"
-    )
+    sizes = style.size_label(result, rows["outcome_class"].iloc[0])
+    title = f"{sizes}, by {style.shortened(variable, 30)} at each time"
     return _finish(ax, result, title, label, entries)
 
 
@@ -98,13 +102,11 @@ def _draw(ax: Axes, rows: pd.DataFrame, band: str) -> dict[str, Artist]:
     ax.margins(x=0)
     return {
         "estimate": ax.plot(time, effect, color=style.BLUE, linewidth=1.6)[0],
-        f"{band},\nall times at once": ax.fill_between(
-            time, low, high, color=style.SKY, alpha=0.35, linewidth=0
-        ),
+        band: ax.fill_between(time, low, high, color=style.SKY, alpha=0.35, linewidth=0),
     }
 
 
 def _finish(ax: Axes, result: Record, title: str, y: str, entries: dict[str, Artist]) -> Axes:
     style.label_along(ax, result, title, y=y)
-    style.legend_beside(ax, entries)
+    style.add_legend(ax, entries)
     return ax

@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
+from ..core.aliases import Doubles
 from ..core.errors import InputError, unknown
 from ..results import Result
 from ..results.axis import is_after_zero, span, zero_name
-from ..results.effects import Effect, are_ratios, effects_of, leading_effects, words_of
-from ..results.wording import number
-from ..stretches.summaries import SUMMARIES
+from ..results.effects import (
+    Effect,
+    are_ratios,
+    effects_of,
+    leading_effects,
+    typical_change,
+    words_of,
+)
+from ..results.size_texts import size_texts, summary_noun
 from . import style
 
 _MAX_SIZES = 6
-_MAX_LOG_RATIO = 30
 
 
 def sizes(result: Result, *, top: int | None = _MAX_SIZES, ax: Axes | None = None) -> Axes:
     """The effect of each finding as it goes from a low to a high value, with its 95% interval.
 
-    Both values are common ones, so that effects in different units can be compared. A ratio is
-    that of one step, as in the sentences.
+    Both values are common ones, so that effects in different units can be compared.
 
     Parameters
     ----------
@@ -41,39 +48,49 @@ def sizes(result: Result, *, top: int | None = _MAX_SIZES, ax: Axes | None = Non
     if not effects:
         return style.nothing_to_draw(ax, "intervals")
     shown, is_ratio = effects[: style.checked_top(top)], are_ratios(result)
-    steps = np.array([each.step if is_ratio else np.ptp(each.usual) for each in shown])
-    changes = steps[:, None] * np.array([each.sizes for each in shown])
-    if is_ratio:
-        changes = np.exp(changes.clip(-_MAX_LOG_RATIO, _MAX_LOG_RATIO))
-    (size, low, high), rows = changes.T, np.arange(len(shown))
-
-    ax = style.axes_for(ax, 2 * len(shown))
-    ax.axvline(int(is_ratio), color=style.GREY, linewidth=0.8)
-    ax.hlines(rows, low, high, color=style.BLUE, linewidth=2.2, zorder=4)
-    ax.plot(size, rows, "o", color=style.BLUE, markersize=6, zorder=4)
-    for row, effect in enumerate(shown):
-        ax.text(
-            *(0, row - 0.2, _change(result, effect, len({e.outcome_class for e in shown}) > 1)),
-            transform=ax.get_yaxis_transform(),
-            fontsize=style.SMALL_FONT,
-            bbox={"facecolor": "white", "linewidth": 0, "pad": 1},
-            **style.PLAIN,
-        )
-    ax.set(yticks=[], ylim=(len(shown) - 0.6, -0.7))
+    ax = style.axes_for(ax, 4 * len(shown))
+    size, low, high = np.array([typical_change(result, each) for each in shown]).T
+    rows, no_effect = _label_sizes(ax, result, shown), int(is_ratio)
+    colours = [style.SKY if each.is_clear else style.PALE for each in shown]
+    ax.barh(rows, size - no_effect, height=0.8, left=no_effect, color=colours)
+    ax.hlines(rows, low, high, color=style.INK, linewidth=1.2)
+    ax.vlines(np.full(len(rows), no_effect), rows - 0.55, rows + 0.55, color=style.GREY, lw=0.8)
+    ax.set(yticks=[], ylim=(rows[-1] + 1, 0))
     ax.spines["left"].set_visible(False)
     classes = {each.outcome_class for each in shown}
-    change = _axis_label(result, words_of(result, shown[0].outcome_class).size_axis, "")
-    change += f" of the class {shown[0].outcome_class}" * (len(classes) == 1 and all(classes))
+    change = style.size_label(result, shown[0].outcome_class if len(classes) == 1 else "")
     if is_ratio:
         ax.set_xscale("log")
         ax.xaxis.set_major_locator(
-            LogLocator(subs=(1, 2, 5) if high.max() < 30 else (1,), numticks=6)
+            LogLocator(subs=(1, 2, 5) if high.max() / min(low.min(), 1) < 100 else (1,), numticks=6)
         )
         ax.xaxis.set_minor_locator(NullLocator())
         ax.xaxis.set_major_formatter("{x:g}")
-    title = "Sizes of the effects" + style.share_shown(len(shown), len(effects))
+    title = "How much each finding matters" + style.share_shown(len(shown), len(effects))
     style.label(ax, title, x=change)
     return ax
+
+
+def _label_sizes(ax: Axes, result: Result, effects: Sequence[Effect]) -> Doubles:
+    """Write each effect above its bar, and return where the bars go. A line of text is 1 high."""
+    look = {"transform": ax.get_yaxis_transform(), "va": "top", **style.PLAIN}
+    letters, line, rows = style.letters_across(ax), 0.0, []
+    for effect in effects:
+        texts = size_texts(result, effect)
+        size = f"{texts.size} ({texts.interval})"
+        name = style.shortened(effect.variable, letters)
+        ax.text(0, line, name, size=style.LABEL_FONT, weight="bold", label=effect.variable, **look)
+        line += len(name) + len(size) > letters
+        ax.text(1, line, style.printable(size), size=style.LABEL_FONT, ha="right", **look)
+        detail = ", ".join(filter(None, [_stretch(result, effect), texts.compared]))
+        for text in style.wrapped(
+            detail, letters * style.LABEL_FONT / style.SMALL_FONT
+        ).splitlines():
+            line += 1
+            ax.text(0, line, text, size=style.SMALL_FONT, **look)
+        rows.append(line + 1.5)
+        line += 2.6
+    return np.array(rows)
 
 
 def dependence(
@@ -117,45 +134,21 @@ def dependence(
     )
 
     ax, words = style.axes_for(ax), words_of(result, effect.outcome_class)
-    label = _axis_label(result, words.level_axis, effect.outcome_class)
+    label = style.outcome_label(result, words.level_axis, effect.outcome_class)
     if words.is_share:
         lower, upper = lower.clip(0, 1), upper.clip(0, 1)
         ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.fill_between(value, lower, upper, color=style.SKY, alpha=0.35, linewidth=0)
     ax.plot(value, outcome, "o-", color=style.BLUE, markersize=4)
-    summary = f"{_noun(effect)} {style.shortened(variable)}".strip()
+    summary = f"{summary_noun(effect)} {style.shortened(variable)}".strip()
     x = f"{summary} ({effect.unit})" if effect.unit else summary
-    style.label(ax, _name(result, effect, style.shortened(variable)), x=x, y=label)
+    title = ", ".join(filter(None, [style.shortened(variable), _stretch(result, effect)]))
+    style.label(ax, title, x=x, y=label)
     return ax
 
 
-def _axis_label(result: Result, template: str, outcome_class: str) -> str:
-    target, outcome_class = style.shortened(result.target), style.shortened(outcome_class)
-    return template.format(
-        label=style.target_label(result), target=target, outcome_class=outcome_class
-    )
-
-
-def _noun(effect: Effect) -> str:
-    return SUMMARIES[effect.kind].noun.removesuffix(" value") if effect.is_interval else ""
-
-
-def _name(result: Result, effect: Effect, name: str) -> str:
+def _stretch(result: Result, effect: Effect) -> str:
     if not effect.is_interval:
-        return name
+        return ""
     late = f" (after {zero_name(result)})" if is_after_zero(result, effect.end) else ""
-    return f"{name}, {span(result, effect.start, effect.end)}{late}"
-
-
-def _change(result: Result, effect: Effect, with_class: bool) -> str:
-    name = _name(result, effect, style.shortened(effect.variable, 26))
-    of_class = f" ({style.shortened(effect.outcome_class, 16)})" if with_class else ""
-    if effect.category:
-        low, high = (style.shortened(each, 16) for each in (effect.reference, effect.category))
-        return f"{name}: {low} → {high}{of_class}"
-    summary = _noun(effect)
-    if are_ratios(result):
-        return f"{name}: {f'{summary} +{number(effect.step)} {effect.unit}'.strip()}{of_class}"
-    digits = 2 + max(1, int(np.log10(np.abs(effect.usual).max() / (np.ptp(effect.usual) or 1) + 1)))
-    low, high = (number(each, digits) for each in effect.usual)
-    return f"{name}: {f'{summary} {low} → {high} {effect.unit}'.strip()}{of_class}"
+    return span(result, effect.start, effect.end) + late

@@ -6,16 +6,19 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
-from matplotlib.patheffects import withStroke
-from matplotlib.ticker import MaxNLocator
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from ..results import Result
-from ..results.wording import periods
+from ..results.wording import number, periods
 from . import style
 from .windows import half_step, widened
+
+_STRONGEST = 0.8  # the opacity of the most important cell: an outline still shows on it
 
 
 def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | None = None) -> Axes:
@@ -49,7 +52,8 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
 
     ax = style.axes_for(ax, len(names))
     # With nothing detected the shading is probably noise, which full colour would overstate.
-    _paint(ax, result, [windows[name] for name in names], strength=1.0 if len(intervals) else 0.3)
+    strength = _STRONGEST if len(intervals) else _STRONGEST / 3
+    entries = _paint(ax, result, [windows[name] for name in names], strength)
     outlines, dashes, underlines, regions = [], [], [], result.regions
     for row, name in enumerate(names):
         related = widened(regions[regions["variable"] == name], half_step(windows[name]))
@@ -61,15 +65,17 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
         dashes += ["--" if other else "-" for other in own["stands_in_for"].fillna("")]
     ax.add_collection(PolyCollection(underlines, color=style.GREEN, linewidths=0), autolim=False)
     drawn = PolyCollection(outlines, facecolors="none", edgecolors=style.RED, linewidths=1.6)
-    drawn.set(linestyle=dashes or "-")
-    # The white rim keeps an outline visible on dark cells, in grey print too.
-    drawn.set(path_effects=[withStroke(linewidth=3.2, foreground="white")], clip_on=False, zorder=3)
+    drawn.set(linestyle=dashes or "-", clip_on=False, zorder=3)
     ax.add_collection(drawn, autolim=False)
     style.label_rows(ax, names)
-    title = "Intervals outlined" if len(intervals) else "No interval detected"
-    title += ", regions underlined" if underlines else ""
+    if outlines:
+        entries["detected interval"] = Patch(fill=False, edgecolor=style.RED, linewidth=1.6)
+    if underlines:
+        entries["region that differs"] = Line2D([], [], color=style.GREEN, linewidth=3)
+    title = "Where the curves matter" if len(intervals) else "No interval detected"
     title += style.beyond(result) + style.share_shown(len(names), len(peaks))
     style.label_along(ax, result, title)
+    style.add_legend(ax, entries)
     return ax
 
 
@@ -94,33 +100,37 @@ def level_time(result: Result, variable: str | None = None, *, ax: Axes | None =
     variable, cells = style.rows_of(result.level_time, variable)
     levels = [level for _, level in cells.groupby(["period_max", "period_min"])]
     ax = style.axes_for(ax, len(levels))
-    _paint(ax, result, levels)
+    entries = _paint(ax, result, levels, _STRONGEST)
     bands = (
         periods(result.time_unit, *level[["period_min", "period_max"]].iloc[0]) for level in levels
     )
     style.label_rows(ax, bands)
     title = f"Scale and position in {style.shortened(variable)}"
     style.label_along(ax, result, title, y="Period")
+    style.add_legend(ax, entries)
     return ax
 
 
-def _paint(ax: Axes, result: Result, rows: Sequence[pd.DataFrame], strength: float = 1.0) -> None:
-    """One row of cells per table of windows. An importance below zero is noise, drawn as zero."""
+def _paint(
+    ax: Axes, result: Result, rows: Sequence[pd.DataFrame], strength: float
+) -> dict[str, Artist]:
+    """One row of cells per table of windows, and the legend's entry for the darkest.
+
+    An importance below zero is noise, and is drawn as zero.
+    """
     cells = [
         _rectangle(left, right, row, height=0.92)
         for row, windows in enumerate(rows)
         for left, right in widened(windows, half_step(windows))
     ]
     values = np.concatenate([windows["importance"].to_numpy(float) for windows in rows])
-    scale = Normalize(0, float(np.abs(np.nan_to_num(values)).max()) / strength or 1.0)
-    picture = PolyCollection(cells, array=values, cmap="Blues", norm=scale, antialiased=False)
-    ax.add_collection(picture)
+    highest = float(np.abs(np.nan_to_num(values)).max())
+    scale = Normalize(0, highest / strength or 1.0)
+    ax.add_collection(PolyCollection(cells, array=values, cmap=style.SHADES, norm=scale, lw=0))
     ax.margins(x=0)
     ax.autoscale_view()
-    bar = ax.figure.colorbar(picture, ax=ax, fraction=0.04, pad=0.02)
-    bar.set_label(f"Importance{style.error_unit(result)}", fontsize=9, **style.PLAIN)
-    bar.locator = MaxNLocator(4)
-    bar.ax.tick_params(labelsize=style.SMALL_FONT)
+    name = f"importance, up to {number(highest)}{style.error_unit(result)}"
+    return {name: Patch(facecolor=style.SHADES(strength))}
 
 
 def _rectangle(left: float, right: float, row: float, height: float) -> list[tuple[float, float]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from ..core.errors import InputError
 from ..families import FAMILIES
 from ..inputs.curves import CurvesLike
 from ..results import Result
-from ..results.answer.phrases import score_name
+from ..results.answer.outcome import class_name
+from ..results.answer.phrases import capitalised, score_name, score_text
 from ..results.units import target_unit
 from ..results.wording import number
 from . import style
@@ -40,6 +42,7 @@ def held_out(result: Result, *, ax: Axes | None = None) -> Axes:
     if result.held_out.empty:
         return style.nothing_to_draw(ax, "variables")
     ax, unit = style.axes_for(ax), target_unit(result) if result.confusion.empty else ""
+    entries: dict[str, Artist] = {}
     if result.confusion.empty:
         observed, predicted = result.held_out[["observed", "predicted"]].to_numpy(float).T
         later = np.asarray(result.held_out.get("censored", np.zeros(len(observed))), bool)
@@ -47,23 +50,42 @@ def held_out(result: Result, *, ax: Axes | None = None) -> Axes:
         seen = ax.scatter(predicted[~later], observed[~later], color=style.BLUE, **look)
         if later.any():
             bound = ax.scatter(predicted[later], observed[later], c=style.RED, marker="^", **look)
-            style.legend_beside(ax, {"event": seen, "no event yet": bound})
-        ax.axline((observed[0], observed[0]), slope=1, color=style.GREY, linestyle=":")
+            entries = {"event": seen, "no event yet": bound}
+        ends = [min(observed.min(), predicted.min()), max(observed.max(), predicted.max())]
+        ax.plot(ends, ends, color=style.GREY, linestyle=":")
     else:
-        labels = list(result.confusion["observed"].unique())
-        counts = result.confusion["count"].to_numpy().reshape(len(labels), -1)
-        shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
-        ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-        if len(labels) <= _MAX_COUNTED_CLASSES:
-            style.label_rows(ax, labels)
-            ax.set_xticks(range(len(labels)), map(style.folded, labels), **style.PLAIN)
-            for cell, count in enumerate(counts.ravel()):
-                row, column = divmod(cell, len(labels))
-                colour = "white" if shares[row, column] > 0.5 else style.INK
-                ax.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
+        _draw_confusion(ax, result)
     x, y = (style.with_unit(word, unit) for word in ("Predicted", "Observed"))
-    style.label(ax, f"Held-out {style.shortened(result.target)}", x=x, y=y)
+    title = f"Predictions of {style.shortened(result.target)}"
+    if result.cv_score is not None:
+        score, chance = (
+            f"{100 * float(score_text(each)):.4g}%"
+            for each in (result.cv_score, result.chance_score)
+        )
+        title += f"\n{capitalised(score_name(result))} {score}, guessing {chance}"
+    style.label(ax, title, x=x, y=y)
+    if entries:
+        style.add_legend(ax, entries)
     return ax
+
+
+def _draw_confusion(ax: Axes, result: Result) -> None:
+    labels = [class_name(result, label) for label in result.confusion["observed"].unique()]
+    counts = result.confusion["count"].to_numpy().reshape(len(labels), -1)
+    shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+    places = np.arange(len(labels))
+    # Never the full colour, so that the counts can be read on it.
+    ax.pcolormesh(places, places, shares, cmap=style.SHADES, vmin=0, vmax=2)
+    ax.yaxis.set_inverted(True)
+    if len(labels) > _MAX_COUNTED_CLASSES:
+        return
+    totals = counts.sum(axis=1)
+    style.label_rows(ax, (f"{name} ({n:,})" for name, n in zip(labels, totals, strict=True)))
+    width = max(1, int(0.7 * style.letters_across(ax) / len(labels)))
+    headings = [textwrap.fill(style.shortened(label, 3 * width + 2), width) for label in labels]
+    ax.set_xticks(places, headings, **style.PLAIN)
+    for (row, column), count in np.ndenumerate(counts):
+        ax.text(column, row, f"{count:,}", ha="center", va="center", size=style.SMALL_FONT)
 
 
 def horizon(result: Result, *, ax: Axes | None = None) -> Axes:
@@ -91,12 +113,14 @@ def horizon(result: Result, *, ax: Axes | None = None) -> Axes:
         ),
     }
     if result.scalar_score is not None:
-        entries["scalars alone"] = ax.axhline(result.scalar_score, color=style.RED, linestyle="--")
+        entries["without any curve"] = ax.axhline(
+            result.scalar_score, color=style.RED, linestyle="--"
+        )
     entries["guessing"] = ax.axhline(result.chance_score, color=style.GREY, linestyle=":")
     ax.set_ylim(top=1.02)
     title = f"How early {style.shortened(result.target)} can be predicted"
-    style.label_along(ax, result, title, y=f"Held-out {score_name(result)}")
-    style.legend_beside(ax, entries)
+    style.label_along(ax, result, title, y=f"Cross-validated {score_name(result)}")
+    style.add_legend(ax, entries)
     return ax
 
 
@@ -149,7 +173,7 @@ def sample_over_fleet(
         f"{name} {'raises' if share > 0 else 'lowers'} the {metric.explained} by {size}".rstrip()
     )
     style.label_along(ax, result, title, y=style.value_label(result, variable))
-    style.legend_beside(ax, entries)
+    style.add_legend(ax, entries)
     return ax
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from ..core.errors import unknown
@@ -19,6 +20,14 @@ Measure = Literal["importance", "rescaled"]
 _MEASURE_LABELS = {
     "importance": "Rise in error when shuffled",
     "rescaled": "Rise in error when shuffled, per coefficient",
+}
+_VERDICT_COLOURS = {
+    "selected and significant": style.BLUE,
+    "selected": style.GREEN,
+    "significant": style.SKY,
+    "significant and kept": style.RED,
+    "kept": style.ORANGE,
+    "": style.PALE,
 }
 
 
@@ -107,13 +116,11 @@ def selection_frequency(
         return style.nothing_to_draw(ax, "variables")
     ordered = result.variables.sort_values("frequency", ascending=False, kind="stable")
     shown = style.first_rows(ordered, top)
-    ax = _bars(ax, result, shown, "variable", "frequency")
-    ax.set_xlim(0, 1.45)
-    ax.set_xticks([0, 0.25, 0.5, 0.75, 1])
-    ax.spines["bottom"].set_bounds(0, 1)
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    label = "Share of validation splits that selected the variable"
     title = "Selection frequency" + style.share_shown(len(shown), len(ordered))
-    style.label(ax, title, x="Share of validation splits that selected the variable")
+    ax = _bars(ax, result, shown, "variable", "frequency", title, label)
+    ax.set_xlim(0, 1)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax
 
 
@@ -122,37 +129,33 @@ def _measure_bars(
 ) -> Axes:
     if measure not in _MEASURE_LABELS:
         raise unknown("measure", measure, _MEASURE_LABELS)
-    ax = _bars(ax, result, table, names, measure)
-    lowest, highest = ax.get_xlim()
-    ax.set_xlim(lowest, highest + 0.35 * (highest - lowest))
-    style.label(ax, title, x=_MEASURE_LABELS[measure] + style.error_unit(result))
-    return ax
+    label = _MEASURE_LABELS[measure] + style.error_unit(result)
+    return _bars(ax, result, table, names, measure, title, label)
 
 
-def _bars(ax: Axes | None, result: Result, table: pd.DataFrame, names: str, values: str) -> Axes:
-    """Bars with their verdict written beside them, which shows even where a bar is tiny."""
-    ax = style.axes_for(ax, len(table))
+def _bars(
+    ax: Axes | None,
+    result: Result,
+    table: pd.DataFrame,
+    names: str,
+    values: str,
+    title: str,
+    label: str,
+) -> Axes:
+    """A bar for each row, in the colour of its verdict."""
     passed = verdicts(table, result.alpha)
     if names == "variable":
         kept = passed["selected"] & table[names].isin(forced(result))
         passed = passed.assign(selected=passed["selected"] & ~kept, kept=kept)
-    lengths = table[values].astype(float).fillna(0)
-    colours = [
-        style.BLUE if selected else style.SKY if significant else style.PALE
-        for selected, significant, *_ in passed.to_numpy()
-    ]
-    ax.barh(range(len(table)), lengths, height=0.7, color=colours)
+    words = [" and ".join(passed.columns[flags]) for flags in passed.to_numpy()]
+    colours = [_VERDICT_COLOURS[each] for each in words]
+
+    ax = style.axes_for(ax, len(table))
+    ax.barh(range(len(table)), table[values].astype(float).fillna(0), height=0.7, color=colours)
     ax.axvline(0, color=style.GREY, linewidth=0.8)
-    for row, (length, flags) in enumerate(zip(lengths, passed.to_numpy(), strict=True)):
-        if flags.any():
-            ax.annotate(
-                ", ".join(passed.columns[flags]),
-                (max(length, 0), row),
-                xytext=(4, 0),
-                textcoords="offset points",
-                va="center",
-                fontsize=style.SMALL_FONT,
-            )
     ax.spines["left"].set_visible(False)
     style.label_rows(ax, table[names])
+    style.label(ax, title, x=label)
+    if entries := {each: Patch(color=_VERDICT_COLOURS[each]) for each in words if each}:
+        style.add_legend(ax, entries)
     return ax

@@ -20,7 +20,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "family-wise (Holm)": {"facecolor": style.BLUE},
     "false discovery rate": {"facecolor": style.SKY, "hatch": "////"},
     "unadjusted only": {"facecolor": style.ORANGE, "hatch": "...."},
-    "none": {"facecolor": "white"},
+    "none": {"facecolor": style.PAPER},
 }
 _SHADOW_LOOK: dict[str, Any] = {"facecolor": style.PALE, "edgecolor": style.GREY}
 
@@ -86,7 +86,7 @@ def shadows(
     style.label_rows(ax, shown.index)
     title = "Against shadows" + style.share_shown(len(shown), len(ranking))
     style.label(ax, title, x="Importance z over the iterations")
-    style.legend_beside(ax, entries, f"Strictest level\npassed at {result.alpha:g}")
+    style.add_legend(ax, entries, f"Strictest level passed at {result.alpha:g}")
     return ax
 
 

@@ -2,42 +2,58 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.transforms import offset_copy
 
+from ..core.aliases import Doubles
 from ..core.errors import InputError, unknown
 from ..families import FAMILIES
 from ..results import Result
+from ..results.answer.outcome import class_name
+from ..results.effects import words_of
 from ..results.record import Record
 from ..results.roles import adjusted_for
 from ..results.units import target_unit, unit_of
 
 # Okabe and Ito's palette. Colour is never the only cue, so figures also work in grey.
-BLUE, SKY, ORANGE, RED, GREEN, PINK = (
-    "#0072B2",
-    "#56B4E9",
-    "#E69F00",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-)
-INK, GREY, PALE = "#222222", "#777777", "#CCCCCC"
-HIGHLIGHT = "#FBEFC8"
+BLUE, SKY, GREEN = "#0072b2", "#56b4e9", "#009e73"
+ORANGE, RED, PINK = "#e69f00", "#d55e00", "#cc79a7"
+INK, GREY, PALE, PAPER, HIGHLIGHT = "#222222", "#777777", "#cccccc", "#ffffff", "#fbefc8"
+PALETTE = {
+    "blue": BLUE,
+    "sky": SKY,
+    "green": GREEN,
+    "red": RED,
+    "ink": INK,
+    "grey": GREY,
+    "pale": PALE,
+    "paper": PAPER,
+    "highlight": HIGHLIGHT,
+}
+"""The colours that a page changes in dark mode, by their names in its style sheet."""
+SHADES = LinearSegmentedColormap.from_list("shades", [(BLUE, 0.0), (BLUE, 1.0)])
+"""From clear to blue, so that it suits dark paper too."""
 
 MAX_ROWS = 25
-SMALL_FONT, TITLE_FONT = 8.5, 10
+SMALL_FONT, LABEL_FONT, TITLE_FONT = 8.5, 9, 10
+LINE_HEIGHT = 1.25  # of the size of the font
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Text settings under which a name such as `$x_1$` is shown as it is written."""
 
 _MAX_NAME_LENGTH = 70
 _NAME_WIDTH, _TITLE_WIDTH = 24, 56
-_LETTERS_PER_INCH = 9  # of a label, across the whole figure with its margins
+_LETTERS_PER_INCH = 14  # of a label in DejaVu Sans, with room for capitals
+_MIN_WIDE_AXES = 4  # inches; beside narrower axes, a legend or long names leave no room for data
 
 
 def figure_size(n_rows: int = 0) -> tuple[float, float]:
@@ -88,16 +104,16 @@ def share_shown(n_shown: int, n_all: int) -> str:
     return f" (first {n_shown} of {n_all})" if n_shown < n_all else ""
 
 
+def printable(name: object) -> str:
+    """On one line, and without the control characters that SVG cannot hold."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(name))
+
+
 def shortened(name: object, length: int = _MAX_NAME_LENGTH) -> str:
     """One line that keeps both ends of a long name, where sensors tend to differ."""
-    text = " ".join(str(name).splitlines()).expandtabs(1)
+    text = printable(name)
     half = length // 2
     return text if len(text) <= length else f"{text[:half]}…{text[1 - half :]}"
-
-
-def folded(name: object) -> str:
-    """A name on short lines, for a legend."""
-    return textwrap.fill(str(name), _NAME_WIDTH)
 
 
 def with_unit(name: str, unit: str) -> str:
@@ -115,6 +131,21 @@ def target_label(result: Result) -> str:
     return with_unit(shortened(result.target, 2 * _NAME_WIDTH), target_unit(result))
 
 
+def outcome_label(result: Result, template: str, outcome_class: str) -> str:
+    """One of the axis labels in a family's `EffectWords`, filled in."""
+    return template.format(
+        label=target_label(result),
+        target=shortened(result.target),
+        outcome_class=shortened(class_name(result, outcome_class)),
+    )
+
+
+def size_label(result: Result, outcome_class: str) -> str:
+    """Such as "Change in distance (m)" or "Odds ratio of long"."""
+    text = outcome_label(result, words_of(result, outcome_class).size_axis, outcome_class)
+    return f"{text} of {shortened(class_name(result, outcome_class))}" if outcome_class else text
+
+
 def error_unit(result: Result) -> str:
     """That of a squared error, and so of an importance, such as " (m²)"."""
     unit = target_unit(result) if FAMILIES[result.family].learns_own_units else ""
@@ -129,55 +160,90 @@ def beyond(result: Record) -> str:
 
 def label_along(ax: Axes, result: Record, title: str = "", y: str = "") -> None:
     """Label a plot along the axis of the curves, on which the flight runs from left to right."""
-    zero = f"; 0 is {shortened(result.time_zero)}" if result.time_zero else ""
-    label(ax, title, with_unit(result.time_name, result.time_unit) + zero, y)
+    axis = with_unit(result.time_name, result.time_unit)
+    with_zero = f"{axis}; 0 is {shortened(result.time_zero)}"
+    has_room = not is_narrow(ax) or len(with_zero) <= letters_across(ax)
+    label(ax, title, with_zero if result.time_zero and has_room else axis, y)
     ax.xaxis.set_inverted(result.axis_falls)
 
 
 def label(ax: Axes, title: str = "", x: str = "", y: str = "") -> None:
-    across, up = (_LETTERS_PER_INCH * pixels / ax.figure.dpi for pixels in ax.figure.bbox.size)
-    set_title(ax, _wrapped(title, min(across, _TITLE_WIDTH)))
-    ax.set_xlabel(_wrapped(x, 1.3 * across), fontsize=9, **PLAIN)
-    ax.set_ylabel(_wrapped(y, 1.2 * up), fontsize=9, **PLAIN)
+    across, up = _LETTERS_PER_INCH * _inches(ax)
+    set_title(ax, wrapped(title, min(0.9 * across, _TITLE_WIDTH)))
+    ax.set_xlabel(wrapped(x, across), fontsize=LABEL_FONT, **PLAIN)
+    ax.set_ylabel(wrapped(y, up), fontsize=LABEL_FONT, **PLAIN)
 
 
-def set_title(ax: Axes, title: str, y: float | None = None) -> None:
-    ax.set_title(title, loc="left", y=y, fontsize=TITLE_FONT, fontweight="bold", **PLAIN)
+def set_title(ax: Axes, title: str, **place: Any) -> None:
+    ax.set_title(title, loc="left", fontsize=TITLE_FONT, fontweight="bold", **PLAIN, **place)
 
 
-def _wrapped(text: str, width: float) -> str:
+def wrapped(text: str, width: float) -> str:
     wrapper = textwrap.TextWrapper(max(int(width), _NAME_WIDTH), break_on_hyphens=False)
-    return "\n".join(map(wrapper.fill, text.splitlines()))
+    return "\n".join(wrapper.fill(printable(line)) for line in text.splitlines())
+
+
+def letters_across(ax: Axes) -> int:
+    return int(_LETTERS_PER_INCH * _inches(ax)[0])
+
+
+def is_narrow(ax: Axes) -> bool:
+    return bool(_inches(ax)[0] < _MIN_WIDE_AXES)
+
+
+def _inches(ax: Axes) -> Doubles:
+    return np.asarray(ax.bbox.size) / ax.figure.dpi
 
 
 def label_rows(ax: Axes, names: Iterable[object]) -> None:
-    """Name the rows at y = 0, 1, ..., from the top down."""
+    """Name the rows at y = 0, 1, ..., from the top down.
+
+    Each text keeps the whole name as its artist's label, by which the report links it.
+    """
+    length = _MAX_NAME_LENGTH // 2 if is_narrow(ax) else _MAX_NAME_LENGTH
     full = [str(name) for name in names]
-    counts = Counter(map(shortened, full))
-    texts = [_halved(shortened(name) if counts[shortened(name)] == 1 else name) for name in full]
-    size = 7 if any("\n" in text for text in texts) else SMALL_FONT
-    ax.set_yticks(range(len(texts)), texts, fontsize=size, linespacing=0.95, **PLAIN)
+    short = [shortened(name, length) for name in full]
+    counts = Counter(short)
+    texts = [
+        textwrap.fill(text if counts[text] == 1 else printable(name), math.ceil(length / 2))
+        for name, text in zip(full, short, strict=True)
+    ]
+    ticks = ax.set_yticks(range(len(texts)), texts, linespacing=0.95, **PLAIN)
+    for tick, name in zip(ticks, full, strict=True):
+        tick.label1.set_label(name)
     ax.set_ylim(len(texts) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
 
 
-def _halved(text: str) -> str:
-    half = (len(text) + 1) // 2
-    return text if len(text) <= _MAX_NAME_LENGTH // 2 else f"{text[:half]}\n{text[half:]}"
-
-
-def legend_beside(ax: Axes, entries: Mapping[str, Artist], title: str = "") -> None:
-    """A legend to the right of the axes, where it hides no data."""
+def add_legend(ax: Axes, entries: Mapping[str, Artist], title: str = "") -> None:
+    """A legend where it hides no data: beside wide axes, and beneath narrow ones."""
+    place: dict[str, Any] = {"bbox_to_anchor": (1, 1)}
+    names = [wrapped(name, letters_across(ax) if is_narrow(ax) else 0) for name in entries]
+    if is_narrow(ax):
+        beneath = offset_copy(
+            ax.transAxes, ax.get_figure(True), y=-room_beneath(ax), units="points"
+        )
+        fits_in_two = max(map(len, names)) <= letters_across(ax) // 2 + 3
+        place = {"bbox_to_anchor": (0, 0), "bbox_transform": beneath, "ncols": 1 + fits_in_two}
     legend = ax.legend(
         list(entries.values()),
-        list(entries),
-        title=title,
+        names,
+        title=wrapped(title, letters_across(ax) if is_narrow(ax) else 0),
         loc="upper left",
-        bbox_to_anchor=(1, 1),
         alignment="left",
         frameon=False,
         fontsize=SMALL_FONT,
         title_fontsize=SMALL_FONT,
+        borderpad=0,
+        columnspacing=1,
+        labelspacing=0.3,
+        handletextpad=0.5,
+        **place,
     )
     for text in (*legend.get_texts(), legend.get_title()):
         text.set(**PLAIN)
+
+
+def room_beneath(ax: Axes) -> float:
+    """The points that the ticks, their numbers and the label of the x axis take."""
+    return LINE_HEIGHT * LABEL_FONT * (2 + len(ax.get_xlabel().splitlines()))

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from ..results import Result
-from ..results.roles import DRIVES
+from ..results.answer.outcome import class_name
 from . import style
 from .windows import half_step, widened
 
@@ -28,6 +28,7 @@ def outcome_curves(
     variable: str | None = None,
     *,
     centred: bool | None = None,
+    with_importance: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """One variable's median and quartiles by outcome, which show the direction of its effect.
@@ -44,6 +45,8 @@ def outcome_curves(
     centred : bool, optional
         Whether to subtract the course that all outcomes share. By default it is subtracted when
         it would hide their differences, as a descent does for altitude.
+    with_importance : bool, default=True
+        Whether to draw the importance of the windows beneath.
     ax : Axes, optional
         Where to draw.
 
@@ -69,19 +72,17 @@ def outcome_curves(
     entries: dict[str, Artist] = {}
     colours = {}
     for (outcome, profile), (colour, dashes) in zip(by_outcome, looks, strict=False):
-        entries[style.folded(outcome)] = _line(ax, profile, "median", colour, dashes)
+        entries[class_name(result, str(outcome))] = _line(ax, profile, "median", colour, dashes)
         colours[str(outcome)] = colour
         if by_outcome.ngroups <= _MAX_BANDS:
             _quartiles(ax, profile, colour)
     entries |= _shade_intervals(ax, result, variable)
     entries |= _mark_regions(ax, result, variable, colours)
     title = f"{style.shortened(variable)} by outcome{style.beyond(result)}"
-    if (role := result.roles.get(variable, DRIVES)) != DRIVES:
-        title += f" ({style.shortened(role)})"
     style.label_along(ax, result, title, y=values)
-    style.legend_beside(ax, entries, style.folded(style.target_label(result)))
+    style.add_legend(ax, entries, "" if result.class_counts else style.target_label(result))
     windows = _windows(result, variable)
-    if len(windows):
+    if with_importance and len(windows):
         _importance_beneath(ax, result, variable, windows)
     return ax
 
@@ -116,7 +117,7 @@ def time_curve(result: Result, variable: str | None = None, *, ax: Axes | None =
     }
     title = f"Importance along {style.shortened(variable)}"
     style.label_along(ax, result, title, f"Importance per coefficient{style.error_unit(result)}")
-    style.legend_beside(ax, entries)
+    style.add_legend(ax, entries)
     return ax
 
 
@@ -143,12 +144,12 @@ def denoised(result: Result, variable: str | None = None, *, ax: Axes | None = N
     variable, curve = style.rows_of(result.denoised, variable)
     ax = style.axes_for(ax)
     entries = {
-        "typical": _line(ax, curve, "raw", "#AAAAAA", width=3.0),
+        "typical": _line(ax, curve, "raw", style.PALE, width=3.0),
         "thresholded": _line(ax, curve, "thresholded", style.BLUE, width=1.1),
     }
     title = f"A typical curve of {style.shortened(variable)}"
     style.label_along(ax, result, title, y=style.value_label(result, variable))
-    style.legend_beside(ax, entries)
+    style.add_legend(ax, entries)
     return ax
 
 
@@ -217,9 +218,7 @@ def _mark_regions(
         ax.broken_barh(bars, (low - (row + 1) * height, 0.8 * height), color=colour, linewidth=0.4)
     ax.set_ylim(low - (by_class.ngroups + 0.3) * height, high)
     per_class = len(result.class_counts) > 2
-    name = (
-        "region in which the\nclass of its colour differs" if per_class else "region that differs"
-    )
+    name = "where a class differs" if per_class else "region that differs"
     return {name: Line2D([], [], color=style.INK if per_class else style.GREEN, linewidth=4)}
 
 

@@ -49,9 +49,7 @@ def error_curve(result: Result, variable: str | None = None, *, ax: Axes | None 
         "± 1 standard error": ax.fill_between(
             sizes, error - se, error + se, color=style.SKY, alpha=0.35, linewidth=0
         ),
-        "lowest error\n+ 1 standard error": ax.axhline(
-            error[best] + se[best], color=style.GREY, linestyle=":"
-        ),
+        "lowest + 1 s.e.": ax.axhline(error[best] + se[best], color=style.GREY, linestyle=":"),
         f"selected: {n_selected}": ax.axvline(n_selected, color=style.RED, linestyle="--"),
     }
     if sizes[-1] > _MAX_ON_LINEAR_AXIS:
@@ -67,5 +65,5 @@ def error_curve(result: Result, variable: str | None = None, *, ax: Axes | None 
     ax.set_ylim(0, 1.08 * np.nanmax([*error, *(error + se)]) or 1)
     loss = FAMILIES[result.family].loss_name + style.error_unit(result)
     style.label(ax, "Error as the set grows", x=f"Number of {counted}", y=loss)
-    style.legend_beside(ax, entries)
+    style.add_legend(ax, entries)
     return ax

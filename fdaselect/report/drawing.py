@@ -1,90 +1,117 @@
-"""One figure of a report, as a PNG file."""
+"""A function of `plots` on a canvas that is narrow enough for a phone."""
 
 from __future__ import annotations
 
-from io import BytesIO
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import StringIO
 
-from matplotlib import style
+import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import RendererBase
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import AutoLocator
-from matplotlib.transforms import offset_copy
-from PIL import Image
 
-from .. import plots
-from ..plots.style import TITLE_FONT, figure_size, set_title
-from ..results import Result
-from .contents import Entry
+from ..plots import style
+from .links import card_link
 
-_PIXELS = 1125  # across
-_MAX_STEPS = (7, 5)  # between ticks, on a long and a short axis; ticks cost a third of the time
-_NARROW = (4.4, 2.7)  # inches, as are the margins
-_EDGE, _GAP, _TICK, _COLOUR_BAR = 0.08, 0.06, 0.1, 0.7
-_LINE = 1.3 / 72  # for each point of a font's size
+# All lengths are in points. At this width, a label is 11 pixels high on a phone of 390.
+_POINTS_PER_INCH = 72
+_WIDTH, _PLOT_HEIGHT, _LEAST_HEIGHT_OF_ROWS = 274, 135, 70
+_USUAL_LEFT_MARGIN, _RIGHT_MARGIN, _GAP = 48, 12, 4
+_MAX_TICK_STEPS = 5  # ticks take half of the time to draw
+
+_SETTINGS = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "fdaselect",
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
+    "text.color": style.INK,
+    "axes.labelcolor": style.INK,
+    "axes.edgecolor": style.GREY,
+    "axes.facecolor": "none",
+    "axes.formatter.useoffset": False,
+    "xtick.color": style.GREY,
+    "ytick.color": style.GREY,
+    "xtick.labelcolor": style.INK,
+    "ytick.labelcolor": style.INK,
+    "hatch.color": style.INK,
+}
 
 
-def draw(result: Result, entry: Entry) -> bytes:
-    """Under matplotlib's default style: the user's may need LaTeX, or be black on black."""
-    with style.context("default"):
-        return _png(result, entry)
+@contextmanager
+def report_style() -> Iterator[None]:
+    """Shut out the user's matplotlib settings, which may need LaTeX or be black on black."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_SETTINGS)  # type: ignore[arg-type]
+        # The reader's browser draws the text, with its own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
 
 
-def _png(result: Result, entry: Entry) -> bytes:
-    size = _NARROW if entry.is_narrow else figure_size()
-    figure = Figure(size, dpi=_PIXELS / size[0])
-    figure.set_layout_engine("none")
-    canvas = FigureCanvasAgg(figure)
-    ax = getattr(plots, entry.plot)(result, *entry.arguments, ax=figure.add_subplot())
-    if not entry.is_narrow:
-        figure.set_size_inches(figure_size(len(ax.get_yticks())))
+def draw_svg(plot: Callable[..., Axes], linked_names: frozenset[str]) -> str:
+    """What `plot(ax=...)` draws. Labels that stand for one of `linked_names` link to its card."""
+    figure = Figure((_WIDTH / _POINTS_PER_INCH, _PLOT_HEIGHT / _POINTS_PER_INCH), _POINTS_PER_INCH)
+    canvas = FigureCanvasSVG(figure)
+    left, right = _USUAL_LEFT_MARGIN / _WIDTH, _RIGHT_MARGIN / _WIDTH
+    ax = plot(ax=figure.add_axes((left, 0, 1 - left - right, 1)))
     for axis in (ax.xaxis, ax.yaxis):
         if isinstance(locator := axis.get_major_locator(), AutoLocator):
-            locator.set_params(nbins=_MAX_STEPS[axis is ax.yaxis or entry.is_narrow])
-    _fit_margins(figure, ax, canvas.get_renderer())  # type: ignore[no-untyped-call]
-    canvas.draw()  # type: ignore[no-untyped-call]
-    pixels, png = canvas.buffer_rgba(), BytesIO()  # type: ignore[no-untyped-call]
-    image = Image.frombytes("RGB", pixels.shape[1::-1], pixels, "raw", "RGBX")
-    image.save(png, "png", compress_level=3)
-    return png.getvalue()
+            locator.set_params(nbins=_MAX_TICK_STEPS)
+    y_labels = ax.get_yticklabels()
+    for text in (*y_labels, *ax.texts):
+        if (name := str(text.get_label())) in linked_names:
+            text.set_url(card_link(name))
+    _arrange(figure, ax, y_labels)
+    canvas.print_svg(svg := StringIO(), metadata={"Date": None})  # type: ignore[no-untyped-call]
+    return svg.getvalue()
 
 
-def _fit_margins(figure: Figure, ax: Axes, renderer: RendererBase) -> None:
-    """Each label is measured once. matplotlib's layout engines cost as much as the drawing."""
+def _arrange(figure: Figure, ax: Axes, y_labels: list[Text]) -> None:
+    """Stack the title, the axes and the legend. A layout engine would draw everything twice."""
+    renderer = RendererSVG(_WIDTH, _PLOT_HEIGHT, StringIO())  # type: ignore[no-untyped-call]
 
-    def width(*texts: Text) -> float:
-        return (
-            max((each.get_window_extent(renderer).width for each in texts), default=0) / figure.dpi
-        )
+    def width_of(artist: Artist) -> float:
+        return artist.get_window_extent(renderer).width
 
-    stacked = [each for each in figure.axes if each.get_label() != "<colorbar>"]
-    lowest, (across, up) = stacked[-1], figure.get_size_inches()
-    title = Text(text=ax.get_title("left"), fontsize=TITLE_FONT)
-    below = _TICK + _height(*lowest.get_xticklabels()) + _GAP
-    figure.subplots_adjust(
-        top=1 - (_EDGE + _height(title) + _TICK) / up,
-        bottom=(_EDGE + _height(lowest.xaxis.label) + below) / up,
-    )
-    beside = _TICK + width(*(text for each in stacked for text in each.get_yticklabels())) + _GAP
-    if ax.yaxis.get_major_formatter().get_offset():
-        figure.subplots_adjust(top=figure.subplotpars.top - _LINE * TITLE_FONT / up)
-    else:
-        # Without a factor such as 1e9 to avoid, the title need not look for its place.
-        set_title(ax, title.get_text(), y=1)
-    right = _COLOUR_BAR if len(stacked) < len(figure.axes) else 2 * _TICK
-    if legend := ax.get_legend():
-        right = legend.get_window_extent(renderer).width / figure.dpi + _GAP
-    left = _EDGE + _height(*(each.yaxis.label for each in stacked)) + beside
-    figure.subplots_adjust(
-        left=min(left / across, 0.5), right=max(1 - (_EDGE + right) / across, 0.6)
-    )
-    for each in stacked:
-        each.xaxis.set_label_coords(0.5, 0, offset_copy(each.transAxes, figure, y=-below))
-        each.yaxis.set_label_coords(0, 0.5, offset_copy(each.transAxes, figure, x=-beside))
+    title, legend = ax.get_title("left"), ax.get_legend()
+    numbers_width = max(map(width_of, y_labels), default=0) + 2.5 * _GAP
+    left = max(numbers_width + _height_of(ax.get_ylabel(), style.LABEL_FONT) + _GAP, _RIGHT_MARGIN)
+    legend_height = legend.get_window_extent(renderer).height + 2 * _GAP if legend else 0
+    x_labels_height = _tallest(ax.get_xticklabels()) + 2 * _GAP
+    bottom = legend_height + _height_of(ax.get_xlabel(), style.LABEL_FONT) + x_labels_height + _GAP
+    # A factor such as 1e9 stands above the y axis.
+    has_factor = bool(ax.yaxis.get_major_formatter().get_offset())
+    title_pad = 2 * _GAP + has_factor * style.SMALL_FONT
+    across, up = _WIDTH - left - _RIGHT_MARGIN, _plot_height(ax, y_labels)
+    height = bottom + up + title_pad + _height_of(title, style.TITLE_FONT)
+
+    figure.set_size_inches(_WIDTH / _POINTS_PER_INCH, height / _POINTS_PER_INCH)
+    ax.set_position((left / _WIDTH, bottom / height, across / _WIDTH, up / height))
+    style.set_title(ax, title, x=(1 - left) / across if y_labels else 0, y=1, pad=title_pad)
+    centre = min(across / 2, across + _RIGHT_MARGIN - _GAP - width_of(ax.xaxis.label) / 2)
+    ax.xaxis.set_label_coords(centre / across, -x_labels_height / up)
+    ax.yaxis.set_label_coords(-numbers_width / across, 0.5)
+    if legend:
+        legend.set_loc("lower left")
+        legend.set_bbox_to_anchor((0, 0), figure.transFigure)
 
 
-def _height(*texts: Text) -> float:
-    sizes = (len(each.get_text().splitlines()) * float(each.get_fontsize()) for each in texts)
-    return _LINE * max(sizes, default=0)
+def _plot_height(ax: Axes, y_labels: list[Text]) -> float:
+    """A y axis that runs downwards counts rows, and each needs room for its label."""
+    if ax.get_ylabel() or not ax.yaxis_inverted():
+        return _PLOT_HEIGHT
+    last, first = ax.get_ylim()
+    row = max(_tallest(y_labels), style.LINE_HEIGHT * style.SMALL_FONT) + _GAP / 2
+    return max((last - first) * row, _LEAST_HEIGHT_OF_ROWS)
+
+
+def _tallest(labels: list[Text]) -> float:
+    return max((_height_of(each.get_text(), style.SMALL_FONT) for each in labels), default=0)
+
+
+def _height_of(text: str, font_size: float) -> float:
+    return len(text.splitlines()) * style.LINE_HEIGHT * font_size

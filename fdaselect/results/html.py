@@ -1,41 +1,28 @@
-"""Filling an HTML template with a result's sentences and tables, all escaped."""
+"""What all HTML shares: templates that escape every value."""
 
-from base64 import b64encode
+from operator import attrgetter
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from . import answer
-from .answer.phrases import sample_size
-from .record import Record
-from .roles import adjusted_for
-from .steps import leads_with_differences, sought_regions
-from .tables import report_tables
+from .answer import Answer
+from .tables import roles_table, share_text
 
 
 def template_environment(*packages: str) -> Environment:
     """Finds templates in the `templates` folders of these packages, and then of this one."""
-    return Environment(
+    environment = Environment(
         loader=ChoiceLoader([PackageLoader(name) for name in (*packages, "fdaselect.results")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    # The report replaces `linked`, since it has cards to link to.
+    environment.filters |= {"linked": attrgetter("text"), "share": share_text}
+    return environment
 
 
-def render(template: str, result: Record, *packages: str, show_ids: bool, **more: object) -> str:
-    templates = template_environment(*packages)
-    templates.filters["base64"] = lambda data: b64encode(data).decode()
-    return templates.get_template(template).render(
-        result=result,
-        lead=answer.lead(result),
-        details=answer.details(result),
-        basis=answer.basis(result),
-        cautions=answer.cautions(result),
-        sought_regions=sought_regions(result),
-        assigned=leads_with_differences(result),
-        known=adjusted_for(result),
-        sample_size=sample_size(result),
-        tables=report_tables(result, show_ids=show_ids),
-        **more,
-    )
+def notebook_html(answer: Answer) -> str:
+    """The answer and the roles, as a fragment without styles, scripts or figures."""
+    template = template_environment().get_template("notebook.html")
+    return template.render(answer=answer, roles=roles_table(answer))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..core.errors import InputError
 from ..inputs.curves import CurvesLike
 from .answer import Answer, answer_of
-from .html import render
+from .html import notebook_html
 from .model import By, Model, is_by_time
 from .record import Record
 from .roles import roles_in_words
@@ -168,4 +168,4 @@ class Result(Record):
         return self.model
 
     def _repr_html_(self) -> str:
-        return render("notebook.html", self, show_ids=False)
+        return notebook_html(self.answer)

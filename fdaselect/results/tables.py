@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,145 +12,265 @@ import numpy as np
 import pandas as pd
 
 from ..core.notes import gravest_first
-from .answer.differences import region_meaning
+from .answer import Answer
+from .answer.differences import contrast_words
+from .answer.outcome import class_name
 from .answer.phrases import score_text
-from .answer.sizes import what
+from .answer.prediction import rule_counts
 from .axis import moment, place
-from .effects import effects_of
+from .effects import effects_of, largest_first, leading_effects
 from .record import Record
-from .roles import forced, roles_in_words
-from .wording import number, verdicts, with_digits
+from .roles import forced
+from .size_texts import size_texts
+from .units import unit_of
+from .wording import number, with_digits
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A text, the `variables` that it names, and a number to sort by if the text will not do."""
+
+    text: str
+    variables: tuple[str, ...] = ()
+    sort_key: float | None = None
 
 
 @dataclass(frozen=True)
 class TextTable:
-    """Rows of text under headings. `numeric` tells which columns hold numbers."""
+    """Rows under headings. `numeric` tells which columns hold numbers."""
 
     headings: list[str]
     numeric: list[bool]
-    rows: list[list[str]]
+    rows: list[list[Cell]]
+
+    def by_variable(self) -> dict[str, list[tuple[str, Cell]]]:
+        """By each row's first cell, its other cells that are not blank, with their headings."""
+        return {
+            name.text: [pair for pair in zip(self.headings[1:], cells, strict=True) if pair[1].text]
+            for name, *cells in self.rows
+        }
 
 
-def _p_value(value: float) -> str:
+@dataclass(frozen=True)
+class _Column:
+    cells: list[Cell]
+    is_numeric: bool = False
+
+
+EVIDENCE_MEANINGS = {
+    "p (driver)": "for what it adds to all the others, allowing for the number of variables.",
+    "Adds": "the gain in the cross-validated score from this variable, beside the drivers.",
+    "Selected": "whether it is in a smallest set that predicts as well as any.",
+    "In splits": "the share of repeated selections, on part of the data, that chose it.",
+    "Rank": "its place in that selection; 1 is the last to be dropped.",
+    "Importance": "the rise in the forest's error when it is shuffled. It is no size of an effect.",
+    "p (FDR)": "for whether it carries any information, even if others repeat it. It bounds the "
+    "expected share of false findings.",
+    "p (Holm)": "the same test, bounding the chance of even one false finding.",
+    "p": "the same test, not adjusted for the number of variables.",
+}
+
+
+def share_text(share: float) -> str:
+    return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def roles_table(answer: Answer) -> TextTable:
+    verdicts = list(answer.verdicts.values())
+    roles = [
+        Cell(each.label, tuple(filter(None, [each.driver])), position)
+        for position, each in enumerate(verdicts)
+    ]
+    sizes = [Cell(each.size, sort_key=_finite(each.magnitude)) for each in verdicts]
+    return _table(
+        {
+            "Variable": _names(each.variable for each in verdicts),
+            "Role": _Column(roles),
+            "Size": _Column(sizes, is_numeric=True),
+            "Where": _texts(each.where for each in verdicts),
+            "Values filled": _numbers((each.filled or None for each in verdicts), share_text),
+        }
+    )
+
+
+def effects_table(result: Record) -> TextTable:
+    """Those of the answer first. A scalar without a clear effect has only its card."""
+    leading = list(dict.fromkeys(each.variable for each in leading_effects(result)))
+    effects = [
+        each
+        for each in effects_of(result)
+        if each.is_interval or each.is_clear or each.variable in leading
+    ]
+    effects = sorted(
+        largest_first(effects),
+        key=lambda each: leading.index(each.variable) if each.variable in leading else len(leading),
+    )
+    texts = [size_texts(result, each) for each in effects]
+    sizes = [
+        Cell(text.size, sort_key=effect.magnitude if text.size else None)
+        for effect, text in zip(effects, texts, strict=True)
+    ]
+    return _table(
+        {
+            "Variable": _names(each.variable for each in effects),
+            "Where": _texts(
+                place(result, each.start, each.end) if each.is_interval else "" for each in effects
+            ),
+            "Compared": _texts(each.compared for each in texts),
+            "Size": _Column(sizes, is_numeric=True),
+            "95% interval": _Column([Cell(each.interval) for each in texts], is_numeric=True),
+            "p": _numbers((each.p_value for each in effects), _p_text),
+            "Only together with": _names(each.with_variable for each in effects),
+            "Says the same as": _names(each.stands_in_for for each in effects),
+        }
+    )
+
+
+def regions_table(result: Record) -> TextTable:
+    regions = result.regions
+    differences = []
+    for row in regions.to_dict("records"):
+        estimate = row["direction"] * np.array([row["effect"], row["low"], row["high"]], float)
+        amount = ""
+        if np.isfinite(estimate).all():
+            size, low, high = with_digits(estimate)
+            amount = f"{size} {unit_of(result, row['variable'])}".rstrip() + f" ({low} to {high}) "
+        word = "higher" if row["direction"] > 0 else "lower"
+        differences.append(f"{amount}{word} {contrast_words(result, row['outcome_class'])}")
+    edges = regions[["start", "end"]].to_numpy(float)
+    return _table(
+        {
+            "Variable": _names(regions["variable"]),
+            "Region": _Column([Cell(place(result, *each), sort_key=each[0]) for each in edges]),
+            "Difference": _texts(differences),
+            "p": _numbers(regions["p_value"], _p_text),
+        }
+    )
+
+
+def evidence_table(result: Record) -> TextTable:
+    table = result.variables
+    names, kept = table["variable"], forced(result)
+    selected = [
+        "on request" if name in kept else "yes" if is_selected else "no"
+        for name, is_selected in zip(names, table.get("selected", ()), strict=False)
+    ]
+    frequency = table["frequency"].mask(names.isin(kept)) if "frequency" in table else ()
+    return _table(
+        {
+            "Variable": _names(names),
+            "p (driver)": _numbers(table.get("p_driver", ()), _p_text),
+            "Adds": _numbers(table.get("added", ()), lambda gain: f"{round(gain, 3) + 0.0:.3f}"),
+            "Selected": _texts(selected),
+            "In splits": _numbers(frequency, share_text),
+            "Rank": _numbers(table["rank"], "{:.0f}".format),
+            "Importance": _numbers(table["importance"], number),
+            "p (FDR)": _numbers(table.get("p_fdr", ()), _p_text),
+            "p (Holm)": _numbers(table.get("p_fwer", ()), _p_text),
+            "p": _numbers(table.get("p_value", ()), _p_text),
+        }
+    )
+
+
+def scales_table(result: Record, variable: str) -> TextTable:
+    own = result.levels[result.levels["variable"] == variable].sort_values("period_max")
+    return _table(
+        {
+            "Band": _texts(own["band"]),
+            "Importance": _numbers(own["rescaled"], number),
+            "p (FDR)": _numbers(own["p_fdr"], _p_text),
+        }
+    )
+
+
+def rule_table(result: Record) -> TextTable:
+    counts = rule_counts(result).sort_values("observed", ascending=False)
+    if counts.empty:
+        return _table({})
+    others = [label for label in result.class_counts if label != result.positive]
+    rest = class_name(result, others[0]) if len(others) == 1 else "all others"
+    return _table(
+        {
+            "Observed": _texts([class_name(result, result.positive), rest]),
+            "Flagged": _numbers(counts["count"][counts["predicted"]], "{:,}".format),
+            "Not flagged": _numbers(counts["count"][~counts["predicted"]], "{:,}".format),
+        }
+    )
+
+
+def horizon_table(result: Record) -> TextTable:
+    return _table(
+        {
+            "Known up to": _texts(moment(result, time) for time in result.horizon["time"]),
+            "Score": _numbers(result.horizon["score"], score_text),
+            "Standard error": _numbers(result.horizon["se"], "{:.3f}".format),
+        }
+    )
+
+
+def twins_table(result: Record) -> TextTable:
+    return _table(
+        {
+            "First": _names(result.twins["first"]),
+            "Second": _names(result.twins["second"]),
+            "Correlation": _numbers(result.twins["correlation"], "{:.3f}".format),
+        }
+    )
+
+
+def notes_table(result: Record, *, show_ids: bool) -> TextTable:
+    """Cautions stand elsewhere, and come here only for their ids."""
+    notes = [
+        note
+        for note in gravest_first(result.notes)
+        if note.kind != "caution" or (show_ids and note.ids)
+    ]
+    unnamed = [tuple(name for name in n.variables if name not in n.message) for n in notes]
+    return _table(
+        {
+            "What": _texts(note.kind for note in notes),
+            "Details": _Column([Cell(note.message, note.variables) for note in notes]),
+            "Also about": _Column([Cell(", ".join(names), names) for names in unnamed]),
+            "Ids": _texts(", ".join(note.ids) if show_ids else "" for note in notes),
+        }
+    )
+
+
+def mapping_table(heading: str, values: Mapping[str, Any]) -> TextTable:
+    texts = (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        for value in values.values()
+    )
+    return _table({heading: _texts(values), "Value": _texts(texts)})
+
+
+def _p_text(value: float) -> str:
     return number(value, 2)
 
 
-_NUMBER_FORMATS: dict[str, Callable[[Any], str]] = {
-    "Rank": "{:.0f}".format,
-    "Importance": number,
-    "Rescaled": number,
-    "Frequency": "{:.0%}".format,
-    "p": _p_value,
-    "Adds": lambda gain: f"{round(gain, 3) + 0.0:.3f}",
-    "Score": score_text,
-    "Standard error": "{:.3f}".format,
-    "p (driver)": _p_value,
-    "p (FDR)": _p_value,
-    "p (Holm)": _p_value,
-    "Correlation": "{:.3f}".format,
-}
-_HEADINGS = {
-    "p_value": "p",
-    "added": "Adds",
-    "se": "Standard error",
-    "known": "Known up to",
-    "p_driver": "p (driver)",
-    "p_fdr": "p (FDR)",
-    "p_fwer": "p (Holm)",
-    "stands_in_for": "Says the same as",
-}
-_MEASURES = "verdict importance rescaled frequency p_value p_fdr p_fwer"
+def _finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
 
 
-def report_tables(result: Record, *, show_ids: bool) -> dict[str, TextTable]:
-    moments = [moment(result, time) for time in result.horizon["time"]]
-    notes = pd.DataFrame(
-        [
-            (
-                note.kind,
-                ", ".join(note.variables),
-                note.message,
-                ", ".join(note.ids) if show_ids else "",
-            )
-            for note in gravest_first(result.notes)
-            if note.kind != "caution" or (show_ids and note.ids)
-        ],
-        columns=["what", "variable", "details", "samples"],
-    )
-    return {
-        "roles": _table(_roles(result), "variable role added p_driver"),
-        "variables": _table(_variables(result), f"rank variable {_MEASURES}"),
-        "levels": _table(_judged(result.levels, result), f"variable band {_MEASURES}"),
-        "effects": _table(_effects(result), "variable where effect p_value stands_in_for"),
-        "regions": _table(_regions(result), "variable where curve difference p_value"),
-        "horizon": _table(result.horizon.assign(known=moments), "known score se"),
-        "twins": _table(result.twins, "first second correlation"),
-        "notes": _table(notes, "what variable details samples"),
-        "settings": _pairs("setting", result.settings),
-        "versions": _pairs("package", result.versions),
+def _texts(texts: Iterable[str]) -> _Column:
+    return _Column([Cell(text) for text in texts])
+
+
+def _names(names: Iterable[str]) -> _Column:
+    return _Column([Cell(name, (name,) if name else ()) for name in names])
+
+
+def _numbers(values: Iterable[Any], write: Callable[[float], str]) -> _Column:
+    cells = [Cell("") if pd.isna(each) else Cell(write(each), (), _finite(each)) for each in values]
+    return _Column(cells, is_numeric=True)
+
+
+def _table(columns: Mapping[str, _Column]) -> TextTable:
+    """Columns that are empty or blank are left out."""
+    shown = {
+        heading: column
+        for heading, column in columns.items()
+        if any(cell.text for cell in column.cells)
     }
-
-
-def _roles(result: Record) -> pd.DataFrame:
-    roles = pd.Series(roles_in_words(result), name="role", dtype=object)
-    return result.variables.set_index("variable").join(roles).loc[list(roles.index)].reset_index()
-
-
-def _variables(result: Record) -> pd.DataFrame:
-    table = _judged(result.variables, result)
-    kept = table["variable"].isin(forced(result))
-    table.loc[kept, "verdict"] = [
-        each.replace("selected", "kept") for each in table["verdict"][kept]
-    ]
-    return table.assign(frequency=table["frequency"][~kept]) if "frequency" in table else table
-
-
-def _effects(result: Record) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "variable": each.variable,
-            "where": place(result, each.start, each.end) if each.is_interval else "",
-            "effect": what(result, each),
-            "p_value": each.p_value,
-            "stands_in_for": each.stands_in_for,
-        }
-        for each in effects_of(result)
-    )
-
-
-def _regions(result: Record) -> pd.DataFrame:
-    rows: list[Any] = list((regions := result.regions).itertuples())
-    return regions.assign(
-        where=[place(result, row.start, row.end) for row in rows],
-        difference=[
-            "{} ({} to {})".format(*with_digits(each)) if np.isfinite(each).all() else ""
-            for each in regions[["effect", "low", "high"]].to_numpy(float)
-        ],
-        curve=[region_meaning(result, row.direction, row.outcome_class) for row in rows],
-    )
-
-
-def _judged(table: pd.DataFrame, result: Record) -> pd.DataFrame:
-    passed = verdicts(table, result.alpha)
-    return table.assign(verdict=[", ".join(passed.columns[row]) for row in passed.to_numpy()])
-
-
-def _pairs(heading: str, values: Mapping[str, Any]) -> TextTable:
-    texts = [
-        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-        for value in values.values()
-    ]
-    return _table(pd.DataFrame({heading: list(values), "value": texts}), f"{heading} value")
-
-
-def _table(frame: pd.DataFrame, columns: str) -> TextTable:
-    """The given columns as text, less those that are absent or blank."""
-    cells = {}
-    for column in (column for column in columns.split() if column in frame):
-        heading = _HEADINGS.get(column, column.capitalize())
-        as_text = _NUMBER_FORMATS.get(heading, str)
-        texts = ["" if pd.isna(value) else as_text(value) for value in frame[column]]
-        if any(texts):
-            cells[heading] = texts
-    rows = [list(row) for row in zip(*cells.values(), strict=True)]
-    return TextTable(list(cells), [heading in _NUMBER_FORMATS for heading in cells], rows)
+    rows = zip(*(column.cells for column in shown.values()), strict=True)
+    return TextTable(list(shown), [each.is_numeric for each in shown.values()], [*map(list, rows)])

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ..results import Result, describe
-from ..results.steps import sought_regions, steps_run
+from ..results import Result
+from ..results.steps import EXPORTED, exported_tables
 from ..results.units import target_unit
 from .archive import strict_json
 
@@ -17,29 +17,11 @@ FORMAT_VERSION = 3
 
 _FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 
-# Each table, and the step that makes it.
-_TABLES = {
-    "variables": None,
-    "levels": "levels",
-    "intervals": "intervals",
-    "regions": "intervals",
-    "differences": "intervals",
-    "coefficients": "intervals",
-    "scalar_effects": "intervals",
-    "rule": "intervals",
-    "horizon": "horizon",
-}
-CSV_NAMES = tuple(f"{name}.csv" for name in _TABLES)
+CSV_NAMES = tuple(f"{name}.csv" for name in EXPORTED)
 
 
 def csv_files(result: Result) -> dict[str, bytes]:
-    """What was not looked for has no file, so that an empty one always means "none found"."""
-    steps = [None, *steps_run(result)]
-    tables = {name: getattr(result, name) for name, step in _TABLES.items() if step in steps}
-    optional = ("differences", "coefficients", "scalar_effects", "rule")
-    unsought = {name for name in optional if getattr(result, name).empty}
-    unsought |= set() if sought_regions(result) else {"regions"}
-    return {f"{name}.csv": _csv(table) for name, table in tables.items() if name not in unsought}
+    return {f"{name}.csv": _csv(table) for name, table in exported_tables(result).items()}
 
 
 def summary_file(result: Result, files: Iterable[str]) -> bytes:
@@ -72,7 +54,7 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
         "confusion": result.confusion.to_dict("records"),
         "bands": result.bands.to_dict("records"),
         "rule": next(iter(result.rule.to_dict("records")), None),
-        "answer": describe(result),
+        "answer": result.answer.lines(),
         "seed": result.settings.get("random_state"),
         "settings": result.settings,
         "work": result.work.to_dict("records"),

@@ -14,8 +14,9 @@ from zipfile import BadZipFile
 
 from ..core.aliases import Folder
 from ..core.errors import InputError, listed
-from ..report.figures import start_figures
+from ..report.figures import draw_figures
 from ..report.page import report_html
+from ..report.svg import svg_file
 from ..results import Result
 from .archive import pack, unpack
 from .exports import CSV_NAMES, FORMAT_VERSION, csv_files, summary_file
@@ -25,7 +26,7 @@ from .swap import swap_files
 _SUMMARY, _ARCHIVE, _REPORT, _FIGURES = "summary.json", "result.zip", "report.html", "figures"
 _FLIGHTS = "flights.html"
 _FIXED_NAMES = (_SUMMARY, _ARCHIVE, _REPORT, _FLIGHTS, *CSV_NAMES)
-_FIGURE_NAME = re.compile(rf"{_FIGURES}/[a-z0-9_-]+\.png")
+_FIGURE_NAME = re.compile(rf"{_FIGURES}/[a-z0-9_-]+\.(svg|png)")  # releases before 0.3 wrote PNG
 _DAMAGE = (OSError, EOFError, BadZipFile, zlib.error, RuntimeError, KeyError, TypeError, ValueError)
 
 
@@ -72,14 +73,16 @@ def save_result(
 
 
 def _write(result: Result, folder: Path, show_ids: bool, flights_page: str | None) -> None:
-    finish_figures = start_figures(result)
-    files = csv_files(result) | {_ARCHIVE: pack(result)}
-    pictures = finish_figures()
-    files[_REPORT] = report_html(result, pictures, show_ids=show_ids).encode()
+    files = csv_files(result) | {_ARCHIVE: pack(result, show_ids)}
+    pictures = draw_figures(result)
+    report = report_html(result, pictures, show_ids=show_ids, has_flights=flights_page is not None)
+    files[_REPORT] = report.encode()
     if flights_page is not None:
         files[_FLIGHTS] = flights_page.encode()
     earlier = _earlier_files(folder)
-    files |= {_free_figure_name(folder, each.name, earlier): png for each, png in pictures.items()}
+    for picture in pictures:
+        if picture.svg:
+            files[_free_figure_name(folder, picture.entry.name, earlier)] = svg_file(picture.svg)
     # The summary leaves first and arrives last, so a folder that has one is always complete.
     files[_SUMMARY] = summary_file(result, [*files, _SUMMARY])
     swap_files(folder, sorted(earlier, key=lambda name: name != _SUMMARY), files)
@@ -189,7 +192,7 @@ def _is_free(folder: Path, name: str, earlier: Collection[str]) -> bool:
 def _free_figure_name(folder: Path, stem: str, earlier: Collection[str]) -> str:
     """Figure names are known only after the analysis, too late to refuse the folder."""
     suffixes = chain([""], (f"--{number}" for number in count(2)))
-    names = (f"{_FIGURES}/{stem}{suffix}.png" for suffix in suffixes)
+    names = (f"{_FIGURES}/{stem}{suffix}.svg" for suffix in suffixes)
     return next(name for name in names if _is_free(folder, name, earlier))
 
 

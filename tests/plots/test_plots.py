@@ -76,10 +76,12 @@ def test_very_long_names_that_differ_only_in_the_middle_are_told_apart(make_resu
 def test_bars_show_the_measure_and_the_verdict(result):
     ax = draw("importance", result, measure="rescaled")
     assert [bar.get_width() for bar in ax.patches] == list(result.variables["rescaled"])
-    assert [text.get_text() for text in ax.texts] == ["selected, significant"] * 2
-    assert [t.get_text() for t in draw("importance", result.at_alpha(1e-5)).texts] == [
-        "selected"
-    ] * 2
+    assert [bar.get_facecolor() for bar in ax.patches] == [
+        to_rgba(colour) for colour in (style.BLUE, style.BLUE, style.PALE)
+    ]
+    for alpha, verdict in ((0.05, "selected and significant"), (1e-5, "selected")):
+        legend = draw("importance", result.at_alpha(alpha)).get_legend()
+        assert [text.get_text() for text in legend.get_texts()] == [verdict]
 
 
 @pytest.mark.parametrize("name", ["level_importance", "level_time"])
@@ -170,8 +172,9 @@ assert fs.plots.importance(result).figure.number == 1
 
 def test_sizes_are_drawn_from_a_low_to_a_high_value_in_the_outcomes_unit(answered):
     ax = draw("sizes", answered)
-    assert ax.texts[0].get_text() == "airspeed, -20 to -12 s: mean 132 → 142 kt"
-    assert ax.lines[-1].get_xdata() == pytest.approx([260, -260])
+    labels = ["airspeed", "+260 m (230 to 290)", "-20 to -12 s, mean 132 → 142 kt"]
+    assert [text.get_text() for text in ax.texts[:3]] == labels
+    assert [bar.get_width() for bar in ax.patches] == pytest.approx([260, -260])
     assert ax.collections[0].get_segments()[0][:, 0] == pytest.approx([230, 290])
     assert ax.get_xlabel() == "Change in distance (m)"
 

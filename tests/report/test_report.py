@@ -1,86 +1,46 @@
-import html
-import json
-import os
-import re
-import shutil
-import subprocess
-from dataclasses import replace
-from io import BytesIO
+"""The report as a file. What needs a browser is in test_report_in_browser.py."""
 
-import numpy as np
+import html
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib as mpl
 import pytest
-from PIL import Image
 
 import fdaselect as fs
-from fdaselect.report import assistant, assisted_drawing, figures
-
-CHROMIUM = shutil.which("chromium")
-
-# The report forbids scripts, so a page beside it measures it through a frame.
-PROBE = """<iframe src="report.html" style="width: 600px" onload="
-const page = this.contentDocument;
-page.querySelectorAll('details').forEach(each => each.open = true);
-document.body.textContent = JSON.stringify({
-    text: page.body.innerText,
-    scripts: page.scripts.length,
-    imageWidths: [...page.images].map(image => image.naturalWidth),
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    deadLinks: [...page.links].filter(link => !page.querySelector(link.hash)).length,
-})"></iframe>"""
+from fdaselect.report.links import Linker
+from fdaselect.results.answer import Sentence
 
 
-def seen_in_chromium(report, scratch):
-    shutil.copy(report, scratch / "report.html")
-    (scratch / "probe.html").write_text(PROBE)
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--allow-file-access-from-files",
-        "--dump-dom",
-    ]
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    page = (scratch / "probe.html").as_uri()
-    command = [CHROMIUM, *flags, f"--user-data-dir={scratch / 'profile'}", page]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60, check=True)
-    return json.loads(html.unescape(re.search("<body>(.*)</body>", dom.stdout, re.DOTALL)[1]))
+def page_of(result, tmp_path, **options):
+    return fs.write_report(result, tmp_path / "report.html", **options).read_text(encoding="utf-8")
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on PATH")
-@pytest.mark.parametrize("which", ["awkward", "crowded"])
-def test_the_page_works_in_a_browser(which, request, awkward_folder, tmp_path):
-    result = request.getfixturevalue(which)
-    report = awkward_folder / "report.html"
-    if which == "crowded":
-        report = fs.write_report(result, tmp_path / "new" / "crowded.html")
-    seen = seen_in_chromium(report, tmp_path)
-    assert (seen["scripts"], seen["overflow"], seen["deadLinks"]) == (0, 0, 0)
-    assert len(seen["imageWidths"]) > 10
-    assert min(seen["imageWidths"]) > 1000
-    assert fs.describe(result)[0] in seen["text"][:600]
-    assert all(name in seen["text"] for name in result.variables["variable"])
-    assert report.stat().st_size < 4_000_000
+def figures_in(page):
+    return {name.split("-")[0] for name in re.findall('<figure id="figure-(.*?)"', page)}
 
 
-def test_the_page_is_one_file_with_names_as_text(awkward_folder):
+def test_each_figure_of_the_page_is_also_a_file_with_its_text(awkward_folder):
     page = (awkward_folder / "report.html").read_text(encoding="utf-8")
-    assert all(link.startswith(("data:", "#")) for link in re.findall('(?:src|href)="(.*?)"', page))
-    assert not re.search("<script|<b>|<i>|@import|url\\(", page)
-    assert page.index("&lt;script&gt; is odd.") < page.index("<img")
-    for words in ("Selected or significant?", "0.990", "random_state", "0.1.0", "température"):
-        assert words in page
+    files = {path.stem: path for path in (awkward_folder / "figures").iterdir()}
+    assert set(files) == set(re.findall('<figure id="figure-(.*?)"', page))
+    for path in files.values():
+        svg = ElementTree.parse(path).getroot()
+        assert len(svg.get("aria-label").split()) > 6
+        assert len(svg.findall(".//{*}text")) > 3
+        assert svg.find(".//{*}image") is None
+    assert "<script>" in "".join(ElementTree.parse(files["answer"]).getroot().itertext())
+    assert "../report.html#variable-%3Cscript%3E" in files["answer"].read_text(encoding="utf-8")
 
 
-def test_ids_are_shown_only_when_asked(result, tmp_path):
-    notes = (*result.notes, fs.Note("caution", "These are odd.", ids=("N999ZZ-1",)))
+def test_ids_are_shown_only_when_asked(tmp_path):
+    notes = (
+        fs.Note("filled", "Short gaps were filled.", ids=("N123AB-4",)),
+        fs.Note("caution", "These are odd.", ids=("N999ZZ-1",)),
+    )
     plain = fs.Result("y", "regression", 9, notes=notes)
-    hidden = fs.write_report(plain, tmp_path / "report.html").read_text()
-    shown = fs.write_report(plain, tmp_path / "report.html", show_ids=True).read_text()
+    hidden, shown = page_of(plain, tmp_path), page_of(plain, tmp_path, show_ids=True)
     assert "Short gaps were filled." in hidden
     for flight in ("N123AB-4", "N999ZZ-1"):
         assert flight in shown
@@ -88,31 +48,64 @@ def test_ids_are_shown_only_when_asked(result, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
 
-@pytest.mark.parametrize("step", ["variables", "test", "levels", "intervals"])
-def test_each_step_alone_gives_its_own_parts(step, make_result, tmp_path):
-    path = fs.write_report(make_result(n_found=1, steps=[step]), tmp_path / "report.html")
-    page = path.read_text(encoding="utf-8")
-    parts = {
-        "variables": 'alt="error curve"',
-        "test": 'alt="shadows"',
-        "levels": 'alt="level time: airspeed"',
-        "intervals": 'alt="outcome curves: airspeed"',
-    }
-    assert [name for name, part in parts.items() if part in page] == [step]
-    assert ">nan<" not in page
+@pytest.mark.parametrize(
+    ("step", "figure"),
+    [
+        ("variables", "error_curve"),
+        ("test", "shadows"),
+        ("levels", "level_importance"),
+        ("intervals", "time_map"),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_each_step_alone_gives_its_own_parts(step, figure, make_result, tmp_path):
+    page = page_of(make_result(n_found=1, steps=[step]), tmp_path)
+    assert figures_in(page) & {"error_curve", "shadows", "level_importance", "time_map"} == {figure}
+    assert not re.search(r"\bnan\b", page)
 
 
-def test_an_empty_result_features_no_variable(make_result, tmp_path):
-    page = fs.write_report(make_result(n_found=0), tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "No variable is selected" in page
-    assert not re.search('alt="[^"]*airspeed', page)
+def test_a_failed_figure_is_named_and_loses_nothing_else(make_result, tmp_path, monkeypatch):
+    monkeypatch.setattr(fs.plots, "shadows", lambda *_, **__: 1 / 0)
+    with pytest.warns(UserWarning, match="shadows could not be drawn"):
+        fs.save_result(make_result(steps=["test"]), tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "shadows could not be drawn" in page
+    assert "p (FDR)" in page
+    assert [path.name for path in (tmp_path / "figures").iterdir()] == ["importance.svg"]
+    assert (tmp_path / "variables.csv").is_file()
 
 
-def test_a_caution_on_a_found_variable_is_not_folded_away(result):
-    notes = [fs.Note("caution", f"Caution {k}.", "roll") for k in range(30)]
-    leak = fs.Note("caution", "It equals the target.", "airspeed")
-    fragment = replace(result, notes=(*notes, leak))._repr_html_()
-    assert fragment.index(leak.message) < fragment.index("<details") < fragment.index("Caution 29.")
+def test_the_users_matplotlib_settings_change_nothing_and_stay(make_result, tmp_path):
+    result = make_result(steps=["test"])
+    plain = page_of(result, tmp_path)
+    theirs = {"text.usetex": True, "font.size": 30, "axes.grid": True, "svg.fonttype": "path"}
+    with mpl.rc_context(theirs):
+        assert page_of(result, tmp_path) == plain
+        assert {name: mpl.rcParams[name] for name in theirs} == theirs
+
+
+@pytest.mark.filterwarnings("error")
+def test_names_that_xml_or_the_font_lacks_are_drawn(make_result, tmp_path):
+    page = page_of(make_result(["空速", "a\x1b\x00b", "]]>"], steps=[]), tmp_path)
+    drawn = [html.unescape(text) for text in re.findall("<text .*?>(.*?)</text>", page)]
+    assert {"空速", "a  b", "]]>"} <= set(drawn)
+
+
+def test_only_whole_names_are_linked():
+    link = Linker(frozenset({"m", "speed", "speed 2", "<b>"}), target="speed > 3")
+    text = link(Sentence("speed 2, airspeed and <b> go with 5 m more speed > 3, as speed does."))
+    assert re.findall(">([^<>]*)</a>", text) == ["speed 2", "&lt;b&gt;", "speed"]
+    assert "#variable-m" in link(Sentence("m matters.", variables=("m",)))
+
+
+def test_the_page_of_flights_is_linked_only_while_it_is_there(make_result, tmp_path):
+    result = make_result(["a b"], n_found=1, steps=["intervals"])
+    report = fs.save_result(result, tmp_path, flights_page="<p>flights") / "report.html"
+    link = 'href="flights.html#variable=a%20b&amp;start=-20.0&amp;end=-12.0"'
+    assert link in report.read_text(encoding="utf-8")
+    fs.save_result(make_result(steps=[]), tmp_path)
+    assert "flights.html" not in report.read_text(encoding="utf-8")
+    assert not (tmp_path / "flights.html").exists()
 
 
 def test_a_place_that_cannot_be_written_is_named(tmp_path):
@@ -128,39 +121,5 @@ def test_the_notebook_view_is_a_light_escaped_fragment(awkward):
     fragment = replace(awkward, cv_score=0.99949)._repr_html_()
     assert "&lt;script&gt;" in fragment
     assert "0.9995" in fragment
-    assert not re.search("<(script|style|html|img)", fragment)
-
-
-def test_the_answer_and_its_figures_come_before_the_statistics(awkward_folder):
-    page = (awkward_folder / "report.html").read_text(encoding="utf-8")
-    parts = [
-        "variables drive",
-        "goes with 26",
-        'alt="outcome curves',
-        'alt="sizes',
-        'alt="held out',
-    ]
-    parts += ["</section>", 'alt="dependence', 'alt="horizon', "false discovery", 'alt="importance']
-    places = list(map(page.index, parts))
-    assert places == sorted(places)
-
-
-def test_no_label_of_a_figure_is_cut_off(crowded):
-    huge = 1e9 * crowded.held_out
-    pictures = figures.render_figures(replace(crowded, target="distance_" * 8, held_out=huge))
-    assert len(pictures) > 20
-    for entry, png in pictures.items():
-        pixels = np.asarray(Image.open(BytesIO(png)))
-        assert (pixels[[0, -1]] == 255).all() and (pixels[:, [0, -1]] == 255).all(), entry
-
-
-def test_the_assistant_draws_the_same_figures_and_may_fail(make_result):
-    result = make_result(n_found=1, steps=["test"])
-    alone = figures.render_figures(result)
-    with assisted_drawing():
-        child = assistant.take_assistant()
-        assert child.ask(result) == b""
-        assert {entry: child.ask(entry) for entry in alone} == alone
-        assert child.ask(replace(next(iter(alone)), plot="missing")) is None
-        assistant._CURRENT.set(child)
-        assert figures.render_figures(result) == alone
+    assert not re.search("<(script|style|html|img|svg|a )", fragment)
+    assert fragment.index("is odd.") < fragment.index("<details")

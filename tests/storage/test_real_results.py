@@ -21,9 +21,9 @@ def test_a_result_in_format_version_1_opens_and_is_drawn_again(tmp_path):
     assert set(result.intervals["variable"]) == {"airspeed", "tailwind"}
     assert result.notes[0].kind == "caution"
     fs.save_result(result.at_alpha(0.1), tmp_path)
-    since = {"sizes", "dependence", "horizon", "differences", "coefficients"}
     drawn = {path.stem.split("-")[0] for path in (tmp_path / "figures").iterdir()}
-    assert drawn == set(fs.plots.__all__) - {"held_out", "sample_over_fleet", *since}
+    overviews = {"answer", "time_map", "importance", "error_curve", "shadows", "level_importance"}
+    assert drawn == {"outcome_curves", *overviews}
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "from 19 to 12 s before time 0 have higher" in page
     assert not re.search(r"\bnan\b|No region|[Dd]river", re.sub('src=".*?"', "", page))

@@ -92,7 +92,7 @@ def test_stale_files_go_and_the_users_files_stay(earlier, make_result, monkeypat
         (earlier / name).write_bytes(content)
     monkeypatch.chdir(earlier)
     fs.save_result(make_result(steps=[]), ".")
-    ours = {"summary.json", "result.zip", "report.html", "variables.csv", "figures/importance.png"}
+    ours = {"summary.json", "result.zip", "report.html", "variables.csv", "figures/importance.svg"}
     assert set(contents(earlier)) == ours | set(theirs)
     assert theirs.items() <= contents(earlier).items()
     assert not list(earlier.glob(".fdaselect*"))
@@ -100,12 +100,12 @@ def test_stale_files_go_and_the_users_files_stay(earlier, make_result, monkeypat
 
 def test_a_figure_gives_way_to_the_users_file_of_that_name(make_result, tmp_path):
     (tmp_path / "figures").mkdir()
-    (tmp_path / "figures" / "importance.png").write_text("mine")
+    (tmp_path / "figures" / "importance.svg").write_text("mine")
     for _ in range(2):
         fs.save_result(make_result(steps=[]), tmp_path)
     figures = contents(tmp_path / "figures")
-    assert set(figures) == {"importance.png", "importance--2.png"}
-    assert figures["importance.png"] == b"mine"
+    assert set(figures) == {"importance.svg", "importance--2.svg"}
+    assert figures["importance.svg"] == b"mine"
 
 
 @pytest.mark.parametrize("name", ["report.html", "summary.json", "levels.csv", "figures"])

@@ -16,10 +16,11 @@
     const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
     for (const each of heading.parentElement.cells) each.removeAttribute("aria-sort");
     heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-    const isNumeric = heading.classList.contains("number");
-    const compare = isNumeric ? (a, b) => a - b : collator.compare;
     const body = table.tBodies[0];
-    const keyed = [...body.rows].map(row => [sortKey(row.cells[heading.cellIndex], isNumeric), row]);
+    const cells = [...body.rows].map(row => row.cells[heading.cellIndex]);
+    const isNumeric = heading.classList.contains("number") || cells.every(cell => isFinite(cell.dataset.sort));
+    const compare = isNumeric ? (a, b) => a - b : collator.compare;
+    const keyed = cells.map(cell => [sortKey(cell, isNumeric), cell.parentElement]);
     // Blank cells come last in either direction.
     keyed.sort(([a], [b]) => (a === null || b === null ? (a === null) - (b === null) : sign * compare(a, b)));
     body.replaceChildren();
