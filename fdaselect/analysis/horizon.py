@@ -1,21 +1,31 @@
 """The `horizon` step: how well the outcome is predicted from what was known up to each time."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
+from ..core.aliases import Arrays, Columns
 from ..core.notes import Note
+from ..features import grouping
+from ..features.transformers import WaveletFeatures
 from ..inputs.curves import Curves, Variable
 from ..inputs.truncation import values_known_by
 from ..inputs.usable import flaw_of
-from ..selection.learners import ForestRunner
-from .judging import eliminate_variables, panel_of
+from ..selection.choosing import model_or_guess
+from ..selection.elimination import count_hopeless
+from ..selection.learners import ForestLearner, ForestRunner
+from ..selection.splits import Split
+from .adjusting import beyond_known
+from .judging import panel_of, predict_by_fold
 from .step import Findings
 from .study import N_FOLDS, Study, completed, on_curves
 
-_N_EVEN = 8  # show the course
+_N_EVEN = 8  # cuts show the course
 _N_REFINED = 6  # and these place its steepest rises to a sixty-fourth of the window or so
+_N_COLUMNS = 512  # of each curve, where a few curves would get up to 2,048 and their summaries
 
 
 def find_horizon(study: Study, found: Findings, runner: ForestRunner) -> Findings:
@@ -24,15 +34,23 @@ def find_horizon(study: Study, found: Findings, runner: ForestRunner) -> Finding
         return {"notes": (Note("dropped", "The horizon was skipped: there are no curves."),)}
     sign = -1 if study.curves.axis_falls else 1
     moments = np.unique(np.concatenate([sign * c.times for c in study.curves.variables.values()]))
-    given, scores = study.source[study.source_rows], dict[int, tuple[float, float]]()
+    even = np.unique(np.linspace(0, len(moments) - 1, _N_EVEN + 1)[1:].round().astype(int))
+    shortlists = [
+        _shortlists(study, sign, moments[at], runner.portion(0, 0)) for at in even.tolist()
+    ]
+    scores = dict[int, tuple[float, float]]()
 
     def measure(at: int) -> None:
+        after = int(np.searchsorted(even, at))
+        nearest = shortlists[max(after - 1, 0) : after + 1]
+        by_fold = [set().union(*each) for each in zip(*nearest, strict=True)]
+        given = study.source.select(sorted(set().union(*by_fold))).reordered(study.source_rows)
         start, end = np.array([len(scores), len(scores) + 1]) / (_N_EVEN + _N_REFINED)
         data = _known_by(given, sign, moments[at])
-        scores[at] = _score(study, given, data, runner.portion(start, end))
+        scores[at] = _score(study, given, data, by_fold, runner.portion(start, end))
 
-    for at in np.unique(np.linspace(0, len(moments) - 1, _N_EVEN + 1)[1:].round().astype(int)):
-        measure(int(at))
+    for at in even.tolist():
+        measure(at)
     for _ in range(_N_REFINED):
         places = np.array([-1, *sorted(scores)])
         rises = np.diff([study.outcome.chance_score, *(scores[at][0] for at in places[1:])])
@@ -41,6 +59,39 @@ def find_horizon(study: Study, found: Findings, runner: ForestRunner) -> Finding
             measure(int(places[gap] + places[gap + 1]) // 2)
     rows = [(sign * moments[at], *scores[at]) for at in sorted(scores)]
     return {"horizon": pd.DataFrame(rows, columns=["time", "score", "se"])}
+
+
+def _shortlists(study: Study, sign: int, moment: float, runner: ForestRunner) -> list[set[str]]:
+    """For each fold, the variables that are worth cutting and transforming again.
+
+    Those are the scalars, the forced variables, and the curves that a forest on the fold's
+    training rows has a use for, among the study's own columns that are centred by this moment.
+    What those columns hold of later times can add a variable, but reaches no prediction.
+    """
+    study = beyond_known(study)
+    table, forced = study.columns, set(study.request.keep)
+    centres = sign * table["centre"].to_numpy(float)
+    groups = study.thresholded(grouping.by_variable(table))
+    forced |= {name for name in groups if not study.curves_of([name])}
+    groups = {name: columns[~(centres[columns] > moment)] for name, columns in groups.items()}
+    groups = {name: columns for name, columns in groups.items() if len(columns)}
+    splits, names = study.splits[:N_FOLDS], list(groups)
+    if not groups:
+        return [forced] * len(splits)
+    seed = study.request.stream("shortlists of the horizon")
+    tasks = [(list(groups.values()), split, (*seed, k)) for k, split in enumerate(splits)]
+    found = runner.on(study.learner).map(_useful_groups, tasks)
+    return [forced | {names[k] for k in each["useful"]} for each in found]
+
+
+def _useful_groups(
+    learner: ForestLearner, task: tuple[Sequence[Columns], Split, tuple[int, ...]]
+) -> Arrays:
+    groups, split, seed = task
+    forest = learner.assess(groups, split, np.random.SeedSequence(seed))
+    ranked = np.argsort(-forest.importance, kind="stable")
+    n_useful = len(ranked) - count_hopeless(forest.importance[ranked], forest.z[ranked])
+    return {"useful": ranked[: max(n_useful, 1)]}
 
 
 def _known_by(curves: Curves, sign: int, moment: float) -> dict[str, Variable]:
@@ -54,14 +105,28 @@ def _known_by(curves: Curves, sign: int, moment: float) -> dict[str, Variable]:
 
 
 def _score(
-    study: Study, given: Curves, data: dict[str, Variable], runner: ForestRunner
+    study: Study,
+    given: Curves,
+    data: dict[str, Variable],
+    by_fold: Sequence[set[str]],
+    runner: ForestRunner,
 ) -> tuple[float, float]:
-    """The held-out score of a whole elimination, and its standard error."""
+    """The held-out score of the model, each fold with its own variables, and its standard error."""
     if not data:
         return study.outcome.chance_score, 0.0
     curves, _ = completed(given.with_data(data), study.outcome, study.request)
-    earlier = on_curves(study, curves, N_FOLDS)
-    rows, predicted = eliminate_variables(earlier, runner).held_out
-    outcome = panel_of(earlier).judge.outcome.take(rows)
+    earlier = on_curves(_with_fewer_columns(study), curves, N_FOLDS)
+    panel = panel_of(earlier)
+    sets = [[name for name in panel.groups if name in names] for names in by_fold]
+    rows, (predicted,) = predict_by_fold(earlier, runner, [sets])
+    predicted = model_or_guess(panel.judge.outcome, panel.splits[:N_FOLDS], predicted)
+    outcome = panel.judge.outcome.take(rows)
     (score,), (error,) = outcome.mean_and_error(outcome.row_scores(predicted)[None])
     return float(score), float(error)
+
+
+def _with_fewer_columns(study: Study) -> Study:
+    features = study.request.features
+    if isinstance(features, WaveletFeatures) and features.max_coefficients == "auto":
+        features = clone(features).set_params(max_coefficients=_N_COLUMNS)
+    return replace(study, request=replace(study.request, features=features))

@@ -10,7 +10,7 @@ from ..features import grouping
 from ..forest import Coded
 from ..model.fitting import max_rows
 from ..model.judge import Judge, blend_paths
-from ..model.members import MAX_COMPONENTS
+from ..model.members import MAX_COMPONENTS, judging_members
 from ..model.table import tabulate
 from ..selection.elimination import Elimination, eliminate, usable_columns
 from ..selection.learners import ForestLearner, ForestRunner
@@ -99,27 +99,35 @@ def predict_with(
     study: Study, runner: ForestRunner, sets: Sequence[Sequence[str]]
 ) -> tuple[Rows, list[Doubles]]:
     """The held-out rows of one round of folds, and their predictions from each set of variables."""
+    return predict_by_fold(study, runner, [[names] * N_FOLDS for names in sets])
+
+
+def predict_by_fold(
+    study: Study, runner: ForestRunner, models: Sequence[Sequence[Sequence[str]]]
+) -> tuple[Rows, list[Doubles]]:
+    """As `predict_with`, where each model has a set of variables for each fold."""
     panel, seed = panel_of(study), study.request.stream("given sets")
     splits = panel.splits[:N_FOLDS]
     tasks = [
         _Fold([usable_columns(panel.groups[n], panel.passed[k]) for n in names], split, (*seed, k))
-        for names in sets
-        for k, split in enumerate(splits, 1)
+        for sets in models
+        for k, (split, names) in enumerate(zip(splits, sets, strict=False), 1)
     ]
-    found = iter(runner.on(panel.judge).map(_predict, [task for task in tasks if task.groups]))
-    outcome, predictions = panel.judge.outcome, []
-    for names in sets:
-        if names:
-            paths = blend_paths(outcome, splits, [next(found) for _ in splits])
-            folds = [path["predictions"][0] for path in paths]
-        else:
-            folds = [np.tile(outcome.guess(s.training), (len(s.held_out), 1)) for s in splits]
-        predictions.append(np.vstack(folds))
+    found, predictions = iter(runner.on(panel.judge).map(_predict, tasks)), []
+    for _ in models:
+        paths = blend_paths(panel.judge.outcome, splits, [next(found) for _ in splits])
+        predictions.append(np.vstack([path["predictions"][0] for path in paths]))
     return np.concatenate([split.held_out for split in splits]), predictions
 
 
 def _predict(judge: Judge, task: _Fold) -> Arrays:
-    light = replace(judge, forest=replace(judge.forest, effort=_ONE_SET * judge.forest.effort))
-    measures = light.assess(task.groups, task.split, np.random.SeedSequence(task.seed))
-    predictions = measures.prediction[None, task.split.held_out]
-    return {"sizes": np.array([len(task.groups)]), "predictions": predictions}
+    """The members' predictions, as a path of one step. Without variables, each member guesses."""
+    split, outcome = task.split, judge.outcome
+    if task.groups:
+        light = replace(judge, forest=replace(judge.forest, effort=_ONE_SET * judge.forest.effort))
+        measures = light.assess(task.groups, split, np.random.SeedSequence(task.seed))
+        members = measures.prediction[split.held_out]
+    else:
+        shape = len(split.held_out), len(judging_members(outcome)), 1
+        members = np.tile(outcome.guess(split.training), shape)
+    return {"sizes": np.ones(1, int), "predictions": members[None]}

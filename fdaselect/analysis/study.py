@@ -152,7 +152,7 @@ def _code(
         subsets,
         convert=rank_codes,
         check_widths=lambda widths: check_memory(_bytes_needed(n_rows, widths, request.n_jobs)),
-        standardise=bool(splits) and "variables" in request.steps,
+        standardise=bool(splits) and not {"variables", "horizon"}.isdisjoint(request.steps),
         n_jobs=request.n_jobs,
     )
     blocks = [each.values for each in learned.values() if each.values is not None]

@@ -83,6 +83,17 @@ class Validation:
         return self._outcome.take(rows).score(predicted)
 
 
+def model_or_guess(outcome: Outcome, splits: Sequence[Split], predicted: Doubles) -> Doubles:
+    """The splits' held-out predictions in turn, but guesses where the other splits show no skill."""
+    by_split = np.split(predicted, np.cumsum([len(split.held_out) for split in splits])[:-1])
+    paths: list[Arrays] = []
+    for split, own in zip(splits, by_split, strict=True):
+        guess = np.broadcast_to(outcome.guess(split.training), own.shape)
+        paths.append({"sizes": np.array([1, 0]), "predictions": np.array([own, guess])})
+    validation = Validation(outcome, splits, paths)
+    return validation.held_out([validation.choose_size(split, paired=True) for split in splits])[1]
+
+
 def predictions_at(path: Arrays, sizes: Rows) -> Doubles:
     """(sizes, rows, outputs), from the path's largest set within each size."""
     return np.asarray(path["predictions"][np.argmax(path["sizes"] <= sizes[:, None], axis=1)])

@@ -227,14 +227,18 @@ def _follow_path(learner: Learner, task: _Path) -> Arrays:
     }
 
 
+def count_hopeless(importance: Doubles, z: Doubles) -> int:
+    """How many of the last groups, in falling order, are lost in noise or negligible even in sum."""
+    weakest_first = np.maximum(importance, 0)[::-1]
+    negligible = np.cumsum(weakest_first) <= _NEGLIGIBLE_SHARE * weakest_first.sum()
+    return int(np.cumprod(negligible | (z[::-1] < _CLEAR_Z)).sum())
+
+
 def _safe_drops(importance: Doubles, z: Doubles, n_protected: int) -> int:
     """How many of the last groups can go at once.
 
-    Those whose importance is lost in forest noise or is negligible even in sum, but at most half,
-    so that a masked group gets its turn; and at least a tenth, so that many groups take few steps.
+    The hopeless ones, but at most half, so that a masked group gets its turn; and at least a tenth,
+    so that many groups take few steps.
     """
-    weakest_first = np.maximum(importance, 0)[::-1]
-    negligible = np.cumsum(weakest_first) <= _NEGLIGIBLE_SHARE * weakest_first.sum()
-    hopeless = int(np.cumprod(negligible | (z[::-1] < _CLEAR_Z)).sum())
     n_free = len(importance) - n_protected
-    return max(min(hopeless, n_free // 2), n_free // 10, 1)
+    return max(min(count_hopeless(importance, z), n_free // 2), n_free // 10, 1)
