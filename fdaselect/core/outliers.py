@@ -5,7 +5,9 @@ import numpy as np
 from .aliases import Doubles
 
 
-def last_ordinary(distances: Doubles, ratio: float, max_share: float, least: float = 0) -> float:
+def outlier_threshold(
+    distances: Doubles, ratio: float, max_share: float, least: float = 0
+) -> float:
     """The largest of the `distances` that is no outlier; infinite if there is no outlier.
 
     Outliers start at the first sorted distance that is over `ratio` times the one before it, and

@@ -1,5 +1,6 @@
-"""The study design: which samples are alike by chance alone, and so may trade places."""
+"""The study design: which samples are independent, and which are exchangeable under the null."""
 
+from .dependence import intraclass_correlation
 from .discovery import MIN_UNITS, canonical_order, discover_design
 from .shuffles import draw_donors
 from .sketch import Sketch
@@ -13,5 +14,6 @@ __all__ = [
     "canonical_order",
     "discover_design",
     "draw_donors",
+    "intraclass_correlation",
     "state_design",
 ]

@@ -1,4 +1,4 @@
-"""What is predicted, checked and numbered, with the design of its rows."""
+"""`Outcome`: what is predicted, with the design of its rows; and the checks of the user's input."""
 
 from __future__ import annotations
 
@@ -69,11 +69,11 @@ class Outcome:
         return 1 / self.counts()[self.strata] if self.balanced else np.ones(len(self))
 
     def guess(self, rows: Rows) -> Doubles:
-        """The best prediction from these rows without any predictor."""
+        """The best constant prediction (outputs,) from these rows: their weighted mean."""
         return np.asarray(np.average(self.targets[rows], axis=0, weights=self.take(rows).weights))
 
     def row_scores(self, predicted: Doubles) -> Doubles:
-        """Each row's part in `score`."""
+        """Each row's contribution to `score`, which is their weighted mean."""
         return self.family.metric.row_scores(self.family, self.values, predicted)
 
     def score(self, predicted: Doubles) -> float:
@@ -81,7 +81,7 @@ class Outcome:
         return float(np.average(self.row_scores(predicted), weights=self.weights))
 
     def mean_and_error(self, values: Doubles) -> tuple[Doubles, Doubles]:
-        """Weighted means of (series, rows), with standard errors that count clusters."""
+        """The weighted mean of each row of `values`, and its cluster-robust standard error."""
         weights = self.weights / self.weights.sum()
         class_means = values @ np.eye(len(self.counts()))[self.strata]
         class_means /= np.maximum(self.counts(), 1)
@@ -91,12 +91,13 @@ class Outcome:
         return values @ weights, np.sqrt(np.square(by_cluster).sum(axis=1) * n / max(n - 1, 1))
 
     def counts(self, rows: Rows | slice = slice(None)) -> Rows:
+        """The number of these rows in each class; for a number, one count of them all."""
         return np.bincount(self.strata[rows], minlength=self.targets.shape[1])
 
     def quota(self, rows: Rows | slice, max_rows: int | None) -> Rows:
-        """How many of these rows of each class to use at once.
+        """How many of these rows of each class a tree draws; common classes are undersampled.
 
-        Common rows beyond a few per rare event add time and hardly any information.
+        Beyond a few common rows for each rare one, more add time and hardly any information.
         """
         quota = self.counts(rows)
         if self.balanced:
@@ -108,7 +109,7 @@ class Outcome:
         return quota
 
     def thin(self, rows: Rows, max_rows: int, rng: np.random.Generator) -> Rows:
-        """At most about `max_rows` of the rows, sparing the rare classes."""
+        """Subsample `rows` to about `max_rows` at most, taking from the largest classes first."""
         if len(rows) <= max_rows:
             return rows
         counts = self.counts(rows)
@@ -119,16 +120,17 @@ class Outcome:
         return np.sort(np.concatenate(taken))
 
     def take(self, rows: Rows) -> Outcome:
+        """The outcome and design of these rows alone."""
         family, design = self.family.take(rows), self.design.take(rows)
         return replace(self, values=self.values[rows], family=family, design=design)
 
     def less(self, fitted: Doubles) -> Outcome | None:
-        """What is left to learn beyond `fitted` (rows, outputs), if a forest can learn that."""
+        """The outcome's residuals from `fitted` (rows, outputs); None for classes."""
         values = self.family.loss.residuals(self.values, fitted)
         return None if values is None else replace(self, values=values)
 
     def adjusted(self) -> Outcome:
-        """Without what the design's nuisance explains, as far as `less` can take that out."""
+        """The outcome with the design's nuisance regressed out. Classes stay as they are."""
         return self.less(self.targets - self.design.adjust(self.targets)) or self
 
 
@@ -160,17 +162,18 @@ def check_outcome(
 
 
 def _is_survival_array(y: ArrayLike) -> bool:
-    """As in scikit-survival: a field that tells whether the event came, and then the time."""
+    """Whether `y` is scikit-survival's structured array of an event flag and a time."""
     fields = y.dtype.fields if isinstance(y, np.ndarray) else None
     return [each[0].kind == "b" for each in (fields or {}).values()] == [True, False]
 
 
 def check_clusters(groups: ArrayLike | None, n_rows: int) -> Rows | None:
+    """Check `groups`, and number the clusters from 0."""
     return None if groups is None else pd.factorize(_one_per_row(groups, n_rows, "the cluster"))[0]
 
 
 def check_order(order: ArrayLike | None, n_rows: int) -> Doubles | None:
-    """Dates or sequence numbers, as numbers."""
+    """Check the dates or sequence numbers, and give them as numbers."""
     if order is None:
         return None
     series = _one_per_row(order, n_rows, "the order")
@@ -185,6 +188,7 @@ def check_order(order: ArrayLike | None, n_rows: int) -> Doubles | None:
 
 
 def _one_per_row(values: ArrayLike, n_rows: int, what: str) -> pd.Series:
+    """Check that there is one value for each row, and none missing. `what` names them in errors."""
     if not isinstance(values, pd.Series | pd.Categorical):
         values = np.asarray(values)
         values = values[:, 0] if values.shape[1:] == (1,) else values

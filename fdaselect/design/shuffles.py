@@ -1,21 +1,27 @@
-"""Data under the null hypothesis: for each row, the donor row whose predictors it gets."""
+"""Restricted permutations of the rows, which give data under the null hypothesis.
+
+Rows trade places only as the design allows (Winkler and others, 2015). The row whose predictors
+another row gets is called its donor.
+"""
 
 import numpy as np
 
 from ..core.aliases import Rows
 from .structure import Design
 
-_SIMILAR_SET = 5  # units of neighbouring sizes; in fewer, too many would be their own donors
+# Units of like size that trade places; in fewer, too many would keep their own rows.
+_SIMILAR_SET = 5
 _MAX_STAGES = 16  # leave 1 / 256 of the variance of a trend within them
 
 
 def draw_donors(design: Design, rng: np.random.Generator, *, within: bool = False) -> Rows:
-    """One shuffle that keeps all that the design says rows share, and breaks the rest.
+    """Draw one shuffle: for each row, the row whose predictors it gets.
 
-    With `within`, the shuffle is for a comparison within units.
+    It keeps the dependence that the design describes, and breaks any link to the outcome. Units of
+    unequal size make it repeat or skip rows. With `within`, it is for a comparison within units.
     """
     if design.is_series:
-        return _turn_series(design, rng)
+        return _rotate_series(design, rng)
     within = within or design.contrast == "paired"
     return _exchange_units(
         design, _similar_units(design, rng) if within else _any_units(design, rng), rng
@@ -23,14 +29,14 @@ def draw_donors(design: Design, rng: np.random.Generator, *, within: bool = Fals
 
 
 def stages_of(design: Design) -> Rows:
-    """Which part of its unit's sequence each row lies in. A shuffle keeps or mirrors that."""
-    position, sizes = _line_up(design.units, design.sequence)[2], design.sizes
+    """Number each row by how far along its unit's sequence it lies, in a few equal stages."""
+    position, sizes = _sort_by_label(design.units, design.sequence)[2], design.sizes
     n_stages = min(int(np.median(sizes[design.units])), _MAX_STAGES)
     return np.asarray((2 * position + 1) * n_stages // (2 * sizes[design.units]))
 
 
 def _any_units(design: Design, rng: np.random.Generator) -> Rows:
-    """A donor for each unit from its block, of any size, since size may go with the outcome.
+    """Permute the units within each block, whatever their sizes, which may go with the outcome.
 
     A smaller donor gives some rows twice, which errs on the safe side.
     """
@@ -43,9 +49,9 @@ def _any_units(design: Design, rng: np.random.Generator) -> Rows:
 
 
 def _similar_units(design: Design, rng: np.random.Generator) -> Rows:
-    """Donors of about the same size, since a smaller one has fewer differences within it.
+    """Permute the units among those of like size, since a smaller one varies less within.
 
-    Where rows are exchangeable, each unit is its own donor, and the test is exact.
+    If the rows of a unit are exchangeable, each unit keeps its own, and the test is exact.
     """
     donor_of = np.arange(design.n_units)
     if design.sequence is not None:
@@ -57,11 +63,11 @@ def _similar_units(design: Design, rng: np.random.Generator) -> Rows:
 
 
 def _exchange_units(design: Design, donor_of: Rows, rng: np.random.Generator) -> Rows:
-    """Each unit takes the rows of its donor, stretched to its own size."""
+    """Give each unit the rows of the unit `donor_of` it, resampled to its own size."""
     units, sizes, n_units = design.units, design.sizes, design.n_units
     if design.rows_are_units:
         return np.asarray(np.argsort(units)[donor_of[units]])
-    lined_up, starts, position = _line_up(units, design.sequence)
+    lined_up, starts, position = _sort_by_label(units, design.sequence)
     share = (position + rng.random(n_units)[units]) / sizes[units]
     if design.sequence is None:
         lined_up = np.lexsort((rng.random(len(units)), units))
@@ -72,21 +78,21 @@ def _exchange_units(design: Design, donor_of: Rows, rng: np.random.Generator) ->
     return np.asarray(lined_up[starts[donors] + (share % 1 * sizes[donors]).astype(np.intp)])
 
 
-def _turn_series(design: Design, rng: np.random.Generator) -> Rows:
-    """Each block is rotated in time as a whole, and reversed half of the time.
+def _rotate_series(design: Design, rng: np.random.Generator) -> Rows:
+    """Shift each block circularly in time, and reverse it with probability one half.
 
-    Small turns count too: without them, false findings are twice as frequent.
+    Small shifts count too: without them, false findings are twice as frequent.
     """
     blocks, sizes = design.blocks, np.bincount(design.blocks)
-    lined_up, starts, position = _line_up(blocks, design.sequence)
+    lined_up, starts, position = _sort_by_label(blocks, design.sequence)
     turns = (sizes * rng.uniform(0, 1, len(sizes))).astype(np.intp)
     directions = rng.choice([-1, 1], len(sizes))
     turned = (directions[blocks] * position + turns[blocks]) % sizes[blocks]
     return np.asarray(lined_up[starts[blocks] + turned])
 
 
-def _line_up(labels: Rows, sequence: Rows | None) -> tuple[Rows, Rows, Rows]:
-    """The rows by label and sequence; where each label starts; each row's place in its label."""
+def _sort_by_label(labels: Rows, sequence: Rows | None) -> tuple[Rows, Rows, Rows]:
+    """The rows sorted by label and sequence, each label's start, and each row's place within it."""
     lined_up = (
         np.argsort(labels, kind="stable") if sequence is None else np.lexsort((sequence, labels))
     )

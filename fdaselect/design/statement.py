@@ -21,7 +21,7 @@ _CLUSTERED = {
 
 
 def state_design(design: Design) -> str:
-    """A short paragraph for the reader of a result."""
+    """Describe the design and its null hypothesis in a short paragraph, for a result's reader."""
     n = design.n_clusters or 0
     if n > 1 and design.n_blocks == 1 and not design.rows_are_units:
         how, null = _CLUSTERED[design.contrast]

@@ -1,4 +1,4 @@
-"""The one object that every bootstrap, fold and shuffle asks."""
+"""`Design`: how the rows are related. Every bootstrap, fold and shuffle asks it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from scipy import sparse
 from ..core.aliases import Doubles, Floats, Rows, Values
 from ..core.linear import orthonormal, project_out
 
-Contrast = Literal["between", "paired", "mixed"]
+OutcomeVariation = Literal["between", "paired", "mixed"]
 
 MAX_CORRELATION = 0.99
 """The cap on an intraclass correlation, lest rounding pass for precise information within units."""
@@ -59,7 +59,7 @@ class Design:
 
     units: Rows
     blocks: Rows
-    contrast: Contrast = "between"
+    contrast: OutcomeVariation = "between"
     sequence: Rows | None = None
     is_series: bool = False
     stages: Rows | None = None
@@ -73,7 +73,7 @@ class Design:
 
     @classmethod
     def of_units(cls, units: Rows) -> Design:
-        """Independent units and nothing else."""
+        """The design of independent units, without blocks, order or nuisance."""
         return cls(units, np.zeros(len(units), np.intp))
 
     @cached_property
@@ -90,10 +90,11 @@ class Design:
 
     @cached_property
     def sizes(self) -> Rows:
-        """Rows in each unit."""
+        """The number of rows in each unit."""
         return np.bincount(self.units)
 
     def take(self, rows: Rows) -> Design:
+        """The design of these rows alone."""
         return replace(
             self,
             units=renumbered(self.units[rows]),
@@ -104,10 +105,10 @@ class Design:
         )
 
     def adjust(self, values: Values) -> Values:
-        """Columns (rows, columns) without what the nuisance explains."""
+        """Regress the nuisance out of columns (rows, columns)."""
         if self.nuisance is None:
             return values
-        return _like(values, project_out(values, self._nuisance_basis))
+        return _in_precision_of(values, project_out(values, self._nuisance_basis))
 
     @cached_property
     def _nuisance_basis(self) -> Doubles:
@@ -115,8 +116,8 @@ class Design:
         return orthonormal(self.nuisance.toarray())
 
     def within(self, values: Values) -> Values:
-        """Columns as departures from their unit's mean."""
-        return _like(values, values - self._unit_means(values)[self.units])
+        """Centre columns (rows, columns) within each unit."""
+        return _in_precision_of(values, values - self._unit_means(values)[self.units])
 
     def _unit_means(self, values: Floats) -> Doubles:
         return np.asarray(self._unit_members @ values / self.sizes[:, None])
@@ -126,31 +127,36 @@ class Design:
         return indicators(self.units).T.tocsr()
 
     def whiten(self, values: Values) -> Values:
-        """Columns weighted so that least squares counts each unit for what it tells."""
+        """Transform columns so that least squares on them allows for the units.
+
+        If the outcome varies only between units, each counts once, by its mean. In a paired study,
+        the means are removed. Otherwise they are shrunk, as in generalised least squares with a
+        random intercept (Fuller and Battese, 1973).
+        """
         if self.rows_are_units or self.is_series:
             return values
         means = self._unit_means(values)
         if self.contrast == "between":
-            return _like(values, (means / np.sqrt(self.sizes)[:, None])[self.units])
+            return _in_precision_of(values, (means / np.sqrt(self.sizes)[:, None])[self.units])
         own = 1 - self.correlation
         kept = np.sqrt(own / (own + self.sizes * self.correlation)) * (self.contrast == "mixed")
-        return _like(values, values - (means * (1 - kept)[:, None])[self.units])
+        return _in_precision_of(values, values - (means * (1 - kept)[:, None])[self.units])
 
 
-def _like(given: Values, computed: Floats) -> Values:
+def _in_precision_of(given: Values, computed: Floats) -> Values:
     return cast(Values, computed.astype(given.dtype, copy=False))
 
 
 def renumbered(labels: Rows) -> Rows:
-    """From 0, in order of first appearance."""
+    """Number the labels from 0, in order of first appearance."""
     return pd.factorize(labels)[0]
 
 
 def indicators(labels: Rows) -> sparse.csr_array:
-    """(rows, labels)."""
+    """The sparse one-hot matrix (rows, labels) of labels that are numbered from 0."""
     return sparse.csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)))
 
 
 def means_by(labels: Rows, values: Floats) -> Doubles:
-    """(labels, columns)."""
+    """The mean (labels, columns) of the rows with each label."""
     return np.asarray(indicators(labels).T @ values / np.bincount(labels)[:, None])

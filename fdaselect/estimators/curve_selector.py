@@ -19,7 +19,7 @@ from ..core.errors import InputError, unknown
 from ..families import Task
 from ..features.transformers import CurveFeatures
 from ..inputs.arrays import as_floats
-from ..inputs.containers import is_labelled, subset
+from ..inputs.containers import is_labelled, select_variables_of
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.estimator_input import CurveInputMixin, check_count, require_target
 from ..inputs.fdata import is_fdata
@@ -43,7 +43,7 @@ class _TableOutput(CurveInputMixin, TransformerMixin):  # type: ignore[misc]
 
 
 class _CurveOutput:
-    """Only a table can be wrapped so. Methods from outside a transformer class are left alone."""
+    """Gives curves back as they came. It is no transformer, so scikit-learn does not wrap it."""
 
     _is_table: bool
     _kept_part: Callable[[CurvesLike], CurvesLike]
@@ -225,6 +225,7 @@ class FunctionalSelector(DefaultFeaturesMixin, _CurveOutput, _TableOutput, BaseE
         return np.flatnonzero(self.support_) if indices else self.support_
 
     def _kept_part(self, X: CurvesLike) -> CurvesLike:
+        """The selected variables of `X`, in the type that `X` has."""
         names = [self.variables_in_[k] for k in self.get_support(indices=True)]
         if not names:
             message = "No variable was selected. Set min_variables=1 to keep the best one anyway."
@@ -240,7 +241,7 @@ class FunctionalSelector(DefaultFeaturesMixin, _CurveOutput, _TableOutput, BaseE
             # Variables without names of their own have been given those of `fit`.
             pairs = zip(given.names, self._expected.read(X).names, strict=True)
             own = [name for name, in_fit in pairs if in_fit in names]
-            return X.select(own) if isinstance(X, Curves) else subset(X, own)
+            return X.select(own) if isinstance(X, Curves) else select_variables_of(X, own)
         if isinstance(X, Mapping):
             # The entry that set the order of the samples may be among those that go.
             kept = (name for name in X if str(name) in names)
@@ -254,7 +255,7 @@ class FunctionalSelector(DefaultFeaturesMixin, _CurveOutput, _TableOutput, BaseE
         return array.take(places, (self._expected.axes_of(array.shape) or ()).index("variables"))
 
     def _as_in_fit(self, X: pd.DataFrame, curves: Curves) -> pd.DataFrame:
-        """With the columns of `fit`, which `get_feature_names_out` promises."""
+        """The table with the columns of `fit`, which `get_feature_names_out` promises."""
         if self._columns is None or self._columns.equals(X.columns):
             return X
         ((name, columns),) = curves.layout.curves

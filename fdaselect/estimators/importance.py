@@ -12,7 +12,7 @@ from ..core.aliases import Doubles, MaxFeatures, Seed, TableLike
 from ..design.outcome import Outcome
 from ..families import Task
 from ..forest import grow_forest
-from ..inputs.arrays import plain
+from ..inputs.arrays import checked_array
 from ..inputs.estimator_input import as_seed, check_count
 from ..inputs.weights import refuses_sample_weight
 from ..preparation.cases import MIN_UNITS_TO_SPLIT
@@ -23,7 +23,7 @@ from ..selection.learners import ForestLearner, count_tried
 from ..selection.model_learner import ModelLearner
 from ..selection.splits import Split
 
-_RARE_SHARE = 0.5  # of an even share
+_RARE_SHARE = 0.5  # classes are balanced by default if one has less than this of an even share
 _N_MODEL_FOLDS = 5  # each model then sees four rows in five, a little more than a tree does
 _MIN_TREE_ROWS = 5  # a smaller node is never split
 
@@ -127,7 +127,9 @@ def group_importance(
         max_samples = check_count("max_samples", max_samples, auto=False, least=_MIN_TREE_ROWS)
     # The outcome stays as it is, so that importances and errors are in its own units.
     study = prepare_table(
-        X if isinstance(X, pd.DataFrame) else check_array(plain(X, "X"), ensure_all_finite=False),
+        X
+        if isinstance(X, pd.DataFrame)
+        else check_array(checked_array(X, "X"), ensure_all_finite=False),
         y,
         feature_groups,
         groups,
@@ -135,7 +137,7 @@ def group_importance(
         task_of(estimator, task),
         min_units=MIN_UNITS_TO_SPLIT,
         disjoint=False,
-        tame=False,
+        drop_outliers=False,
     )
     named, (n_rows, n_columns) = study.feature_groups, study.coded.codes.shape
     adjusted = ForestLearner(study.coded, study.outcome).adjusted()
@@ -167,6 +169,7 @@ def group_importance(
 
 
 def _error(outcome: Outcome, prediction: Doubles) -> float:
+    """The mean out-of-bag error, over the rows that have a prediction."""
     rows = np.flatnonzero(~np.isnan(prediction[:, 0]))
     outcome = outcome.take(rows)
     errors = outcome.family.loss.error(prediction[rows], outcome.targets)

@@ -17,7 +17,7 @@ from ..core.errors import InputError, unknown
 from ..design import MIN_UNITS, state_design
 from ..execution.runner import Runner
 from ..families import Task
-from ..inputs.arrays import plain
+from ..inputs.arrays import checked_array
 from ..inputs.estimator_input import as_seed, check_count, require_target
 from ..inputs.weights import refuses_sample_weight
 from ..preparation.cases import MIN_UNITS_TO_SPLIT
@@ -48,7 +48,7 @@ class _GroupSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             validate_data(self, X, skip_check_array=True)
             return X
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
-        return np.asarray(validate_data(self, plain(X, "X"), ensure_all_finite=finite))
+        return np.asarray(validate_data(self, checked_array(X, "X"), ensure_all_finite=finite))
 
     def _record(self, study: TableStudy) -> None:
         self.feature_groups_, self.notes_ = study.feature_groups, study.notes
@@ -331,11 +331,18 @@ class ShadowVIMP(_GroupSelector):
         self
         """
         settings, X = self._settings(), self._check_table(X, y)
-        tame, seed = not settings.plain, as_seed(self.random_state)
+        is_default, seed = not settings.plain, as_seed(self.random_state)
         study = prepare_table(
-            X, y, self.feature_groups, groups, order, self.task, min_units=MIN_UNITS, tame=tame
+            X,
+            y,
+            self.feature_groups,
+            groups,
+            order,
+            self.task,
+            min_units=MIN_UNITS,
+            drop_outliers=is_default,
         ).with_balanced_gaps(np.random.default_rng(seed))
-        learner = ForestLearner(study.coded, replace(study.outcome, balanced=tame)).adjusted()
+        learner = ForestLearner(study.coded, replace(study.outcome, balanced=is_default)).adjusted()
         runner = Runner(learner, self.n_jobs)
         found = shadow_test(runner, study.feature_groups, settings, (seed,))
         self._record(study)
@@ -348,6 +355,7 @@ class ShadowVIMP(_GroupSelector):
         return list(self.table_.index[self.table_[_P_COLUMNS[self.correction]] <= self.alpha])
 
     def _settings(self) -> ShadowSettings:
+        """Check the parameters, and fill in each "auto" from the recipe."""
         choices = {
             "correction": _P_COLUMNS,
             "recipe": ("default", "paper"),

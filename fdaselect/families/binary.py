@@ -10,7 +10,7 @@ from .family import Contrast
 
 @dataclass(frozen=True, eq=False)
 class Binary(Classes):
-    """Logistic regression."""
+    """Two classes, with logistic regression."""
 
     name: ClassVar[str] = "binary"
 

@@ -1,4 +1,4 @@
-"""What two classes, several, and ordered ones share."""
+"""What binary, multiclass and ordinal outcomes share."""
 
 from __future__ import annotations
 
@@ -12,22 +12,23 @@ from scipy.special import expit, logit
 
 from ..core.aliases import Doubles, Floats, Mask, Rows
 from ..core.errors import InputError, listed, unknown
-from .family import MIN_CLASS_ROWS, MIN_EVENTS, Contrast, EffectScale, Family, Suspects
+from .family import MIN_CLASS_ROWS, MIN_EVENTS, Contrast, EffectScale, Family, SuspectedOutliers
 from .links import ClassLink, Link
 from .losses import Brier, Loss
 from .metrics import BalancedAccuracy, Metric
-from .regression import Derivatives, Regression, maximise, profile_intercepts, score_interval
+from .regression import Derivatives, Regression, fit_by_newton, profile_intercepts, wilson_interval
 from .wording import EffectWords
 
-_CLEARLY_RARER = 2 / 3  # of the last class, which is otherwise the event
-_STRAY_SHARE = 0.25  # of the median class; classes that are all small are a small study
-_MAX_STEPS = 50
-_CONVERGED = 1e-6
+# A class is clearly rarer than another if it has less than this share of its rows.
+_CLEARLY_RARER = 2 / 3
+_STRAY_SHARE = 0.25  # a class is a suspected slip only below this share of the median class's rows
+_MAX_STEPS = 50  # of Newton's method for the intercepts, each of at most one logit
+_CONVERGED = 1e-6  # a step in logits that no longer matters
 
 
 @dataclass(frozen=True, eq=False)
 class Classes(Family):
-    """Its regression is that of proportional odds (McCullagh, 1980), logistic for two classes."""
+    """Classes, with logistic or proportional-odds regression (McCullagh, 1980)."""
 
     task: ClassVar[str] = "classification"
     effect_scale: ClassVar[EffectScale] = "odds_ratio"
@@ -61,23 +62,23 @@ class Classes(Family):
         return np.bincount(self.codes, minlength=len(self.classes))
 
     def given_away_by(self, columns: Floats) -> int | None:
-        """The first column in which no two classes overlap."""
+        """The position of the first column that separates all classes perfectly, or None."""
         by_class = pd.DataFrame(columns).groupby(self.codes)
         lowest, highest = np.sort(by_class.min(), axis=0), np.sort(by_class.max(), axis=0)
         separated = (lowest[1:] > highest[:-1]).all(axis=0)
         return int(separated.argmax()) if separated.any() else None
 
-    def suspects(self) -> list[Suspects]:
-        """Stray classes. One of only two is the study itself, however rare."""
+    def suspected_outliers(self) -> list[SuspectedOutliers]:
+        """Classes with very few rows. One of only two classes is the study itself, however rare."""
         counts = self.counts
         is_small = counts < np.clip(_STRAY_SHARE * np.median(counts), MIN_EVENTS, MIN_CLASS_ROWS)
         stray = is_small if (~is_small).sum() >= 2 else counts < MIN_EVENTS
         return [
-            Suspects(self.codes == k, (self.codes == k) & (counts[k] < MIN_EVENTS))
+            SuspectedOutliers(self.codes == k, (self.codes == k) & (counts[k] < MIN_EVENTS))
             for k in np.flatnonzero(stray)
         ]
 
-    def without(self, left_out: Mask) -> tuple[Family, str]:
+    def drop_outliers(self, left_out: Mask) -> tuple[Family, str]:
         from .recognition import of_classes  # The kind depends on how many classes are left.
 
         names = listed(self.classes[k] for k in np.unique(self.codes[left_out]))
@@ -95,11 +96,12 @@ class Classes(Family):
         )
 
     @property
-    def n_informative(self) -> int:
+    def effective_size(self) -> int:
+        """Four times the summed binomial variance, per class: all rows for two even classes."""
         return int(4 * self.counts @ (1 - self.counts / len(self.y)) / len(self.classes))
 
     def event(self, positive: Hashable) -> Contrast:
-        """By default the rarest class."""
+        """The class `positive` against all others; by default the rarest, if it is clearly so."""
         counts, names = self.counts, [str(each) for each in self.classes]
         if positive is None:
             is_rarer = counts.min() < _CLEARLY_RARER * counts[-1]
@@ -114,7 +116,7 @@ class Classes(Family):
         raise unknown("event class", positive, names)
 
     def looks_assigned(self, is_paired: bool) -> bool:
-        """Classes that every cluster has, or named ones of which none is rare. True is an event."""
+        """True for classes in a paired study, or named ones of like size; never for booleans."""
         if isinstance(self.classes[0], bool):
             return False
         are_named = isinstance(self.classes[0], str) and self.trend() is None
@@ -125,20 +127,20 @@ class Classes(Family):
 
         return Contrast(str(self.classes[k]), Binary((self.y == k).astype(float), (False, True)))
 
-    def band(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
-        """As a share of the way from the first class to the last."""
+    def bin_intervals(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
+        """Wilson's intervals for the mean class, scaled from 0 for the first to 1 for the last."""
         top = len(self.classes) - 1
-        return score_interval(levels / top, errors / top, exposures * top, is_share=True)
+        return wilson_interval(levels / top, errors / top, exposures * top, is_share=True)
 
-    def within(self, departures: Doubles, sizes: Rows) -> Doubles:
-        """Centring shrinks the differences within a cluster, and odds must refer to whole ones."""
+    def scale_within_units(self, departures: Doubles, sizes: Rows) -> Doubles:
+        """Undo the shrinkage of (n - 1) / n that centring brings, so that odds keep their scale."""
         return np.asarray(departures * (sizes / np.maximum(sizes - 1, 1))[:, None])
 
     def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
-        return maximise(self._differentiate, columns).debiased(self.n_informative)
+        return fit_by_newton(self._differentiate, columns).debiased(self.effective_size)
 
     def _differentiate(self, predictor: Doubles, columns: Doubles) -> Derivatives:
-        """One logistic equation for each cut between classes, all with the same slopes."""
+        """The derivatives of one logistic equation per cut between classes, with shared slopes."""
         above = self.y[:, None] > np.unique(self.y)[:-1]
         shares = above.mean(axis=0)
         intercepts = logit(shares) / 2 - np.quantile(predictor, 1 - shares)

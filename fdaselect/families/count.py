@@ -12,7 +12,7 @@ from scipy.special import softmax
 from ..core.aliases import Doubles
 from .family import EffectScale, Family
 from .number import Number
-from .regression import Derivatives, Regression, maximise, profile_intercepts
+from .regression import Derivatives, Regression, fit_by_newton, profile_intercepts
 from .wording import EffectWords
 
 
@@ -25,9 +25,13 @@ class Count(Number):
     words: ClassVar[EffectWords] = EffectWords("{size} times the mean {target}")
 
     # Only its wild values are found as a number's are.
-    scores, by_row, band = Family.scores, Family.by_row, Family.band
+    scores, amounts_and_exposures, bin_intervals = (
+        Family.scores,
+        Family.amounts_and_exposures,
+        Family.bin_intervals,
+    )
 
-    def linked(self) -> Doubles:
+    def on_link_scale(self) -> Doubles:
         return np.log1p(self.y)
 
     def response(self) -> Doubles:
@@ -43,11 +47,12 @@ class Count(Number):
         )
 
     def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
-        found = maximise(self._differentiate, columns)
+        found = fit_by_newton(self._differentiate, columns)
         means = np.maximum(self.y - found.residuals, np.finfo(float).eps)
         dispersion = np.square(found.residuals).sum() / means.sum()
         return replace(found, variances=dispersion * found.variances)
 
     def _differentiate(self, predictor: Doubles, columns: Doubles) -> Derivatives:
+        """The derivatives of the Poisson log likelihood, with the intercept profiled out."""
         means = self.y.sum() * softmax(predictor)[:, None]
         return profile_intercepts(self.y[:, None] - means, means, columns)

@@ -1,4 +1,4 @@
-"""What every kind of outcome provides."""
+"""`Family`: what every kind of outcome provides, as a family does in a generalised linear model."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ from ..core.linear import standardised
 from .links import Link, NumberLink
 from .losses import Loss, SquaredError
 from .metrics import Metric, RSquared
-from .regression import Regression, score_interval
+from .regression import Regression, wilson_interval
 from .wording import EffectWords
 
 EffectScale = Literal["difference", "ratio", "odds_ratio", "hazard_ratio"]
 
 MIN_CLASS_ROWS = 5
-"""One for each validation fold."""
+"""The fewest rows of a class that give each validation fold one."""
 
 MIN_EVENTS = 3
 """Fewer rows cannot be predicted beyond chance, nor validated."""
@@ -31,17 +31,25 @@ LEAK_SHARE = 0.98
 """Of the outcome's variance. A single number that explains more is likely a copy of it."""
 
 
-class Suspects(NamedTuple):
-    """`rows` that lie apart and stay only if some variable predicts them; `hopeless` never do."""
+class SuspectedOutliers(NamedTuple):
+    """Masks of outlying `rows`, which stay if a variable predicts them, and those that never do."""
 
     rows: Mask
-    hopeless: Mask
+    always_dropped: Mask
 
 
-class Score(NamedTuple):
-    """`residuals` (rows, outputs) that span `dof` dimensions, and their share of the level.
+class ScoreResiduals(NamedTuple):
+    """What a score test correlates with its candidates.
 
-    `is_of_fit` if they are the plain residuals of the family's `fit`.
+    Attributes
+    ----------
+    residuals : array of shape (rows, outputs)
+    dof : int
+        The dimensions that the outputs span, and so the test's degrees of freedom.
+    prior : float
+        Their weight, if a family has several sets of residuals.
+    is_of_fit : bool
+        Whether they are the plain residuals of the family's `fit`.
     """
 
     residuals: Doubles
@@ -51,7 +59,10 @@ class Score(NamedTuple):
 
 
 class Contrast(NamedTuple):
-    """One thing that an effect can change: the outcome as a whole, or the class `label`."""
+    """What the size of an effect refers to: the outcome as a whole, or the class `label`.
+
+    `family` holds that outcome, and `prior` is its weight when one contrast is chosen of several.
+    """
 
     label: str
     family: Family
@@ -60,7 +71,7 @@ class Contrast(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Family(ABC):
-    """Observed outcomes of one kind. The class alone is enough for the wording.
+    """The observed outcomes of one kind, and all that depends on that kind.
 
     Attributes
     ----------
@@ -84,15 +95,19 @@ class Family(ABC):
 
     @property
     def loss(self) -> Loss:
+        """The loss that forests and the model minimise."""
         return SquaredError()
 
     @property
     def is_exact(self) -> Mask:
-        """False where `y` is only a bound."""
+        """A mask of the rows whose `y` was observed, and not censored."""
         return np.ones(len(self.y), bool)
 
     def strata_shown(self, write: Callable[[float], str]) -> dict[str, Rows]:
-        """The rows that plots of curves set against each other, by label, in rising order."""
+        """The groups of rows whose curves a plot compares, by label, from low outcomes to high.
+
+        `write` formats a value of the outcome for a label.
+        """
         thirds = np.array_split(np.argsort(self.y, kind="stable"), 3)
         return {
             f"{word} ({write(self.y[rows[0]])} to {write(self.y[rows[-1]])})": rows
@@ -100,6 +115,7 @@ class Family(ABC):
         }
 
     def take(self, rows: Rows) -> Self:
+        """The outcomes of these rows."""
         return replace(self, y=self.y[rows])
 
     def response(self) -> Doubles:
@@ -107,85 +123,96 @@ class Family(ABC):
         return self.y
 
     def trend(self) -> Doubles | None:
-        """A number that runs through the classes, where they have an order."""
+        """Each row's class as a number, if the classes have an order; otherwise None."""
         return None
 
     def forest_targets(self) -> list[Doubles | None]:
-        """What the shadow test gives a forest each: a number, or None for the classes."""
+        """The outcomes for each of which the shadow test grows forests. None means the classes."""
         return [self.response()]
 
     def transformed(self, allow_ratios: bool) -> Family:
-        """The same outcomes on the scale that suits their distribution."""
+        """These outcomes on the scale that suits them; only with `allow_ratios` a logarithm."""
         return self
 
     def reading(self) -> str:
-        """A sentence on how the outcomes were read, or "" where that goes without saying."""
+        """A sentence for the user on how the outcomes were read, or "" if that is obvious."""
         return ""
 
     def given_away_by(self, columns: Floats) -> int | None:
-        """The column that all but equals the outcome, or its ranks, if there is one."""
+        """The position of a column that all but equals the outcome or its ranks, or None."""
         values = self.response()
         shares = np.square(standardised(values) @ standardised(columns) / len(values))
         best = int(shares.argmax())
         ranks = standardised(rankdata(np.c_[columns[:, best], values], axis=0))
         return best if max(shares[best], ranks.prod(axis=1).mean() ** 2) >= LEAK_SHARE else None
 
-    def suspects(self) -> list[Suspects]:
+    def suspected_outliers(self) -> list[SuspectedOutliers]:
+        """The sets of rows whose outcomes lie far from all others."""
         return []
 
-    def without(self, left_out: Mask) -> tuple[Family, str]:
-        """The other rows, and the reason to give for leaving out these suspects."""
+    def drop_outliers(self, left_out: Mask) -> tuple[Family, str]:
+        """The outcomes without the rows `left_out`, and the reason to tell the user.
+
+        The reason is "" if the rows must stay after all.
+        """
         raise NotImplementedError
 
     @abstractmethod
     def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
-        """The regression on standardised columns, on the scale of the link.
+        """Regress the outcome on standardised `columns`, on the scale of the link.
 
         `whiten` decorrelates rows under the design, for the families that can make use of that.
         """
 
-    def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
-        """What a score test multiplies with its candidates, given these columns; whitened."""
-        return [Score(whiten(self.fit(columns, whiten).residuals[:, None]), is_of_fit=True)]
+    def scores(
+        self, columns: Doubles, whiten: Callable[[Doubles], Doubles]
+    ) -> list[ScoreResiduals]:
+        """The whitened residuals for a score test, under the regression on `columns`."""
+        return [
+            ScoreResiduals(whiten(self.fit(columns, whiten).residuals[:, None]), is_of_fit=True)
+        ]
 
     @property
-    def n_informative(self) -> int:
-        """How many rows of a number would tell about as much."""
+    def effective_size(self) -> int:
+        """The number of rows of a numeric outcome that would hold about as much information."""
         return len(self.y)
 
     def contrasts(self, positive: Hashable) -> list[Contrast]:
-        """The main one first."""
+        """The contrasts for which sizes can be given, the main one first."""
         return [Contrast("", self)]
 
     def event(self, positive: Hashable) -> Contrast | None:
-        """The class that a rule would flag, if there are classes."""
+        """The class `positive` against all others; None if the outcome has no classes."""
         if positive is not None:
             raise InputError(f"{option('positive')} names a class, but the target is a number.")
         return None
 
     def regressor(self) -> Doubles:
-        """The number for a unit of which a curve's difference is given."""
+        """The outcome as one number for each row, on which curves are regressed for differences."""
         return self.y
 
-    def by_row(self, adjust: Callable[[Doubles], Doubles]) -> tuple[Doubles, Doubles]:
-        """Amounts and exposures, whose sums' ratio is the outcome's level in some rows.
+    def amounts_and_exposures(
+        self, adjust: Callable[[Doubles], Doubles]
+    ) -> tuple[Doubles, Doubles]:
+        """Each row's amount and exposure. In any rows, the ratio of their sums is the mean or rate.
 
-        `adjust` takes the other findings out of a number.
+        `adjust` regresses the other findings out of a numeric outcome.
         """
         return self.y, np.ones(len(self.y))
 
-    def band(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
-        """(3, bins): such levels as they are shown, and their 95% bounds. By default of a rate."""
-        return score_interval(levels, errors, exposures, is_share=False)
+    def bin_intervals(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
+        """The means or rates `levels` of some bins, with lower and upper 95% bounds: (3, bins)."""
+        return wilson_interval(levels, errors, exposures, is_share=False)
 
     @classmethod
     def words_for(cls, outcome_class: str) -> EffectWords:
+        """The wording for an effect on this class, or on the whole outcome if it is ""."""
         return cls.words
 
-    def within(self, departures: Doubles, sizes: Rows) -> Doubles:
-        """Columns for a fit within clusters, from their departures and each row's cluster size."""
+    def scale_within_units(self, departures: Doubles, sizes: Rows) -> Doubles:
+        """Rescale columns that are centred within units, given the size of each row's unit."""
         return departures
 
     def looks_assigned(self, is_paired: bool) -> bool:
-        """Whether these seem to be the conditions of an experiment, and not what befell samples."""
+        """Whether the outcomes look like conditions that an experiment assigned, not events."""
         return False

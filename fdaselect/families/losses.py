@@ -23,8 +23,8 @@ _LOGIT_SD = 2.0  # and of one around its share of that
 _LOGIT_SHARES = {"forest": 5.0, "pattern ridge": 10.0}
 """Against 1 for any other member: what few rows cannot tell. See benchmarks/archives.py."""
 
-_MAX_STEPS = 25
-_SETTLED = 1e-2
+_MAX_STEPS = 25  # of Newton's method for the weights; a cap
+_SETTLED = 1e-2  # a change of weight that hardly moves a probability
 
 
 class Loss(ABC):
@@ -36,14 +36,15 @@ class Loss(ABC):
 
     @abstractmethod
     def strata(self, values: Doubles) -> Rows:
-        """Sets of rows that count equally in a balanced loss."""
+        """Number each row's stratum: its class, or 0. Strata count equally in a balanced loss."""
 
     @abstractmethod
-    def targets(self, values: Doubles) -> Doubles: ...
+    def targets(self, values: Doubles) -> Doubles:
+        """What predictions (rows, outputs) are compared with: the number, or class indicators."""
 
     @abstractmethod
     def residuals(self, values: Doubles, fitted: Doubles) -> Doubles | None:
-        """What a forest could learn beyond `fitted`; None if it needs the values as they are."""
+        """The values less `fitted`, for a forest to learn; None if it cannot learn residuals."""
 
     def contrasts(self) -> dict[str, Doubles]:
         """Directions among the outputs that get linear members of their own, by name."""
@@ -55,21 +56,24 @@ class Loss(ABC):
 
     @abstractmethod
     def origin(self, guesses: Doubles) -> Doubles:
-        """The linear predictor that gives the plain guess."""
+        """The linear predictor that gives the constant predictions `guesses`."""
 
     @abstractmethod
     def predictions(self, predictor: Doubles) -> Doubles:
-        """From the linear predictor."""
+        """Apply the inverse link to a linear predictor."""
 
     @abstractmethod
     def stack(
         self, moves: Doubles, errors: Doubles, weights: Doubles, names: Sequence[str]
     ) -> Doubles:
-        """The members' weights, from the guesses' `errors` in rows that count as `weights`."""
+        """Fit the members' weights in a blend, of at least 0 each.
+
+        `errors` are the targets less the constant prediction, and `weights` are those of the rows.
+        """
 
     @abstractmethod
     def bounded(self, variances: Doubles, total: float) -> Doubles:
-        """The variances of terms whose sum has the variance `total`, as far as they can count."""
+        """Cap the `variances` of some terms, whose sum has the variance `total`, for classes."""
 
     @abstractmethod
     def error(self, predicted: Doubles, targets: Doubles) -> Doubles:
@@ -77,23 +81,23 @@ class Loss(ABC):
 
     @abstractmethod
     def reference_tried(self, n_columns: int) -> int:
-        """Columns tried per split by the reference forests (Liaw and Wiener, 2002)."""
+        """The columns tried per split by default in R's randomForest (Liaw and Wiener, 2002)."""
 
     @abstractmethod
     def vote_weights(self, counts: Rows) -> Doubles:
-        """What a tree's vote for each stratum counts; empty where it votes for a number."""
+        """The weight of a tree's vote for each class; empty for a number."""
 
     @abstractmethod
     def labels(self, values: Doubles) -> NDArray[Any]:
-        """What a scikit-learn model is fitted to."""
+        """The values as the `y` to which a scikit-learn model is fitted."""
 
     @abstractmethod
     def predict_with(self, model: Any, X: Any, counts: Rows | None) -> Doubles:
-        """Its predictions. With `counts`, as if the strata had been equally large."""
+        """A scikit-learn model's predictions; with class `counts`, reweighted to equal classes."""
 
 
 class SquaredError(Loss):
-    """Of a number."""
+    """The loss for a numeric outcome."""
 
     def strata(self, values: Doubles) -> Rows:
         return np.zeros(len(values), np.intp)
@@ -122,7 +126,7 @@ class SquaredError(Loss):
         gram = (X.T * weights) @ X
         pull = max(own.min() / _SHARE_SD**2, 1e-9 * gram.max()) or 1.0
         target = (X.T * weights) @ y + pull / n_members - n_members * (own - own.min())
-        return _at_least_zero(gram + pull * np.eye(n_members), target)
+        return _nonnegative_minimum(gram + pull * np.eye(n_members), target)
 
     def bounded(self, variances: Doubles, total: float) -> Doubles:
         return variances
@@ -145,7 +149,7 @@ class SquaredError(Loss):
 
 @dataclass(frozen=True)
 class Brier(Loss):
-    """Of probabilities at equal class sizes (Brier, 1950), whose linear predictor is a logit."""
+    """The loss for classes: the Brier score (1950) at equal class sizes, with a softmax link."""
 
     classes: tuple[Hashable, ...]
 
@@ -167,7 +171,7 @@ class Brier(Loss):
     def stack(
         self, moves: Doubles, errors: Doubles, weights: Doubles, names: Sequence[str]
     ) -> Doubles:
-        """A multinomial logit by Newton's method, whose prior keeps the usual proportions."""
+        """Fit a multinomial logit in the members by Newton's method, under a normal prior."""
         n_members, targets = moves.shape[1], errors > 0
         prior = np.array([_LOGIT_SHARES.get(name, 1.0) for name in names])
         prior /= prior.sum()
@@ -180,7 +184,7 @@ class Brier(Loss):
             squares = (flat * (weights[:, None] * chances).ravel()) @ flat.T
             curvature = squares - (means * weights) @ means.T
             slope = flat @ (weights[:, None] * (targets - chances)).ravel()
-            before, found = found, _at_least_zero(curvature + pull, curvature @ found + slope)
+            before, found = found, _nonnegative_minimum(curvature + pull, curvature @ found + slope)
             if np.abs(found - before).max() < _SETTLED:
                 break
         return found
@@ -200,7 +204,7 @@ class Brier(Loss):
         return 1 / np.maximum(counts, 1.0)
 
     def labels(self, values: Doubles) -> NDArray[Any]:
-        """The user's own, since settings such as `class_weight` are keyed by them."""
+        """The user's own labels, since settings such as `class_weight` are keyed by them."""
         return np.array(self.classes)[self.strata(values)]
 
     def predict_with(self, model: Any, X: Any, counts: Rows | None) -> Doubles:
@@ -226,7 +230,7 @@ class OrderedBrier(Brier):
         return {"middle": squares.mean() - squares}
 
 
-def _at_least_zero(curvature: Doubles, target: Doubles) -> Doubles:
-    """The least of w' curvature w / 2 - target' w."""
+def _nonnegative_minimum(curvature: Doubles, target: Doubles) -> Doubles:
+    """The w of at least 0 that minimises w' curvature w / 2 - target' w."""
     factor = cholesky(curvature, check_finite=False)
     return np.asarray(nnls(factor, solve_triangular(factor, target, "T", check_finite=False))[0])

@@ -33,23 +33,23 @@ class Metric(ABC):
 
     @abstractmethod
     def chance(self, family: Family) -> float:
-        """The score of a guess."""
+        """The score of a constant prediction."""
 
     @abstractmethod
     def row_scores(self, family: Family, values: Doubles, predicted: Doubles) -> Doubles:
-        """Influence values: their mean is the score, and has its standard error."""
+        """Each row's influence value: their mean is the score, and has its standard error."""
 
     @abstractmethod
     def of_table(self, table: pd.DataFrame) -> float:
-        """From columns like those of `Result.held_out`; NaN if the outcomes are all alike."""
+        """The score of a table like `Result.held_out`; NaN if its outcomes are all alike."""
 
     def reference(self, cv_score: float, held_out: pd.DataFrame) -> float:
-        """What `of_table` of new samples compares with."""
+        """The score in training with which `of_table` of new samples should be compared."""
         return cv_score
 
     @abstractmethod
     def errors(self, table: pd.DataFrame, level: float) -> str:
-        """The end of a sentence on the predictions of new samples whose outcomes are known."""
+        """The end of a sentence on how far off the predictions in `table` are."""
 
 
 class RSquared(Metric):
@@ -68,7 +68,7 @@ class RSquared(Metric):
         return float(1 - np.square(predicted - observed).mean() / (observed.var() or np.nan))
 
     def reference(self, cv_score: float, held_out: pd.DataFrame) -> float:
-        """`cv_score` may refer to a transform of the outcome."""
+        """R² in the outcome's own units, since `cv_score` may refer to a transform of it."""
         return self.of_table(held_out)
 
     def errors(self, table: pd.DataFrame, level: float) -> str:
@@ -146,7 +146,7 @@ def _events_of(table: pd.DataFrame) -> Mask:
 
 
 def _count_pairs(times: Doubles, events: Mask, predicted: Doubles) -> tuple[Doubles, Doubles]:
-    """Each row's concordant and comparable pairs."""
+    """For each row, the number of concordant pairs that it is in, and of comparable ones."""
     # A row that is censored at the time of an event has outlasted it.
     order = rankdata(2 * rankdata(times, "dense") + ~events, "dense").astype(np.intp)
     ranks, everyone = rankdata(predicted, "dense").astype(np.intp), np.ones(len(times), bool)
@@ -157,9 +157,10 @@ def _count_pairs(times: Doubles, events: Mask, predicted: Doubles) -> tuple[Doub
 
 
 def _count_before(order: Rows, ranks: Rows, counted: Mask) -> Doubles:
-    """(2, rows): the `counted` rows earlier in `order` that have a lower rank, and all of them.
+    """For each row, count the `counted` rows before it in `order`: those of lower rank, and all.
 
-    Each pair is met at the highest bit in which its places differ, as in a merge sort.
+    The result has the shape (2, rows). It takes n log² n steps, as each pair is met once, at the
+    highest bit in which its two places differ.
     """
     found, width = np.zeros((2, len(order))), ranks.max() + 1
     for bit in range(int(order.max()).bit_length()):

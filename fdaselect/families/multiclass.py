@@ -9,12 +9,12 @@ import numpy as np
 from ..core.aliases import Doubles
 from ..core.linear import standardised
 from .classes import Classes
-from .family import Contrast, Score
+from .family import Contrast, ScoreResiduals
 
 
 @dataclass(frozen=True, eq=False)
 class Multiclass(Classes):
-    """Each class against the others."""
+    """Classes without an order. Sizes are for one class against all others."""
 
     name: ClassVar[str] = "multiclass"
 
@@ -22,10 +22,12 @@ class Multiclass(Classes):
         trend = self.trend()
         return [None] if trend is None else [None, trend]
 
-    def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
-        """An indicator of each class. The test's own projection is their linear fit."""
+    def scores(
+        self, columns: Doubles, whiten: Callable[[Doubles], Doubles]
+    ) -> list[ScoreResiduals]:
+        """The classes' indicators, which the score test itself residualises by least squares."""
         indicators = standardised(np.eye(len(self.classes))[self.codes])
-        return [Score(whiten(indicators), len(self.classes) - 1)]
+        return [ScoreResiduals(whiten(indicators), len(self.classes) - 1)]
 
     def contrasts(self, positive: Hashable) -> list[Contrast]:
         event, each = self.event(positive), map(self._against_rest, range(len(self.classes)))

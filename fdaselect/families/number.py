@@ -11,24 +11,26 @@ from scipy.stats import boxcox_llf, iqr
 
 from ..core.aliases import Doubles, Mask
 from ..core.errors import listed
-from ..core.outliers import last_ordinary
-from .family import EffectScale, Family, Score, Suspects
+from ..core.outliers import outlier_threshold
+from .family import EffectScale, Family, ScoreResiduals, SuspectedOutliers
 from .links import Link, LogLink
 from .regression import Z_95, Regression, least_squares
 from .wording import EffectWords
 
 _GAP, _FAR = 2.0, 6.0  # twice as far out as the next value, and six robust standard deviations
 _MAX_WILD_SHARE = 0.05  # of the rows on either side; more are part of the distribution
-_HOPELESS = 3.0  # times the usual distance of the other suspects
-_HEAVY = 2.0  # variance over robust variance: the tails then outweigh all other rows
-_LINEAR_RANGE = 3.0  # mean absolute residuals; the score then loses 1% on normal noise
-_N_REWEIGHTINGS = 3
-_MIN_LOG_SD = 0.5  # a sevenfold range; within less, a difference describes an effect well
+_ALWAYS_DROPPED = 3.0  # an outlier this many times as far out as the median outlier never stays
+_HEAVY = 2.0  # tails are heavy if the variance is this many times what the quartiles imply
+# In mean absolute residuals, where the robust score bends; it loses 1% on normal noise.
+_LINEAR_RANGE = 3.0
+_N_REWEIGHTINGS = 3  # steps of iteratively reweighted least squares
+# 95% then span a sevenfold range; within less, a difference describes an effect well.
+_MIN_LOG_SD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Number(Family):
-    """The linear model."""
+    """A numeric outcome, with linear regression."""
 
     name: ClassVar[str] = "number"
     task: ClassVar[str] = "regression"
@@ -40,13 +42,16 @@ class Number(Family):
 
     has_heavy_tails: bool = False
 
-    def linked(self) -> Doubles:
+    def on_link_scale(self) -> Doubles:
         """The outcomes on the scale on which effects add up."""
         return self.y
 
     def response(self) -> Doubles:
-        """Heavy tails are drawn in by the inverse hyperbolic sine (Burbidge and others, 1988)."""
-        values = self.linked()
+        """The outcomes; heavy tails are shrunk by the inverse hyperbolic sine.
+
+        See Burbidge, Magee and Robb (1988).
+        """
+        values = self.on_link_scale()
         if not self.has_heavy_tails:
             return values
         centre = np.median(values)
@@ -54,7 +59,7 @@ class Number(Family):
         return np.asarray(centre + scale * np.arcsinh((values - centre) / scale))
 
     def transformed(self, allow_ratios: bool) -> Family:
-        usual = self.y[~np.any([each.rows for each in self.suspects()], axis=0)]
+        usual = self.y[~np.any([each.rows for each in self.suspected_outliers()], axis=0)]
         if allow_ratios and _suits_logarithm(usual):
             return Positive(self.y)
         return replace(self, has_heavy_tails=usual.var() > _HEAVY * iqr(usual, scale="normal") ** 2)
@@ -68,18 +73,18 @@ class Number(Family):
             "the tails were drawn in."
         )
 
-    def suspects(self) -> list[Suspects]:
-        """Those beyond a gap, on either side. Heavy tails have such gaps by nature."""
-        values, found = self.linked(), []
+    def suspected_outliers(self) -> list[SuspectedOutliers]:
+        """The outcomes beyond a wide gap, on either side; none if heavy tails explain such gaps."""
+        values, found = self.on_link_scale(), []
         for side in () if self.has_heavy_tails else (-1, 1):
             distances = side * (values - np.median(values))
             least = _FAR * iqr(values, scale="normal")
-            rows = distances > last_ordinary(distances, _GAP, _MAX_WILD_SHARE, least)
+            rows = distances > outlier_threshold(distances, _GAP, _MAX_WILD_SHARE, least)
             usual = np.median(distances[rows]) if rows.any() else np.inf
-            found.append(Suspects(rows, distances > _HOPELESS * usual))
+            found.append(SuspectedOutliers(rows, distances > _ALWAYS_DROPPED * usual))
         return found
 
-    def without(self, left_out: Mask) -> tuple[Family, str]:
+    def drop_outliers(self, left_out: Mask) -> tuple[Family, str]:
         rest = self.take(np.flatnonzero(~left_out))
         if not np.ptp(rest.y):
             return self, ""
@@ -93,8 +98,10 @@ class Number(Family):
         """Generalised least squares."""
         return least_squares(*self._whitened(columns, whiten))
 
-    def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
-        """Those of an M-estimate (Huber, 1964), so that a few large residuals hide nothing."""
+    def scores(
+        self, columns: Doubles, whiten: Callable[[Doubles], Doubles]
+    ) -> list[ScoreResiduals]:
+        """The scores of a robust M-estimate (Huber, 1964), which outliers cannot dominate."""
         y, columns = self._whitened(columns, whiten)
         roots = np.ones(len(y))
         for _ in range(_N_REWEIGHTINGS):
@@ -102,30 +109,32 @@ class Number(Family):
             scale = _LINEAR_RANGE * np.abs(residuals).mean() or 1
             scores = scale * np.arcsinh(residuals / scale)
             roots = np.sqrt(np.divide(scores, residuals, out=np.ones(len(y)), where=residuals != 0))
-        return [Score(scores[:, None])]
+        return [ScoreResiduals(scores[:, None])]
 
     def _whitened(
         self, columns: Doubles, whiten: Callable[[Doubles], Doubles]
     ) -> tuple[Doubles, Doubles]:
-        """The outcome and the columns, without their constant part."""
+        """The whitened outcome and columns, with the intercept regressed out of both."""
         constant = whiten(np.ones((len(self.y), 1)))
-        both = whiten(np.c_[self.linked(), columns])
+        both = whiten(np.c_[self.on_link_scale(), columns])
         both -= constant @ np.linalg.lstsq(constant.round(9), both)[0]
         return both[:, 0], both[:, 1:]
 
     def regressor(self) -> Doubles:
         return self.response()
 
-    def by_row(self, adjust: Callable[[Doubles], Doubles]) -> tuple[Doubles, Doubles]:
-        return adjust(self.linked()), np.ones(len(self.y))
+    def amounts_and_exposures(
+        self, adjust: Callable[[Doubles], Doubles]
+    ) -> tuple[Doubles, Doubles]:
+        return adjust(self.on_link_scale()), np.ones(len(self.y))
 
-    def band(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
+    def bin_intervals(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
         return np.asarray(levels + Z_95 * errors * np.array([[0], [-1], [1]]))
 
 
 @dataclass(frozen=True, eq=False)
 class Positive(Number):
-    """The linear model of the logarithm."""
+    """A positive and skewed outcome, with linear regression of its logarithm."""
 
     name: ClassVar[str] = "positive"
     effect_scale: ClassVar[EffectScale] = "ratio"
@@ -137,7 +146,7 @@ class Positive(Number):
     )
     link: ClassVar[type[Link]] = LogLink
 
-    def linked(self) -> Doubles:
+    def on_link_scale(self) -> Doubles:
         return np.log(np.maximum(self.y, np.finfo(float).tiny))
 
     def reading(self) -> str:
@@ -147,18 +156,19 @@ class Positive(Number):
             "importances refer to its logarithm."
         )
 
-    def suspects(self) -> list[Suspects]:
-        return [*super().suspects(), Suspects(self.y <= 0, self.y <= 0)]
+    def suspected_outliers(self) -> list[SuspectedOutliers]:
+        return [*super().suspected_outliers(), SuspectedOutliers(self.y <= 0, self.y <= 0)]
 
     def regressor(self) -> Doubles:
-        return np.asarray(self.linked() / np.log(2))
+        """The logarithm to base 2, so that a curve's difference is per doubling of the outcome."""
+        return np.asarray(self.on_link_scale() / np.log(2))
 
-    def band(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
-        return np.exp(super().band(levels, errors, exposures))
+    def bin_intervals(self, levels: Doubles, errors: Doubles, exposures: Doubles) -> Doubles:
+        return np.exp(super().bin_intervals(levels, errors, exposures))
 
 
 def _suits_logarithm(values: Doubles) -> bool:
-    """Whether they span a wide range, and are likelier log-normal (Box and Cox, 1964)."""
+    """Whether values span a wide range, and are likelier to be log-normal (Box and Cox, 1964)."""
     if values.min() <= 0 or np.log(values).std() < _MIN_LOG_SD:
         return False
     return bool(boxcox_llf(0, values) > boxcox_llf(1, values))

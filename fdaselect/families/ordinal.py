@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ..core.aliases import Doubles
-from .family import Contrast, Family, Score
+from .family import Contrast, Family, ScoreResiduals
 from .losses import Loss, OrderedBrier
 from .multiclass import Multiclass
 from .wording import EffectWords
 
-_TREND_PRIOR = 0.8  # of the level; the rest finds a class that differs by itself
-_OF_TREND = EffectWords(
+_TREND_PRIOR = 0.8  # the trend's weight in a test; the rest is for a class that differs by itself
+_TREND_WORDS = EffectWords(
     "{size} times the odds of a higher {target}",
     per="for each class up in {target}",
     size_axis="Odds ratio",
@@ -22,7 +22,7 @@ _OF_TREND = EffectWords(
 
 @dataclass(frozen=True, eq=False)
 class Ordinal(Multiclass):
-    """A trend through the classes, and each against the others, since numbers may be mere codes."""
+    """Ordered classes. Tests seek a trend, and single classes, as numbers may be mere codes."""
 
     name: ClassVar[str] = "ordinal"
 
@@ -39,7 +39,9 @@ class Ordinal(Multiclass):
             f"to {self.classes[-1]}: a trend was sought, and also a class that differs by itself."
         )
 
-    def scores(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> list[Score]:
+    def scores(
+        self, columns: Doubles, whiten: Callable[[Doubles], Doubles]
+    ) -> list[ScoreResiduals]:
         (trend,), (classes,) = Family.scores(self, columns, whiten), super().scores(columns, whiten)
         return [trend._replace(prior=_TREND_PRIOR), classes._replace(prior=1 - _TREND_PRIOR)]
 
@@ -50,4 +52,4 @@ class Ordinal(Multiclass):
 
     @classmethod
     def words_for(cls, outcome_class: str) -> EffectWords:
-        return cls.words if outcome_class else _OF_TREND
+        return cls.words if outcome_class else _TREND_WORDS

@@ -21,11 +21,11 @@ Task = Literal["auto", "regression", "classification", "ordinal", "count", "surv
 TASKS: tuple[str, ...] = get_args(Task)
 
 _MAX_CLASSES = 100  # more are nearly always a number that was read as text
-_SMALL = 10  # distinct whole numbers that may be classes, and the median of a small count
+_SMALL = 10  # the most distinct whole numbers that are classes, and the largest median of a count
 
 
 def recognise(target: pd.Series, task: Task, censored: pd.Series | None) -> Family:
-    """The family of a complete column that is not constant."""
+    """The `Family` of a target that is complete and not constant, as `task` says or implies."""
     if task not in TASKS:
         raise unknown("task", task, TASKS)
     is_numeric = target.dtype.kind in "iuf"
@@ -62,6 +62,7 @@ def recognise(target: pd.Series, task: Task, censored: pd.Series | None) -> Fami
 
 
 def of_classes(codes: Rows, classes: tuple[Hashable, ...], has_order: bool) -> Family:
+    """The binary, ordinal or multiclass family for rows with these class `codes`."""
     kind = Binary if len(classes) == 2 else Ordinal if has_order else Multiclass
     return kind(codes.astype(float), classes)
 
@@ -74,6 +75,7 @@ def _numbers(target: pd.Series, what: str) -> Doubles:
 
 
 def _of_times(times: Doubles, censored: pd.Series | None) -> Survival:
+    """Check times to an event and their censoring, and build their family."""
     if censored is not None and not censored.isin([0, 1]).all():
         raise InputError(
             f"{option('censored')} must be true or 1 where the event had not come, and false or 0 "
@@ -91,7 +93,10 @@ def _of_times(times: Doubles, censored: pd.Series | None) -> Survival:
 
 
 def _of_numbers(values: Doubles) -> Family | None:
-    """None for classes: two values, or a few common whole numbers that are not spread as counts."""
+    """The family of a numeric target, or None if its values are to be read as classes.
+
+    Classes are two values, or a few common whole numbers that are not distributed like counts.
+    """
     distinct, frequencies = np.unique(values, return_counts=True)
     if len(distinct) == 2:
         return None
@@ -104,7 +109,11 @@ def _of_numbers(values: Doubles) -> Family | None:
 
 
 def _may_be_classes(distinct: Doubles, frequencies: Rows) -> bool:
-    """Rare values next to the common ones are a tail; those far from them are stray codes."""
+    """Whether a few whole numbers could be codes of classes.
+
+    Rare values next to the common ones are the tail of a number. Far from them, they are mistyped
+    codes.
+    """
     is_rare = frequencies < MIN_CLASS_ROWS
     if len(distinct) > _SMALL or (~is_rare).sum() < 2:
         return False
@@ -114,7 +123,7 @@ def _may_be_classes(distinct: Doubles, frequencies: Rows) -> bool:
 
 
 def _is_spread_as_count(values: Doubles) -> bool:
-    """Whether a negative binomial law beats a free share for each value, by Akaike's criterion."""
+    """Whether a negative binomial distribution beats a free share for each value, by the AIC."""
     distinct, frequencies = np.unique(values, return_counts=True)
     chance = min(values.mean() / values.var(), 1 - 1e-6)
     as_count = frequencies @ nbinom.logpmf(distinct, values.mean() * chance / (1 - chance), chance)

@@ -1,25 +1,30 @@
-"""Least squares and penalised likelihood, with each row's influence on the coefficients."""
+"""Least squares and penalised likelihood, with each row's influence on the coefficients.
+
+One Newton's method serves logistic, proportional-odds, Poisson and Cox regression. scikit-learn has
+neither the second nor the last, and gives no influence values for a sandwich variance.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from ..core.aliases import Doubles
 
-Z_95 = 1.959964
+Z_95 = float(ndtri(0.975))
 
 _PRIOR_SD = 5.0
-"""Of a coefficient per standard deviation. It binds only where classes separate (a weakly
-informative prior, as in Gelman, Jakulin, Pittau and Su, 2008)."""
+"""The normal prior of a coefficient per standard deviation. It is weakly informative, and binds
+only where classes separate (as in Gelman, Jakulin, Pittau and Su, 2008)."""
 
-_MAX_STEPS = 60
-_CONVERGED = 1e-4
+_MAX_STEPS = 60  # of Newton's method, each of norm 1 at most: twelve times the prior's spread
+_CONVERGED = 1e-4  # the norm of a step that is far below any standard error
 
 
 class Derivatives(NamedTuple):
-    """Of a log likelihood whose intercepts or baseline hazard are profiled out.
+    """The derivatives of a log likelihood whose intercepts or baseline hazard are profiled out.
 
     Attributes
     ----------
@@ -60,14 +65,14 @@ class Regression:
     variances: Doubles
     weights: Doubles | None = None
 
-    def debiased(self, n_informative: int) -> "Regression":
-        """Odds and hazards are overstated by about p / n (Cordeiro and McCullagh, 1991)."""
-        factor = n_informative / (n_informative + len(self.coefficients))
+    def debiased(self, effective_size: int) -> "Regression":
+        """Shrink the coefficients by their bias of about p / n (Cordeiro and McCullagh, 1991)."""
+        factor = effective_size / (effective_size + len(self.coefficients))
         return replace(self, coefficients=factor * self.coefficients)
 
 
 def least_squares(y: Doubles, columns: Doubles) -> Regression:
-    """`columns` and `y` hold no constant part."""
+    """Ordinary least squares without an intercept, which must have been regressed out already."""
     inverse = np.linalg.pinv(columns.T @ columns, hermitian=True)
     coefficients = inverse @ (columns.T @ y)
     residuals = y - columns @ coefficients
@@ -76,10 +81,13 @@ def least_squares(y: Doubles, columns: Doubles) -> Regression:
     return Regression(coefficients, residuals, influence, noise * np.diag(inverse))
 
 
-def maximise(
+def fit_by_newton(
     differentiate: Callable[[Doubles, Doubles], Derivatives], columns: Doubles
 ) -> Regression:
-    """Newton's method on standardised `columns`. `differentiate` takes predictor and columns."""
+    """Maximise a penalised likelihood in standardised `columns` by Newton's method.
+
+    `differentiate` takes the linear predictor and the columns.
+    """
     coefficients, prior = np.zeros(columns.shape[1]), np.eye(columns.shape[1]) / _PRIOR_SD**2
     for _ in range(_MAX_STEPS):
         at = differentiate(columns @ coefficients, columns)
@@ -92,7 +100,10 @@ def maximise(
 
 
 def profile_intercepts(residuals: Doubles, weights: Doubles, columns: Doubles) -> Derivatives:
-    """For equations (rows, equations) that share their slopes, each with its own intercept."""
+    """The `Derivatives` of equations that share their slopes, each with an intercept of its own.
+
+    `residuals` and `weights` have the shape (rows, equations).
+    """
     totals = weights.sum(axis=0)[:, None]
     means = weights.T @ columns / totals
     by_row = residuals.sum(axis=1)
@@ -101,10 +112,13 @@ def profile_intercepts(residuals: Doubles, weights: Doubles, columns: Doubles) -
     return Derivatives(by_row, scores, information, weights.sum(axis=1))
 
 
-def score_interval(levels: Doubles, errors: Doubles, exposures: Doubles, is_share: bool) -> Doubles:
-    """(3, bins): shares or rates with their 95% bounds, which are apart even without an event.
+def wilson_interval(
+    levels: Doubles, errors: Doubles, exposures: Doubles, is_share: bool
+) -> Doubles:
+    """Shares or rates `levels`, with lower and upper 95% bounds: (3, bins).
 
-    Wilson's interval, on as many cases as the standard errors allow (Korn and Graubard, 1998).
+    It is Wilson's score interval, which has a width even without an event. The effective number of
+    cases comes from the standard `errors` (Korn and Graubard, 1998).
     """
     variances = levels * (1 - is_share * levels)
     n_cases = np.divide(variances, errors**2, out=exposures.copy(), where=errors > 0)

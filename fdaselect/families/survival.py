@@ -14,7 +14,7 @@ from ..core.aliases import Doubles, Mask, Rows
 from .family import EffectScale, Family
 from .links import Link, SurvivalLink
 from .metrics import Concordance, Metric
-from .regression import Derivatives, Regression, maximise
+from .regression import Derivatives, Regression, fit_by_newton
 from .wording import EffectWords
 
 
@@ -58,14 +58,14 @@ class Survival(Family):
         return replace(self, y=self.y[rows], events=self.events[rows])
 
     def response(self) -> Doubles:
-        """The expected rank of each time, from -1 to 1 (Peto and Peto, 1972).
+        """The expected rank of each time, scaled from -1 to 1: the scores of Peto and Peto (1972).
 
-        Its mean is 0 whatever decides the censoring, so that nothing is learnt from that.
+        Their mean is 0 whatever decides the censoring, so that no forest learns from that.
         """
         hazards = (self._at_time @ self.events) / self._at_risk(np.ones(len(self.y)))
         after = np.cumprod(1 - hazards)
         before = np.r_[1, after[:-1]]
-        return np.asarray(1 - after[self._places] - self.events * before[self._places])
+        return np.asarray(1 - after[self._time_index] - self.events * before[self._time_index])
 
     def reading(self) -> str:
         return (
@@ -74,23 +74,25 @@ class Survival(Family):
         )
 
     def fit(self, columns: Doubles, whiten: Callable[[Doubles], Doubles]) -> Regression:
-        return maximise(self._differentiate, columns).debiased(self.n_informative)
+        return fit_by_newton(self._differentiate, columns).debiased(self.effective_size)
 
     @property
-    def n_informative(self) -> int:
+    def effective_size(self) -> int:
         return int(self.events.sum())
 
     def regressor(self) -> Doubles:
-        """On these, a curve's slope is about its mean Schoenfeld residual."""
+        """Martingale residuals. A curve's slope on them is about its mean Schoenfeld residual."""
         return self._differentiate(np.zeros(len(self.y)), np.empty((len(self.y), 0))).residuals
 
-    def by_row(self, adjust: Callable[[Doubles], Doubles]) -> tuple[Doubles, Doubles]:
+    def amounts_and_exposures(
+        self, adjust: Callable[[Doubles], Doubles]
+    ) -> tuple[Doubles, Doubles]:
         return self.events.astype(float), self.events - self.regressor()
 
     def _differentiate(self, predictor: Doubles, columns: Doubles) -> Derivatives:
         """Martingale residuals (Therneau and others, 1990), and scores (Lin and Wei, 1989)."""
         risks = np.exp(predictor - predictor.max()) + np.finfo(float).tiny ** 0.5
-        places = self._places
+        places = self._time_index
         n_events, totals = self._at_time @ self.events, self._at_risk(risks)
         means = self._at_risk(risks[:, None] * columns) / totals[:, None]
         hazards = n_events / totals
@@ -106,14 +108,15 @@ class Survival(Family):
         return Derivatives(residuals, scores, information, expected)
 
     @cached_property
-    def _places(self) -> Rows:
+    def _time_index(self) -> Rows:
         """Each row's position among the distinct times."""
         return np.unique(self.y, return_inverse=True)[1]
 
     @cached_property
     def _at_time(self) -> sparse.csr_array:
-        return sparse.csr_array((np.ones(len(self.y)), (self._places, np.arange(len(self.y)))))
+        """The sparse one-hot matrix (distinct times, rows)."""
+        return sparse.csr_array((np.ones(len(self.y)), (self._time_index, np.arange(len(self.y)))))
 
     def _at_risk(self, values: Doubles) -> Doubles:
-        """For each distinct time, the sum over the rows that have lasted until then."""
+        """Sum `values` over the risk set of each distinct time: the rows that lasted until then."""
         return np.asarray(np.cumsum((self._at_time @ values)[::-1], axis=0)[::-1])

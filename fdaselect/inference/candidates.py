@@ -13,7 +13,7 @@ import pandas as pd
 from ..core.aliases import Columns, Doubles, Floats
 from ..core.linear import NEGLIGIBLE_VARIANCE, cosine_basis, orthonormal, spline_columns
 from ..design import Design
-from ..design.sketch import intraclass_correlation
+from ..design.dependence import intraclass_correlation
 from ..inputs.curves import Curve
 from ..inputs.scalars import as_columns
 from ..stretches.bins import bin_means

@@ -13,7 +13,7 @@ import pandas as pd
 from ..core.aliases import Doubles, Floats
 from ..core.linear import NEGLIGIBLE_VARIANCE, orthonormal, project_out
 from ..design import Design
-from ..design.sketch import intraclass_correlation
+from ..design.dependence import intraclass_correlation
 from ..design.structure import MAX_CORRELATION
 from ..execution.threads import in_threads
 from ..inputs.curves import Curve

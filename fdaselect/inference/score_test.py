@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from ..core.aliases import Doubles, Floats
 from ..execution.threads import stop_if_cancelled
-from ..families.family import Score
+from ..families.family import ScoreResiduals
 from .candidates import CHUNK, Candidates
 from .sign_flips import SignFlips
 from .working_model import WorkingModel
@@ -137,7 +137,7 @@ class ScoreTest:
 class _FlippedScore:
     """One of the family's score residuals, scaled to norm 1 and split into blocks to flip."""
 
-    def __init__(self, score: Score, model: WorkingModel, flips: SignFlips) -> None:
+    def __init__(self, score: ScoreResiduals, model: WorkingModel, flips: SignFlips) -> None:
         self._score, self._n_free = score, model.dof
         is_exact = model.unexplained < 1e-12
         residuals = score.residuals / (np.inf if is_exact else np.linalg.norm(score.residuals) or 1)

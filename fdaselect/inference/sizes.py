@@ -109,7 +109,7 @@ def dependence(
         weights = np.linalg.lstsq(np.c_[values - values.mean(), known], outcome, 1e-8)[0]
         return np.asarray(outcome - (known - known.mean(axis=0)) @ weights[1:])
 
-    amounts, exposures = family.by_row(at_equal_others)
+    amounts, exposures = family.amounts_and_exposures(at_equal_others)
     n_bins = int(np.clip(len(values) // _MIN_BIN_ROWS, 2, _N_BINS))
     cuts = np.quantile(values, np.arange(1, n_bins) / n_bins)
     inside = indicators(np.unique(np.searchsorted(cuts, values), return_inverse=True)[1]).toarray()
@@ -118,6 +118,8 @@ def dependence(
     departures = inside * (amounts[:, None] - exposures[:, None] * levels)
     errors = np.linalg.norm(indicators(baseline.design.units).T @ departures, axis=0) / totals
     band = dict(
-        zip(("outcome", "lower", "upper"), family.band(levels, errors, totals), strict=True)
+        zip(
+            ("outcome", "lower", "upper"), family.bin_intervals(levels, errors, totals), strict=True
+        )
     )
     return {"value": values @ inside / inside.sum(axis=0), **band}

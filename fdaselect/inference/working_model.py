@@ -19,7 +19,7 @@ from ..core.linear import (
 )
 from ..design import Design
 from ..design.outcome import Outcome
-from ..families.family import Family, Score
+from ..families.family import Family, ScoreResiduals
 from ..inputs.curves import Curve
 from ..stretches.bins import bin_means
 from ..stretches.locator import Target
@@ -54,7 +54,7 @@ class Baseline:
     @cached_property
     def n_spline(self) -> int:
         """The columns of a term's spline: the fourth root of the number of cases."""
-        n_cases = min(count_cases(self.design), self.outcome.family.n_informative)
+        n_cases = min(count_cases(self.design), self.outcome.family.effective_size)
         return max(int(n_cases**0.25), 1)
 
     @cached_property
@@ -80,7 +80,7 @@ class Baseline:
     def centred(self, columns: Doubles) -> Doubles:
         """Centre columns for the family's regression; in a paired study, within each unit."""
         if self.design.contrast == "paired":
-            columns = self.outcome.family.within(
+            columns = self.outcome.family.scale_within_units(
                 self.design.within(columns), self.design.sizes[self.design.units]
             )
         return np.asarray(columns - columns.mean(axis=0))
@@ -126,7 +126,7 @@ class WorkingModel:
             left, residuals = (project_out(each, new) for each in (left, residuals))
 
     @cached_property
-    def scores(self) -> list[Score]:
+    def scores(self) -> list[ScoreResiduals]:
         """The family's score residuals under this model, whitened and residualised."""
         found = self.baseline.outcome.family.scores(
             self._fitting_basis(self.columns), self.baseline.whiten

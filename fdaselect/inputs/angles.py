@@ -1,4 +1,4 @@
-"""Angles without jumps, on one branch for all samples."""
+"""Unwrapping angles, so that no curve jumps by a turn and all samples lie on one branch."""
 
 import re
 from functools import lru_cache
@@ -17,19 +17,20 @@ _DIRECTION = re.compile(
 # The rest are in turns.
 LOWEST, HIGHEST = -0.503, 1.003  # -180° to 180° or 0° to 360°, and a degree of rounding
 _MAX_USUAL_STEP = 0.125  # half of what values drawn at random round the circle give
-_STEPS_ACROSS = 4  # a fast stretch crosses the seam more often, so its steps are larger than usual
+# A step across the wrap may be so many usual ones, since fast stretches cross more often.
+_STEPS_ACROSS = 4
 _RESOLUTION = 0.01  # a coarse recording mostly stands still, and then moves by this much
 
 
 class Branch(NamedTuple):
-    """An angle's full turn, and the value within half a turn of which it lies near time zero."""
+    """An angle's full `turn`, and the `centre` within half a turn of which it lies at time zero."""
 
     turn: float
     centre: float
 
 
 def turn_of(unit: str) -> float | None:
-    """360 for degrees, 2π for radians, and None for any other unit."""
+    """A full turn in this unit: 360 for degrees, 2π for radians, and None for any other."""
     if _DEGREES.fullmatch(unit.strip()):
         return 360.0
     return 2 * np.pi if _RADIANS.fullmatch(unit.strip()) else None
@@ -42,11 +43,12 @@ def is_direction(name: str) -> bool:
 
 
 def _on_circle(known: Floats, turn: float) -> bool:
+    """Whether all values lie in the range of an angle, from minus a half to one turn."""
     return bool(len(known) and known.min() / turn >= LOWEST and known.max() / turn <= HIGHEST)
 
 
 def crosses_seam(known: Floats, samples: Rows, turn: float) -> bool:
-    """Whether the values jump by about a turn, in what are ordinary steps on a circle.
+    """Whether the values wrap around: they jump by about a turn, in small steps on a circle.
 
     `known` holds each sample's values in order of time, and `samples` says whose each is.
     """
@@ -59,7 +61,7 @@ def crosses_seam(known: Floats, samples: Rows, turn: float) -> bool:
 
 
 def unwrapped(known: Floats, samples: Rows, turn: float) -> Floats:
-    """Each sample's angles without jumps, from the value it starts with."""
+    """Unwrap each sample's angles from its first value. The arguments are as in `crosses_seam`."""
     turns = np.cumsum(np.round(np.diff(known, prepend=known[:1]) / turn), dtype=float)
     starts = np.flatnonzero(np.diff(samples, prepend=-1))
     turns -= np.repeat(turns[starts], np.diff(starts, append=len(known)))
@@ -67,10 +69,10 @@ def unwrapped(known: Floats, samples: Rows, turn: float) -> Floats:
 
 
 def to_one_branch(curves: Floats, times: Floats, turn: float, centre: float | None) -> float:
-    """Add whole turns, in place, so that near time zero all lie within half a turn of a centre.
+    """Add whole turns in place, so that at time zero all curves lie within half a turn of `centre`.
 
-    The centre, which is returned, lies opposite the direction that the samples avoid most:
-    359° and 1° must not end up a turn apart.
+    By default the centre lies opposite the widest gap between the samples' directions, so that 359°
+    and 1° do not end up a turn apart. Returns the centre.
     """
     anchors = np.full(len(curves), np.nan)
     for column in np.argsort(np.abs(times), kind="stable"):
@@ -86,8 +88,8 @@ def to_one_branch(curves: Floats, times: Floats, turn: float, centre: float | No
     return centre
 
 
-def wraps(values: Floats, name: str, unit: str) -> bool:
-    """Whether curves (samples, times) in this unit are angles that jump, in or between samples."""
+def needs_unwrapping(values: Floats, name: str, unit: str) -> bool:
+    """Whether curves (samples, times) are angles that jump by a turn, within or between samples."""
     if (turn := turn_of(unit)) is None:
         return False
     known = np.isfinite(values)
@@ -96,10 +98,10 @@ def wraps(values: Floats, name: str, unit: str) -> bool:
     return crosses_seam(values[known], np.nonzero(known)[0], turn)
 
 
-def without_jumps(
+def unwrap_curves(
     values: Floats, times: Floats, turn: float, centre: float | None = None
 ) -> tuple[Floats, Branch]:
-    """A copy of curves (samples, times), unwrapped and on one branch."""
+    """An unwrapped copy of curves (samples, times), and the branch on which it lies."""
     values, known = values.copy(), np.isfinite(values)
     values[known] = unwrapped(values[known], np.nonzero(known)[0], turn)
     return values, Branch(turn, to_one_branch(values, times, turn, centre))

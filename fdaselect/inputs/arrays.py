@@ -24,7 +24,7 @@ _SAMPLES_TO_JUDGE = 100  # enough to know a mean correlation, at no noticeable c
 
 
 def unmasked(values: Given) -> Given | NDArray[Any]:
-    """A masked array, or a list of them, with missing values in place of the masked ones."""
+    """Replace the masked entries of an array, or of a list of arrays, by missing values."""
     masked = np.ma.isMaskedArray
     if not (masked(values) or (isinstance(values, list | tuple) and any(map(masked, values)))):
         return values
@@ -37,8 +37,8 @@ def unmasked(values: Given) -> Given | NDArray[Any]:
     return np.where(array.mask, np.nan, array.data if kind in "biufc" else array.data.astype("O"))
 
 
-def plain(values: Given, what: str) -> Given | NDArray[Any]:
-    """Unmasked, and refused if its rows differ in length or its numbers are complex."""
+def checked_array(values: Given, what: str) -> Given | NDArray[Any]:
+    """Unmask values, and refuse ragged rows and complex numbers. `what` names them in errors."""
     holds_objects = isinstance(values, np.ndarray | pd.Series) and values.dtype == object
     if isinstance(values, list | tuple) or (holds_objects and getattr(values, "ndim", 0) == 1):
         rows = list(values)  # type: ignore[call-overload]
@@ -50,7 +50,7 @@ def plain(values: Given, what: str) -> Given | NDArray[Any]:
                 "let `read_curves` align them."
             )
         if shapes - {()}:
-            return plain(np.asarray(unmasked(rows)), what)
+            return checked_array(np.asarray(unmasked(rows)), what)
     if getattr(getattr(values, "dtype", None), "kind", "") == "c":
         raise complex_refused(what)
     return unmasked(values)
@@ -58,11 +58,12 @@ def plain(values: Given, what: str) -> Given | NDArray[Any]:
 
 def _shape(row: ArrayLike) -> tuple[int, ...]:
     if isinstance(row, list | tuple) and len(row) and not pd.api.types.is_scalar(row[0]):
-        row = plain(row, "a sample")
+        row = checked_array(row, "a sample")
     return () if pd.api.types.is_scalar(row) else np.shape(row)
 
 
 def complex_refused(what: str) -> InputError:
+    """The error for complex numbers in `what`."""
     # scikit-learn's checks look for the first four words.
     return InputError(
         f"Complex data not supported: {what} holds complex numbers. Give the magnitude, or the "
@@ -71,8 +72,8 @@ def complex_refused(what: str) -> InputError:
 
 
 def as_floats(values: ArrayLike, what: str) -> Floats:
-    """In single precision if it came so, and otherwise in double."""
-    array = np.asarray(plain(values, what))
+    """A checked array of floats: in single precision if it came so, and otherwise in double."""
+    array = np.asarray(checked_array(values, what))
     try:
         return array if array.dtype in (np.float32, np.float64) else array.astype(float)
     except (TypeError, ValueError) as error:
@@ -80,6 +81,7 @@ def as_floats(values: ArrayLike, what: str) -> Floats:
 
 
 def in_usual_order(array: Floats, axes: Axes) -> Floats:
+    """Transpose an array with these `axes` to (samples, times, variables)."""
     if sorted(axes) != sorted(USUAL_AXES[: array.ndim]):
         raise InputError(
             f"For an array of shape {array.shape}, axes must hold {USUAL_AXES[: array.ndim]}, in "
@@ -93,7 +95,7 @@ def refuse_if_transposed(array: Floats) -> None:
     _, n_times, n_variables = array.shape
     if n_variables <= n_times:
         return
-    lead = _likeness(array, axis=1) - _likeness(array, axis=2)
+    lead = _neighbour_correlation(array, axis=1) - _neighbour_correlation(array, axis=2)
     if n_variables >= _LOPSIDED * n_times:
         transposed = n_times < _MIN_TIMES_TO_JUDGE or lead < _CLEARLY_MORE_ALIKE
     else:
@@ -107,7 +109,7 @@ def refuse_if_transposed(array: Floats) -> None:
         )
 
 
-def _likeness(array: Floats, axis: int) -> float:
+def _neighbour_correlation(array: Floats, axis: int) -> float:
     """The mean correlation, over samples, between neighbours along an axis."""
     values = np.moveaxis(array[:: 1 + len(array) // _SAMPLES_TO_JUDGE], axis, 1).astype(float)
     if values.shape[1] < 2 or not len(values):
@@ -118,10 +120,11 @@ def _likeness(array: Floats, axis: int) -> float:
 
 
 def comes_from(package: str, data: object) -> bool:
-    """Told by the class, because the package may be absent, or take seconds to import."""
+    """Whether an object's class is from `package`, which is not imported to find that out."""
     return any(kind.__module__.startswith(f"{package}.") for kind in type(data).__mro__)
 
 
 def refuse_repeated(names: Sequence[str]) -> None:
+    """Refuse variables that share a name."""
     if repeated := [name for name, uses in Counter(names).items() if uses > 1]:
         raise InputError(f"Give each variable its own name: {listed(repeated)} is repeated.")

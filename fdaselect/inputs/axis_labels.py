@@ -1,4 +1,4 @@
-"""The positions, name and unit that the labels of an axis spell."""
+"""Reading positions, a name and a unit from an axis's labels, such as a DataFrame's columns."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def read_axis(index: pd.Index, what: str, unit: str = "") -> AxisLabels:
     index = pd.Index(index.to_list())
     if index.empty:
         return AxisLabels()
-    axis = _spelled(index, what)
+    axis = _parse_labels(index, what)
     if axis.times is not None and not np.isfinite(axis.times).all():
         raise InputError(f"A column of {what} has a missing or infinite label. Drop or name it.")
     if len(twice := index[pd.Index(index if axis.times is None else axis.times).duplicated()]):
@@ -60,7 +60,7 @@ def read_axis(index: pd.Index, what: str, unit: str = "") -> AxisLabels:
 
 
 def name_and_unit(text: str) -> tuple[str, str]:
-    """From an axis's title, such as "wavelength (nm)"."""
+    """Split an axis's title, such as "wavelength (nm)", into its name and its unit."""
     bracketed = BRACKETS.search(text)
     return (text[: bracketed.start()], bracketed[1]) if bracketed else (text, "")
 
@@ -70,7 +70,7 @@ def as_text(index: pd.Index) -> tuple[str, ...]:
 
 
 def _varying_level(index: pd.MultiIndex, what: str) -> pd.Index:
-    """The positions in what `pivot` and `unstack` leave."""
+    """The one level of a MultiIndex that varies, as after `pivot` or `unstack`."""
     levels = [index.get_level_values(k) for k in range(index.nlevels)]
     varying = [level for level in levels if level.nunique() > 1] or levels[-1:]
     if varying[1:]:
@@ -81,7 +81,8 @@ def _varying_level(index: pd.MultiIndex, what: str) -> pd.Index:
     return varying[0]
 
 
-def _spelled(index: pd.Index, what: str) -> AxisLabels:
+def _parse_labels(index: pd.Index, what: str) -> AxisLabels:
+    """Read positions from labels of any type: dates, durations, intervals, numbers or text."""
     labels = pd.Series(as_text(index), dtype=object)
     if index.dtype.kind == "O" and labels.str.fullmatch(_ISO_DATE).all():
         index = pd.DatetimeIndex(pd.to_datetime(labels, format="ISO8601", errors="coerce"))
@@ -102,13 +103,14 @@ def _spelled(index: pd.Index, what: str) -> AxisLabels:
 
 
 def _durations(index: pd.TimedeltaIndex) -> AxisLabels:
-    """In the largest unit of which all are whole numbers, and otherwise in seconds."""
+    """Durations as numbers, in the largest unit of which all are whole, or else in seconds."""
     seconds = np.asarray(index / pd.Timedelta(seconds=1), float)
     unit = next((u for u in ("d", "h", "min") if not (seconds % seconds_in(u)).any()), "s")
     return AxisLabels(seconds / seconds_in(unit), "labels", unit=unit)
 
 
 def _from_text(labels: pd.Series, what: str) -> AxisLabels:
+    """Read positions from text such as "4000 nm". Labels such as "x1" only count, and have none."""
     found = labels.str.replace("\N{MINUS SIGN}", "-").str.extract(_POSITION)
     prefixes, units = found["prefix"].fillna(""), found["unit"].fillna("")
     is_position = found["number"].notna()

@@ -6,9 +6,10 @@ from .xarrays import is_dataset, without_outcomes
 
 
 def as_curves(data: CurvesLike, *outcomes: object) -> Curves:
-    """Curves to learn from. Those that the user or a reader has built are taken as they are.
+    """Build `Curves` to learn from. An object that is `Curves` already is returned as it is.
 
-    `outcomes` are the target and what states the design, which a `Dataset` may hold too.
+    `outcomes` are the target, clusters and order. If a `Dataset` holds them too, they are removed
+    from it.
     """
     if isinstance(data, Curves):
         return data

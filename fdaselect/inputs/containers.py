@@ -1,4 +1,4 @@
-"""The variables in whatever a script holds them in, each with the times and ids that it carries."""
+"""Splitting arrays, DataFrames and labelled objects into variables, with their times and ids."""
 
 from __future__ import annotations
 
@@ -12,14 +12,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.aliases import Doubles
 from ..core.errors import InputError
-from .arrays import Axes, as_floats, in_usual_order, plain, refuse_if_transposed, refuse_repeated
+from .arrays import (
+    Axes,
+    as_floats,
+    checked_array,
+    in_usual_order,
+    refuse_if_transposed,
+    refuse_repeated,
+)
 from .axis_labels import AxisLabels, as_text, name_and_unit, read_axis
+from .curve import Curve
 from .epochs import epochs_subset, is_mne, read_epochs
 from .fdata import has_names, is_fdata, on_grid, variable_names
-from .ids import IdSource, index_of, rows_by_id, source_of
-from .part import Contents, Part
-from .scalars import typed
-from .xarrays import is_dataset, is_xarray, read_xarray, scalar, xarray_subset
+from .ids import IdSource, id_source_of, index_of, rows_by_id
+from .raw_variable import ParsedInput, RawVariable
+from .scalars import with_inferred_dtype
+from .xarrays import is_dataset, is_xarray, read_scalar, read_xarray, xarray_subset
 
 if TYPE_CHECKING:
     from skfda.representation import FData
@@ -32,8 +40,8 @@ def is_labelled(data: object) -> bool:
     return is_xarray(data) or is_mne(data) or is_fdata(data)
 
 
-def subset(data: Any, names: Collection[str]) -> Any:
-    """An object of xarray or MNE with only these variables."""
+def select_variables_of(data: Any, names: Collection[str]) -> Any:
+    """A copy of an object of xarray or MNE, with only these variables."""
     return xarray_subset(data, names) if is_xarray(data) else epochs_subset(data, names)
 
 
@@ -42,19 +50,19 @@ def split_variables(
     times: Times,
     names: Sequence[str] | None,
     axes: Axes | None,
-) -> Contents:
-    """The variables of one array, wide DataFrame or labelled object."""
+) -> ParsedInput:
+    """Split one array, wide DataFrame or labelled object into its variables."""
     if isinstance(data, pd.DataFrame):
         (name,) = _checked_names(names, 1, data.shape)
         in_usual_order(np.empty((0, 0)), axes or ("samples", "times"))
         frame = data.T if axes and axes[0] == "times" else data
-        return Contents({name: as_part(name, frame, times)}, names is not None, axes)
+        return ParsedInput({name: parse_variable(name, frame, times)}, names is not None, axes)
     if is_fdata(data):
         own = variable_names(data)
         is_named = names is not None or has_names(data)
         names = _checked_names(own if names is None else names, len(own), (len(own),))
-        parts = _fdata_parts(data, _grid_of(names[0], times))
-        return Contents(dict(zip(names, parts, strict=True)), is_named)
+        parts = _parse_fdata(data, _grid_of(names[0], times))
+        return ParsedInput(dict(zip(names, parts, strict=True)), is_named)
     if is_labelled(data):
         found = read_xarray(data, axes) if is_xarray(data) else read_epochs(data)
         is_named, count = found.is_named or names is not None, len(found.parts)
@@ -71,15 +79,22 @@ def split_variables(
     if not (times is None or isinstance(times, Mapping)) and np.size(times) != array.shape[1]:
         raise _wrong_order(array.shape, f"{np.size(times)} times")
     own = _checked_names(names, array.shape[2], array.shape)
-    columns = {name: as_part(name, array[:, :, k], times) for k, name in enumerate(own)}
-    return Contents(columns, names is not None, None if axes is None else tuple(axes))
+    columns = {name: parse_variable(name, array[:, :, k], times) for k, name in enumerate(own)}
+    return ParsedInput(columns, names is not None, None if axes is None else tuple(axes))
 
 
-def as_part(name: str, given: ArrayLike | pd.DataFrame | FData, times: Times) -> Part:
-    """One entry of a mapping from names to curves and scalars."""
+def parse_variable(
+    name: str, given: Curve | ArrayLike | pd.DataFrame | FData, times: Times
+) -> RawVariable:
+    """Read one entry of a mapping from names to curves and scalars."""
+    if isinstance(given, Curve):
+        if np.ndim(given.values) != 2:
+            raise InputError(f"The values of the Curve {name!r} need the shape (samples, times).")
+        axis = AxisLabels(np.asarray(given.times, float), "given")
+        return RawVariable(as_floats(given.values, repr(name)), axis)
     grid = _grid_of(name, times)
     if is_xarray(given) and not is_dataset(given) and np.ndim(given) == 1:
-        return scalar(given)
+        return read_scalar(given)
     if is_labelled(given):
         part, *others = split_variables(given, grid, None, None).parts.values()
         if others:
@@ -90,23 +105,26 @@ def as_part(name: str, given: ArrayLike | pd.DataFrame | FData, times: Times) ->
     if isinstance(given, pd.DataFrame):
         return _from_wide_frame(name, given, grid)
     index = index_of(given)
-    values: Any = plain(given, repr(name))
+    values: Any = checked_array(given, repr(name))
     if np.ndim(values) == 1:
-        return Part(typed(pd.Series(values, name=name).reset_index(drop=True)), index=index)
+        return RawVariable(
+            with_inferred_dtype(pd.Series(values, name=name).reset_index(drop=True)), index=index
+        )
     if np.ndim(values) != 2:
         raise InputError(
             f"{name!r} has shape {np.shape(values)}; give (samples, times), or a scalar's "
             "(samples,)."
         )
-    return _with_times(Part(as_floats(values, repr(name)), index=index), grid)
+    return _with_times(RawVariable(as_floats(values, repr(name)), index=index), grid)
 
 
-def in_one_order(
-    parts: Mapping[str, Part], ids: Iterable[object] | None
-) -> tuple[dict[str, Part], NDArray[np.object_], IdSource]:
-    """The parts with their rows matched by id, the ids, and where those came from.
+def align_by_id(
+    parts: Mapping[str, RawVariable], ids: Iterable[object] | None
+) -> tuple[dict[str, RawVariable], NDArray[np.object_], IdSource]:
+    """Put all variables' rows in one order, by their ids.
 
-    Unless ids are given, the first curve that has an index sets the order.
+    Unless `ids` are given, the first curve that has an index sets the order. Returns the variables,
+    the ids, and where those came from.
     """
     if not parts:
         raise InputError("There is no variable to work on.")
@@ -130,19 +148,20 @@ def in_one_order(
     return ordered, np.array(labels, object), source
 
 
-def _own_ids(parts: Sequence[Part]) -> tuple[Iterable[object], IdSource]:
+def _own_ids(parts: Sequence[RawVariable]) -> tuple[Iterable[object], IdSource]:
+    """The ids that the variables bring, a curve's before a scalar's, and where they came from."""
     leading = [part for part in parts if part.is_curve] or parts
     if indexes := [part.index for part in leading if part.index is not None]:
-        index = min(indexes, key=lambda each: source_of(each) == "row numbers")
-        return index, source_of(index)
+        index = min(indexes, key=lambda each: id_source_of(each) == "row numbers")
+        return index, id_source_of(index)
     for part in parts:
-        if part.index is not None and source_of(part.index) == "index":
+        if part.index is not None and id_source_of(part.index) == "index":
             return part.index, "scalar"
     return range(len(leading[0].values)), "none"
 
 
-def _with_times(part: Part, times: Doubles | None) -> Part:
-    """Times that the user gives stand in for the data's own, column for column."""
+def _with_times(part: RawVariable, times: Doubles | None) -> RawVariable:
+    """Replace a curve's own times, column for column, by those that the user gives."""
     if times is None or not part.is_curve:
         return part
     own = part.axis if np.array_equal(times, part.axis.times) else AxisLabels()  # type: ignore[arg-type]
@@ -169,13 +188,13 @@ def _wrong_order(shape: tuple[int, ...], found: str) -> InputError:
     )
 
 
-def _from_wide_frame(name: str, frame: pd.DataFrame, times: Doubles | None) -> Part:
+def _from_wide_frame(name: str, frame: pd.DataFrame, times: Doubles | None) -> RawVariable:
     if not all(pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes):
         raise InputError(
             "A DataFrame given as curves needs one row per sample and one column of numbers per "
             "time. Pass a long table, or one with ids, through `read_curves` first."
         )
-    if source_of(frame.columns) == "row numbers":
+    if id_source_of(frame.columns) == "row numbers":
         axis = AxisLabels(source="column numbers")
     elif times is None:
         axis = read_axis(frame.columns, repr(name))
@@ -183,12 +202,12 @@ def _from_wide_frame(name: str, frame: pd.DataFrame, times: Doubles | None) -> P
         axis = AxisLabels(labels=as_text(frame.columns))
     is_complex = any(kind.kind == "c" for kind in frame.dtypes)
     values = frame.to_numpy(complex if is_complex else float, na_value=np.nan)
-    return _with_times(Part(as_floats(values, repr(name)), axis, frame.index), times)
+    return _with_times(RawVariable(as_floats(values, repr(name)), axis, frame.index), times)
 
 
-def _fdata_parts(data: FData, times: Doubles | None) -> list[Part]:
+def _parse_fdata(data: FData, times: Doubles | None) -> list[RawVariable]:
     values, times = on_grid(data, times)
     values = as_floats(values, f"the {type(data).__name__}")
     name, unit = name_and_unit(data.argument_names[0] or "")
     axis, index = AxisLabels(times, "given", name, unit), index_of(data)
-    return [Part(values[:, :, k], axis, index) for k in range(values.shape[2])]
+    return [RawVariable(values[:, :, k], axis, index) for k in range(values.shape[2])]

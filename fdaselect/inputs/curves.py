@@ -2,111 +2,36 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.aliases import Doubles, Floats, Rows
-from ..core.errors import InputError, listed, unknown
+from ..core.aliases import Rows
+from ..core.errors import listed, unknown
 from ..core.notes import Note
-from ..core.units import conversion
-from .angles import Branch, turn_of, without_jumps, wraps
-from .arrays import Axes, as_floats
-from .axis_labels import AxisLabels
-from .containers import Times, as_part, in_one_order, split_variables
-from .layout import AxisLayout, Layout
-from .part import Contents, Part
+from .angles import Branch, needs_unwrapping, turn_of, unwrap_curves
+from .arrays import Axes
+from .assembly import build_curves, check_bundles, to_one_time_unit
+from .containers import Times, align_by_id, parse_variable, split_variables
+from .curve import Curve, CurveView
+from .layout import Layout
+from .raw_variable import ParsedInput
 from .xarrays import is_dataset
 
 if TYPE_CHECKING:
     from skfda.representation import FData
 
+__all__ = ["Curve", "Curves", "CurvesLike", "Variable"]
+
 Variable: TypeAlias = "Curve | ArrayLike | pd.Series | pd.DataFrame | FData"
 CurvesLike: TypeAlias = "Curves | Mapping[str, Variable] | ArrayLike | pd.DataFrame | FData"
 
-_MAX_COPIED_VALUES = 2**26  # a quarter to a half of a gigabyte; see `Curves.reordered`
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """One variable in all samples, on a time grid of its own.
-
-    Attributes
-    ----------
-    values : ndarray of shape (samples, times)
-        NaN marks a missing value.
-    times : ndarray of shape (times,)
-        Increasing, in the user's units. They need not be evenly spaced.
-    unit : str
-        The unit of the values, for labels.
-
-    Examples
-    --------
-    >>> Curve(np.zeros((30, 3)), np.array([0.0, 0.5, 1.0]), "kt").step
-    0.5
-    """
-
-    values: Floats
-    times: Doubles
-    unit: str = ""
-
-    @property
-    def step(self) -> float:
-        """The usual distance between two times."""
-        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1.0
-
-    def between(self, start: int, stop: int) -> Floats:
-        """Give the values at some neighbouring times.
-
-        Parameters
-        ----------
-        start, stop : int
-            Positions in `times`; `stop` is not included.
-
-        Returns
-        -------
-        ndarray of shape (samples, stop - start)
-        """
-        return self.values[:, start:stop]
-
-
-class CurveView(Curve):
-    """Some `rows` of an array. They are copied out each time that `values` is read, not kept."""
-
-    source: Floats
-    rows: Rows | None
-
-    def __init__(
-        self, values: Floats, times: Doubles, unit: str = "", rows: Rows | None = None
-    ) -> None:
-        vars(self).update(source=values, times=times, unit=unit, rows=rows)
-
-    @property
-    def values(self) -> Floats:
-        return self.source if self.rows is None else self.source[self.rows]
-
-    def between(self, start: int, stop: int) -> Floats:
-        return self.source[slice(None) if self.rows is None else self.rows, start:stop]
-
-    @classmethod
-    def of(cls, curve: Curve, rows: Rows) -> CurveView:
-        """The given rows of a curve, which may be a view itself."""
-        if isinstance(curve, CurveView) and curve.rows is not None:
-            return cls(curve.source, curve.times, curve.unit, curve.rows[rows])
-        return cls(curve.values, curve.times, curve.unit, rows)
-
-    def copy(self) -> Curve:
-        return Curve(self.values, self.times, self.unit)
-
-    def placeholder(self) -> Curve:
-        """A curve of this shape that takes no memory, for checks that read no value."""
-        shape = len(self.source if self.rows is None else self.rows), len(self.times)
-        return Curve(np.broadcast_to(0.0, shape), self.times, self.unit)
+# `reordered` copies up to a quarter or a half of a gigabyte, by precision.
+_MAX_COPIED_VALUES = 2**26
 
 
 class Curves:
@@ -205,16 +130,18 @@ class Curves:
     ) -> None:
         own_units = {}
         if isinstance(data, Mapping) and not is_dataset(data):
-            found = Contents({str(n): _as_part(str(n), each, times) for n, each in data.items()})
+            found = ParsedInput(
+                {str(n): parse_variable(str(n), each, times) for n, each in data.items()}
+            )
             own_units = {str(name): c.unit for name, c in data.items() if isinstance(c, Curve)}
         else:
             found = split_variables(data, times, names, axes)
         left_out = {name for note in found.notes for name in note.variables}
         parts = {name: part for name, part in found.parts.items() if name not in left_out}
-        parts, self.ids, self.id_source = in_one_order(parts, ids)
-        parts, self.time_unit = _in_one_unit(parts, time_unit)
+        parts, self.ids, self.id_source = align_by_id(parts, ids)
+        parts, self.time_unit = to_one_time_unit(parts, time_unit)
         units = {name: part.unit for name, part in parts.items()} | {**(units or {}), **own_units}
-        self.variables, columns = _on_grids(parts, units, time_name)
+        self.variables, columns = build_curves(parts, units, time_name)
         self.units = {name: units[name] for name in parts if units.get(name)}
         scalars = {name: part.values for name, part in parts.items() if not part.is_curve}
         self.scalars = pd.DataFrame(scalars, index=pd.RangeIndex(len(self.ids)))
@@ -233,7 +160,7 @@ class Curves:
             tuple(self.units.items()),
         )
         self.bundles = {name: tuple(members) for name, members in (bundles or {}).items()}
-        _check_bundles(self.bundles, self.names)
+        check_bundles(self.bundles, self.names)
         self.notes = (*notes, *found.notes)
         self.reading_plan: dict[str, object] | None = None
         self.bridged: dict[str, NDArray[np.bool_]] = {}
@@ -242,16 +169,19 @@ class Curves:
         self.branches: dict[str, Branch] = {}
         if angles is None:
             unread = [(name, c) for name, c in self.variables.items() if name not in own_units]
-            angles = [name for name, curve in unread if wraps(curve.values, name, curve.unit)]
+            angles = [
+                name for name, curve in unread if needs_unwrapping(curve.values, name, curve.unit)
+            ]
         self._unwrap([angles] if isinstance(angles, str) else angles)
 
     def _unwrap(self, angles: Iterable[str]) -> None:
+        """Unwrap these variables in place, and note that it was done."""
         for name in angles:
             if name not in self.variables:
                 raise unknown("angle", name, self.variables)
             curve = self.variables[name]
             turn = turn_of(curve.unit) or 360.0
-            values, self.branches[name] = without_jumps(curve.values, curve.times, turn)
+            values, self.branches[name] = unwrap_curves(curve.values, curve.times, turn)
             self.variables[name] = replace(curve, values=values)
         if names := list(self.branches):
             message = f"These angles were unwrapped, so that none jumps: {', '.join(names)}."
@@ -457,7 +387,7 @@ class Curves:
         """
         data = {name: self.part(name) for name in self.names}
         for name in self.variables.keys() & branches.keys():
-            values, _ = without_jumps(data[name].values, data[name].times, *branches[name])
+            values, _ = unwrap_curves(data[name].values, data[name].times, *branches[name])
             data[name] = replace(data[name], values=values)
         curves = self.with_data(data)
         curves.branches |= {name: each for name, each in branches.items() if name in data}
@@ -465,65 +395,3 @@ class Curves:
 
     def __repr__(self) -> str:
         return f"Curves({len(self)} samples of {listed(self.names)})"
-
-
-def _as_part(name: str, given: Variable, times: Times) -> Part:
-    if isinstance(given, Curve):
-        if np.ndim(given.values) != 2:
-            raise InputError(f"The values of the Curve {name!r} need the shape (samples, times).")
-        axis = AxisLabels(np.asarray(given.times, float), "given")
-        return Part(as_floats(given.values, repr(name)), axis)
-    return as_part(name, given, times)
-
-
-def _in_one_unit(parts: Mapping[str, Part], stated: str) -> tuple[dict[str, Part], str]:
-    """The parts with their times in the stated unit, or in the first that one of them has."""
-    unit = stated or next((part.axis.unit for part in parts.values() if part.axis.unit), "")
-    converted = dict(parts)
-    for name, part in parts.items():
-        if part.axis.unit not in ("", unit) and part.axis.times is not None:
-            if (change := conversion(part.axis.unit, unit)) is None:
-                raise InputError(
-                    f"The axis of {name!r} is labelled in {part.axis.unit}, which cannot be "
-                    f"converted to {unit}. Give its positions in {unit} with `times`."
-                )
-            times = part.axis.times * change.scale + change.offset
-            converted[name] = replace(part, axis=replace(part.axis, times=times))
-    return converted, unit
-
-
-def _on_grids(
-    parts: Mapping[str, Part], units: Mapping[str, str], time_name: str | None
-) -> tuple[dict[str, Curve], dict[str, AxisLayout]]:
-    arrays = {name: np.asarray(part.values) for name, part in parts.items() if part.is_curve}
-    longest = max((values.shape[1] for values in arrays.values()), default=0)
-    curves, layouts = {}, {}
-    for name, values in arrays.items():
-        axis, length = parts[name].axis, values.shape[1]
-        times = np.arange(length) * (longest / max(length, 1)) if axis.times is None else axis.times
-        if times.shape != (length,) or not length:
-            raise InputError(
-                f"{name!r} has shape {values.shape} and {times.size} times. "
-                "Its axes must be in the order (samples, times)."
-            )
-        order, labels = None, axis.labels
-        if not (np.diff(times) > 0).all():
-            order = np.argsort(times)
-            values, times = values[:, order], times[order]
-            labels = labels and tuple(labels[k] for k in order)
-        if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
-            raise InputError(f"The times of {name!r} must be finite, and none may be repeated.")
-        curves[name] = Curve(values, times, units.get(name, ""))
-        layouts[name] = AxisLayout(axis.source, labels, order, time_name or axis.name or "time")
-    return curves, layouts
-
-
-def _check_bundles(bundles: Mapping[str, Sequence[str]], names: Sequence[str]) -> None:
-    members = Counter(member for each in bundles.values() for member in each)
-    for member, count in members.items():
-        if member not in names:
-            raise unknown("bundled variable", member, names)
-        if count > 1:
-            raise InputError(f"{member!r} is in more than one bundle; keep it in one.")
-    if taken := [name for name in bundles if name in names and name not in bundles[name]]:
-        raise InputError(f"Rename the bundle {listed(taken)}: a variable has that name.")

@@ -12,15 +12,15 @@ from ..core.errors import InputError
 from ..core.notes import Note
 from .arrays import as_floats, comes_from
 from .axis_labels import AxisLabels
-from .part import Contents, Part
+from .raw_variable import ParsedInput, RawVariable
 
 
 def is_mne(data: object) -> bool:
     return comes_from("mne", data)
 
 
-def read_epochs(epochs: Any) -> Contents:
-    """Every channel, in the SI units of `get_data`. The ids index the epochs' `metadata`."""
+def read_epochs(epochs: Any) -> ParsedInput:
+    """Read each channel, in the SI units of `get_data`. The ids are those of the `metadata`."""
     import mne
 
     if not isinstance(epochs, mne.BaseEpochs):
@@ -34,7 +34,7 @@ def read_epochs(epochs: Any) -> Contents:
     index, units = pd.Index(epochs.selection), mne.defaults.DEFAULTS["si_units"]
     kinds = dict(zip(epochs.ch_names, epochs.get_channel_types(), strict=True))
     parts = {
-        name: Part(values[:, k], axis, index, units.get(kind, "").removeprefix("AU"))
+        name: RawVariable(values[:, k], axis, index, units.get(kind, "").removeprefix("AU"))
         for k, (name, kind) in enumerate(kinds.items())
     }
     unfit = {
@@ -48,8 +48,9 @@ def read_epochs(epochs: Any) -> Contents:
         for what, names in unfit.items()
         if names
     )
-    return Contents(parts, axes=("samples", "variables", "times"), notes=notes)
+    return ParsedInput(parts, axes=("samples", "variables", "times"), notes=notes)
 
 
 def epochs_subset(epochs: Any, names: Collection[str]) -> Any:
+    """A copy of the epochs with only these channels."""
     return epochs.copy().load_data().pick([name for name in epochs.ch_names if name in names])

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..core.aliases import Floats, Seed
 from ..core.errors import InputError
-from .arrays import plain
+from .arrays import checked_array
 from .coerce import as_curves
 from .containers import is_labelled
 from .curves import Curves, CurvesLike
@@ -20,7 +20,7 @@ from .matching import Expected
 
 
 def check_count(name: str, value: object, *, auto: bool = True, least: int = 1) -> int:
-    """A whole number, or 0 for "auto"."""
+    """Check that a setting is a whole number from `least`. With `auto`, "auto" gives 0."""
     if auto and isinstance(value, str) and value == "auto":
         return 0
     if not isinstance(value, Integral) or int(value) < least:
@@ -30,7 +30,7 @@ def check_count(name: str, value: object, *, auto: bool = True, least: int = 1) 
 
 
 def as_seed(random_state: Seed) -> int:
-    """One integer from None, an integer, a Generator or a RandomState."""
+    """Turn a `random_state` (None, an integer, a Generator or a RandomState) into one integer."""
     if isinstance(random_state, int | np.integer):
         return check_count("The seed", random_state, auto=False, least=0)
     if isinstance(random_state, np.random.RandomState):
@@ -47,7 +47,7 @@ class CurveInputMixin:
         return tags
 
     def _read(self, X: CurvesLike, *outcomes: object) -> Curves:
-        """The curves to fit on, whose form is remembered. See `as_curves` for `outcomes`."""
+        """Read the curves of `fit`, and remember their form. See `as_curves` for `outcomes`."""
         for stale in ("feature_names_in_", "n_features_in_"):
             vars(self).pop(stale, None)
         if isinstance(X, pd.DataFrame):
@@ -64,11 +64,11 @@ class CurveInputMixin:
         return curves
 
     def _read_new(self, X: CurvesLike, names: Iterable[str] | None = None) -> Curves:
-        """The variables `names` of new samples, or all, on the grids of `fit`."""
+        """Read the variables `names` of new samples, or all, onto the grids of `fit`."""
         return self._expected.match(self._checked_new(X), names or self.variables_in_)
 
     def _checked_new(self, X: CurvesLike) -> CurvesLike:
-        """scikit-learn checks arrays, and tables whose labels are no positions on an axis."""
+        """Let scikit-learn check arrays, and tables whose labels are not positions on an axis."""
         layout = self._expected.layout
         has_axis = layout and any(each.source != "none" for _, each in layout.curves)
         if isinstance(X, pd.DataFrame):
@@ -80,7 +80,12 @@ class CurveInputMixin:
     def _validated(self, X: CurvesLike, *, reset: bool) -> Floats:
         floats = [np.float64, np.float32]
         array: Floats = validate_data(
-            self, plain(X, "X"), reset=reset, allow_nd=True, dtype=floats, ensure_all_finite=False
+            self,
+            checked_array(X, "X"),
+            reset=reset,
+            allow_nd=True,
+            dtype=floats,
+            ensure_all_finite=False,
         )
         return array
 
@@ -99,6 +104,7 @@ def _is_array(X: CurvesLike) -> bool:
 
 
 def require_target(estimator: object, y: object) -> None:
+    """Refuse a missing `y`, in the words that scikit-learn's checks look for."""
     if y is None:
         name = type(estimator).__name__
         raise InputError(f"{name} requires y to be passed, but the target y is None.")

@@ -14,7 +14,7 @@ from .arrays import comes_from
 if TYPE_CHECKING:
     from skfda.representation import FData
 
-_MIN_BASIS_POINTS = 256
+_MIN_BASIS_POINTS = 256  # where the doubling of the grid starts
 _MAX_BASIS_VALUES = 200_000_000  # terms times points: 1.6 GB
 _BASIS_TOLERANCE = 0.05  # the error of straight lines between points; about 10 points to a cycle
 _LEAST_FOLLOWED = 0.25  # of the samples; as few as an analysis uses at the end of a curve
@@ -38,7 +38,10 @@ def variable_names(data: FData) -> list[str]:
 
 
 def on_grid(data: FData, times: ArrayLike | None = None) -> tuple[Floats, Doubles]:
-    """Values (samples, times, variables) and times. `times` serves objects that have no grid."""
+    """Evaluate an object as values (samples, times, variables), and return its times too.
+
+    `times` is used only for a basis or for irregular points, which have no grid.
+    """
     if data.dim_domain != 1:
         raise InputError(f"Curves have one axis; this {type(data).__name__} has {data.dim_domain}.")
     if has_grid(data):
@@ -51,7 +54,7 @@ def on_grid(data: FData, times: ArrayLike | None = None) -> tuple[Floats, Double
 
 
 def as_grid(data: FData, times: Doubles, name: str) -> FData:
-    """A basis or irregular points at the times of a model.
+    """Evaluate a basis or irregular points at the times of a model, as an `FDataGrid`.
 
     A basis must span them. Irregular points need only reach into them, as they did in `fit`.
     """
@@ -71,7 +74,7 @@ def as_grid(data: FData, times: Doubles, name: str) -> FData:
 
 
 def _resolving_grid(data: FData) -> Doubles:
-    """An even grid that follows every function of the basis, whatever the coefficients."""
+    """An even grid that is fine enough for every function of the basis."""
     n_points, (start, end) = _MIN_BASIS_POINTS, map(float, data.domain_range[0])
     while 2 * n_points * data.n_basis * data.dim_codomain <= _MAX_BASIS_VALUES:
         if n_points >= data.n_basis / data.dim_codomain:
@@ -108,7 +111,7 @@ def _typical_grid(data: FData) -> Doubles:
 
 
 def _interpolated(data: FData, times: Doubles) -> Doubles:
-    """Nothing is extrapolated."""
+    """Interpolate irregular points linearly at `times`; NaN beyond a sample's own points."""
     points = np.split(data.points[:, 0], data.start_indices[1:])
     values = np.split(data.values, data.start_indices[1:])
     grid = np.full(

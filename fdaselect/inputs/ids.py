@@ -27,18 +27,18 @@ class Identified(Protocol):
 
 
 def align_to_ids(values: Values, curves: Identified, what: str) -> Values | NDArray[Any]:
-    """One value per sample, in the order of the curves.
+    """Put one value per sample in the order of the curves.
 
-    A Series or DataFrame whose index holds the curves' ids is matched by id. Anything else is
-    taken in order, with masked values as missing. `what` names the values in messages.
+    A Series or DataFrame whose index holds the curves' ids is matched by id. Anything else is taken
+    in order, with masked values as missing. `what` names the values in messages.
     """
     return _aligned(values, curves.ids, curves.id_source, what)
 
 
 def align_to_rows(values: Values, table: object, what: str) -> Values | NDArray[Any]:
-    """The same for the rows of a table, whose ids are a DataFrame's index."""
+    """Like `align_to_ids`, for the rows of a table, whose ids are a DataFrame's index."""
     if isinstance(table, pd.DataFrame):
-        return _aligned(values, table.index, source_of(table.index), what)
+        return _aligned(values, table.index, id_source_of(table.index), what)
     return unmasked(values)
 
 
@@ -67,17 +67,18 @@ def index_of(data: object) -> pd.Index | None:
     return None if None in names else pd.Index(names)
 
 
-def source_of(index: pd.Index) -> IdSource:
+def id_source_of(index: pd.Index) -> IdSource:
+    """Say whether an index holds real ids, or only pandas' default row numbers."""
     default = isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
     return "row numbers" if default and index.name is None else "index"
 
 
 def rows_by_id(index: pd.Index, ids: Sequence[str], source: IdSource, what: str) -> Rows | None:
     """Where each id stands in `index`, or None if the rows are to be taken in order."""
-    numbered = source_of(index) == "row numbers"
+    numbered = id_source_of(index) == "row numbers"
     if source == "none" or (numbered and source in ("given", "scalar")):
         return None
-    labels, wanted = _comparable(index, ids)
+    labels, wanted = _in_common_type(index, ids)
     found = wanted.isin(labels)
     if labels.equals(wanted) or not found.any():
         return None
@@ -110,8 +111,8 @@ def rows_by_id(index: pd.Index, ids: Sequence[str], source: IdSource, what: str)
     return used[labels[used].get_indexer(wanted)]
 
 
-def _comparable(index: pd.Index, ids: Sequence[str]) -> tuple[pd.Index, pd.Index]:
-    """As text, unless an index of numbers meets ids that are distinct numbers, as 007 for 7."""
+def _in_common_type(index: pd.Index, ids: Sequence[str]) -> tuple[pd.Index, pd.Index]:
+    """Both as text; or as numbers, if the index is numeric and the ids spell numbers, like 007."""
     labels, wanted = pd.Index([str(label) for label in index]), pd.Index(ids)
     if index.dtype.kind in "iuf" and not wanted.isin(labels).all():
         numbers = pd.Index(pd.to_numeric(wanted.to_series(), errors="coerce"))

@@ -17,7 +17,7 @@ xarray or MNE object; labels that only count from 0; or nowhere."""
 
 @dataclass(frozen=True, eq=False)
 class AxisLayout:
-    """The columns of one curve.
+    """How the columns of one curve were labelled and ordered.
 
     Attributes
     ----------
@@ -41,6 +41,7 @@ class AxisLayout:
 
     @property
     def falls(self) -> bool:
+        """Whether the times were given in falling order."""
         return self.order is not None and bool((self.order[1:] < self.order[:-1]).all())
 
 

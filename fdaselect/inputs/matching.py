@@ -1,4 +1,4 @@
-"""New samples, matched to those that a model has seen by name, unit and position on the axis."""
+"""Matching new samples to those that a model has seen: by name, unit and position on the axis."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .containers import is_labelled
 from .curves import Curve, Curves, CurvesLike
 from .fdata import as_grid, has_grid, is_fdata
 from .layout import AxisLayout, Layout
-from .regridding import is_same_grid, on_times, span
+from .regridding import describe_times, interpolate_to_grid, is_same_grid
 from .scalars import kind_of
 from .xarrays import is_dataset
 
@@ -30,7 +30,7 @@ _SAME_WINDOW = "Read the new samples with the same window and alignment."
 
 @dataclass(frozen=True, eq=False)
 class Expected:
-    """What a model remembers of its input.
+    """The form of the curves that a model was fitted on, to which new ones are matched.
 
     Attributes
     ----------
@@ -47,13 +47,17 @@ class Expected:
 
     @classmethod
     def of(cls, curves: Curves) -> Expected:
+        """Remember the form of these curves, but none of their values."""
         grids = {name: curve.times for name, curve in curves.variables.items()}
         return cls(grids, curves.branches, curves.layout)
 
     def match(
         self, given: CurvesLike, names: Iterable[str], used: Mapping[str, Doubles] | None = None
     ) -> Curves:
-        """The variables `names` on their grids, or on the parts of them that are `used`."""
+        """Read the variables `names` of new samples, in the model's units and on its grids.
+
+        `used` gives each curve's times that are needed, if not all are.
+        """
         new, names = self.read(given), list(names)
         if lacking := [name for name in names if name not in new.names]:
             raise InputError(
@@ -68,10 +72,10 @@ class Expected:
         for name in names:
             if (name in self.grids) != (name in new.variables):
                 now = new.variables[name].times if name in new.variables else np.empty(0)
-                raise self._other_grid(name, now)
+                raise self._grid_mismatch(name, now)
             if name in self.grids:
                 times = (used or self.grids)[name]
-                values = self._values(new, name, self._seen(name, given), times)
+                values = self._values_on_grid(new, name, self._layout_in_fit(name, given), times)
                 data[name] = replace(data[name], values=values, times=times)
         matched = new.with_data(data)
         if self.layout:
@@ -83,15 +87,15 @@ class Expected:
         return matched
 
     def read(self, given: Any) -> Curves:
-        """As curves, which have the model's names if they had none."""
+        """Read any input as `Curves`. Unnamed variables get the model's names, in order."""
         if isinstance(given, Curves):
             curves = given
         elif isinstance(given, Mapping) and not is_dataset(given):
-            data = {str(name): self._entry(str(name), each) for name, each in given.items()}
+            data = {str(name): self._on_model_grid(str(name), each) for name, each in given.items()}
             return Curves(data)
         elif is_labelled(given) or isinstance(given, pd.DataFrame):
             is_turned = isinstance(given, pd.DataFrame) and self._axes == ("times", "samples")
-            given = self._entry(next(iter(self.grids), ""), given)
+            given = self._on_model_grid(next(iter(self.grids), ""), given)
             curves = Curves(given, axes=self._axes if is_turned else None)
         else:
             array = as_floats(given, "the curves")
@@ -107,13 +111,13 @@ class Expected:
 
     @property
     def _name_lists(self) -> list[list[str]]:
-        """What the variables of an array may be: all that were given, or those that were left."""
+        """The possible names of an array's variables: all that `fit` was given, or all it kept."""
         if self.layout is None:
             return []
         return [list(self.layout.names), [name for name, _ in self.layout.curves]]
 
     def axes_of(self, shape: tuple[int, ...]) -> Axes | None:
-        """The order in which the model's own array came, unless only the usual one fits."""
+        """The axes of a new array: those that it had in `fit`, unless only the usual order fits."""
         if len(shape) not in (2, 3):
             return None
         usual, lengths = USUAL_AXES[: len(shape)], {len(times) for times in self.grids.values()}
@@ -125,8 +129,8 @@ class Expected:
                 return axes
         return orders[0]
 
-    def _entry(self, name: str, given: Any) -> Any:
-        """A basis or irregular points have no grid of their own, and take the model's."""
+    def _on_model_grid(self, name: str, given: Any) -> Any:
+        """Evaluate a basis or irregular points, which have no grid, on the model's."""
         if isinstance(given, pd.DataFrame) and self.layout is None:
             return given.set_axis(pd.RangeIndex(given.shape[1]), axis=1)
         if not is_fdata(given) or has_grid(given) or name not in self.grids:
@@ -134,7 +138,7 @@ class Expected:
         return as_grid(given, self.grids[name], name)
 
     def _renamed(self, curves: Curves) -> Curves:
-        """Variables go by their order where either side has no names."""
+        """Name the variables by their order, if the model or the new samples have no names."""
         own = list(curves.layout.names)
         lists = self._name_lists or [[f"x{k}" for k in range(len(own))]]
         names = next((each for each in lists if len(each) == len(own)), None)
@@ -155,6 +159,7 @@ class Expected:
         return renamed
 
     def _in_unit(self, new: Curves, name: str) -> Curve | pd.Series:
+        """One new variable or scalar, converted to the unit that it had in `fit`."""
         part: Curve | pd.Series = new.part(name)
         unit = dict(self.layout.units if self.layout else ()).get(name, "")
         change = _conversion(new.units.get(name, ""), unit, repr(name))
@@ -162,8 +167,12 @@ class Expected:
             return Curve(_converted(part.values, change), part.times, unit or part.unit)
         return _converted(part, change) if kind_of(part) == "number" else part
 
-    def _seen(self, name: str, given: CurvesLike) -> AxisLayout:
-        """Without a layout only `Curves` are held to the grid, unless it may be a stand-in."""
+    def _layout_in_fit(self, name: str, given: CurvesLike) -> AxisLayout:
+        """How a curve's columns were laid out in `fit`.
+
+        An older model has no layout. Then only the times of `Curves` must match its grid, and only
+        if that is more than a default numbering.
+        """
         if self.layout:
             return dict(self.layout.curves)[name]
         grid = self.grids[name]
@@ -171,13 +180,13 @@ class Expected:
         is_stand_in = np.allclose(grid, step * np.arange(len(grid)))
         return AxisLayout("given" if isinstance(given, Curves) and not is_stand_in else "none")
 
-    def _values(self, new: Curves, name: str, seen: AxisLayout, used: Doubles) -> Floats:
-        """One curve at the times that are used."""
+    def _values_on_grid(self, new: Curves, name: str, seen: AxisLayout, used: Doubles) -> Floats:
+        """One new curve at the model's times `used`: by label, in order, or interpolated."""
         curve, now, grid = new.variables[name], dict(new.layout.curves)[name], self.grids[name]
         at_used = slice(None) if len(used) == len(grid) else np.isin(grid, used)
         times = curve.times
         if self.layout and now.source in ("given", "labels") and seen.source != "none":
-            times = self._on_axis(self.layout, new, name)
+            times = self._times_in_model_unit(self.layout, new, name)
         if seen.labels and now.labels and now.source != "given" and times is curve.times:
             wanted = np.array(seen.labels)[at_used]
             places = pd.Index(now.labels).get_indexer(pd.Index(wanted))
@@ -193,7 +202,7 @@ class Expected:
         is_numbered = now.source == "column numbers"
         # Beside labels of a model's own, 0, 1, 2, ... may be positions as well as column numbers.
         if is_numbered and now.labels and seen.source == "labels":
-            raise self._other_grid(name, times)
+            raise self._grid_mismatch(name, times)
         is_in_order = (
             now.source == "none" or is_numbered or (now.source, seen.source) == ("labels", "none")
         )
@@ -203,11 +212,11 @@ class Expected:
         if is_same_grid(times, grid):
             return curve.values[:, at_used]
         if is_in_order or (self.layout and seen.source == "none"):
-            raise self._other_grid(name, times)
-        return on_times(curve.values, times, used, name)
+            raise self._grid_mismatch(name, times)
+        return interpolate_to_grid(curve.values, times, used, name)
 
-    def _on_axis(self, layout: Layout, new: Curves, name: str) -> Doubles:
-        """The times of a curve in the model's unit. An axis that measures another thing fails."""
+    def _times_in_model_unit(self, layout: Layout, new: Curves, name: str) -> Doubles:
+        """A new curve's times in the model's unit. An axis of another quantity is refused."""
         times = new.variables[name].times
         now, seen = dict(new.layout.curves)[name], dict(layout.curves)[name]
         change = _conversion(new.time_unit, layout.time_unit, f"The axis of {name!r}")
@@ -221,19 +230,22 @@ class Expected:
             )
         return times
 
-    def _other_grid(self, name: str, times: Doubles) -> InputError:
+    def _grid_mismatch(self, name: str, times: Doubles) -> InputError:
         seen = self.grids.get(name, np.empty(0))
-        return InputError(f"{name!r} has {span(times)}, but fit saw {span(seen)}. {_SAME_WINDOW}")
+        return InputError(
+            f"{name!r} has {describe_times(times)}, but fit saw {describe_times(seen)}. "
+            f"{_SAME_WINDOW}"
+        )
 
 
 def _converted(values: Values, change: Conversion) -> Values:
-    """The same object if nothing changes."""
+    """Apply a conversion of units. If it changes nothing, the same object is returned."""
     converted: Values = values if change == Conversion() else values * change.scale + change.offset
     return converted
 
 
 def _conversion(unit: str, wanted: str, what: str) -> Conversion:
-    """A unit that is not stated is taken to be the other."""
+    """The conversion from `unit` to `wanted`. If either is not stated, they are taken as equal."""
     if not (unit and wanted) or unit == wanted:
         return Conversion()
     if (change := conversion(unit, wanted)) is None:

@@ -1,4 +1,4 @@
-"""Curves on one grid, put on another that they cover."""
+"""Interpolating curves from one grid of times onto another."""
 
 import numpy as np
 
@@ -11,18 +11,19 @@ _MAX_BRIDGED = 4  # steps; a line across more would erase the model's two finest
 
 
 def is_same_grid(times: Doubles, grid: Doubles) -> bool:
+    """Whether two grids are equal but for rounding."""
     if len(times) != len(grid):
         return False
     return len(grid) < 2 or bool(np.abs(times - grid).max() <= _ROUNDING * np.diff(grid).min())
 
 
-def on_times(values: Floats, times: Doubles, grid: Doubles, name: str) -> Floats:
-    """Values (samples, times) at `grid`, by straight lines. Nothing is extrapolated."""
+def interpolate_to_grid(values: Floats, times: Doubles, grid: Doubles, name: str) -> Floats:
+    """Interpolate values (samples, times) linearly at `grid`; wide gaps and ends are refused."""
     steps = np.gradient(grid) if len(grid) > 1 else np.zeros(1)
     if times[0] > grid[0] + _ROUNDING * steps[0] or times[-1] < grid[-1] - _ROUNDING * steps[-1]:
         raise InputError(
-            f"{name!r} has {span(times)}, which do not cover those that fit saw: {span(grid)}. "
-            "Read the new samples with the same window and alignment."
+            f"{name!r} has {describe_times(times)}, which do not cover those that fit saw: "
+            f"{describe_times(grid)}. Read the new samples with the same window and alignment."
         )
     places = np.interp(grid, times, np.arange(len(times)))
     places = np.where(np.abs(places - places.round()) < _EXACT, places.round(), places)
@@ -39,5 +40,6 @@ def on_times(values: Floats, times: Doubles, grid: Doubles, name: str) -> Floats
     return np.asarray(values[:, before] + share * (values[:, after] - values[:, before]))
 
 
-def span(times: Doubles) -> str:
+def describe_times(times: Doubles) -> str:
+    """Words for a grid in a message, such as "64 times from 0 to 63"."""
     return f"{len(times)} times from {times[0]:g} to {times[-1]:g}" if len(times) else "one value"

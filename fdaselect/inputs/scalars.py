@@ -19,8 +19,8 @@ _MAX_CODES = 12
 _NEARLY_ALL = 0.9  # of the cells are numbers: the rest are slips, not categories of their own
 
 
-def typed(scalar: pd.Series) -> pd.Series:
-    """Numbers, dates and durations that are held as Python objects, in a type of their own."""
+def with_inferred_dtype(scalar: pd.Series) -> pd.Series:
+    """Give numbers, dates and durations that are held as Python objects their own dtype."""
     held = pd.api.types.infer_dtype(scalar) if scalar.dtype == object else ""
     if held == "complex" or scalar.dtype.kind == "c":
         raise complex_refused(repr(scalar.name))
@@ -32,8 +32,8 @@ def typed(scalar: pd.Series) -> pd.Series:
 
 
 def kind_of(scalar: pd.Series) -> ScalarKind:
-    """Dates, durations, periods and ordered categoricals are "ordered"; text is a category."""
-    dtype = typed(scalar).dtype
+    """Classify a scalar. Dates, durations and ordered categoricals are "ordered"."""
+    dtype = with_inferred_dtype(scalar).dtype
     if pd.api.types.is_numeric_dtype(dtype):
         return "number"
     ordered = dtype.kind in "mM" or isinstance(dtype, pd.PeriodDtype)
@@ -41,12 +41,12 @@ def kind_of(scalar: pd.Series) -> ScalarKind:
 
 
 def is_date(scalar: pd.Series) -> bool:
-    return typed(scalar).dtype.kind == "M" or isinstance(scalar.dtype, pd.PeriodDtype)
+    return with_inferred_dtype(scalar).dtype.kind == "M" or isinstance(scalar.dtype, pd.PeriodDtype)
 
 
 def as_numbers(scalar: pd.Series) -> Doubles:
-    """A number as it is, a date or duration in seconds, an ordered category as its position."""
-    scalar = typed(scalar)
+    """A scalar as numbers: dates and durations in seconds, an ordered category as its position."""
+    scalar = with_inferred_dtype(scalar)
     if isinstance(scalar.dtype, pd.CategoricalDtype):
         return np.where(scalar.isna(), np.nan, scalar.cat.codes)
     if isinstance(scalar.dtype, pd.PeriodDtype):
@@ -61,7 +61,7 @@ def _seconds(durations: pd.Series) -> Doubles:
 
 
 def as_columns(scalar: pd.Series) -> Doubles:
-    """(samples, columns) for a linear model: one column, or an indicator of each category."""
+    """A scalar's columns for a linear model: itself, or an indicator of each category."""
     return ScalarEncoding.learn(scalar).encode(scalar)
 
 
@@ -105,6 +105,7 @@ class ScalarEncoding:
 
     @classmethod
     def learn(cls, scalar: pd.Series) -> ScalarEncoding:
+        """Learn the encoding from the samples of `fit`."""
         kind = kind_of(scalar)
         if kind == "category":
             return cls(kind, tuple(sorted(_labels(scalar.dropna()).unique())))
@@ -116,11 +117,11 @@ class ScalarEncoding:
 
     @property
     def names(self) -> list[str]:
-        """By column, its category; "" for the one column of a number."""
+        """Each column's category; "" for the one column of a number."""
         return list(self.levels) if self.kind == "category" else [""]
 
     def encode(self, scalar: pd.Series) -> Doubles:
-        """(samples, columns). A missing or unseen category has no indicator."""
+        """Encode a scalar as (samples, columns). A missing or new category has no indicator."""
         if self.kind == "category" or self.levels:
             positions = pd.Index(self.levels).get_indexer(pd.Index(_labels(scalar)))
             positions = np.where(scalar.isna(), -1, positions)
@@ -138,6 +139,6 @@ class ScalarEncoding:
 
 
 def _labels(scalar: pd.Series) -> pd.Series:
-    """As text. One missing value turns whole numbers into floats, which must not rename them."""
+    """Categories as text. 3.0 becomes "3", since one missing value turns integers into floats."""
     whole = [int(v) if isinstance(v, float) and v.is_integer() else v for v in scalar.tolist()]
     return pd.Series(map(str, whole), dtype=object)

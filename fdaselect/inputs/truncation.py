@@ -7,9 +7,9 @@ from .curves import Curves
 
 
 def values_known_by(curves: Curves, name: str, known: Mask) -> Floats:
-    """The values at the `known` times, which are the first of the flight.
+    """A curve's values at the `known` times, the first of the flight, using no later recording.
 
-    One that was interpolated towards a later sample gives way to the last one that was not.
+    A value that was interpolated towards a later sample is replaced by the last one that was not.
     """
     values = curves.variables[name].values[:, known]
     if name not in curves.lookahead:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ..core.aliases import Mask
 
 MAX_MISSING_SHARE = 0.5  # beyond it, a variable would be more filler than record
-_OBSERVED_SHARES = (0.25, 1 - MAX_MISSING_SHARE)  # of the samples, at either end of a curve
+# A curve's ends are cut where fewer samples than this reach; the second if need be.
+_OBSERVED_SHARES = (0.25, 1 - MAX_MISSING_SHARE)
 
 
 class Flaw(Enum):
@@ -31,7 +32,10 @@ def is_flag(values: NDArray[Any]) -> bool:
 
 
 def observed_span(missing: Mask) -> slice:
-    """The times of a curve (samples, times) without those ends that few samples reach."""
+    """The slice of times that is left when a curve's mostly missing ends are cut off.
+
+    `missing` has the shape (samples, times).
+    """
     present = missing[~missing.all(axis=1)]
     for least in _OBSERVED_SHARES if present.any() else ():
         times = np.flatnonzero(present.mean(axis=0) <= 1 - least)
@@ -41,7 +45,7 @@ def observed_span(missing: Mask) -> slice:
 
 
 def flaw_of(values: NDArray[Any]) -> Flaw | None:
-    """What makes a curve (samples, times) or a scalar (samples,) unusable, if anything."""
+    """The reason why a curve (samples, times) or a scalar (samples,) is unusable, or None."""
     missing = pd.isna(values)
     if missing.all():
         return Flaw.EMPTY
@@ -61,7 +65,7 @@ def flaw_of(values: NDArray[Any]) -> Flaw | None:
 
 
 def unusable_reason(values: NDArray[Any]) -> str | None:
-    """What completes the sentence "It was left out because ...", or None if it is not."""
+    """The end of the sentence "It was left out because ...", or None for a usable variable."""
     flaw = flaw_of(values)
     if flaw is Flaw.SPARSE:
         return f"{pd.isna(values).mean():.0%} of its values are missing"

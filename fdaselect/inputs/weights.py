@@ -11,9 +11,9 @@ Returned = TypeVar("Returned")
 
 
 def refuses_sample_weight(fit: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
-    """Say why weights are not taken.
+    """Decorate `fit` so that `sample_weight` gets an error that says why it is not taken.
 
-    They stay out of the signature, from which scikit-learn's meta-estimators tell support.
+    It stays out of the signature, from which scikit-learn's meta-estimators tell support.
     """
 
     @wraps(fit)

@@ -15,8 +15,8 @@ from ..core.errors import InputError, listed
 from ..core.spelling import bare
 from .arrays import USUAL_AXES, Axes, as_floats, comes_from, refuse_if_transposed, refuse_repeated
 from .axis_labels import AxisLabels, read_axis
-from .part import Contents, Part
-from .scalars import typed
+from .raw_variable import ParsedInput, RawVariable
+from .scalars import with_inferred_dtype
 
 _WORDS = {
     "samples": "trial|epoch|subject|participant|patient|id|flight|obs|observation|case|instance"
@@ -37,7 +37,7 @@ def is_dataset(data: object) -> bool:
 
 
 def as_series(data: Any) -> pd.Series:
-    """A `DataArray` of one dimension, with its ids, name and unit."""
+    """Convert a `DataArray` of one dimension to a Series, with its ids, name and unit."""
     series = pd.Series(data.to_numpy(), data.indexes.get(data.dims[0]), name=data.name)
     series.attrs["unit"] = _unit_of(data)
     return series
@@ -54,21 +54,26 @@ def take_samples(array: Any, rows: Rows) -> Any:
 
 
 def _sample_dim(array: Any) -> Hashable:
-    return roles_of(array, None).get("samples") if array.ndim > 1 else next(iter(array.dims), None)
+    return (
+        dimension_roles(array, None).get("samples")
+        if array.ndim > 1
+        else next(iter(array.dims), None)
+    )
 
 
-def read_xarray(data: Any, axes: Axes | None) -> Contents:
+def read_xarray(data: Any, axes: Axes | None) -> ParsedInput:
+    """Split a `DataArray` or a `Dataset` into its variables."""
     if is_dataset(data):
         return _read_dataset(data, axes)
-    roles = roles_of(data, axes)
-    if axes is None and data.ndim == 3 and _evidence(data, roles) == (0, 0, 0):
+    roles = dimension_roles(data, axes)
+    if axes is None and data.ndim == 3 and _role_support(data, roles) == (0, 0, 0):
         refuse_if_transposed(as_floats(data.transpose(*roles.values()), "the DataArray"))
     is_named = roles["variables"] in data.indexes if "variables" in roles else data.name is not None
-    return Contents(_curves_of(data, roles), is_named, _axes_of(data, roles))
+    return ParsedInput(_curves_of(data, roles), is_named, _axes_of(data, roles))
 
 
 def without_outcomes(data: Any, outcomes: Sequence[object]) -> Any:
-    """A `Dataset` less the variables that were taken from it as the outcome or the design."""
+    """Drop those variables of a `Dataset` that are also given as the outcome or the design."""
     names = [getattr(each, "name", None) for each in outcomes]
     arrays = [each for each in outcomes if isinstance(each, np.ndarray | list)]
     return data.drop_vars(
@@ -83,26 +88,28 @@ def without_outcomes(data: Any, outcomes: Sequence[object]) -> Any:
 def xarray_subset(data: Any, names: Collection[str]) -> Any:
     """The same kind of object, with only these variables."""
     if not is_dataset(data):
-        return _channels(data, roles_of(data, None), names, "")
+        return _select_channels(data, dimension_roles(data, None), names, "")
     kept = {}
-    for key, (array, roles, prefix) in _members(data, None).items():
+    for key, (array, roles, prefix) in _dataset_variables(data, None).items():
         if "variables" in roles:
-            kept[key] = _channels(array, roles, names, prefix)
+            kept[key] = _select_channels(array, roles, names, prefix)
         elif str(key) in names:
             kept[key] = array
     kept = {key: array for key, array in kept.items() if array.size}
     return type(data)(kept, attrs=data.attrs)
 
 
-def _channels(array: Any, roles: dict[str, Hashable], names: Collection[str], prefix: str) -> Any:
+def _select_channels(
+    array: Any, roles: dict[str, Hashable], names: Collection[str], prefix: str
+) -> Any:
     if "variables" not in roles:
         return array
     wanted = [prefix + name in names for name in _names_of(array, roles)]
     return array.isel({roles["variables"]: np.flatnonzero(wanted)})
 
 
-def roles_of(array: Any, axes: Axes | None, samples: Hashable = None) -> dict[str, Hashable]:
-    """Which dimension holds the samples, the times and the variables.
+def dimension_roles(array: Any, axes: Axes | None, samples: Hashable = None) -> dict[str, Hashable]:
+    """Decide which dimension holds the "samples", the "times" and the "variables".
 
     Names decide, then the kinds of the coordinates, and last the usual order.
     """
@@ -123,14 +130,15 @@ def roles_of(array: Any, axes: Axes | None, samples: Hashable = None) -> dict[st
     choices = [dict(zip(usual, each, strict=True)) for each in permutations(dims)]
     if samples is not None:
         choices = [each for each in choices if each["samples"] == samples]
-    elif len(dims) == 2 and any(_is_called("variables", dim) for dim in dims):
+    elif len(dims) == 2 and any(_name_suggests("variables", dim) for dim in dims):
         # One sample, such as `array.isel(trial=0)`, unless the other dimension is the samples.
         choices += [dict(zip(USUAL_AXES[1:], each, strict=True)) for each in permutations(dims)]
-    return max(choices, key=lambda roles: _evidence(array, roles))
+    return max(choices, key=lambda roles: _role_support(array, roles))
 
 
-def _evidence(array: Any, roles: dict[str, Hashable]) -> tuple[int, int, int]:
-    by_name = sum(_is_called(role, dim) for role, dim in roles.items())
+def _role_support(array: Any, roles: dict[str, Hashable]) -> tuple[int, int, int]:
+    """How well the dimensions' names and coordinates fit these roles, the strongest sign first."""
+    by_name = sum(_name_suggests(role, dim) for role, dim in roles.items())
     # "sample" is a row in statistics, and a moment in signal processing.
     by_weak_name = bare(str(roles.get("samples"))) in ("sample", "samples")
     along = array[roles["times"]]
@@ -138,7 +146,8 @@ def _evidence(array: Any, roles: dict[str, Hashable]) -> tuple[int, int, int]:
     return by_name, by_weak_name, is_measured - (along.dtype.kind in "OSUT")
 
 
-def _is_called(role: str, dim: Hashable) -> bool:
+def _name_suggests(role: str, dim: Hashable) -> bool:
+    """Whether a dimension's name is a usual word for this role, as "trial" is for the samples."""
     return any(re.fullmatch(f"({_WORDS[role]})s?", word) for word in bare(str(dim)).split()[:1])
 
 
@@ -155,7 +164,7 @@ def _names_of(array: Any, roles: dict[str, Hashable]) -> list[str]:
     return list(map(str, array.indexes.get(dim, [f"x{k}" for k in range(array.sizes[dim])])))
 
 
-def _curves_of(array: Any, roles: dict[str, Hashable], prefix: str = "") -> dict[str, Part]:
+def _curves_of(array: Any, roles: dict[str, Hashable], prefix: str = "") -> dict[str, RawVariable]:
     names = [prefix + name for name in _names_of(array, roles)]
     refuse_repeated(names)
     ordered = array.transpose(*(roles[role] for role in USUAL_AXES if role in roles))
@@ -164,14 +173,16 @@ def _curves_of(array: Any, roles: dict[str, Hashable], prefix: str = "") -> dict
     axis, index = _axis_of(array, roles["times"]), array.indexes.get(roles.get("samples"))
     own = next((array[key] for key in ("units", "unit") if key in array.coords), _unit_of(array))
     units = np.broadcast_to(own, len(names))
-    return {n: Part(values[:, :, k], axis, index, str(units[k])) for k, n in enumerate(names)}
+    return {
+        n: RawVariable(values[:, :, k], axis, index, str(units[k])) for k, n in enumerate(names)
+    }
 
 
 def _axis_of(array: Any, dim: Hashable) -> AxisLabels:
     own = [key for key, each in array.coords.items() if each.dims == (dim,)]
     if not own:
-        return AxisLabels(name=str(dim) if _is_called("times", dim) else "")
-    key = dim if dim in own else next((key for key in own if _is_called("times", key)), own[0])
+        return AxisLabels(name=str(dim) if _name_suggests("times", dim) else "")
+    key = dim if dim in own else next((key for key in own if _name_suggests("times", key)), own[0])
     along = array[key]
     return read_axis(pd.Index(along.to_numpy(), name=key), "the DataArray", _unit_of(along))
 
@@ -180,8 +191,10 @@ def _unit_of(array: Any) -> str:
     return str(array.attrs.get("units") or array.attrs.get("unit") or "")
 
 
-def _members(data: Any, axes: Axes | None) -> dict[Hashable, tuple[Any, dict[str, Hashable], str]]:
-    """Each variable along the samples, with its roles and what its channels' names begin with."""
+def _dataset_variables(
+    data: Any, axes: Axes | None
+) -> dict[Hashable, tuple[Any, dict[str, Hashable], str]]:
+    """For each variable of a `Dataset`: its array, its roles, and the prefix of its channels."""
     arrays = dict(data.data_vars)
     curves = [array for array in arrays.values() if array.ndim > 1]
     if not curves:
@@ -189,7 +202,7 @@ def _members(data: Any, axes: Axes | None) -> dict[Hashable, tuple[Any, dict[str
     widest = max(curves, key=lambda array: array.ndim)
     shared = set.intersection(*(set(array.dims) for array in curves))
     is_told = len(shared) == 1 and axes is None
-    samples = shared.pop() if is_told else roles_of(widest, axes).get("samples")
+    samples = shared.pop() if is_told else dimension_roles(widest, axes).get("samples")
     if lacking := [key for key, array in arrays.items() if samples not in array.dims]:
         raise InputError(
             f"{listed(lacking)} of the Dataset has no value for each sample. Remove it with "
@@ -199,19 +212,22 @@ def _members(data: Any, axes: Axes | None) -> dict[Hashable, tuple[Any, dict[str
     members = {}
     for key, array in arrays.items():
         own = axes if array.dims == widest.dims else None
-        roles = roles_of(array, own, samples) if array.ndim > 1 else {}
+        roles = dimension_roles(array, own, samples) if array.ndim > 1 else {}
         members[key] = array, roles, "" if is_alone or array.ndim < 3 else f"{key}_"
     return members
 
 
-def _read_dataset(data: Any, axes: Axes | None) -> Contents:
-    parts: list[tuple[str, Part]] = []
-    for key, (array, roles, prefix) in _members(data, axes).items():
-        parts += _curves_of(array, roles, prefix).items() if roles else [(str(key), scalar(array))]
+def _read_dataset(data: Any, axes: Axes | None) -> ParsedInput:
+    parts: list[tuple[str, RawVariable]] = []
+    for key, (array, roles, prefix) in _dataset_variables(data, axes).items():
+        parts += (
+            _curves_of(array, roles, prefix).items() if roles else [(str(key), read_scalar(array))]
+        )
     refuse_repeated([name for name, _ in parts])
-    return Contents(dict(parts))
+    return ParsedInput(dict(parts))
 
 
-def scalar(array: Any) -> Part:
-    values = typed(as_series(array).reset_index(drop=True))
-    return Part(values, index=array.indexes.get(array.dims[0]), unit=_unit_of(array))
+def read_scalar(array: Any) -> RawVariable:
+    """Read a `DataArray` of one dimension as a scalar."""
+    values = with_inferred_dtype(as_series(array).reset_index(drop=True))
+    return RawVariable(values, index=array.indexes.get(array.dims[0]), unit=_unit_of(array))

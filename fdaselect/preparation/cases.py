@@ -14,10 +14,10 @@ from ..core.notes import Note
 from ..design import Sketch, canonical_order, discover_design
 from ..design.outcome import Outcome, check_clusters, check_order, check_outcome
 from ..families import Task
-from .wild_outcomes import without_wild_outcomes
+from .outcome_outliers import drop_outlying_outcomes
 
-MIN_ROWS = 10
 MIN_UNITS_TO_SPLIT = 5  # one for each validation fold
+MIN_ROWS = 2 * MIN_UNITS_TO_SPLIT  # so that each fold can hold out two
 
 _SERIAL = (
     "Neighbouring samples, as they were stored, resemble each other in the outcome and in the "
@@ -28,7 +28,9 @@ _SERIAL = (
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """The rows in an order that their contents decide, so that the stored one decides nothing.
+    """The rows to analyse, in canonical order, with their outcome.
+
+    Build it with `check`; then call `drop_outliers` if wanted, and `infer_design`.
 
     Attributes
     ----------
@@ -38,7 +40,7 @@ class Cases:
     sketch : Sketch
         Of the user's rows, in the user's order.
     notes : tuple of Note
-        What `tamed` and `designed` did and saw.
+        What was left out or changed, and what calls for caution.
     """
 
     rows: Rows
@@ -59,6 +61,7 @@ class Cases:
         task: Task,
         censored: ArrayLike | None = None,
     ) -> Cases:
+        """Check the outcome, clusters and order, and put the rows in canonical order."""
         n_rows = len(sketch.values)
         outcome = check_outcome(y, n_rows, groups, task, censored)
         if n_rows < MIN_ROWS:
@@ -78,14 +81,17 @@ class Cases:
         )
 
     def tamed(self, ids: NDArray[np.object_], get_codes: Callable[[], Codes]) -> Cases:
-        """On a suitable scale, and without wild outcomes. `ids` and `get_codes()` are by row."""
+        """Choose the outcome's scale, and leave out outlying outcomes that nothing predicts.
+
+        `ids` and the coded columns that `get_codes` returns have a row for each of these cases.
+        """
         family, design = self.outcome.family.transformed(self.task == "auto"), self.outcome.design
-        rows, family, notes = without_wild_outcomes(family, design.units, ids, get_codes)
+        rows, family, notes = drop_outlying_outcomes(family, design.units, ids, get_codes)
         outcome = Outcome(family.response(), family, design.take(rows))
         return replace(self._take(rows), outcome=outcome, notes=notes)
 
     def designed(self, min_units: int) -> Cases:
-        """With the outcome's design, which must have so many independent units."""
+        """Infer the study design. Fails if it has fewer than `min_units` independent units."""
         targets = self.outcome.targets
         design = discover_design(
             targets, self.sketch.take(self.rows), self.clusters, self.order, self.rows
@@ -97,9 +103,9 @@ class Cases:
                 "the outcome is the same throughout each, so that each counts as one case. Add "
                 "data, or use a finer cluster if its members are independent."
             )
-        notes = (
-            *self.notes,
-            *(Note("changed", text) for text in [self.outcome.family.reading()] if text),
-            *[Note("caution", _SERIAL.format(option("order")))] * design.looks_serial,
-        )
+        notes = self.notes
+        if reading := self.outcome.family.reading():
+            notes += (Note("changed", reading),)
+        if design.looks_serial:
+            notes += (Note("caution", _SERIAL.format(option("order"))),)
         return replace(self, outcome=replace(self.outcome, design=design), notes=notes)

@@ -10,13 +10,13 @@ from ..core.linear import standardised
 from ..design import draw_donors
 from ..design.outcome import Outcome
 
-_N_PERMUTATIONS = 199
-_N_STRETCHES = 8
+_N_PERMUTATIONS = 199  # with the data itself 200, so that p-values come in steps of 0.005
+_N_STRETCHES = 8  # of a curve, in each of which the share of gaps is tested
 _BLOCK_VALUES = 20_000_000  # of permuted outcomes at a time, to bound the memory
 
 
 class GapTest:
-    """Correlates masks (rows, times) with the ranks of the outcome, and with their squares."""
+    """Tests whether gaps (rows, times) correlate with the outcome's ranks or their squares."""
 
     def __init__(self, outcome: Outcome, rng: np.random.Generator) -> None:
         design, ranks = outcome.design, standardised(rankdata(outcome.targets, axis=0))
@@ -30,16 +30,16 @@ class GapTest:
             self._views.append((own, donors, np.array([own[each].mean(axis=0) for each in donors])))
 
     def p_values(self, masks: Sequence[Mask]) -> Doubles:
-        """Family-wise over the masks (max-T; Westfall and Young, 1993).
+        """Each mask's p-value, family-wise over the masks (max-T; Westfall and Young, 1993).
 
         Half of the level goes to how much is missing, and half to where.
         """
-        largest = np.array([self._largest(mask) for mask in masks])
+        largest = np.array([self._max_statistics(mask) for mask in masks])
         reached = largest.max(axis=0) >= largest[:, :, :1] * (1 - 1e-4)  # A repeat is a tie.
         return np.asarray(np.minimum(2 * reached.mean(axis=2).min(axis=1), 1))
 
-    def _largest(self, mask: Mask) -> Doubles:
-        """(how much or where, 1 + permutations): the largest standardised covariance."""
+    def _max_statistics(self, mask: Mask) -> Doubles:
+        """The largest z (2, 1 + permutations) of how much is missing, and of where."""
         rows = np.flatnonzero(mask.any(axis=1))
         gaps = mask[rows]
         n_runs = gaps[:, 0] + (gaps[:, 1:] > gaps[:, :-1]).sum(axis=1)

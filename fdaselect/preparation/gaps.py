@@ -1,7 +1,8 @@
-"""Missing values, treated once before any step, so that none can take a gap for a value.
+"""Missing values, treated once before any step, so that no step can take a gap for a value.
 
-Every filler leaves marks. They tell nothing about the outcome if the gaps do not, so gaps that go
-with the outcome are first balanced: samples with other outcomes get the same gaps.
+Filled values can always be told from real ones. That says nothing about the outcome if the gaps do
+not, so gaps that go with the outcome are first balanced: samples with other outcomes get the same
+gaps.
 """
 
 from dataclasses import replace
@@ -24,13 +25,13 @@ from .gap_test import GapTest
 
 COLUMNS = ["variable", "group", "filled", "start", "end", "p_value"]
 
-_SUSPECTED = 0.1  # for each variable by itself: needless balancing costs only some values
-_N_COMPARED_TIMES = 8
+_SUSPECTED = 0.1  # the level for each variable by itself; needless balancing costs only some values
+_N_COMPARED_TIMES = 8  # of each curve, for a quick look at whether two variables correlate
 _CORRELATED = 4.0  # standard errors, which chance hardly reaches in some hundred pairs of columns
 
 
-class _Treated(NamedTuple):
-    """One variable before it is filled, and its `gaps` as far as it is observed."""
+class _BalancedVariable(NamedTuple):
+    """A variable that is ready to be filled, and its original `gaps` on the observed span."""
 
     part: Curve | pd.Series
     gaps: Mask
@@ -41,7 +42,10 @@ class _Treated(NamedTuple):
 def complete(
     curves: Curves, outcome: Outcome, rng: np.random.Generator
 ) -> tuple[Curves, pd.DataFrame]:
-    """The curves without gaps, each cut to where it is observed, and the table `Result.gaps`."""
+    """Trim each curve to where it is observed, balance its gaps if need be, and fill them.
+
+    Returns the complete curves, and the table `Result.gaps`.
+    """
     masks = {name: mask for name in sorted(curves.names) if (mask := _gaps_of(curves, name)).any()}
     if not masks:
         return curves, pd.DataFrame(columns=COLUMNS)
@@ -49,7 +53,9 @@ def complete(
     table = pd.DataFrame({"filled": 0.0}, pd.Index(sorted(curves.names), name="variable"))
     table["group"] = [curves.group_of(name) for name in table.index]
     table["p_value"] = pd.Series(test.p_values(list(masks.values())), list(masks))
-    treated = {name: _treat(curves, name, masks[name], outcome, test, rng) for name in masks}
+    treated = {
+        name: _trim_and_balance(curves, name, masks[name], outcome, test, rng) for name in masks
+    }
     data = {name: curves.part(name) for name in curves.names}
     for name, (part, _, _, share) in treated.items():
         table.loc[name, "filled"] = share
@@ -62,36 +68,38 @@ def complete(
 
 
 def _gaps_of(curves: Curves, name: str) -> Mask:
-    """(rows, times), or (rows, 1) for a scalar. What a reader has bridged bears marks as well."""
+    """The mask (rows, times) of a variable's gaps, with those that a reader has interpolated."""
     missing = pd.isna(curves.values_of(name)).reshape(len(curves), -1)
     return np.asarray(missing | curves.bridged.get(name, False))
 
 
-def _treat(
+def _trim_and_balance(
     curves: Curves, name: str, gaps: Mask, outcome: Outcome, test: GapTest, rng: np.random.Generator
-) -> _Treated:
+) -> _BalancedVariable:
+    """Cut a variable to its observed span, and blank more of it if its gaps go with the outcome."""
     part = curves.part(name)
     if isinstance(part, Curve):
         span = observed_span(np.isnan(part.values))
         part, gaps = _cut(part, span), gaps[:, span]
-    if (hidden := _to_hide(curves, name, gaps, outcome, test, rng)) is None:
-        return _Treated(part, gaps, False, pd.isna(part.values).mean())
+    if (hidden := _balanced_gaps(curves, name, gaps, outcome, test, rng)) is None:
+        return _BalancedVariable(part, gaps, False, pd.isna(part.values).mean())
     left = _blanked(part, hidden)
     if isinstance(left, Curve):
         left = _cut(left, observed_span(hidden))
     if flaw_of(np.asarray(left.values)) in (None, Flaw.SPARSE):
-        return _Treated(left, gaps, True, hidden.mean())
+        return _BalancedVariable(left, gaps, True, hidden.mean())
     # Nothing that varies is left. Samples that trade places show as little, and keep its row.
-    return _Treated(_shuffled(part, rng), gaps, True, 1.0)
+    return _BalancedVariable(_shuffled(part, rng), gaps, True, 1.0)
 
 
-def _to_hide(
+def _balanced_gaps(
     curves: Curves, name: str, mask: Mask, outcome: Outcome, test: GapTest, rng: np.random.Generator
 ) -> Mask | None:
-    """The balanced gaps, or None if these tell nothing as they are.
+    """The mask of all values to blank, or None if the gaps can stay as they are.
 
-    Where a variable is wholly absent it is copied from another sample. That leaves no mark, unless
-    the copy fails to agree with the sample's other variables.
+    Where a variable is wholly absent, it will be copied from another sample. Such a copy shows only
+    by disagreeing with the sample's other variables, so absence counts only if the variable
+    correlates with another.
     """
     absent, marks = np.asarray(mask.all(axis=1)), mask
     if absent.any() and not absent.all() and not _is_correlated(curves, name, ~absent):
@@ -116,10 +124,10 @@ def balance_if_related(
 
 
 def balance(mask: Mask, strata: Doubles, rng: np.random.Generator) -> Mask:
-    """More gaps, so that every stratum has the same ones.
+    """Add gaps to a mask (rows, times), so that every stratum of rows has the same ones.
 
-    Rows are matched across strata by their quantile in the number of gaps, and each takes the
-    gaps of all its matches. For curves that end early, no other choice hides less.
+    Rows are matched across strata by their quantile in the number of gaps, and each takes the gaps
+    of all its matches. For curves that end early, no other choice hides less.
     """
     order = np.lexsort((rng.random(len(mask)), mask.sum(axis=1), strata))
     members = np.split(order, np.flatnonzero(np.diff(strata[order])) + 1)
@@ -135,14 +143,14 @@ def balance(mask: Mask, strata: Doubles, rng: np.random.Generator) -> Mask:
 
 def _is_correlated(curves: Curves, name: str, rows: Mask) -> bool:
     """Whether a variable is correlated with any other in these rows."""
-    columns_of = partial(_few_columns, curves, rows)
+    columns_of = partial(_sample_columns, curves, rows)
     own, others = columns_of(name), (each for each in curves.names if each != name)
     bar = _CORRELATED * np.sqrt(rows.sum())
     return any(np.abs(own.T @ columns_of(other)).max(initial=0) > bar for other in others)
 
 
-def _few_columns(curves: Curves, rows: Mask, name: str) -> Doubles:
-    """Standardised ranks, with 0 for what is missing."""
+def _sample_columns(curves: Curves, rows: Mask, name: str) -> Doubles:
+    """A few columns of a variable in these rows, as standardised ranks with 0 for a gap."""
     if name in curves.variables:
         values = curves.values_of(name)
         values = values[:, np.arange(_N_COMPARED_TIMES) * values.shape[1] // _N_COMPARED_TIMES]
@@ -168,7 +176,8 @@ def _shuffled(part: Curve | pd.Series, rng: np.random.Generator) -> Curve | pd.S
     return part.iloc[rng.permutation(len(part))]
 
 
-def _filled_note(curves: Curves, treated: dict[str, _Treated]) -> Note:
+def _filled_note(curves: Curves, treated: dict[str, _BalancedVariable]) -> Note:
+    """The note that tells the user what was filled, and what was balanced first."""
     masks = {name: each.gaps for name, each in treated.items()}
     touched = {name: mask.any(axis=1) for name, mask in masks.items()}
     by_extent: dict[str, list[str]] = {}

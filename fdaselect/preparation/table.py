@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_array
 from ..core.aliases import Columns, Floats, TableLike
 from ..core.errors import InputError, unknown
 from ..forest import Coded, category_codes, rank_codes
-from ..inputs.arrays import plain
+from ..inputs.arrays import checked_array
 from ..inputs.scalars import as_numbers, kind_of, refuse_numbers_as_text
 
 FeatureGroups: TypeAlias = Mapping[Any, Iterable[int | str]] | ArrayLike | None
@@ -30,13 +30,13 @@ class CodedTable:
 
 
 def as_table(X: TableLike, feature_groups: FeatureGroups, *, disjoint: bool) -> CodedTable:
-    """Code an array, or a DataFrame whose text and categorical columns are categories."""
+    """Check and code a table and its groups. A DataFrame's text columns are categories."""
     if isinstance(X, pd.DataFrame) and not X.empty:
         for j in _other_than_numbers(X):
             refuse_numbers_as_text(X.iloc[:, j])
         coded = code_frame(X)
     else:
-        values = _check_numbers(plain(X, "X"))
+        values = _check_numbers(checked_array(X, "X"))
         coded = Coded(rank_codes(values), np.zeros(values.shape[1], bool))
     names = column_names(X, coded.codes.shape[1])
     return CodedTable(coded, resolve_groups(feature_groups, names, disjoint=disjoint))
@@ -47,7 +47,7 @@ def column_names(X: TableLike, n_columns: int) -> list[Hashable]:
 
 
 def code_frame(frame: pd.DataFrame) -> Coded:
-    """Numbers, dates and ordered categoricals by rank; the other columns as categories."""
+    """Code numbers, dates and ordered categoricals by rank, and other columns as categories."""
     numbers, categories = frame.copy(deep=False), {}
     for j in _other_than_numbers(frame):
         column = frame.iloc[:, j]
@@ -62,7 +62,7 @@ def code_frame(frame: pd.DataFrame) -> Coded:
 
 
 def _other_than_numbers(frame: pd.DataFrame) -> list[int]:
-    """The columns that need a look of their own. Plain numbers may come by the thousand."""
+    """The positions of the columns whose dtype is not a plain number."""
     return [j for j, dtype in enumerate(frame.dtypes) if dtype.kind not in "biuf"]
 
 
@@ -80,7 +80,7 @@ def _check_numbers(X: TableLike, names: pd.Index | None = None) -> Floats:
 def resolve_groups(
     feature_groups: FeatureGroups, names: Sequence[Hashable], *, disjoint: bool
 ) -> dict[Hashable, Columns]:
-    """Groups as positions. None gives one group per column."""
+    """Check `feature_groups`, and give each group's positions. None makes each column a group."""
     positions = {name: j for j, name in enumerate(names)}
     if len(positions) < len(names):
         raise InputError("Some columns have the same name. Give each its own.")
@@ -106,7 +106,7 @@ def resolve_groups(
 
 
 def _from_labels(labels: ArrayLike, names: Sequence[Hashable]) -> dict[Hashable, list[int]]:
-    """A Series that is indexed by the columns' names may be in any order."""
+    """Groups from one label per column. A Series that has their names is matched by name."""
     if isinstance(labels, pd.Series) and labels.index.is_unique and set(names) <= set(labels.index):
         labels = labels.loc[pd.Index(list(names))]
     given = np.asarray(labels, dtype=object)

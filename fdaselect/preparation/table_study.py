@@ -25,7 +25,7 @@ from .table import FeatureGroups, as_table, code_frame
 
 @dataclass(frozen=True, eq=False)
 class TableStudy:
-    """The rows that are analysed, in their canonical order, as they came and coded."""
+    """A table's rows in canonical order: as given (`X`), coded, and with their outcome."""
 
     X: pd.DataFrame | Floats
     coded: Coded
@@ -34,7 +34,7 @@ class TableStudy:
     notes: tuple[Note, ...]
 
     def adjusted_values(self) -> pd.DataFrame | Floats:
-        """`X` without what the design's nuisance explains of its complete numeric columns."""
+        """`X` with the design's nuisance regressed out of its complete numeric columns."""
         design = self.outcome.design
         if design.nuisance is None:
             return self.X
@@ -81,9 +81,13 @@ def prepare_table(
     *,
     min_units: int,
     disjoint: bool = True,
-    tame: bool = True,
+    drop_outliers: bool = True,
 ) -> TableStudy:
-    """With `tame`, wild outcomes are treated as in `analyze`."""
+    """Check a table with its outcome, and infer the design.
+
+    With `drop_outliers`, the outcome is transformed and its outliers are left out as in `analyze`.
+    With `disjoint`, no column may be in two groups.
+    """
     table = as_table(X, feature_groups, disjoint=disjoint)
     codes = table.coded.codes
     cases = given = Cases.check(
@@ -93,7 +97,7 @@ def prepare_table(
         align_to_rows(order, X, "the order"),
         task,
     )
-    if tame:
+    if drop_outliers:
         labels = X.index if isinstance(X, pd.DataFrame) else np.arange(len(X))
         ids = np.array([str(label) for label in labels[given.rows]], object)
         cases = given.tamed(ids, lambda: codes[given.rows])
@@ -104,7 +108,7 @@ def prepare_table(
 
 
 def task_of(estimator: BaseEstimator | None, task: Task) -> Task:
-    """A scikit-learn model settles the task."""
+    """The task that a scikit-learn `estimator` implies; without one, `task` itself."""
     if estimator is None:
         return task
     return "classification" if is_classifier(estimator) else "regression"

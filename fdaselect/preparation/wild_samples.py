@@ -1,4 +1,4 @@
-"""Wild samples in curves and scalars, such as a dropout written as -9999."""
+"""Outlying values in curves and scalars, such as a dropout that is written as -9999."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 from ..core.aliases import Mask
 from ..core.linear import standardised
 from ..core.notes import Note
-from ..core.outliers import last_ordinary
+from ..core.outliers import outlier_threshold
 from ..design.outcome import Outcome
 from ..features.cleaning import median_curve
 from ..inputs.curves import Curve, Curves
@@ -16,13 +16,13 @@ from ..inputs.scalars import as_numbers, kind_of
 
 _GAP = 4.0  # times the largest ordinary departure; a lesser spike hardly moves a stretch's mean
 _MAX_SHARE = 0.1  # of the samples; more are a feature of the data
-_RELATED = 0.01
-_N_DRAWS = 2000
-_CAP = 10.0  # times the usual size of the extremes that are kept
+_RELATED = 0.01  # the level of the test that the samples with outliers differ in their outcome
+_N_DRAWS = 2000  # for that test; twenty lie beyond its level
+_CAP = 10.0  # among outliers that are kept, one this many times their median is still blanked
 
 
 def blank_wild_samples(curves: Curves, outcome: Outcome, rng: np.random.Generator) -> Curves:
-    """Make wild values missing, unless the samples that have them stand out in their outcome."""
+    """Make outlying values missing, unless the samples that have them differ in their outcome."""
     data, blanked = {name: curves.part(name) for name in curves.names}, {}
     for name in sorted(curves.names):
         part = data[name]
@@ -33,10 +33,10 @@ def blank_wild_samples(curves: Curves, outcome: Outcome, rng: np.random.Generato
         departures = values - usual
         np.abs(departures, out=departures)
         peaks = np.nan_to_num(np.fmax.reduce(departures, axis=1)).astype(float)
-        ordinary = last_ordinary(peaks, _GAP, _MAX_SHARE)
+        ordinary = outlier_threshold(peaks, _GAP, _MAX_SHARE)
         if not (wild := peaks > ordinary).any():
             continue
-        kept = _stand_out(outcome, wild, rng)
+        kept = _outcomes_stand_out(outcome, wild, rng)
         limit = _CAP * np.quantile(peaks[wild], 0.5, method="lower") if kept else 2 * ordinary
         if (peaks > limit).any():
             values, blanked[name] = np.where(departures > limit, np.nan, values), peaks > limit
@@ -53,8 +53,8 @@ def blank_wild_samples(curves: Curves, outcome: Outcome, rng: np.random.Generato
     return curves.with_data(data, notes=[note])
 
 
-def _stand_out(outcome: Outcome, rows: Mask, rng: np.random.Generator) -> bool:
-    """Whether the outcomes of these rows are more alike or more extreme than random rows'."""
+def _outcomes_stand_out(outcome: Outcome, rows: Mask, rng: np.random.Generator) -> bool:
+    """Test by resampling whether these rows' outcomes rank higher or lower than random rows'."""
     ranks = standardised(rankdata(outcome.targets, axis=0))
     scores = standardised(np.hstack([ranks, ranks**3]))
     n = int(rows.sum())

@@ -24,17 +24,19 @@ _BANK = FilterBank(_N_TIMES, "db4", "paper")
 
 
 def _background(rng: np.random.Generator, n_samples: int) -> tuple[Doubles, Doubles]:
-    """Coefficients around a curve that all samples share, and the spread of each."""
+    """Draw wavelet coefficients around a curve that all samples share; and each one's spread."""
     spread = 0.7 ** (_BANK.depth - _BANK.table["depth"].to_numpy())
     return spread * (rng.normal(size=_N_TIMES) + rng.normal(size=(n_samples, _N_TIMES))), spread
 
 
 def _curves(rng: np.random.Generator, coefficients: Doubles) -> Doubles:
+    """Invert the wavelet transform, and add sensor noise."""
     basis = _BANK.transform(np.eye(_N_TIMES))  # orthonormal, so its transpose inverts it
     return coefficients @ basis.T + _SENSOR_NOISE * rng.normal(size=coefficients.shape)
 
 
 def _details(depth: int) -> Mask:
+    """A mask of the detail coefficients at this depth."""
     return ((_BANK.table["kind"] == "detail") & (_BANK.table["depth"] == depth)).to_numpy()
 
 

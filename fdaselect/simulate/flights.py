@@ -17,7 +17,7 @@ _EVERY_FOURTH_SECOND = slice(3, None, 4)
 _N_AIRCRAFT = 30
 _TYPICAL_WEIGHT_T = 60.0
 _TYPICAL_AIRSPEED_KT = 138.0
-_FEET_PER_SECOND_PER_KNOT = 1.688
+_FEET_PER_SECOND_PER_KNOT = 1.688  # 1,852 m an hour
 _GLIDE_SLOPE = np.tan(np.radians(3.0))
 _PLANTED_INTERVALS = (("airspeed", -20.0, -12.0), ("tailwind", -6.0, 0.0))
 
@@ -84,7 +84,7 @@ def approaches(n_flights: int = 300, *, random_state: int | None = 0) -> Simulat
 
 
 def _fly(rng: np.random.Generator, weight: Doubles) -> dict[str, Curve]:
-    """The recorded curves, at the resolution of a recorder."""
+    """Simulate the recorded curves of flights with these weights, at a recorder's resolution."""
     n_flights = len(weight)
 
     def steady(sd: float) -> Doubles:

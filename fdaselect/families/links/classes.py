@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import softmax
-from scipy.stats import rankdata
+from scipy.stats import mannwhitneyu
 
 from ...core.aliases import Doubles, Rows
 from ...core.errors import unknown
@@ -19,13 +19,14 @@ from .link import HeldOut, Link
 if TYPE_CHECKING:
     from ..family import Family
 
-_N_SCALINGS = 25
-_PATH_POINTS = 64  # follow a probability's rise to about a millionth
+_N_SCALINGS = 25  # steps of iterative proportional fitting
+# Of Gauss-Legendre quadrature, which follow a probability's rise to about a millionth.
+_PATH_POINTS = 64
 
 
 @dataclass(frozen=True, eq=False)
 class ClassLink(Link):
-    """The predictor holds logits at equal class sizes, and `prior` moves them to the real sizes."""
+    """The predictor holds logits at equal class sizes. Adding `prior` gives the real ones."""
 
     outcome: ClassVar[str] = "a class"
     methods: ClassVar[str] = "`predict` or `predict_proba`"
@@ -35,7 +36,7 @@ class ClassLink(Link):
 
     @classmethod
     def calibrate(cls, family: Family, usual: HeldOut, harder: Iterable[HeldOut] = ()) -> Self:
-        """Each class is foretold as often as it occurs, by iterative proportional fitting."""
+        """Fit `prior` by iterative proportional fitting, to match the classes' shares."""
         codes, n_classes = family.y.astype(np.intp), len(family.classes)
         shares = np.maximum(np.bincount(codes, minlength=n_classes), 0.5) / len(codes)
         n_held = np.maximum(np.bincount(codes[usual.rows], minlength=n_classes), 1)
@@ -46,7 +47,7 @@ class ClassLink(Link):
         return cls(family.classes, np.log(odds / odds.sum()))
 
     def predict(self, predictor: Doubles) -> NDArray[np.generic]:
-        """Where the predictor tells no class from another, the commonest."""
+        """The likeliest class at equal class sizes; in a tie, the commonest."""
         is_best = predictor == predictor.max(axis=1, keepdims=True)
         return np.asarray(np.array(self.classes)[np.where(is_best, self.prior, -np.inf).argmax(1)])
 
@@ -72,6 +73,7 @@ class ClassLink(Link):
         return found + left[:, None] / max(found.shape[1], 1), start
 
     def _explained(self, predictor: Doubles, label: Hashable | None) -> Rows:
+        """The class to explain in each sample: `label`, the second of two, or the likeliest."""
         if label is None:
             last = np.ones(len(predictor), np.intp)
             return predictor.argmax(axis=1) if len(self.classes) > 2 else last
@@ -97,8 +99,11 @@ class ClassLink(Link):
 
 
 def _auc(chances: Doubles, observed: Rows) -> float:
-    """Of each class against the others, averaged over the classes."""
-    ranks, counts = rankdata(chances, axis=0), np.bincount(observed, minlength=chances.shape[1])
-    sums = np.bincount(observed, ranks[np.arange(len(observed)), observed], len(counts))
-    pairs = counts * (len(observed) - counts)
-    return float(np.mean((sums - counts * (counts + 1) / 2)[pairs > 0] / pairs[pairs > 0]))
+    """The mean over classes of the one-against-rest AUC, by the Mann-Whitney statistic."""
+    pairs = [(chances[observed == k, k], chances[observed != k, k]) for k in np.unique(observed)]
+    areas = [
+        mannwhitneyu(own, rest, method="asymptotic").statistic / (len(own) * len(rest))
+        for own, rest in pairs
+        if len(rest)
+    ]
+    return float(np.mean(areas))

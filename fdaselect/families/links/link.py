@@ -1,4 +1,4 @@
-"""What every link provides."""
+"""`Link`: from a fitted model's linear predictor to predictions in the user's terms."""
 
 from __future__ import annotations
 
@@ -26,7 +26,11 @@ class HeldOut(NamedTuple):
 
 
 class Link(ABC):
-    """Its methods take the linear predictor (samples, outputs). See those of `Result`."""
+    """An inverse link, calibrated on held-out predictions.
+
+    Its methods take the linear predictor (samples, outputs), and return what the like methods of
+    `Result` do.
+    """
 
     outcome: ClassVar[str]
     methods: ClassVar[str]
@@ -34,23 +38,28 @@ class Link(ABC):
     @classmethod
     @abstractmethod
     def calibrate(cls, family: Family, usual: HeldOut, harder: Iterable[HeldOut] = ()) -> Self:
-        """From the usual folds, and from those that hold out whole clusters or the latest rows."""
+        """Fit the link to held-out predictions.
+
+        `usual` are those of the ordinary folds. `harder` come from folds that hold out whole
+        clusters, or the latest rows.
+        """
 
     @abstractmethod
-    def predict(self, predictor: Doubles) -> NDArray[np.generic]: ...
+    def predict(self, predictor: Doubles) -> NDArray[np.generic]:
+        """The predicted value, class or time of each sample."""
 
     def bounded(self, predicted: Doubles) -> Doubles:
-        """Held-out predictions within the bounds that `predict` keeps."""
+        """Clip held-out predictions to the range that `predict` keeps to."""
         return predicted
 
     def probabilities(self, predictor: Doubles) -> pd.DataFrame:
-        raise self._refusal()
+        raise self._wrong_method()
 
     def interval(self, predictor: Doubles, level: float) -> pd.DataFrame:
-        raise self._refusal()
+        raise self._wrong_method()
 
     def survival(self, predictor: Doubles, times: Doubles) -> pd.DataFrame:
-        raise self._refusal()
+        raise self._wrong_method()
 
     def uncertainty(self, predictor: Doubles, level: float) -> pd.DataFrame:
         """The columns that go beside a prediction in a table."""
@@ -59,9 +68,10 @@ class Link(ABC):
     def explain(
         self, base: Doubles, shares: Doubles, outcome_class: Hashable | None
     ) -> tuple[Doubles, Doubles]:
-        """Shares (samples, parts, outputs) of the predictor, as (samples, parts) of the prediction.
+        """Convert `shares` (samples, parts, outputs) of the predictor to the prediction's units.
 
-        With the prediction at `base` (outputs,), from which they start.
+        Returns those (samples, parts), and the prediction at `base` (outputs,) from which they
+        start.
         """
         if outcome_class is not None:
             raise InputError(f"The outcome is {self.outcome}, so there is no class to explain.")
@@ -72,7 +82,8 @@ class Link(ABC):
 
     @abstractmethod
     def describe(self, family: Family, held_out: HeldOut) -> dict[str, Any]:
-        """The fields of a result that show these predictions, `held_out` among them."""
+        """The fields of a result that show these predictions, such as `held_out`."""
 
-    def _refusal(self) -> InputError:
+    def _wrong_method(self) -> InputError:
+        """The error for asking a kind of prediction that this outcome does not have."""
         return InputError(f"The outcome is {self.outcome}, so use {self.methods}.")

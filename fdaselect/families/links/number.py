@@ -15,17 +15,19 @@ from .link import HeldOut, Link
 if TYPE_CHECKING:
     from ..family import Family
 
-_N_KNOTS = 101
+_N_KNOTS = 101  # of the broken line from the response back to the outcome's units
+# At which quantiles of the errors are kept; saved models rely on this grid.
 _LEVELS = np.linspace(0, 1, 201)
-_PRIOR_ROWS = 3  # of the overall mean in each local one, so that no width is 0
+# The overall mean error counts as so many rows in each local one, so that no width is 0.
+_PRIOR_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class NumberLink(Link):
-    """A rising broken line from the response to the outcome's own units; no knots, no change.
+    """Maps the learnt response to the outcome's units along a broken line; without knots, as it is.
 
-    Intervals are cross-conformal (Vovk, 2015), from residuals that are divided by their usual
-    size at that prediction (Papadopoulos, Gammerman and Vovk, 2008; Lei and others, 2018).
+    Intervals are cross-conformal (Vovk, 2015), from residuals that are divided by their usual size
+    at that prediction (Papadopoulos, Gammerman and Vovk, 2008; Lei and others, 2018).
 
     Attributes
     ----------
@@ -78,7 +80,7 @@ class NumberLink(Link):
         return {"held_out": pd.DataFrame(table)}
 
     def _in_units(self, values: Doubles) -> Doubles:
-        """Beyond the knots, the line goes on as steeply as over their outermost tenth."""
+        """Map responses to the outcome's units, extrapolating by the outermost tenth's slope."""
         if len(self.response):
             x, y, n = self.response, self.recorded, len(self.response) // 10
             below = np.minimum(values - x[0], 0) * (y[n] - y[0]) / (x[n] - x[0])
@@ -95,10 +97,11 @@ class LogLink(NumberLink):
 
 
 def _local_sizes(predicted: Doubles, sizes: Doubles) -> tuple[Doubles, Doubles]:
-    """`spread`, and the usual size at each row as the other rows give it.
+    """Smooth the residuals' absolute `sizes` against the prediction.
 
-    It is a kernel smoother with n^(1/3) points, the rate of a histogram's bins. One pass
-    flattens the ends, so the ratios that it leaves are smoothed again (Tukey's twicing).
+    Returns `NumberLink.spread`, and each row's leave-one-out value. The kernel smoother has n^(1/3)
+    points, the rate of a histogram's bins. One pass flattens the ends, so the ratios that it leaves
+    are smoothed again (Tukey's twicing).
     """
     n_points = round(len(sizes) ** (1 / 3))
     points = np.unique(np.quantile(predicted, np.linspace(0, 1, n_points)))
@@ -115,10 +118,10 @@ def _local_sizes(predicted: Doubles, sizes: Doubles) -> tuple[Doubles, Doubles]:
 
 
 def error_quantiles(residuals: Doubles, units: Rows) -> Doubles:
-    """The sizes within which a new residual falls, at evenly spaced levels from 0 to 1.
+    """The conformal quantiles of a new residual's size, at evenly spaced levels from 0 to 1.
 
-    A new one is below the k-th of n independent ones with probability k / (n + 1). So the share
-    k / n lies half a step above the level, and is pushed from the middle by the quantile's own
+    A new one is below the k-th of n independent ones with probability k / (n + 1). So the share k /
+    n lies half a step above the level, and is pushed from the middle by the quantile's own
     variance, which grows by the design effect (Kish, 1965) where a unit's residuals are alike.
     """
     totals = np.bincount(np.unique(units, return_inverse=True)[1], residuals - residuals.mean())

@@ -17,8 +17,8 @@ from .link import HeldOut, Link
 if TYPE_CHECKING:
     from ..family import Family
 
-_EVENTS_PER_PIECE = 5
-_MAX_PIECES = 40
+_EVENTS_PER_PIECE = 5  # give a piece's log hazard to a standard error of 0.45
+_MAX_PIECES = 40  # follow a survival curve in steps of 2.5% of the events
 _PIECES_PER_SLOPE = 4  # twenty events or more, which give a slope to a quarter per deviation
 _MAX_SLOPE = 40.0  # the predictor is a rank from -1 to 1, and doubles hold exp(80)
 
@@ -73,6 +73,7 @@ class SurvivalLink(Link):
         return np.asarray(np.exp(self.levels - self.slopes * predictor))
 
     def _quantile(self, predictor: Doubles, share: float) -> Doubles:
+        """The time by which each sample has had the event with probability `share`."""
         hazards, needed = self._hazards(predictor), -np.log1p(-share)
         passed = np.pad(np.cumsum(hazards[:, :-1] * np.diff(self.starts), axis=1), [(0, 0), (1, 0)])
         piece = (passed <= needed).sum(axis=1) - 1
@@ -81,7 +82,7 @@ class SurvivalLink(Link):
 
 
 def _starts(times: Doubles, events: Mask) -> Doubles:
-    """Quantiles of the events' times. The first piece is short, as hazards often start late."""
+    """The pieces' starts, at quantiles of the events. The first is short: hazards start late."""
     n_pieces = np.clip(events.sum() // _EVENTS_PER_PIECE, 1, _MAX_PIECES)
     shares = np.r_[0.2, 1:n_pieces] / n_pieces
     inner = np.quantile(times[events], shares) if n_pieces > 1 else times[:0]
@@ -89,14 +90,14 @@ def _starts(times: Doubles, events: Mask) -> Doubles:
 
 
 def _time_in_pieces(times: Doubles, starts: Doubles) -> Doubles:
-    """(times, pieces)."""
+    """How long each of the `times` has spent in each piece: (times, pieces)."""
     return np.clip(times[:, None] - starts, 0, np.diff(starts, append=np.inf))
 
 
 def _likeliest_slope(
     predictor: Doubles, at_events: float, exposure: Doubles, counts: Doubles
 ) -> float:
-    """By the profile likelihood of pieces that each have a level of their own."""
+    """The maximum-likelihood slope that some pieces share, with their own levels profiled out."""
     log_exposure = np.log(exposure)
 
     def deviance(slope: float) -> float:

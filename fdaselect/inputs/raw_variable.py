@@ -13,8 +13,8 @@ from .axis_labels import AxisLabels
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """A curve (samples, times) or a scalar, and what it says of its own axes."""
+class RawVariable:
+    """A curve (samples, times) or a scalar, with whatever labels its axes came with."""
 
     values: Floats | pd.Series
     axis: AxisLabels = field(default_factory=AxisLabels)
@@ -27,10 +27,10 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Contents:
+class ParsedInput:
     """The variables of one object, whether it names them, and the order of its axes."""
 
-    parts: dict[str, Part]
+    parts: dict[str, RawVariable]
     is_named: bool = True
     axes: Axes | None = None
     notes: tuple[Note, ...] = ()

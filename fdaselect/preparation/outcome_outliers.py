@@ -1,4 +1,4 @@
-"""Leaving out wild outcomes and stray classes, unless some variable predicts them."""
+"""Leaving out outlying outcomes and very rare classes, unless some variable predicts them."""
 
 from collections.abc import Callable
 from functools import cache
@@ -12,30 +12,33 @@ from ..core.notes import Note
 from ..families import Family
 from ..families.family import MIN_EVENTS
 
-_PREDICTED = 0.05  # after Bonferroni over the columns, which are far from independent
-_MAX_ROWS = 20_000
-_BLOCK_COLUMNS = 256
+_PREDICTED = 0.05  # the level, with Bonferroni's correction over the columns
+_MAX_ROWS = 20_000  # bounds the cost; the suspected rows are always among them
+_BLOCK_COLUMNS = 256  # at a time, to bound the memory
 
 
-def without_wild_outcomes(
+def drop_outlying_outcomes(
     family: Family, units: Rows, ids: NDArray[np.object_], get_codes: Callable[[], Codes]
 ) -> tuple[Rows, Family, tuple[Note, ...]]:
-    """The rows that stay, their outcomes, and a caution that names the others."""
+    """Returns the rows that stay, their outcomes, and a caution that names the other rows."""
     get_codes, wild = cache(get_codes), np.zeros(len(units), bool)
-    for rows, hopeless in family.suspects():
-        stay = rows.sum() >= MIN_EVENTS and _evidence(get_codes(), rows.astype(float), units) > 1
-        wild |= hopeless if stay else rows
-    rest, reason = family.without(wild) if wild.any() else (family, "")
+    for rows, always_dropped in family.suspected_outliers():
+        stay = (
+            rows.sum() >= MIN_EVENTS and _predictability(get_codes(), rows.astype(float), units) > 1
+        )
+        wild |= always_dropped if stay else rows
+    rest, reason = family.drop_outliers(wild) if wild.any() else (family, "")
     if not reason:
         return np.arange(len(units)), family, ()
     message = f"{wild.sum()} of {len(wild)} samples left out: {reason}"
     return np.flatnonzero(~wild), rest, (Note("caution", message, ids=(*ids[wild],)),)
 
 
-def _evidence(codes: Codes, target: Doubles, units: Rows) -> float:
-    """The largest association of any column with `target`, over the bar that chance sets.
+def _predictability(codes: Codes, target: Doubles, units: Rows) -> float:
+    """The largest z of any column against `target`, divided by its Bonferroni threshold.
 
-    Columns enter as normal scores, plain and folded, so that the bar holds for any target.
+    Columns enter as normal scores of their ranks, plain and folded, so that z is near normal even
+    if `target` marks only a few rows.
     """
     rows = np.argsort(-np.abs(target - np.median(target)), kind="stable")
     if len(rows) > _MAX_ROWS:
