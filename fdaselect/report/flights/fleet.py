@@ -46,6 +46,17 @@ class Fleet:
         return decimals_for(np.r_[known, self.predictions.table["predicted"]])
 
     @cached_property
+    def observed_classes(self) -> pd.Series:
+        """As the result names them: a gap among the classes 0 and 1 makes them 0.0 and 1.0."""
+        known = self.result.class_counts if self.result else {}
+
+        def label(value: object) -> str:
+            text = str(value)
+            return text if text in known else text.removesuffix(".0")
+
+        return self.facts["observed"].map(label, na_action="ignore")
+
+    @cached_property
     def errors(self) -> pd.Series | None:
         """A numeric outcome less its prediction as that is shown; NaN where it is censored."""
         if self.has_classes or not self.predictions or "observed" not in self.facts:

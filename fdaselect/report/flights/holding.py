@@ -57,7 +57,7 @@ def _most_notable_first(fleet: Fleet) -> Rows:
         table = fleet.predictions.table
         numbers.append(table["probability" if fleet.has_classes else "predicted"])
         if fleet.has_classes and "observed" in fleet.facts:
-            observed = fleet.facts["observed"].map(str, na_action="ignore")
+            observed = fleet.observed_classes
             is_missed = observed.notna() & (observed != table["predicted"])
             criteria.append((table["probability"] - 0.5).abs().where(is_missed))
             criteria.append(table["probability"].where(observed == fleet.predictions.event))

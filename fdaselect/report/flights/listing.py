@@ -47,6 +47,7 @@ def _number_columns(fleet: Fleet) -> dict[str, Column]:
     columns, facts = {}, fleet.facts
     if fleet.result and "observed" in facts:
         decimals = decimals_for(facts["observed"])
+        decimals = decimals and max(decimals, fleet.decimals)  # Whole numbers stay whole.
         columns["observed"] = _numbers("Outcome", facts["observed"], decimals, fleet.unit)
         columns["observed"]["name"] = fleet.result.target
         if "censored" in facts:
@@ -69,7 +70,7 @@ def _class_columns(fleet: Fleet) -> dict[str, Column]:
         return column | {"labels": [class_name(result, each) for each in column["labels"]]}
 
     if "observed" in fleet.facts:
-        columns["observed"] = classes("Outcome", fleet.facts["observed"])
+        columns["observed"] = classes("Outcome", fleet.observed_classes)
     if predictions:
         columns["predicted"] = classes("Predicted", predictions.table["predicted"])
         chances = 100 * predictions.table["probability"].to_numpy(float)

@@ -22,7 +22,7 @@ from ...results.html import template_environment
 from ...results.screening import Screening
 from ...results.words import Words, word_settings
 from .details import curve_entries, flight_entries, scalar_entries
-from .encoding import DIGITS
+from .encoding import DIGITS, decimals_for
 from .fleet import Fleet
 from .holding import choose_holding
 from .listing import listing
@@ -65,7 +65,7 @@ def write_flights(
         What `screen` found in these curves. Adds each flight's oddness, and the bands are then
         those of its reference.
     y : array of shape (samples,), optional
-        The outcomes, NaN where unknown. Needs a `result`.
+        The outcomes as for `analyze`, NaN where unknown. Needs a `result`.
     censored : array of bool of shape (samples,), optional
         True where the event had not come by `y`.
     groups : array of shape (samples,), optional
@@ -124,6 +124,9 @@ def flights_html(
     if y is not None and not result:
         raise InputError("`y` needs a `result`, which says what kind of outcome it is.")
     curves = as_curves(curves, y, censored, groups)
+    if isinstance(y, np.ndarray) and y.dtype.names:
+        event, time = y.dtype.names
+        y, censored = y[time], ~y[event]
     settings = dict(result.settings) if result else {}
     fleet = Fleet(
         _as_drawn(curves, result, screening),
@@ -192,10 +195,12 @@ def _vocabulary(fleet: Fleet) -> dict[str, Any]:
     curves = fleet.curves
     label = curves.time_name + (f" ({curves.time_unit})" if curves.time_unit else "")
     label += f", 0 at {curves.time_zero}" if curves.time_zero else ""
+    steps = [curve.step for curve in curves.variables.values()]
+    axis = {"label": label, "unit": curves.time_unit, "falls": curves.axis_falls}
     return {
         "digits": DIGITS,
         "sample": fleet.words.sample,
-        "axis": {"label": label, "unit": curves.time_unit, "falls": curves.axis_falls},
+        "axis": axis | {"decimals": decimals_for([min(steps, default=1)])},
         "bundles": list(curves.bundles.items()),
         "shares": {
             "names": list(fleet.predictions.shares.columns) if fleet.predictions else [],

@@ -53,7 +53,8 @@ const pText = p => (p < 0.0001 ? p.toExponential(0) : significant(p, 2));
 
 /** Such as "−20 to −12 s", in the order of the flight. */
 function spanText(start, end) {
-  const edges = new Set((fleet.axis.falls ? [end, start] : [start, end]).map(edge => significant(edge, 6)));
+  const digits = { maximumFractionDigits: fleet.axis.decimals };
+  const edges = new Set((fleet.axis.falls ? [end, start] : [start, end]).map(edge => formatted(edge, digits)));
   return withUnit([...edges].join(" to "), fleet.axis.unit);
 }
 
