@@ -215,13 +215,8 @@ def _introduction(fleet: Fleet, n_drawn: int) -> Iterator[str]:
     words, predictions, screening = fleet.words, fleet.predictions, fleet.screening
     if fleet.result:
         yield f"The outcome is {fleet.result.target}."
-    if predictions and predictions.is_held_out.any():
-        yield f"Each prediction comes from a model that had not seen that {words.sample}."
-    elif predictions:
-        yield (
-            f"The predictions are the final model's. They would flatter any {words.sample} that "
-            "it was fitted to."
-        )
+    if predictions:
+        yield _source_of_predictions(predictions, words)
     if predictions and predictions.classes:
         yield "Classes count equally, so a rare one is predicted before its chance is 50%."
     if screening:
@@ -236,6 +231,17 @@ def _introduction(fleet: Fleet, n_drawn: int) -> Iterator[str]:
             f"All {words.n_samples(len(fleet.curves))} are listed, but the page holds the curves "
             f"of only the {n_drawn:,} most notable: those that come first or last in the columns."
         )
+
+
+def _source_of_predictions(predictions: Predictions, words: Words) -> str:
+    """On a large fleet, the folds hold out only some of the flights that the model is fitted to."""
+    n_held_out, result = int(predictions.is_held_out.sum()), predictions.result
+    if len(result.samples) == result.n_samples or predictions.is_held_out.all():
+        return f"Each prediction comes from a model that had not seen that {words.sample}."
+    final = f"the final model's, and would flatter any {words.sample} that it was fitted to."
+    if n_held_out:
+        return f"{n_held_out:,} predictions are held out. The others are {final}"
+    return f"The predictions are {final}"
 
 
 def _not_drawn(words: Words, n_drawn: int) -> str:
