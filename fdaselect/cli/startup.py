@@ -53,4 +53,4 @@ def compiling_ahead(jobs: int | None) -> Iterator[Callable[[], None]]:
 def _would_fill_the_cache() -> bool:
     """Judged by numba's index files, since asking numba would take the time that is to be won."""
     cache = Path(os.environ.get("NUMBA_CACHE_DIR") or _FOREST)
-    return os.access(cache, os.W_OK) and not any(cache.rglob("*.nbi"))
+    return not cache.exists() or (os.access(cache, os.W_OK) and not any(cache.rglob("*.nbi")))
