@@ -61,11 +61,19 @@ def inner(function: Function) -> Function:
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """As `inner`, for a function that has one caller and many callees.
+
+    numba compiles all callees again for each function above them. This saves one such round.
+    """
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code if a folder is writable."""
     # numba names its cache after the function, and does not notice edits to other files.
     function.__qualname__ += f"_{_REVISION:x}"
-    kernel = numba.njit(**_OPTIONS)(function)
+    kernel = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable
         kernel._cache = _OptionalCache(function)
     return cast(Function, kernel)

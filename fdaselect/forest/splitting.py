@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import lanes
-from .jit import inner
+from .jit import inlined, inner
 from .lanes import LANES
 from .packing import Node
 from .sampling import Random, draw_below
@@ -83,7 +83,7 @@ def scan_classes(pool: Pool, search: Search, node: Node, slot: int) -> int:
     return best
 
 
-@inner
+@inlined
 def best_split(
     problem: Problem, pool: Pool, search: Search, node: Node, random: Random
 ) -> tuple[int, int]:

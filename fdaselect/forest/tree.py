@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jit import inner
+from .jit import inlined, inner
 from .packing import pack_node
 from .sampling import Random
 from .splitting import best_split
@@ -67,7 +67,7 @@ def _is_light(problem: Problem, pool: Pool, rows: Indices) -> bool:
     return weight <= problem.min_split or len(rows) == 1
 
 
-@inner
+@inlined
 def grow_tree(
     problem: Problem, pool: Pool, tree: Tree, search: Search, n_in_bag: int, random: Random
 ) -> int:

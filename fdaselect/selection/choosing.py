@@ -84,7 +84,7 @@ class Validation:
 
 
 def model_or_guess(outcome: Outcome, splits: Sequence[Split], predicted: Doubles) -> Doubles:
-    """The splits' held-out predictions in turn, but guesses where the other splits show no skill."""
+    """The splits' held-out predictions in turn, but guesses where the others show no skill."""
     by_split = np.split(predicted, np.cumsum([len(split.held_out) for split in splits])[:-1])
     paths: list[Arrays] = []
     for split, own in zip(splits, by_split, strict=True):

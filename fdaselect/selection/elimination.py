@@ -228,7 +228,7 @@ def _follow_path(learner: Learner, task: _Path) -> Arrays:
 
 
 def count_hopeless(importance: Doubles, z: Doubles) -> int:
-    """How many of the last groups, in falling order, are lost in noise or negligible even in sum."""
+    """How many of the last groups, in falling order, are noise or negligible even in sum."""
     weakest_first = np.maximum(importance, 0)[::-1]
     negligible = np.cumsum(weakest_first) <= _NEGLIGIBLE_SHARE * weakest_first.sum()
     return int(np.cumprod(negligible | (z[::-1] < _CLEAR_Z)).sum())
