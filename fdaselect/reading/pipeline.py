@@ -12,6 +12,7 @@ import pandas as pd
 from ..core.errors import InputError, option
 from ..core.units import name_key, without_unit
 from ..execution.runner import Progress
+from ..inputs.angles import Branch
 from ..inputs.curves import Curve, Curves
 from .alignment.align import common_window, crop, name_zero
 from .base.names import find, natural_key, require
@@ -114,6 +115,9 @@ def read(
     )
     curves.reading_plan = plan.as_json()
     curves.order = None if options.order else roles.order
+    for each in (p.plan for p in parameters if p.curve and p.plan.kind == "angle"):
+        if each.centre is not None:
+            curves.branches.setdefault(each.name, Branch(each.turn, each.centre))
     curves.bridged = {p.plan.name: p.bridged for p in parameters if p.bridged is not None}
     curves.lookahead = {p.plan.name: p.lookahead for p in parameters if p.lookahead is not None}
     return Reading(curves, parameters, recordings, metadata, roles, window)

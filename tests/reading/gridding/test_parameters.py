@@ -214,3 +214,14 @@ def test_files_and_arrays_agree_on_what_an_angle_is(name, rows, read_flights):
     read = read_flights(flights, units={name: "deg"}).values_of(name)
     given = fs.Curves({name: np.array(rows)}, T, units={name: "deg"}).values_of(name)
     np.testing.assert_allclose(read - read[0, 0], given - given[0, 0], atol=1e-3)
+
+
+def test_angles_read_apart_can_be_put_on_one_branch(read_flights):
+    def read(start):
+        headings = (start + np.arange(20.0)) % 360
+        return read_flights({"a": {"t": range(20), "hdg [deg]": headings, "x": range(20)}})
+
+    west, east = read(355), read(5)
+    assert list(west.branches) == ["hdg [deg]"]
+    moved = east.on_branches(west.branches).values_of("hdg [deg]")
+    np.testing.assert_array_equal(moved - west.values_of("hdg [deg]"), 10)
