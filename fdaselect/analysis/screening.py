@@ -19,8 +19,11 @@ from ..inputs.weights import refuses_sample_weight
 from ..model.predictor import Predictor
 from ..results import Result, check_alpha
 from ..results.screening import Screening
-from ..screening.reference import MIN_SAMPLES, Reference, fit_reference, screen_within
+from ..screening.fitting import fit_reference, screen_within
+from ..screening.reference import Reference
 from .study import sketch_of
+
+_MIN_SAMPLES = 10
 
 
 @refuses_sample_weight
@@ -131,9 +134,9 @@ def _rows_and_clusters(curves: Curves, groups: ArrayLike | None) -> tuple[Rows, 
     """In an order that their contents decide, so that the stored one decides nothing."""
     refuse_infinities(curves)
     clusters = check_clusters(align_to_ids(groups, curves, "the clusters"), len(curves))
-    if len(curves) < MIN_SAMPLES:
+    if len(curves) < _MIN_SAMPLES:
         raise InputError(
-            f"Too few samples to tell what is usual: {len(curves)}, and at least {MIN_SAMPLES} "
+            f"Too few samples to tell what is usual: {len(curves)}, and at least {_MIN_SAMPLES} "
             "are needed. To screen a few, give ordinary ones as `against`."
         )
     if clusters is not None and clusters.max() == 0:

@@ -23,8 +23,9 @@ from ..inputs.layout import Layout
 from ..inputs.matching import Expected
 from ..results.model import BASE
 from ..results.screening import unfamiliar_table
+from ..screening.fitting import fit_reference
 from ..screening.limits import Limits, beyond_limits
-from ..screening.reference import Reference, fit_reference
+from ..screening.reference import Reference
 from .occlusion import stretch_edges, stretch_shares
 from .sources import BAND_SHARES, CurveSource, Input
 from .terms import Term

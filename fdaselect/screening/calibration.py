@@ -1,4 +1,4 @@
-"""From a sample's largest score to its p-value."""
+"""From a sample's largest score to its p-value: by its rank, and beyond the ranks by a tail."""
 
 from __future__ import annotations
 
@@ -6,64 +6,102 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+from scipy.stats import false_discovery_control, rankdata
 
-from ..core.aliases import Doubles, Rows
+from ..core.aliases import Doubles, Mask, Rows
 from ..design.sketch import intraclass_correlation
+from .standardising import last_before_gap
 
-TAIL_START = 0.5
-SAFETY = 4.0
+ODD_SHARE = 0.1
+"""Of the samples, so many may share a fault without hiding each other."""
+
+_LEVEL = 0.05
+# benchmarks/screening.py measures the level and the power that these give.
+_TAIL_SHARE = 0.3
+_LEAST_TAIL_SCALE = 0.6  # about that of normal noise, so that a few close scores claim no less
+_TAIL_MARGIN = 2.0  # a tail is an extrapolation, so its p-values are doubled
 
 
 @dataclass(frozen=True, eq=False)
 class Tail:
-    """An exponential tail above `start`, in which `n_cases` scores have the mean excess `scale`."""
+    """An exponential tail above `start`, whose `scale` rests on `n_cases` independent scores."""
 
     start: float
     scale: float
     n_cases: float
 
     @classmethod
-    def fit(cls, scores: Doubles, clusters: Rows, odd_share: float) -> Tail:
-        """The highest `odd_share` of the scores are censored, so that their size does not count."""
-        start, end = np.quantile(scores, [TAIL_START, 1 - odd_share])
-        share = 1 - odd_share - TAIL_START
-        scale = float(np.mean(np.clip(scores, start, end) - start)) / share
-        n_clusters, size = clusters.max() + 1, np.bincount(clusters)[clusters].mean()
+    def fit(cls, scores: Doubles, clusters: Rows) -> Tail:
+        """To the highest scores, but for those beyond a gap."""
+        start = np.quantile(scores, 1 - _TAIL_SHARE)
+        excess = np.maximum(scores - start, 0)
+        is_odd = excess > last_before_gap(excess[None], ODD_SHARE, _LEAST_TAIL_SCALE).item()
+        n_in_tail = max(_TAIL_SHARE * len(scores) - is_odd.sum(), 1)
+        scale = max(excess[~is_odd].sum() / n_in_tail, _LEAST_TAIL_SCALE)
         correlation = intraclass_correlation(rankdata(scores)[:, None], clusters)
-        n_cases = max(len(scores) / (1 + (size - 1) * correlation), n_clusters)
-        return cls(float(start), max(scale, 0.5), float(share * n_cases))
+        design_effect = 1 + (np.bincount(clusters)[clusters].mean() - 1) * correlation
+        return cls(float(start), float(scale), float(n_in_tail / design_effect))
 
     def p_values(self, scores: Doubles) -> Doubles:
         """The predictive chance of a higher score: a Lomax tail, since the scale is estimated."""
         excess = np.maximum(scores - self.start, 0) / self.scale
-        return np.asarray(SAFETY * (1 - TAIL_START) * (1 + excess / self.n_cases) ** -self.n_cases)
+        chances = _TAIL_MARGIN * _TAIL_SHARE * (1 + excess / self.n_cases) ** -self.n_cases
+        return np.asarray(np.where(excess > 0, np.maximum(chances, np.finfo(float).tiny), 1))
+
+
+def are_gross(scores: Doubles, clusters: Rows) -> Mask:
+    """The discoveries by the tail alone."""
+    p_values = Tail.fit(scores, clusters).p_values(scores)
+    return np.asarray(false_discovery_control(p_values) <= _LEVEL)
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The distribution of a reference's held-out scores, in which each cluster weighs 1."""
+    """The distribution of a reference's held-out scores, in which each cluster weighs 1.
+
+    Ranks in it are hierarchical conformal p-values (Lee, Barber and Willett, 2023).
+
+    Attributes
+    ----------
+    steps : array
+        The distinct rounded scores.
+    weights_from : array of shape (steps + 1,)
+        The weight at or above each.
+    """
 
     steps: Doubles
-    weight_from: Doubles
+    weights_from: Doubles
     tail: Tail
 
     @classmethod
-    def fit(cls, scores: Doubles, clusters: Rows, odd_share: float) -> Calibration:
+    def fit(cls, scores: Doubles, clusters: Rows) -> Calibration:
         steps, at = np.unique(_rounded(scores), return_inverse=True)
         weights = np.bincount(at, 1 / np.bincount(clusters)[clusters])
-        weight_from = np.r_[np.cumsum(weights[::-1])[::-1], 0]
-        return cls(steps, weight_from, Tail.fit(scores, clusters, odd_share))
+        return cls(steps, np.r_[np.cumsum(weights[::-1])[::-1], 0], Tail.fit(scores, clusters))
 
-    def p_values(self, scores: Doubles, clusters: Rows | None = None) -> Doubles:
-        """Of new samples; or, given their `clusters`, of those that it was fitted to."""
-        rounded, total = _rounded(scores), self.weight_from[0] + 1
-        as_high = self.weight_from[np.searchsorted(self.steps, rounded)]
-        if clusters is not None:
-            own = pd.Series(rounded).groupby(clusters).rank(method="max", ascending=False, pct=True)
-            as_high, total = as_high - own.to_numpy(), total - 1
-        return np.asarray(np.minimum((1 + as_high) / total, self.tail.p_values(scores)).clip(0, 1))
+    def p_values(self, scores: Doubles) -> Doubles:
+        """Of samples from new clusters."""
+        return self._with_tail((1 + self._weight_from(scores)) / (1 + self.weights_from[0]), scores)
+
+    def own_p_values(self, scores: Doubles, clusters: Rows) -> Doubles:
+        """Of the samples that it was fitted to, each against the clusters but its own."""
+        falling = pd.Series(-_rounded(scores))
+        in_own = falling.groupby(clusters).rank(method="max", pct=True).to_numpy()
+        ranks = (1 + self._weight_from(scores) - in_own) / self.weights_from[0]
+        # Large clusters weigh little, and must not make more than a share p of the samples pass p.
+        plain_ranks = falling.rank(method="max", pct=True).to_numpy()
+        return self._with_tail(np.maximum(ranks, plain_ranks), scores)
+
+    def _weight_from(self, scores: Doubles) -> Doubles:
+        return self.weights_from[np.searchsorted(self.steps, _rounded(scores))]
+
+    def _with_tail(self, ranks: Doubles, scores: Doubles) -> Doubles:
+        """The tail refines small ranks. It overrules others only if it makes a discovery."""
+        tail = self.tail.p_values(scores)
+        is_used = (ranks <= _LEVEL) | (tail <= _LEVEL * ranks)
+        return np.asarray(np.minimum(ranks, np.where(is_used, tail, 1)))
 
 
 def _rounded(scores: Doubles) -> Doubles:
+    """So that round-off breaks no tie, and a reference of any size keeps few steps."""
     return np.round(scores, 2)

@@ -10,15 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..core.aliases import Mask
+from ..core.aliases import Columns, Floats, Mask
 from .norms import Norm, Scan
-from .summaries import SUMMARIES, Singles
+from .summaries import SUMMARIES, Singles, repeated, run_ages
 
-CLEAR = 5.0
-"""A score that few ordinary samples reach in any one variable."""
-
+_CLEAR_SCORE = 4.0  # about one ordinary sample in a hundred reaches it in a given variable
 # A gap or a frozen sensor also bends the curve, and any fault of one curve breaks its relations.
-_PRECEDENCE = {"blanks": 2, "repeats": 1}
+_PRECEDENCE = {"blanks": 3, "repeats": 2, **{n: 0 for n in SUMMARIES if n.startswith("residual")}}
 
 
 class Finding(NamedTuple):
@@ -26,66 +24,97 @@ class Finding(NamedTuple):
 
     Attributes
     ----------
-    own_score, relation_score : arrays
+    own_scores, relation_scores : arrays of shape (tails, samples)
         The largest scores of the variable alone, and given its `partners`.
-    columns : dict of arrays
+    columns : dict of arrays of shape (samples,)
         `start`, `end`, `direction`, `kind` and `effect`.
     """
 
-    own_score: Singles
-    relation_score: Singles
+    own_scores: Singles
+    relation_scores: Singles
     partners: tuple[str, ...]
     columns: dict[str, NDArray[Any]]
 
 
-def of_scan(norm: Norm, scan: Scan) -> Finding:
-    """Among the clear scores, the summary that explains the largest sum of squares."""
-    stretches, samples = norm.profile.stretches, np.arange(scan.scores.shape[2])
-    starts, stops = (stretches.table[edge].to_numpy() for edge in ("start", "stop"))
-    sides = [(name, side) for name in scan.standard for side in SUMMARIES[name]]
-    is_relation = np.array([side.kind == "relation" for _, side in sides])
-    is_clear = scan.scores >= np.minimum(scan.scores.max(axis=(0, 1)), CLEAR)
-    ranks = [-1 if side.kind == "relation" else _PRECEDENCE.get(name, 0) for name, side in sides]
-    rank = np.where(is_clear, np.array(ranks)[:, None, None], -2)
-    is_candidate = rank == rank.max(axis=(0, 1))
-
-    places, sizes = np.zeros(rank.shape, int), np.zeros(rank.shape)
-    for k, (name, side) in enumerate(sides):
-        for width, (first, stop) in enumerate(pairwise(stretches.width_edges)):
-            rows = np.flatnonzero(is_candidate[k, width])
-            at = first + (side.sign * scan.standard[name][first:stop, rows]).argmax(axis=0)
-            places[k, width, rows] = at
-            sizes[k, width, rows] = _size(norm, name, scan.departures[name][at, rows], at)
-    squares = np.where(is_candidate, np.nan_to_num(sizes**2) * (stops - starts)[places], -1)
-    k, width = np.divmod(np.vstack(list(squares)).argmax(axis=0), rank.shape[1])
-    at, kinds = places[k, width, samples], np.array([side.kind for _, side in sides], object)[k]
-    effects = sizes[k, width, samples] * norm.profile.size
+def describe_scan(norm: Norm, values: Floats, scan: Scan) -> Finding:
+    names, sides = zip(*((n, side) for n in scan.standard for side in SUMMARIES[n]), strict=True)
+    signs, kinds, directions = (np.array(each, object) for each in zip(*sides, strict=True))
+    chosen, stretch, size = _best_explanation(norm, scan, names, signs)
+    profile, summary, kind = norm.profile, np.array(names)[chosen], kinds[chosen]
+    first, last = profile.stretches.starts[stretch], profile.stretches.stops[stretch] - 1
+    for name, mark in (("blanks", np.isnan), ("repeats", repeated)):
+        rows = np.flatnonzero(summary == name)
+        first[rows], last[rows] = _extent_of_runs(mark(values[rows]), first[rows], last[rows])
+    # A run of repeats begins with the value that is repeated.
+    first[(summary == "repeats") & (first > 0)] -= 1
     columns = {
-        "start": norm.profile.times[starts[at]],
-        "end": norm.profile.times[stops[at] - 1],
-        "direction": np.array([side.direction for _, side in sides], object)[k],
-        "kind": kinds,
-        "effect": np.where((kinds == "blank") | (kinds == "frozen"), np.nan, effects),
+        "start": profile.times[first],
+        "end": profile.times[last],
+        "direction": directions[chosen],
+        "kind": kind,
+        "effect": np.where((kind == "blank") | (kind == "frozen"), np.nan, size * profile.size),
     }
     own, related = (
-        scan.scores[each].max(axis=(0, 1), initial=-np.inf) for each in (~is_relation, is_relation)
+        scan.scores[:, each].max(axis=(1, 2), initial=-np.inf)
+        for each in (kinds != "relation", kinds == "relation")
     )
     return Finding(own, related, tuple(each.name for each in norm.partners), columns)
 
 
-def _size(norm: Norm, summary: str, departures: Singles, at: NDArray[np.intp]) -> Singles:
-    """As a departure of each value in the stretch; for a count, the share of the values."""
-    if summary in _PRECEDENCE:
-        table = norm.profile.stretches.table
-        return np.asarray(departures / (table["stop"] - table["start"]).to_numpy()[at])
-    if summary == "roughness":
-        usual = dict(norm.scales)[summary].centre[at, 0]
-        # The second differences of white noise have six times its variance.
-        return np.asarray(np.sqrt(np.abs((usual + departures) ** 4 - usual**4) / 6))
-    return departures
+def _best_explanation(
+    norm: Norm, scan: Scan, names: tuple[str, ...], signs: NDArray[Any]
+) -> tuple[Columns, Columns, Floats]:
+    """By sample the side of a summary, its stretch and its size.
+
+    Of those with a clear score, it is the one that explains the largest sum of squares: the edge
+    of a shift is also a burst, but a short one.
+    """
+    scores, stretches = scan.scores[-1], norm.profile.stretches
+    precedence = np.array([_PRECEDENCE.get(name, 1) for name in names], np.int8)[:, None, None]
+    highest = scores.max(axis=(0, 1))
+    ranks = np.where(scores >= _CLEAR_SCORE, precedence, np.int8(-2) + (scores == highest))
+    is_candidate = ranks == ranks.max(axis=(0, 1))
+    chosen, stretch = np.zeros((2, len(highest)), np.intp)
+    size, most = np.zeros(len(highest)), np.full(len(highest), -1.0)
+    for k, name in enumerate(names):
+        for width, (first, stop) in enumerate(pairwise(stretches.width_edges)):
+            if not len(rows := np.flatnonzero(is_candidate[k, width])):
+                continue
+            at = first + (signs[k] * scan.standard[name][first:stop, rows]).argmax(axis=0)
+            sizes = np.nan_to_num(_size(norm, name, scan.departures[name][at, rows], at))
+            squares = np.square(sizes, dtype=float) * (stretches.stops - stretches.starts)[at]
+            is_better = squares > most[rows]
+            rows, at = rows[is_better], at[is_better]
+            chosen[rows], stretch[rows] = k, at
+            size[rows], most[rows] = sizes[is_better], squares[is_better]
+    return chosen, stretch, size
 
 
-def of_category(scores: Singles, is_blank: Mask) -> Finding:
+def _size(norm: Norm, summary: str, departures: Singles, at: Columns) -> Floats:
+    """The departure of each value in the stretches `at`; for blanks and repeats, their weight."""
+    if summary not in ("roughness", "steadiness"):
+        return departures
+    usual = dict(norm.scales)["roughness"].centre[at, 0]
+    found = usual + departures if summary == "roughness" else 0
+    # The second differences of white noise have six times its variance.
+    return np.asarray(np.sqrt(np.abs(found**2 - usual**2) / 6))
+
+
+def _extent_of_runs(is_marked: Mask, first: Columns, last: Columns) -> tuple[Columns, Columns]:
+    """From the first to the last of the longer runs that reach into each sample's stretch."""
+    places = np.arange(is_marked.shape[1])
+    before, after = run_ages(is_marked) - 1, run_ages(is_marked[:, ::-1])[:, ::-1] - 1
+    is_inside = is_marked & (first[:, None] <= places) & (places <= last[:, None])
+    lengths = np.where(is_inside, before + 1 + after, 0)
+    is_long = is_inside & (2 * lengths >= lengths.max(axis=1, keepdims=True))
+    has_any = is_long.any(axis=1)
+    return (
+        np.where(has_any, np.min(places - before, 1, where=is_long, initial=len(places)), first),
+        np.where(has_any, np.max(places + after, 1, where=is_long, initial=0), last),
+    )
+
+
+def describe_category(scores: Singles, is_blank: Mask) -> Finding:
     nothing = np.full(len(scores), np.nan)
     columns = {
         "start": nothing,
@@ -94,22 +123,26 @@ def of_category(scores: Singles, is_blank: Mask) -> Finding:
         "kind": np.where(is_blank, "blank", "category").astype(object),
         "effect": nothing,
     }
-    return Finding(scores, np.full_like(scores, -np.inf), (), columns)
+    return Finding(scores[None], np.full_like(scores[None], -np.inf), (), columns)
 
 
-def strongest(findings: Mapping[str, Finding]) -> pd.DataFrame:
+def strongest(findings: Mapping[str, Finding], tail: int) -> pd.DataFrame:
     """A row for each sample. Of curves that part, the one that is odder by itself is named."""
-    names = pd.Index(list(findings), dtype=object)
-    own = np.array([each.own_score for each in findings.values()])
-    related = np.array([each.relation_score for each in findings.values()])
+    names = np.array(list(findings), object)
+    own = np.array([each.own_scores[tail] for each in findings.values()])
+    related = np.array([each.relation_scores[tail] for each in findings.values()])
     scores, samples = np.maximum(own, related), np.arange(own.shape[1])
     top = scores.argmax(axis=0)
-    is_partner = np.array([names.isin([name, *findings[name].partners]) for name in names])
-    blame = np.where(is_partner[top].T, own + np.maximum(related, 0), -np.inf)
-    named = np.where(related[top, samples] > own[top, samples], blame.argmax(axis=0), top)
-    table = pd.DataFrame({"variable": names[named]})
-    for column in ("start", "end", "direction", "kind", "effect"):
+    named = top.copy()
+    for k in np.unique(top):
+        rows = np.flatnonzero((top == k) & (related[k] > own[k]))
+        suspects = np.flatnonzero(np.isin(names, [names[k], *findings[names[k]].partners]))
+        at = np.ix_(suspects, rows)
+        named[rows] = suspects[(own[at] + np.maximum(related[at], 0)).argmax(axis=0)]
+    table = {"variable": names[named]}
+    for column in ("start", "end", "direction", "kind"):
         table[column] = np.array([f.columns[column] for f in findings.values()])[named, samples]
-    others = np.array([each.partners[0] if each.partners else "" for each in findings.values()])
-    table.insert(5, "other", np.where(table["kind"] == "relation", others[named], ""))
-    return table.assign(score=scores.max(axis=0).astype(float))
+    closest = np.array([(*each.partners, "")[0] for each in findings.values()], object)
+    table["other"] = np.where(table["kind"] == "relation", closest[named], "")
+    table["effect"] = np.array([f.columns["effect"] for f in findings.values()])[named, samples]
+    return pd.DataFrame(table).assign(score=scores.max(axis=0).astype(float))

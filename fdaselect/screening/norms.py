@@ -1,8 +1,12 @@
-"""What is usual in one curve or number, and how far each sample is from it."""
+"""What is usual in one curve or number, and how far each sample is from it.
+
+Each summary of each stretch gets a standard score. Real summaries are skewed, discrete or mostly
+zero, so the largest score of each summary, side and width is standardised again, by its own tail.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,16 +16,19 @@ import numpy as np
 from ..core.aliases import Floats, Rows
 from .profiles import Profile
 from .relations import Partner, residual
-from .standardising import Scale, fit_scales, quantiles
+from .standardising import Scale, fit_scales, last_before_gap, quantiles
 from .summaries import SUMMARIES, Cells, Singles
 
-BULK = (0.1, 0.9)
-POOLED = 0.08
-OFFSET = 2.0
-LEAST = 2.5
-MINSPREAD = 0.08
-LOW = 0.5
-CFLOOR = 1.0
+# benchmarks/screening.py measures the level and the power that these give.
+_WINSORISED_SHARES = (0.1, 0.9)
+_POOLED_SPREAD = 0.12  # of a summary's usual range over all stretches: the least in any one
+_TAIL_START = 0.6  # a quantile of the largest standard scores
+_NORMAL_MAXIMUM = 2.5  # about that quantile in normal noise, below which no tail starts
+_LEAST_TAIL_SPREAD = 0.1  # about that of normal noise
+_LOG_OFFSET = 2.0  # keeps the logarithms of small scores together
+_CHANCE_RUN = 12.0  # nats: about the longest run of repeats that chance gives in a fleet
+_LEAST_REPEAT_RATE = 0.05  # so that a run of up to four repeats is never news
+_WHOLE_BLANK = 36.0  # the standard score, for each value, of a variable that is never blank
 
 
 class Scan(NamedTuple):
@@ -31,8 +38,8 @@ class Scan(NamedTuple):
     ----------
     departures, standard : dict of arrays of shape (stretches, samples)
         Each summary less its usual value, and its standard score.
-    scores : array of shape (sides of the summaries, widths, samples)
-        The largest standard score at each width, on the scale of its own tail.
+    scores : array of shape (tails, sides of the summaries, widths, samples)
+        The largest standard score at each width, on the scale of each of the norm's tails.
     """
 
     departures: dict[str, Singles]
@@ -49,24 +56,22 @@ class Norm:
     partners : tuple of Partner
         The curves that it usually moves with.
     scales : tuple of (summary, Scale)
-    tails : Scale
-        Of the largest standard scores, as in `Scan.scores`.
+    tails : tuple of Scale
+        Of the largest standard scores, for each share of the samples that may have been odd.
     """
 
     name: str
     profile: Profile
     partners: tuple[Partner, ...]
     scales: tuple[tuple[str, Scale], ...]
-    tails: Scale
+    tails: tuple[Scale, ...]
 
     def scan(self, values: Floats, cells: Mapping[str, Cells]) -> Scan:
+        """`cells` are those of all variables, by name."""
         summaries = _summarise(self.profile, values, cells[self.name], self.partners, cells)
-        scales = dict(self.scales)
-        departures = {name: each - scales[name].centre for name, each in summaries.items()}
-        standard = {name: scales[name].scores(each) for name, each in departures.items()}
-        return _scan(
-            self.profile, departures, standard, self.tails, _maxima(self.profile, standard)
-        )
+        departures = {name: summaries[name] - scale.centre for name, scale in self.scales}
+        standard = {name: scale.scores(departures[name]) for name, scale in self.scales}
+        return Scan(departures, standard, _scores(_maxima(self.profile, standard), self.tails))
 
 
 def fit_norm(
@@ -76,38 +81,26 @@ def fit_norm(
     values: Floats,
     cells: Mapping[str, Cells],
     clusters: Rows,
-    odd_share: float,
+    odd_shares: Sequence[float],
 ) -> tuple[Norm, Scan]:
-    """With the scan of each sample against the other clusters."""
+    """With the scan of each sample against the clusters but its own."""
     scales, departures, standard = {}, {}, {}
     for summary, each in _summarise(profile, values, cells[name], partners, cells).items():
-        low, high = quantiles(each, BULK)
-        floor = np.hypot(_least_spread(profile, summary), POOLED * _rms(high - low))
-        scales[summary], others = fit_scales(each.clip(low, high), clusters, floor)
-        departures[summary] = each - others.centre
-        standard[summary] = others.scores(departures[summary])
+        low, high = quantiles(each, *_WINSORISED_SHARES)
+        least = np.hypot(_least_spread(profile, summary), _POOLED_SPREAD * _rms(high - low))
+        scales[summary], held_out = fit_scales(each.clip(low, high), clusters, least)
+        departures[summary] = each - held_out.centre
+        standard[summary] = held_out.scores(departures[summary])
     maxima = _maxima(profile, standard)
-    low, high = np.maximum(quantiles(maxima, (LOW, 1 - odd_share)), _log_size(LEAST))
-    tails, others = fit_scales(maxima.clip(low, high), clusters, MINSPREAD)
+    fits = (_fit_tails(np.vstack(list(maxima)), clusters, share) for share in odd_shares)
+    tails, held_out_tails = zip(*fits, strict=True)
     norm = Norm(name, profile, partners, tuple(scales.items()), tails)
-    return norm, _scan(profile, departures, standard, others, maxima)
+    return norm, Scan(departures, standard, _scores(maxima, held_out_tails))
 
 
 def normal_score(standard: Floats) -> Singles:
     """As in `Scan.scores`, of a standard score whose tail is no heavier than the normal's."""
-    return (_log_size(standard) - _log_size(LEAST)) / np.float32(MINSPREAD)
-
-
-def _scan(
-    profile: Profile,
-    departures: dict[str, Singles],
-    standard: dict[str, Singles],
-    tails: Scale,
-    maxima: Singles,
-) -> Scan:
-    scores = tails.scores(maxima - tails.centre)
-    n_widths = len(profile.stretches.width_edges) - 1
-    return Scan(departures, standard, scores.reshape(len(scores) // n_widths, n_widths, -1))
+    return (_log_size(standard) - _log_size(_NORMAL_MAXIMUM)) / np.float32(_LEAST_TAIL_SPREAD)
 
 
 def _summarise(
@@ -118,41 +111,57 @@ def _summarise(
     cells: Mapping[str, Cells],
 ) -> dict[str, Singles]:
     stretches = profile.stretches
-    mean, excess, rise = stretches.contrasts(*own)
-    blanks = np.broadcast_to(stretches.totals(stretches.sizes - own.counts), mean.shape)
-    found = {"mean": mean, "blanks": blanks}
+    mean, excess, rise = stretches.contrasts(own)
+    found = {"mean": mean, "blanks": stretches.blanks(own)}
     if stretches.n_times > 1:
+        roughness = stretches.roughness(profile.second_differences(values))
         found |= {"excess": excess, "rise": rise, "repeats": stretches.repeats(values)}
-        found["roughness"] = stretches.roughness(profile.scaled(np.diff(values, 2)))
+        found |= {"roughness": roughness, "steadiness": -np.sqrt(roughness)}
     if partners:
-        contrasts = stretches.contrasts(*residual(own, partners, cells))
+        contrasts = stretches.contrasts(residual(own, partners, cells))
         found |= zip(("residual mean", "residual excess", "residual rise"), contrasts, strict=True)
     return found
 
 
 def _least_spread(profile: Profile, summary: str) -> float:
-    """That of rounding to the recorder's resolution, or one value in a count."""
-    if summary in ("repeats", "blanks"):
-        return CFLOOR if profile.stretches.n_times > 1 else 0.05
-    error = profile.resolution / np.sqrt(12)
-    return float(np.sqrt(error) if summary == "roughness" else error)
+    """What chance gives where the reference shows no spread."""
+    if summary == "blanks":
+        return profile.stretches.n_times / _WHOLE_BLANK
+    if summary == "repeats":
+        longest = _CHANCE_RUN / -np.log(max(profile.repeat_rate, _LEAST_REPEAT_RATE))
+        return float(longest**3 / 3)
+    rounding_error = profile.resolution / np.sqrt(12)
+    return float(np.sqrt(rounding_error) if summary == "steadiness" else rounding_error)
 
 
 def _maxima(profile: Profile, standard: Mapping[str, Singles]) -> Singles:
-    """(sides of the summaries * widths, samples)."""
+    """(sides of the summaries, widths, samples), as logarithms."""
+    widths = [slice(*edges) for edges in pairwise(profile.stretches.width_edges)]
     found = [
-        each[first:stop].max(axis=0) if side.sign > 0 else -each[first:stop].min(axis=0)
+        [each[at].max(axis=0) if side.sign > 0 else -each[at].min(axis=0) for at in widths]
         for name, each in standard.items()
         for side in SUMMARIES[name]
-        for first, stop in pairwise(profile.stretches.width_edges)
     ]
     return _log_size(np.array(found))
 
 
+def _fit_tails(maxima: Singles, clusters: Rows, odd_share: float) -> tuple[Scale, Scale]:
+    """The moments of the upper tail, without the few samples that lie beyond a gap in it."""
+    start = np.maximum(quantiles(maxima, _TAIL_START)[0], _log_size(_NORMAL_MAXIMUM))
+    upper = np.maximum(maxima, start)
+    upper[upper > last_before_gap(upper, odd_share, _LEAST_TAIL_SPREAD)] = np.nan
+    return fit_scales(upper, clusters, _LEAST_TAIL_SPREAD)
+
+
+def _scores(maxima: Singles, tails: Sequence[Scale]) -> Singles:
+    rows = np.vstack(list(maxima))
+    return np.array([each.scores(rows - each.centre).reshape(maxima.shape) for each in tails])
+
+
 def _log_size(standard: Floats | float) -> Singles:
-    return np.log(np.maximum(standard, 0) + OFFSET, dtype=np.float32)
+    return np.asarray(np.log(np.maximum(standard, 0) + _LOG_OFFSET, dtype=np.float32))
 
 
 def _rms(values: Singles) -> float:
     known = values[~np.isnan(values)]
-    return float(np.sqrt(np.square(known).sum() / max(len(known), 1)))
+    return float(np.sqrt(np.square(known, dtype=float).sum() / max(len(known), 1)))

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.aliases import Doubles, Floats
-from .summaries import Cells, Singles, Stretches, stretches_of
+from .summaries import Cells, Singles, Stretches, repeated, stretches_of
 
 BAND_SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _N_AVERAGED = 5  # order statistics in a quantile: one alone is a flight, if curves do not cross
 _RARE_SHARE = 0.02  # of the samples at either end, whose values do not show the resolution
 _ROUND_OFF = 1e-5  # of the size, in sums in single precision
+_MAX_DEPARTURE = 1e8  # sizes: squares of wilder values would overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,47 +30,66 @@ class Profile:
         The usual width of the bands. Departures are multiples of it, so units change nothing.
     resolution : float
         The smallest difference between two samples, as such a multiple.
+    repeat_rate : float
+        How often a value equals the one before, in the median sample.
     """
 
     times: Doubles
     bands: Floats
     size: float
     resolution: float
+    repeat_rate: float
 
     @classmethod
     def fit(cls, values: Floats, times: Doubles) -> Profile:
-        ordered = np.array(values.T, order="C")
-        ordered.sort()
-        bands, rare = _bands(ordered), int(np.ceil(_RARE_SHARE * len(values)))
-        gaps = np.diff(ordered[:, rare:-rare])
-        smallest = float(np.min(gaps, where=gaps > 0, initial=np.inf))
-        resolution = smallest if np.isfinite(smallest) else 0.0
+        ordered, n_rare = _by_time(values), int(np.ceil(_RARE_SHARE * len(values)))
+        bands, gaps = _bands(ordered), np.diff(ordered[:, n_rare:-n_rare])
+        gaps = gaps[gaps > 0]
+        resolution = float(gaps.min()) if len(gaps) else 0.0
         size = max(float(np.mean(bands[-1] - bands[0])), resolution)
         size = size or float(np.abs(bands).max()) or 1.0
-        return cls(times, bands.astype(values.dtype), size, max(resolution / size, _ROUND_OFF))
+        n_repeats = np.count_nonzero(repeated(values), axis=1)[~np.isnan(values).all(axis=1)]
+        rate = float(np.median(n_repeats)) / len(times) if len(n_repeats) else 0.0
+        resolution = max(resolution / size, _ROUND_OFF)
+        return cls(times, bands.astype(values.dtype), size, resolution, rate)
 
     @property
     def stretches(self) -> Stretches:
         return stretches_of(len(self.times))
 
-    @cached_property
+    @property
     def cell_times(self) -> Doubles:
         edges = self.stretches.cell_edges
         return np.asarray(self.times[edges[:-1]] + self.times[edges[1:] - 1]) / 2
 
     def cells(self, values: Floats) -> Cells:
         """Of the departures from the median."""
-        return self.stretches.known_sums(self.scaled(values - self.bands[2]))
+        return self.stretches.cells(self._in_sizes(values - self.bands[2]))
 
-    def scaled(self, differences: NDArray[np.floating]) -> Singles:
-        """Overwrites them. Wild values are cut off, so that their squares stay finite."""
+    def second_differences(self, values: Floats) -> Singles:
+        return self._in_sizes(np.diff(values, 2))
+
+    def _in_sizes(self, differences: Floats) -> Singles:
         differences /= self.size
-        return np.clip(differences, -1e9, 1e9, out=differences).astype(np.float32, copy=False)
+        np.clip(differences, -_MAX_DEPARTURE, _MAX_DEPARTURE, out=differences)
+        return differences.astype(np.float32, copy=False)
+
+
+def quantile_bands(values: Floats) -> Doubles:
+    """From (samples, times) to the quantiles `BAND_SHARES` at each time, which show no sample."""
+    return _bands(_by_time(values))
+
+
+def _by_time(values: Floats) -> Floats:
+    """(times, samples), each time's values in order."""
+    ordered = np.array(values.T, order="C")
+    ordered.sort()
+    return ordered
 
 
 def _bands(ordered: Floats) -> Doubles:
-    """From sorted values (times, samples). Times that few samples have are interpolated."""
-    counts = ordered.shape[1] - np.isnan(ordered).sum(axis=1)
+    """Times that few samples have are interpolated."""
+    counts = ordered.shape[1] - np.count_nonzero(np.isnan(ordered), axis=1)
     known = np.flatnonzero(counts >= _N_AVERAGED)
     if not len(known):
         return np.zeros((len(BAND_SHARES), len(ordered)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +10,6 @@ import pandas as pd
 
 from ..core.aliases import Floats, Rows
 from ..core.errors import InputError, listed
-from ..design.structure import renumbered
 from ..features.cleaning import refuse_infinities
 from ..inputs.angles import Branch
 from ..inputs.curves import Curves, CurvesLike
@@ -18,19 +17,12 @@ from ..inputs.layout import Layout
 from ..inputs.matching import Expected
 from ..inputs.scalars import ScalarEncoding
 from ..results.screening import Labels, screening_table
-from . import findings
 from .calibration import Calibration
-from .categories import CategoryNorm, fit_category_norm
-from .norms import Norm, Scan, fit_norm
+from .categories import CategoryNorm
+from .findings import Finding, describe_category, describe_scan, strongest
+from .norms import Norm
 from .profiles import BAND_SHARES, Profile
-from .relations import find_partners
 
-MIN_SAMPLES = 10
-MAX_SAMPLES = 2000  # of a reference: more would not move its centres and spreads
-ODD_SHARE = 0.1
-"""Of the samples in one set, so many may share a fault without hiding each other."""
-
-_N_FOLDS = 5
 _ROWS_AT_ONCE = 1000  # bounds the memory, however many samples are screened
 
 
@@ -121,125 +113,42 @@ class Reference:
     def screen(self, given: CurvesLike) -> pd.DataFrame:
         """The table of `Screening.samples`."""
         curves = self.read(given)
-        found = self.findings(curves, np.arange(len(curves)))
+        found = self.findings(curves, np.arange(len(curves)))[0]
         p_values = self.calibration.p_values(found["score"].to_numpy())
         return screening_table(curves.ids, found, p_values, self.labels)
 
-    def findings(self, curves: Curves, rows: Rows) -> pd.DataFrame:
-        batches = np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
-        matched = (self.match(_as_recorded(curves[batch])) for batch in batches)
-        return pd.concat(map(self._findings, matched), ignore_index=True)
+    def findings(
+        self, curves: Curves, rows: Rows, tails: Sequence[int] = (0,)
+    ) -> list[pd.DataFrame]:
+        """The table of `strongest` for these `rows`, by each of the norms' `tails`."""
+        tables = []
+        for batch in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
+            found = self._findings(self.match(as_recorded(curves[batch])))
+            tables.append([strongest(found, tail) for tail in tails])
+        return [pd.concat(each, ignore_index=True) for each in zip(*tables, strict=True)]
 
-    def _findings(self, curves: Curves) -> pd.DataFrame:
-        values = _values(curves, self.numbers)
+    def _findings(self, curves: Curves) -> dict[str, Finding]:
+        values = values_of(curves, self.numbers)
         norms = [each for each in self.norms if each.name in values]
         cells = {each.name: each.profile.cells(values[each.name]) for each in norms}
-        found = {n.name: findings.of_scan(n, n.scan(values[n.name], cells)) for n in norms}
-        for each in self.categories:
-            if (labels := curves.scalars.get(each.name)) is not None:
-                is_blank = labels.isna().to_numpy()
-                found[each.name] = findings.of_category(each.scores(labels), is_blank)
-        return findings.strongest(found)
+        found = {
+            each.name: describe_scan(each, values[each.name], each.scan(values[each.name], cells))
+            for each in norms
+        }
+        for category in self.categories:
+            if (labels := curves.scalars.get(category.name)) is not None:
+                scores = category.scores(labels)
+                found[category.name] = describe_category(scores, labels.isna().to_numpy())
+        return found
 
 
-def fit_reference(
-    curves: Curves, rows: Rows, clusters: Rows, max_samples: int = MAX_SAMPLES
-) -> Reference:
-    """From these `rows`, which are taken to be ordinary, and their `clusters`."""
-    some = _evenly(clusters, max_samples)
-    reference = _fit(curves[rows[some]], renumbered(clusters[some]), 0.0, explain=False)[0]
-    return replace(reference, n_samples=len(rows), n_clusters=len(np.unique(clusters)))
-
-
-def screen_within(curves: Curves, rows: Rows, clusters: Rows) -> tuple[Reference, pd.DataFrame]:
-    """Each sample against the clusters other than its own. `rows` are all, in canonical order."""
-    by_cluster = np.argsort(clusters, kind="stable")
-    rows, clusters = rows[by_cluster], clusters[by_cluster]
-    if len(rows) <= MAX_SAMPLES:
-        reference, found = _fit(curves[rows], clusters, ODD_SHARE, explain=True)
-    else:
-        parts = []
-        for fold in range(min(_N_FOLDS, clusters.max() + 1)):
-            held, rest = (
-                np.flatnonzero((clusters % _N_FOLDS == fold) == is_in) for is_in in (1, 0)
-            )
-            some = rest[_evenly(clusters[rest], MAX_SAMPLES)]
-            reference = _fit(curves[rows[some]], renumbered(clusters[some]), ODD_SHARE, False)[0]
-            parts.append(reference.findings(curves, rows[held]).set_axis(held))
-        found = pd.concat(parts).sort_index()
-    scores, as_given = found["score"].to_numpy(), np.argsort(rows)
-    p_values = Calibration.fit(scores, clusters, ODD_SHARE).p_values(scores, clusters)
-    table = screening_table(curves.ids, found.iloc[as_given], p_values[as_given], reference.labels)
-    return replace(reference, n_samples=len(rows), n_clusters=int(clusters.max()) + 1), table
-
-
-def _evenly(clusters: Rows, n_most: int) -> Rows:
-    """Places spread over the clusters, in order of cluster."""
-    n_taken = min(len(clusters), n_most)
-    return np.argsort(clusters, kind="stable")[np.arange(n_taken) * len(clusters) // n_taken]
-
-
-def _fit(
-    given: Curves, clusters: Rows, odd_share: float, explain: bool
-) -> tuple[Reference, pd.DataFrame]:
-    """With the held-out findings, if `explain`. `clusters` count from 0 and do not decrease."""
-    curves = _as_recorded(given)
-    encodings = {n: ScalarEncoding.learn(curves.scalars[n]) for n in sorted(curves.scalars.columns)}
-    numbers = tuple(
-        Number(name, each, curves.scalars[name].dtype.kind == "b")
-        for name, each in encodings.items()
-        if each.kind != "category" and not each.levels
-    )
-    norms, categories, found = [], [], {}
-    scores = np.full(len(curves), -np.inf)
-    for norm, scan in _fit_norms(curves, numbers, clusters, odd_share):
-        norms.append(norm)
-        scores = np.maximum(scores, scan.scores.max(axis=(0, 1)))
-        if explain:
-            found[norm.name] = findings.of_scan(norm, scan)
-    for name in sorted(encodings.keys() - {each.name for each in numbers}):
-        category, own = fit_category_norm(name, curves.scalars[name], clusters)
-        categories.append(category)
-        scores = np.maximum(scores, own)
-        found[name] = findings.of_category(own, curves.scalars[name].isna().to_numpy())
-    reference = Reference(
-        tuple(norms),
-        numbers,
-        tuple(categories),
-        Calibration.fit(scores, clusters, odd_share),
-        tuple(curves.branches.items()),
-        curves.layout,
-        curves.time_zero,
-        len(curves),
-        int(clusters.max()) + 1,
-    )
-    return reference, findings.strongest(found) if explain else pd.DataFrame()
-
-
-def _fit_norms(
-    curves: Curves, numbers: tuple[Number, ...], clusters: Rows, odd_share: float
-) -> Iterator[tuple[Norm, Scan]]:
-    values = _values(curves, numbers)
-    times = {name: curve.times for name, curve in sorted(curves.variables.items())}
-    profiles = {n: Profile.fit(v, times.get(n, np.array([np.nan]))) for n, v in values.items()}
-    cells = {name: profiles[name].cells(each) for name, each in values.items()}
-    moving = [name for name in times if len(times[name]) > 1]
-    partners = find_partners(
-        {name: cells[name].means for name in moving},
-        {name: profiles[name].cell_times for name in moving},
-    )
-    for name, each in values.items():
-        own = partners.get(name, ())
-        yield fit_norm(name, profiles[name], own, each, cells, clusters, odd_share)
-
-
-def _values(curves: Curves, numbers: tuple[Number, ...]) -> dict[str, Floats]:
+def values_of(curves: Curves, numbers: tuple[Number, ...]) -> dict[str, Floats]:
     """(samples, times) of the curves, and (samples, 1) of the numbers that are there."""
     found = {name: curves.variables[name].values for name in sorted(curves.variables)}
     return found | {each.name: each.values(curves) for each in numbers if each.name in curves.names}
 
 
-def _as_recorded(curves: Curves) -> Curves:
+def as_recorded(curves: Curves) -> Curves:
     """With the gaps that a reader filled open again."""
     refuse_infinities(curves)
     data = {name: curves.part(name) for name in curves.names}

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.aliases import Columns, Doubles
+from ..core.aliases import Columns, Doubles, Floats
 from .summaries import Cells, Singles
 
-MAX_PARTNERS = 3
-MIN_EXPLAINED = 0.5
-MIN_GAIN = 0.1
-_WINSORISED_SHARE = 0.98
+_MAX_PARTNERS = 3
+_MIN_EXPLAINED = 0.5  # of the variance: with less, the residual is much like the curve itself
+_MIN_GAIN = 0.1  # of the variance that is left, for each further partner
+_COLLINEAR = 1e-3  # of a candidate's variance, left beside the partners that are chosen
+_WINSORISED_SHARE = 0.98  # so that a few wild values neither make nor break a relation
+_MAX_SAMPLES = 200  # with 32 cells each, they give a slope to a few percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,46 +37,54 @@ def residual(own: Cells, partners: tuple[Partner, ...], cells: Mapping[str, Cell
 
 
 def find_partners(
-    means: Mapping[str, Singles], cell_times: Mapping[str, Doubles]
+    means: Mapping[str, Singles], cell_times: Mapping[str, Doubles], n_clusters: int
 ) -> dict[str, tuple[Partner, ...]]:
-    """Regress each curve's changes from cell to cell on the others', by forward selection."""
+    """Regress each curve's changes from cell to cell on the others', or failing that its level."""
     names, found = list(means), {}
-    grids = {times.tobytes(): times for times in cell_times.values()}
-    for key, grid in grids.items():
+    for grid in {times.tobytes(): times for times in cell_times.values()}.values():
         nearest = [np.abs(grid[:, None] - cell_times[name]).argmin(axis=1) for name in names]
-        changes = np.array([_changes(means[n][at]) for n, at in zip(names, nearest, strict=True)])
-        products = changes @ changes.T
+        levels = [
+            each[at, :: 1 + each.shape[1] // _MAX_SAMPLES]
+            for each, at in zip(means.values(), nearest, strict=True)
+        ]
+        # Each cluster shows many changes, but may show only one level.
+        fits = [
+            (_products([np.diff(each, axis=0) for each in levels]), n_clusters * (len(grid) - 1)),
+            (_products(levels), n_clusters),
+        ]
         for k, name in enumerate(names):
-            if cell_times[name].tobytes() == key:
-                chosen = _forward_selection(products, k)
-                slopes = np.linalg.solve(products[np.ix_(chosen, chosen)], products[chosen, k])
-                found[name] = tuple(
-                    Partner(names[j], nearest[j], float(slope))
-                    for j, slope in zip(chosen, slopes, strict=True)
-                )
+            if np.array_equal(cell_times[name], grid):
+                slopes = _forward_selection(*fits[0], k) or _forward_selection(*fits[1], k)
+                found[name] = tuple(Partner(names[j], nearest[j], slopes[j]) for j in slopes)
     return found
 
 
-def _changes(means: Singles) -> Doubles:
-    """As one winsorised vector, with 0 for what is missing."""
-    changes = np.nan_to_num(np.diff(means, axis=0)).ravel().astype(float)
-    limit = np.quantile(np.abs(changes), _WINSORISED_SHARE)
-    return np.asarray(changes.clip(-limit, limit))
+def _products(variables: list[Floats]) -> Doubles:
+    """The sums of products of winsorised values, with 0 for what is missing."""
+    values = np.nan_to_num(np.array([each.ravel() for each in variables], float))
+    limits = np.quantile(np.abs(values), _WINSORISED_SHARE, axis=1, keepdims=True)
+    values = values.clip(-limits, limits)
+    return np.asarray(values @ values.T)
 
 
-def _forward_selection(products: Doubles, target: int) -> list[int]:
-    """The predictors of one variable, from the sums of products of all; none if they do poorly."""
+def _forward_selection(products: Doubles, n_cases: int, target: int) -> dict[int, float]:
+    """The slopes of one variable's predictors, best first; none if they explain little."""
     total = np.diag(products)
-    left, with_target, chosen = total.copy(), products[target].copy(), []
-    directions = np.empty((0, len(total)))
-    for _ in range(MAX_PARTNERS):
-        is_new = (left > 1e-3 * total) & (np.arange(len(total)) != target)
-        gains = np.where(is_new, with_target**2, 0) / np.where(is_new, left, 1)
+    # Twice what the best of so many candidates would gain by chance.
+    min_gain = max(_MIN_GAIN, 4 * np.log(2 * len(total)) / n_cases)
+    left, with_target = total.copy(), products[target].copy()
+    chosen, directions = list[int](), np.empty((0, len(total)))
+    while len(chosen) < _MAX_PARTNERS and left[target] > _COLLINEAR * total[target]:
+        is_candidate = (left > _COLLINEAR * total) & (np.arange(len(total)) != target)
+        gains = with_target**2 / np.where(is_candidate, left, np.inf)
         best = int(gains.argmax())
-        if gains[best] <= MIN_GAIN * max(left[target], 1e-6 * total[target]):
+        if gains[best] <= min_gain * left[target]:
             break
         direction = (products[best] - directions[:, best] @ directions) / np.sqrt(left[best])
         directions = np.vstack([directions, direction])
         left, with_target = left - direction**2, with_target - direction * direction[target]
         chosen.append(best)
-    return chosen if left[target] < (1 - MIN_EXPLAINED) * total[target] else []
+    if left[target] >= (1 - _MIN_EXPLAINED) * total[target]:
+        return {}
+    slopes = np.linalg.solve(products[np.ix_(chosen, chosen)], products[chosen, target])
+    return dict(zip(chosen, slopes.tolist(), strict=True))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from ..core.aliases import Columns, Floats
+from ..core.aliases import Columns, Floats, Mask
 
 Singles: TypeAlias = NDArray[np.float32]
 
@@ -29,7 +28,8 @@ SUMMARIES = {
     "mean": (Side(1, "level", "high"), Side(-1, "level", "low")),
     "excess": (Side(1, "level", "high"), Side(-1, "level", "low")),
     "rise": (Side(1, "shape", "rising"), Side(-1, "shape", "falling")),
-    "roughness": (Side(1, "burst", "rough"), Side(-1, "frozen", "flat")),
+    "roughness": (Side(1, "burst", "rough"),),
+    "steadiness": (Side(1, "frozen", "flat"),),
     "repeats": (Side(1, "frozen", "flat"),),
     "blanks": (Side(1, "blank", "missing"),),
     "residual mean": (Side(1, "relation", "high"), Side(-1, "relation", "low")),
@@ -51,98 +51,104 @@ class Cells(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Stretches:
-    """Runs of 1, 2, 4, ... cells that overlap by half, on a curve of `n_times` values.
+    """Runs of 1, 2, 4, ... cells that overlap by half. Summaries are (stretches, samples).
 
-    The narrowest come first. Summaries have the shape (stretches, samples).
+    Attributes
+    ----------
+    cell_edges, starts, stops : arrays
+        The places in the curve at which the cells and the stretches begin and end.
+    width_edges : list of int
+        Where the stretches of each width begin, from the narrowest, and where the last end.
+    in_cell : array of shape (cells, times)
+    windows : array of shape (4, stretches, cells)
+        The cells of each stretch, of its first and second half, and of its neighbourhood.
     """
 
-    n_times: int
+    cell_edges: Columns
+    starts: Columns
+    stops: Columns
+    width_edges: list[int]
+    in_cell: Singles
+    windows: Singles
 
-    @cached_property
-    def cell_edges(self) -> Columns:
-        n_cells = min(self.n_times, _MAX_CELLS)
-        return np.arange(n_cells + 1) * self.n_times // n_cells
+    @property
+    def n_times(self) -> int:
+        return int(self.cell_edges[-1])
 
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        """Each stretch's `first` cell and `width` in cells, and `start` and `stop` in values."""
-        n_cells = len(self.cell_edges) - 1
-        widths = sorted({min(2**k, n_cells) for k in range(n_cells.bit_length() + 1)})
-        runs = [
-            (first, width)
-            for width in widths
-            for first in sorted({*range(0, n_cells - width, max(width // 2, 1)), n_cells - width})
-        ]
-        first, width = np.transpose(runs)
-        start, stop = self.cell_edges[first], self.cell_edges[first + width]
-        return pd.DataFrame({"first": first, "width": width, "start": start, "stop": stop})
+    def cells(self, values: Singles) -> Cells:
+        """From (samples, times)."""
+        sums = self.in_cell @ values.T
+        if not np.isnan(sums).any():
+            return Cells(sums, self._sizes)
+        known = ~np.isnan(values)
+        return Cells(self.in_cell @ np.where(known, values, 0).T, self.in_cell @ known.T)
 
-    @cached_property
-    def width_edges(self) -> list[int]:
-        """Where the stretches of each width begin, and the end."""
-        return list(np.flatnonzero(np.diff(self.table["width"], prepend=0, append=0)))
-
-    @cached_property
-    def _windows(self) -> Singles:
-        """(4 * stretches, cells): the stretches, their halves, and their neighbourhoods."""
-        first, width = self.table["first"].to_numpy(), self.table["width"].to_numpy()
-        half, reach, last = (width + 1) // 2, width // 2 + 1, first + width
-        starts = np.r_[first, first, last - half, first - reach]
-        stops = np.r_[last, first + half, last, last + reach]
-        cells = np.arange(len(self.cell_edges) - 1)
-        return ((starts[:, None] <= cells) & (cells < stops[:, None])).astype(np.float32)
-
-    def cell_sums(self, values: NDArray[np.generic]) -> Singles:
-        """From (samples, times) to (cells, samples)."""
-        return np.asarray(self._in_cell @ values.astype(np.float32, copy=False).T)
-
-    @cached_property
-    def _in_cell(self) -> Singles:
-        return np.repeat(np.eye(len(self.sizes), dtype=np.float32), self.sizes[:, 0].astype(int), 1)
-
-    @cached_property
-    def sizes(self) -> Singles:
-        """(cells, 1): the values in each cell."""
+    @property
+    def _sizes(self) -> Singles:
         return np.diff(self.cell_edges).astype(np.float32)[:, None]
 
-    def known_sums(self, values: Singles) -> Cells:
-        sums = self.cell_sums(values)
-        if not np.isnan(sums).any():
-            return Cells(sums, self.sizes)
-        known = ~np.isnan(values)
-        return Cells(self.cell_sums(np.where(known, values, 0)), self.cell_sums(known))
-
-    def totals(self, cells: Singles) -> Singles:
-        return self._windows[: len(self.table)] @ cells
-
-    def contrasts(self, sums: Singles, counts: Singles) -> tuple[Singles, Singles, Singles]:
+    def contrasts(self, cells: Cells) -> tuple[Singles, Singles, Singles]:
         """Each stretch's mean, its excess over its neighbourhood's, and half of its rise."""
-        mean, before, after, around = np.split(
-            ratio(self._windows @ sums, self._windows @ counts), 4
-        )
+        mean, before, after, around = ratio(self.windows @ cells.sums, self.windows @ cells.counts)
         return mean, mean - around, (after - before) / 2
 
     def roughness(self, second_differences: Singles) -> Singles:
-        """The root of the RMS second difference, which is about as spread above as below."""
+        """Their root mean square."""
         squares = np.zeros((len(second_differences), self.n_times), np.float32)
         np.square(second_differences, out=squares[:, 1:-1])
-        sums, counts = self.known_sums(squares)
-        return np.sqrt(np.sqrt(ratio(self.totals(sums), self.totals(counts))))
+        sums, counts = self.cells(squares)
+        return np.sqrt(ratio(self.windows[0] @ sums, self.windows[0] @ counts))
+
+    def blanks(self, cells: Cells) -> Singles:
+        """The squared number of missing values, so that a gap outweighs a stray dropout."""
+        squares = np.square(self.windows[0] @ (self._sizes - cells.counts))
+        return np.broadcast_to(squares, (len(squares), cells.sums.shape[1]))
 
     def repeats(self, values: Floats) -> Singles:
-        """How many values equal the one before."""
-        return self.totals(self.cell_sums(is_repeat(values)))
+        """A third of the cubed length of the runs of one value, so that chance repeats vanish."""
+        is_repeat = repeated(values)
+        rows = np.flatnonzero(is_repeat.any(axis=1))
+        ages = run_ages(is_repeat[rows]).astype(np.float32)
+        found = np.zeros((len(self.starts), len(values)), np.float32)
+        found[:, rows] = self.windows[0] @ (self.in_cell @ np.square(ages).T)
+        return found
 
 
 @lru_cache(maxsize=16)
 def stretches_of(n_times: int) -> Stretches:
-    return Stretches(n_times)
+    n_cells = min(n_times, _MAX_CELLS)
+    edges, cells = np.arange(n_cells + 1) * n_times // n_cells, np.arange(n_cells)
+    widths = sorted({min(2**k, n_cells) for k in range(n_cells.bit_length() + 1)})
+    runs = [
+        (first, width)
+        for width in widths
+        for first in [*range(0, n_cells - width, max(width // 2, 1)), n_cells - width]
+    ]
+    first, width = np.transpose(runs)
+    stop, half, reach = first + width, (width + 1) // 2, width // 2 + 1
+    lower = np.array([first, first, stop - half, first - reach])[..., None]
+    upper = np.array([stop, first + half, stop, stop + reach])[..., None]
+    return Stretches(
+        edges,
+        edges[first],
+        edges[stop],
+        np.flatnonzero(np.diff(width, prepend=0, append=0)).tolist(),
+        np.repeat(np.eye(n_cells, dtype=np.float32), np.diff(edges), axis=1),
+        ((lower <= cells) & (cells < upper)).astype(np.float32),
+    )
 
 
-def is_repeat(values: Floats) -> NDArray[np.bool_]:
+def repeated(values: Floats) -> Mask:
+    """Whether each value (samples, times) equals the one before."""
     found = np.zeros(values.shape, bool)
     np.equal(values[:, 1:], values[:, :-1], out=found[:, 1:])
     return found
+
+
+def run_ages(is_marked: Mask) -> NDArray[np.int32]:
+    """How many values in a row are marked, up to and including each."""
+    places = np.arange(1, is_marked.shape[1] + 1, dtype=np.int32)
+    return places - np.maximum.accumulate(places * ~is_marked, axis=1)
 
 
 def ratio(sums: Singles, counts: Singles) -> Singles:
