@@ -26,8 +26,8 @@ _TAIL_START = 0.6  # a quantile of the largest standard scores
 _NORMAL_MAXIMUM = 2.5  # about that quantile in normal noise, below which no tail starts
 _LEAST_TAIL_SPREAD = 0.1  # about that of normal noise
 _LOG_OFFSET = 2.0  # keeps the logarithms of small scores together
-_CHANCE_RUN = 12.0  # nats: about the longest run of repeats that chance gives in a fleet
-_LEAST_REPEAT_RATE = 0.05  # so that a run of up to four repeats is never news
+_CHANCE_RUN = 20.0  # nats at the repeat rate: a smooth, rounded curve repeats so long where it turns
+_LEAST_REPEAT_RATE = 0.02  # so that a run of up to five repeats is never news
 _WHOLE_BLANK = 36.0  # the standard score, for each value, of a variable that is never blank
 
 
