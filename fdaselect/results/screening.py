@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, cast
 
 import numpy as np
@@ -133,7 +135,8 @@ def screening_table(
     first = pd.DataFrame(
         {"id": ids, "p_value": p_values, "p_fdr": false_discovery_control(p_values)}
     )
-    reasons = [_reason(row, labels) for row in findings.itertuples()]
+    place = cache(partial(stretch, cast(Any, labels)))
+    reasons = [_reason(row, labels, place) for row in findings.itertuples()]
     return first.join(findings.reset_index(drop=True)).assign(reason=reasons)
 
 
@@ -148,11 +151,11 @@ def unfamiliar_table(samples: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _reason(row: Any, labels: Labels) -> str:
+def _reason(row: Any, labels: Labels, place: Callable[[float, float], str]) -> str:
     amount = f"{number(abs(row.effect), 2)} {labels.units.get(row.variable, '')}".rstrip()
     phrase = _PHRASES[row.kind, row.direction].format(
         amount="" if row.variable in labels.dates else f"{amount} ", other=row.other
     )
-    if np.isnan(row.start):
+    if math.isnan(row.start):
         return f"{row.variable} {'is missing' if row.kind == 'blank' else phrase}."
-    return f"{row.variable} {phrase} {stretch(cast(Any, labels), row.start, row.end)}."
+    return f"{row.variable} {phrase} {place(row.start, row.end)}."

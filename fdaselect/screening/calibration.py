@@ -16,6 +16,7 @@ ODD_SHARE = 0.1
 """Of the samples, so many may share a fault without hiding each other."""
 
 _LEVEL = 0.05
+_GROSS_LEVEL = 0.01  # a second look at the same samples must add little to the first
 # benchmarks/screening.py measures the level and the power that these give.
 _TAIL_SHARE = 0.3
 _LEAST_TAIL_SCALE = 0.6  # about that of normal noise, so that a few close scores claim no less
@@ -52,7 +53,7 @@ class Tail:
 def are_gross(scores: Doubles, clusters: Rows) -> Mask:
     """The discoveries by the tail alone."""
     p_values = Tail.fit(scores, clusters).p_values(scores)
-    return np.asarray(false_discovery_control(p_values) <= _LEVEL)
+    return np.asarray(false_discovery_control(p_values) <= _GROSS_LEVEL)
 
 
 @dataclass(frozen=True, eq=False)

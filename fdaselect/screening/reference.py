@@ -23,7 +23,7 @@ from .findings import Finding, describe_category, describe_scan, strongest
 from .norms import Norm
 from .profiles import BAND_SHARES, Profile
 
-_ROWS_AT_ONCE = 1000  # bounds the memory, however many samples are screened
+_ROWS_AT_ONCE = 2000  # bounds the memory, however many samples are screened
 
 
 @dataclass(frozen=True, eq=False)
