@@ -12,6 +12,7 @@ from ..families.links import HeldOut
 from ..model.fitting import CrossValidation, guessing, max_rows
 from ..model.members import MAX_COMPONENTS, Fold
 from ..model.table import Part, tabulate
+from ..results.checksums import sample_checksums
 from ..selection.elimination import Elimination
 from ..selection.splits import Split
 from .judging import panel_of
@@ -55,6 +56,11 @@ def keep_model(study: Study, elimination: Elimination) -> Findings:
     elif outcome.design.contrast == "paired" or outcome.design.has_offsets:
         found["within_score"] = _score_within(study, chosen)
     tables = model.link.describe(outcome.family, held_out)
+    checksums = sample_checksums(study.source, model.variables)
+    checksums = checksums.iloc[study.source_rows[held_out.rows]]
+    tables["samples"] = (
+        tables["held_out"].set_axis(checksums.index).assign(checksum=checksums.array)
+    )
     rng = study.request.rng("held-out rows")
     # Shuffled, so that the table tells nothing of which sample is which.
     shown = rng.permutation(outcome.thin(held_out.rows, _MAX_KEPT_ROWS, rng))

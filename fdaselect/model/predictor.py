@@ -139,9 +139,7 @@ class Predictor:
             places += [
                 (name, times[a], times[b - 1]) for a, b in pairwise(stretch_edges(len(times)))
             ]
-        n_variants = max((2 * len(stretch_edges(len(s.times))) for s in cut.values()), default=1)
-        compute = partial(self._shares_by_time, cut)
-        ids, shares = self._in_batches(compute, curves, n_jobs, _ROWS_AT_ONCE // n_variants + 1)
+        ids, shares = self._in_batches(partial(self._shares_by_time, cut), curves, n_jobs)
         table = pd.DataFrame(places, columns=["variable", "start", "end"])
         table = pd.DataFrame({"sample": ids}).merge(table, how="cross")
         return table.assign(share=self.link.explain(self._base, shares, outcome_class)[0].ravel())
@@ -151,16 +149,23 @@ class Predictor:
     ) -> Doubles:
         """As `_shares`, with the inputs in `cut` shared among their stretches."""
 
-        def score(name: str, variants: Floats) -> Doubles:
-            placing = self._placing(name)
-            return placing._scores(curves, np.resize(rows, len(variants)), {name: variants})
+        def placed(name: str, some: Rows, totals: Doubles) -> Doubles:
+            def score(variants: Floats) -> Doubles:
+                return placing._scores(curves, np.resize(some, len(variants)), {name: variants})
+
+            placing, source = self._placing(name), cut[name]
+            values = source.filled(curves.values_of(name)[some])
+            return stretch_shares(score, values, source.bands[2], totals)
 
         totals = self._shares(curves, rows)
         found = [totals[:, :0]]
         for k, name in enumerate(self.variables):
             if source := cut.get(name):
-                values, median = source.filled(curves.values_of(name)[rows]), source.bands[2]
-                found.append(stretch_shares(partial(score, name), values, median, totals[:, k]))
+                # Each sample has two variants for each stretch.
+                n_variants = 2 * len(stretch_edges(len(source.times))) * len(rows)
+                n_batches = max(min(n_variants // _ROWS_AT_ONCE, len(rows)), 1)
+                batches = np.array_split(np.arange(len(rows)), n_batches)
+                found.append(np.vstack([placed(name, rows[at], totals[at, k]) for at in batches]))
             else:
                 found.append(totals[:, [k]])
         return np.hstack(found)
@@ -266,13 +271,12 @@ class Predictor:
         compute: Callable[[Curves, Rows], Doubles],
         given: CurvesLike,
         n_jobs: int | None,
-        size: int = _ROWS_AT_ONCE,
     ) -> tuple[pd.Index, Doubles]:
         """The samples' ids, and what `compute` makes of their rows."""
         ids, curves = self.read(given)
         work = partial(compute, curves)
         # The batches do not depend on the threads, so neither does the round-off.
-        n_batches = -(-len(ids) // size) + (len(ids) > _MAX_UNSHARED)
+        n_batches = -(-len(ids) // _ROWS_AT_ONCE) + (len(ids) > _MAX_UNSHARED)
         batches = np.array_split(np.arange(len(ids)), max(n_batches, 1))
         return ids, np.concatenate(list(in_threads(work, batches, n_jobs if batches[1:] else 1)))
 
