@@ -131,7 +131,10 @@ def fault_trial(seed, name):
         scores = {"screen": samples["score"].to_numpy()} | peer_scores(curves)
     ordinary, found = np.setdiff1d(np.arange(len(curves)), truth.index), {}
     for way, own in truth.groupby("way"):
-        rows, is_altered = np.r_[own.index, ordinary], np.arange(len(own) + len(ordinary)) < len(own)
+        rows, is_altered = (
+            np.r_[own.index, ordinary],
+            np.arange(len(own) + len(ordinary)) < len(own),
+        )
         found |= {f"{way} {n}": roc_auc_score(is_altered, s[rows]) for n, s in scores.items()}
         named = samples.loc[own.index]
         is_named = named["variable"] == own["variable"]
@@ -164,7 +167,10 @@ def random_fleet(rng, noise, n):
         values += rng.uniform(0, 2) * rng.normal(size=(n_clusters, 1))[groups]
         data[f"v{k}"] = values.round(rng.choice([0, 1, 6])) if noise == "rounded" else values
     data["flag"] = 1.0 * (np.arange(50) > rng.uniform(10, 40, (n, 1)))
-    data |= {"mass": rng.normal(size=n), "runway": rng.choice(["a", "b", "c"], n, p=[0.8, 0.15, 0.05])}
+    data |= {
+        "mass": rng.normal(size=n),
+        "runway": rng.choice(["a", "b", "c"], n, p=[0.8, 0.15, 0.05]),
+    }
     return fs.Curves(data), groups
 
 
@@ -268,7 +274,9 @@ def cost():
 
     curves, rows = walks(1868, 23, 512), np.arange(1868)
     model = fs.FunctionalRegressor(n_jobs=1).fit(curves[:20].select(["v0"]), rows[:20]).model_
-    measure("a model's reference", lambda: model.with_reference(curves, rows, Design.of_units(rows)))
+    measure(
+        "a model's reference", lambda: model.with_reference(curves, rows, Design.of_units(rows))
+    )
     measure("1,868 x 23 x 512", lambda: fs.screen(curves))
     curves = walks(100_000, 20, 160)
     measure("100,000 x 20 x 160", lambda: fs.screen(curves))

@@ -1,5 +1,7 @@
 """Finding the samples that are unlike the rest, where there is no outcome."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,12 +26,16 @@ from ..screening.reference import Reference
 from .study import sketch_of
 
 _MIN_SAMPLES = 10
+_GROUPS_OF_SAMPLES = (
+    "The clusters are those of the screened samples, so the samples of the reference were taken "
+    "as independent. If they are not, give their clusters instead."
+)
 
 
 @refuses_sample_weight
 def screen(
     curves: CurvesLike,
-    against: "CurvesLike | Result | None" = None,
+    against: CurvesLike | Result | None = None,
     groups: ArrayLike | None = None,
     *,
     alpha: float = 0.05,
@@ -102,7 +108,7 @@ def screen(
 
 
 def _reference(
-    against: "CurvesLike | Result", groups: ArrayLike | None, curves: CurvesLike
+    against: CurvesLike | Result, groups: ArrayLike | None, curves: CurvesLike
 ) -> tuple[Reference, tuple[Note, ...]]:
     if isinstance(against, Result):
         model = against.require_model()
@@ -112,22 +118,12 @@ def _reference(
                 "give the curves themselves as `against`."
             )
         return model.reference, ()
-    ordinary = as_curves(against, groups)
-    # The clusters of the screened samples do not bear on their p-values.
-    if groups is not None and _are_of(groups, curves, ordinary):
-        message = (
-            "`groups` are those of the screened samples, so the samples of the reference were "
-            "taken as independent. If they are not, give their clusters instead."
-        )
-        return fit_reference(ordinary, *_rows_and_clusters(ordinary, None)), (
-            Note("caution", message),
-        )
-    return fit_reference(ordinary, *_rows_and_clusters(ordinary, groups)), ()
-
-
-def _are_of(groups: ArrayLike, curves: CurvesLike, ordinary: Curves) -> bool:
-    shape = np.shape(groups)[:1]
-    return shape != (len(ordinary),) and shape == (len(Expected.of(ordinary).read(curves)),)
+    ordinary, notes = as_curves(against, groups), list[Note]()
+    n_labels = np.shape(groups)[:1] if groups is not None else (len(ordinary),)
+    if n_labels != (len(ordinary),) and n_labels == Expected.of(ordinary).read(curves).shape:
+        # The clusters of the screened samples do not bear on their p-values.
+        groups, notes = None, [Note("caution", _GROUPS_OF_SAMPLES)]
+    return fit_reference(ordinary, *_rows_and_clusters(ordinary, groups)), tuple(notes)
 
 
 def _rows_and_clusters(curves: Curves, groups: ArrayLike | None) -> tuple[Rows, Rows]:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -135,7 +135,7 @@ def screening_table(
     first = pd.DataFrame(
         {"id": ids, "p_value": p_values, "p_fdr": false_discovery_control(p_values)}
     )
-    place = cache(partial(stretch, cast(Any, labels)))
+    place = cache(partial(stretch, labels))
     reasons = [_reason(row, labels, place) for row in findings.itertuples()]
     return first.join(findings.reset_index(drop=True)).assign(reason=reasons)
 

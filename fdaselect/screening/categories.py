@@ -42,7 +42,7 @@ def fit_category_norm(name: str, labels: pd.Series, clusters: Rows) -> tuple[Cat
     hashes, codes, counts = np.unique(_hashes(labels), return_inverse=True, return_counts=True)
     in_own = pd.Series(codes).groupby([codes, clusters]).transform("size").to_numpy()
     shares = (counts[codes] - in_own) / (len(codes) - np.bincount(clusters)[clusters])
-    n_new = np.count_nonzero(shares == 0)
+    n_new = int((shares == 0).sum())
     norm = CategoryNorm(name, hashes, counts / len(codes), (n_new + 1) / (len(codes) + 1))
     return norm, _scores(shares, max(n_new, 1) / len(codes))
 
@@ -56,4 +56,4 @@ def _hashes(labels: pd.Series) -> NDArray[np.uint64]:
     categories = labels.astype(object).astype("category")
     encoding = ScalarEncoding.learn(categories)
     places = np.c_[encoding.encode(categories), np.ones(len(labels))].argmax(axis=1)
-    return pd.util.hash_array(np.array([*encoding.levels, ""], object))[places]
+    return np.asarray(pd.util.hash_array(np.array([*encoding.levels, ""], object))[places])

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..core.aliases import Floats, Rows
 from ..design.structure import renumbered
+from ..inputs.angles import is_direction, turn_of
 from ..inputs.curves import Curves
 from ..inputs.scalars import ScalarEncoding
 from ..results.screening import screening_table
@@ -119,7 +120,10 @@ def _fit_norms(
 ) -> Iterator[tuple[Norm, Scan]]:
     """One at a time, since a scan takes more memory than the curve."""
     times = {name: curve.times for name, curve in sorted(curves.variables.items())}
-    profiles = {n: Profile.fit(v, times.get(n, np.array([np.nan]))) for n, v in values.items()}
+    profiles = {
+        name: Profile.fit(each, times.get(name, np.array([np.nan])), _turn(curves, name))
+        for name, each in values.items()
+    }
     cells = {name: profiles[name].cells(each) for name, each in values.items()}
     moving = [name for name in times if len(times[name]) > 1]
     partners = find_partners(
@@ -130,3 +134,10 @@ def _fit_norms(
     for name, each in values.items():
         own = partners.get(name, ())
         yield fit_norm(name, profiles[name], own, each, cells, clusters, odd_shares)
+
+
+def _turn(curves: Curves, name: str) -> float | None:
+    """Also of a direction that stays clear of the seam here, since new samples may not."""
+    if name in curves.branches:
+        return curves.branches[name].turn
+    return turn_of(curves.units.get(name, "")) if is_direction(name) else None

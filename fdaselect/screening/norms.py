@@ -26,7 +26,9 @@ _TAIL_START = 0.6  # a quantile of the largest standard scores
 _NORMAL_MAXIMUM = 2.5  # about that quantile in normal noise, below which no tail starts
 _LEAST_TAIL_SPREAD = 0.1  # about that of normal noise
 _LOG_OFFSET = 2.0  # keeps the logarithms of small scores together
-_CHANCE_RUN = 20.0  # nats at the repeat rate: a smooth, rounded curve repeats so long where it turns
+_CHANCE_RUN = (
+    20.0  # nats at the repeat rate: a smooth, rounded curve repeats so long where it turns
+)
 _LEAST_REPEAT_RATE = 0.02  # so that a run of up to five repeats is never news
 _WHOLE_BLANK = 36.0  # the standard score, for each value, of a variable that is never blank
 
@@ -112,14 +114,15 @@ def _summarise(
 ) -> dict[str, Singles]:
     stretches = profile.stretches
     mean, excess, rise = stretches.contrasts(own)
-    found = {"mean": mean, "blanks": stretches.blanks(own)}
+    found = {"mean": profile.within_half_turn(mean), "blanks": stretches.blanks(own)}
     if stretches.n_times > 1:
         roughness = stretches.roughness(profile.second_differences(values))
         found |= {"excess": excess, "rise": rise, "repeats": stretches.repeats(values)}
         found |= {"roughness": roughness, "steadiness": -np.sqrt(roughness)}
     if partners:
-        contrasts = stretches.contrasts(residual(own, partners, cells))
-        found |= zip(("residual mean", "residual excess", "residual rise"), contrasts, strict=True)
+        mean, excess, rise = stretches.contrasts(residual(own, partners, cells))
+        found["residual mean"] = profile.within_half_turn(mean)
+        found |= {"residual excess": excess, "residual rise": rise}
     return found
 
 

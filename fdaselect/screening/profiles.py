@@ -32,6 +32,8 @@ class Profile:
         The smallest difference between two samples, as such a multiple.
     repeat_rate : float
         How often a value equals the one before, in the median sample.
+    turn : float or None
+        The full turn of an angle.
     """
 
     times: Doubles
@@ -39,9 +41,10 @@ class Profile:
     size: float
     resolution: float
     repeat_rate: float
+    turn: float | None
 
     @classmethod
-    def fit(cls, values: Floats, times: Doubles) -> Profile:
+    def fit(cls, values: Floats, times: Doubles, turn: float | None) -> Profile:
         ordered, n_rare = _by_time(values), int(np.ceil(_RARE_SHARE * len(values)))
         bands, gaps = _bands(ordered), np.diff(ordered[:, n_rare:-n_rare])
         gaps = gaps[gaps > 0]
@@ -51,7 +54,7 @@ class Profile:
         n_repeats = np.count_nonzero(repeated(values), axis=1)[~np.isnan(values).all(axis=1)]
         rate = float(np.median(n_repeats)) / len(times) if len(n_repeats) else 0.0
         resolution = max(resolution / size, _ROUND_OFF)
-        return cls(times, bands.astype(values.dtype), size, resolution, rate)
+        return cls(times, bands.astype(values.dtype), size, resolution, rate, turn)
 
     @property
     def stretches(self) -> Stretches:
@@ -65,6 +68,13 @@ class Profile:
     def cells(self, values: Floats) -> Cells:
         """Of the departures from the median."""
         return self.stretches.cells(self._in_sizes(values - self.bands[2]))
+
+    def within_half_turn(self, departures: Singles) -> Singles:
+        """An angle that has turned a full circle more than usual points the usual way."""
+        if self.turn is None:
+            return departures
+        turn = np.float32(self.turn / self.size)
+        return np.asarray(departures - turn * np.round(departures / turn))
 
     def second_differences(self, values: Floats) -> Singles:
         return self._in_sizes(np.diff(values, 2))

@@ -153,4 +153,4 @@ def run_ages(is_marked: Mask) -> NDArray[np.int32]:
 
 def ratio(sums: Singles, counts: Singles) -> Singles:
     """NaN where nothing was counted."""
-    return sums / np.where(counts > 0, counts, np.float32(np.nan))
+    return np.asarray(sums / np.where(counts > 0, counts, np.float32(np.nan)))
