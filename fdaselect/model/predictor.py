@@ -30,7 +30,9 @@ from .occlusion import stretch_edges, stretch_shares
 from .sources import BAND_SHARES, CurveSource, Input
 from .terms import Term
 from .trees import Trees
-from .wide_ridges import PATTERN_RIDGE
+
+PATTERN_RIDGE = "pattern ridge"
+"""Its name among the `members`."""
 
 _ROWS_AT_ONCE = 500  # bounds the memory, however many samples are scored
 _COLUMNS_AT_ONCE = 256  # stay in the cache

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.stats import false_discovery_control, rankdata
 
 from ..core.aliases import Doubles, Mask, Rows
-from ..design.sketch import intraclass_correlation
+from ..design import intraclass_correlation
 from .standardising import last_before_gap
 
 ODD_SHARE = 0.1
