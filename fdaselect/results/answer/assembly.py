@@ -123,20 +123,3 @@ def _time_zero(result: Record) -> str:
     if not result.time_zero and is_around_zero(result):
         return f" Time 0 is where {result.time_name} is 0 in the data as given."
     return ""
-
-
-def lead(result: Record) -> list[str]:
-    return [each.text for each in answer_of(result).sentences]
-
-
-def details(result: Record) -> list[str]:
-    return [each.text for each in answer_of(result).about() if each.topic != "data"]
-
-
-def basis(result: Record) -> list[str]:
-    answer = answer_of(result)
-    return [answer.basis, *(each.text for each in answer.about("data"))]
-
-
-def cautions(result: Record) -> list[str]:
-    return [each.text for each in answer_of(result).cautions]
