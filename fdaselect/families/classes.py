@@ -33,11 +33,6 @@ class Classes(Family):
     task: ClassVar[str] = "classification"
     effect_scale: ClassVar[EffectScale] = "odds_ratio"
     words: ClassVar[EffectWords] = EffectWords(
-        "{size} times the odds of the class {outcome_class}",
-        rises="makes the class {outcome_class} more likely",
-        falls="makes the class {outcome_class} less likely",
-        where="in the class {outcome_class}",
-        per="in the class {outcome_class} than in the other samples",
         size_axis="Odds ratio",
         level_axis="Share: {outcome_class}",
         is_share=True,

@@ -22,7 +22,7 @@ class Count(Number):
 
     name: ClassVar[str] = "count"
     effect_scale: ClassVar[EffectScale] = "ratio"
-    words: ClassVar[EffectWords] = EffectWords("{size} times the mean {target}")
+    words: ClassVar[EffectWords] = EffectWords()
 
     # Only its wild values are found as a number's are.
     scores, amounts_and_exposures, bin_intervals = (

@@ -36,9 +36,7 @@ class Number(Family):
     task: ClassVar[str] = "regression"
     effect_scale: ClassVar[EffectScale] = "difference"
     learns_own_units: ClassVar[bool] = True
-    words: ClassVar[EffectWords] = EffectWords(
-        "{size} {unit} {comparative}", size_axis="Change in {label}"
-    )
+    words: ClassVar[EffectWords] = EffectWords(size_axis="Change in {label}")
 
     has_heavy_tails: bool = False
 
@@ -140,7 +138,6 @@ class Positive(Number):
     effect_scale: ClassVar[EffectScale] = "ratio"
     learns_own_units: ClassVar[bool] = False
     words: ClassVar[EffectWords] = EffectWords(
-        "{size} times the {target}",
         per="for each doubling of {target}",
         level_axis="{label}, geometric mean",
     )

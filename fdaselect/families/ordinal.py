@@ -12,7 +12,6 @@ from .wording import EffectWords
 
 _TREND_PRIOR = 0.8  # the trend's weight in a test; the rest is for a class that differs by itself
 _TREND_WORDS = EffectWords(
-    "{size} times the odds of a higher {target}",
     per="for each class up in {target}",
     size_axis="Odds ratio",
     level_axis="{target}, from its first class to its last",

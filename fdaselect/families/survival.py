@@ -32,10 +32,6 @@ class Survival(Family):
     task: ClassVar[str] = "survival"
     effect_scale: ClassVar[EffectScale] = "hazard_ratio"
     words: ClassVar[EffectWords] = EffectWords(
-        "{size} times the hazard of the event",
-        rises="goes with an earlier event",
-        falls="goes with a later event",
-        where="where the event comes early",
         per="in those that have the event than in those that last longer",
         size_axis="Hazard ratio",
         level_axis="Events over those expected",

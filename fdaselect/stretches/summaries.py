@@ -22,8 +22,8 @@ class Summary:
     ----------
     kind, noun : str
         Its name in tables, and in sentences.
-    higher, more : str
-        The words for a larger value, and those that follow an amount, as in "2 kt more on average".
+    higher : str
+        The words for a larger value, as in "samples with a higher peak in pitch".
     compute : callable
         Computes it for many stretches at once; see `Compute`.
     prior : float
@@ -41,7 +41,6 @@ class Summary:
     kind: str
     noun: str
     higher: str
-    more: str
     compute: Compute
     prior: float = 0.05
     n_finest: int = 16
@@ -186,7 +185,6 @@ LEVEL = Summary(
     kind="level",
     noun="mean",
     higher="a higher level",
-    more="more on average",
     compute=_level,
     prior=0.4,
     n_finest=128,
@@ -197,23 +195,19 @@ SLOPE = Summary(
     kind="slope",
     noun="slope",
     higher="more rise (or less fall)",
-    more="more rise (or less fall)",
     compute=_slope,
     prior=0.15,
     n_finest=32,
     unit="{curve} per {axis}",
 )
-PEAK = Summary("peak", "highest value", "a higher peak", "more at its highest", _peak)
-TROUGH = Summary("trough", "lowest value", "a higher minimum", "more at its lowest", _trough)
-RANGE = Summary("range", "range", "a wider range", "more between its lowest and highest", _range)
-ENERGY = Summary(
-    "energy", "mean square", "more energy", "more mean square", _energy, unit="{curve}²"
-)
+PEAK = Summary("peak", "highest value", "a higher peak", _peak)
+TROUGH = Summary("trough", "lowest value", "a higher minimum", _trough)
+RANGE = Summary("range", "range", "a wider range", _range)
+ENERGY = Summary("energy", "mean square", "more energy", _energy, unit="{curve}²")
 OSCILLATION = Summary(
     kind="oscillation",
     noun="oscillation",
     higher="stronger oscillation",
-    more="more oscillation",
     compute=_per_stretch(_oscillation),
     n_finest=32,
     min_width=3,
@@ -223,7 +217,6 @@ TIMING = Summary(
     kind="timing",
     noun="time of the peak",
     higher="a later peak",
-    more="later that it peaks",
     compute=_per_stretch(_timing),
     prior=0.02,
     n_finest=8,
