@@ -106,8 +106,11 @@ def test_a_chosen_flight_is_drawn_with_the_stretches_that_count(study, path, ope
     assert float(readout[1]) == pytest.approx(curves.values_of(SPEED)[row, -1], abs=0.06)
     page.get_by_role("button", name="mostly").first.click()
     assert -40 < float(page.get_by_label("From").input_value()) < -23
+    page.get_by_role("button", name="Show all").click()
+    plot.drag_to(plot, source_position={"x": 100, "y": 40}, target_position={"x": 200, "y": 40})
+    assert -55 < float(page.locator("[name=end]").input_value()) < -40
     page.go_back()
-    assert page.locator("#name").inner_text() == IDS[y.argmax()]
+    page.locator("#name").get_by_text(IDS[y.argmax()], exact=True).wait_for()
 
 
 def test_links_choose_a_flight_or_a_variable(study, path, open_page):
