@@ -70,7 +70,8 @@ def score_table(result: fs.Result, data: fs.Dataset, times: list[float]) -> pd.D
         columns[f"variable_{k}"] = shares.columns.to_numpy()[places]
         columns[f"share_{k}"] = values[np.arange(len(values)), places]
     # The adjusted p-value is left out: it alone would depend on the other flights.
-    flags = result.unfamiliar(curves).drop(columns="p_fdr").rename(columns={"variable": "in"})
+    flags = result.unfamiliar(curves).drop(columns="p_fdr", errors="ignore")
+    flags = flags.rename(columns={"variable": "in"})
     columns["unfamiliar"] = flags.pop("unfamiliar").to_numpy()
     columns |= {f"unfamiliar_{name}": values.to_numpy() for name, values in flags.items()}
     return pd.DataFrame(columns)

@@ -1,6 +1,7 @@
 """The manual's tables of commands and options follow the code. Run this file to rewrite them."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import typer
@@ -13,44 +14,45 @@ COMMANDS = typer.main.get_command(app).commands
 
 
 def table(heading, rows):
-    lines = [f"| `{name.replace('|', ' or ')}` | {text.removesuffix('.')} |" for name, text in rows]
+    lines = [f"| `{name}` | {text.removesuffix('.')} |" for name, text in rows]
     return "\n".join([f"| {heading} | Meaning |", "|---|---|", *lines])
 
 
-def commands_table():
-    rows = []
+def tables():
+    """By the name of their place in the page. The reading options have a page of their own."""
+    usages, commands_with = [], defaultdict(list)
     for name, command in COMMANDS.items():
-        arguments = [each for each in command.params if each.param_type_name == "argument"]
-        words = [each.metavar or each.name.upper() for each in arguments]
-        rows.append((" ".join(["fdaselect", name, *words]), command.help))
-    return table("Command", rows)
-
-
-def options_table(command):
-    """Without the reading options, which have a page of their own."""
-    rows = []
-    for option in COMMANDS[command].params:
-        if option.param_type_name == "option" and option.name not in (*flags(), "config"):
-            names = "|".join([*option.opts, *option.secondary_opts])
-            text = option.help + " Required." * option.required
-            rows.append((f"{names} {option.metavar or ''}".strip(), text))
-    return table("Option", rows)
+        words = ["fdaselect", name]
+        for each in command.params:
+            if each.param_type_name == "argument":
+                words.append(each.metavar or each.name.upper())
+            elif each.name not in (*flags(), "config"):
+                usage = f"{', '.join([*each.opts, *each.secondary_opts])} {each.metavar or ''}"
+                commands_with[usage.strip().replace("|", " or "), each.help].append(name)
+                words += [usage] * each.required
+        usages.append((" ".join(words), command.help))
+    options = defaultdict(list)
+    for (usage, text), names in commands_with.items():
+        if len(names) == 1:
+            options[f"options of {names[0]}"].append((usage, text))
+        else:
+            options["shared options"].append((usage, f"{text[:-1]} ({', '.join(names)})"))
+    return {"commands": table("Command", usages)} | {
+        place: table("Option", rows) for place, rows in options.items()
+    }
 
 
 def with_current_tables(page):
-    def current(match):
-        rows = options_table(match["command"]) if match["command"] else commands_table()
-        return f"{match['opening']}\n\n{rows}\n\n<!-- end -->"
-
-    pattern = r"(?P<opening><!-- (commands|options of (?P<command>\w+)) -->).*?<!-- end -->"
-    return re.sub(pattern, current, page, flags=re.DOTALL)
+    for place, rows in tables().items():
+        new = f"<!-- {place} -->\n\n{rows}\n\n<!-- end -->"
+        page, n_places = re.subn(f"(?s)<!-- {place} -->.*?<!-- end -->", new, page)
+        assert n_places == 1, place
+    return page
 
 
 def test_the_tables_are_current():
     page = PAGE.read_text(encoding="utf-8")
     assert page == with_current_tables(page), "Run `python tests/cli/test_manual.py`."
-    with_options = {name for name, command in COMMANDS.items() if command.params}
-    assert set(re.findall(r"<!-- options of (\w+) -->", page)) == with_options
 
 
 if __name__ == "__main__":

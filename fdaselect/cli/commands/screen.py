@@ -32,7 +32,7 @@ def screen(
     against: Annotated[
         Path | None,
         typer.Option(
-            metavar="CURVES|DIR",
+            metavar="PATH",
             help="Ordinary flights to compare with, or the results of a run on such flights.",
         ),
     ] = None,
