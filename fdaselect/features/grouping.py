@@ -28,12 +28,17 @@ def by_level(table: pd.DataFrame, names: Sequence[str] | None = None) -> dict[st
     if not inside.any():
         return {}
     positions = np.flatnonzero(inside)
-    own = table.iloc[positions]
-    level, is_smooth = own["level"], (own["level"] == SMOOTH).to_numpy()
-    # A packet is part of its level's octave.
-    period = own["period_min"].groupby([own["variable"], level]).transform("min")
-    depth = level.map({name: float(name[1:]) for name in level[~is_smooth].unique()})
-    octave = np.round(np.log2(period / (period / 2.0**depth).min())).to_numpy()
+    level_of, levels = pd.factorize(table["level"].iloc[positions])
+    variable_of = pd.factorize(table["variable"].iloc[positions])[0]
+    # A packet is part of its level's octave, so each column takes its band's shortest period.
+    band_of = variable_of * len(levels) + level_of
+    shortest = np.full(band_of.max() + 1, np.inf)
+    np.minimum.at(shortest, band_of, table["period_min"].to_numpy()[positions])
+    depths = np.array([np.nan if name == SMOOTH else float(name[1:]) for name in levels])
+    period, depth = shortest[band_of], depths[level_of]
+    is_smooth = np.isnan(depth)
+    finest_step = np.min(period / 2.0**depth, where=~is_smooth, initial=np.inf)
+    octave = np.round(np.log2(period / finest_step, where=~is_smooth, out=np.zeros(len(period))))
     groups = {
         f"d{j:.0f}": positions[(octave == j) & ~is_smooth] for j in np.unique(octave[~is_smooth])
     }

@@ -30,7 +30,7 @@ class Standardised:
         own = columns[:, used]
         own -= (centre := own.mean(axis=0))
         scale = np.sqrt(np.einsum("rc,rc->c", own, own) / len(own))
-        return cls(used, centre, scale, np.divide(own, scale, out=own).astype(np.float32))
+        return cls(used, centre, scale, np.divide(own, scale, out=np.empty_like(own, np.float32)))
 
     def followed_by(self, other: Standardised, n_candidates: int) -> Standardised:
         """With the columns of `other`, whose candidates come after these `n_candidates`."""

@@ -129,18 +129,16 @@ class Shapes:
             for quantile in self.quantiles
         ]
 
-    def compute(self, steps: Floats) -> Doubles:
-        """From the curves' answer to a step of this width."""
-        for _ in range(self.order - 1):
-            steps = steps[:, self.width :] - steps[:, : -self.width]
-        size = steps.shape[1] // self.n_parts
-        parts = steps[:, : size * self.n_parts].reshape(len(steps), self.n_parts, size)
+    def compute(self, response: Floats) -> Doubles:
+        """The quantiles (samples, columns) of the curves' `response` to this shape's filter."""
+        size = response.shape[1] // self.n_parts
+        parts = response[:, : size * self.n_parts].reshape(len(response), self.n_parts, size)
         if self.quantiles == (0, 1):
             found = np.stack([parts.min(axis=2), parts.max(axis=2)], axis=2)
         else:
             places = np.rint(np.array(self.quantiles) * (size - 1)).astype(int)
             found = np.sort(parts, axis=2)[:, :, places]
-        return np.asarray(found.reshape(len(steps), -1) / self.width, float)
+        return np.asarray(found.reshape(len(response), -1) / self.width, float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,13 +173,16 @@ def summarise(summaries: tuple[Summary, ...], values: Floats) -> list[Doubles]:
     shapes = [each for each in summaries if isinstance(each, Shapes)]
     floor = _ROUND_OFF * np.abs(exact).max(axis=1, keepdims=True)
     # Differences hold no offset, so single precision is enough for them.
-    steps, width = np.diff(exact).astype(np.float32), 1
+    responses, width = [np.diff(exact).astype(np.float32)], 1  # by order, at the current width
     for each in sorted(shapes, key=lambda each: each.width):
         while width < each.width:
+            steps = responses[0]
             for _ in range(2):
                 steps = steps[:, width:] + steps[:, :-width]
-            width *= 2
-        block = each.compute(steps)
+            responses, width = [steps], 2 * width
+        while len(responses) < each.order:
+            responses.append(responses[-1][:, width:] - responses[-1][:, :-width])
+        block = each.compute(responses[each.order - 1])
         found[each] = block * (np.abs(block) > floor)
     return [found[each] for each in summaries]
 
@@ -200,8 +201,9 @@ def candidate_summaries(values: Floats) -> Iterator[Summary]:
     """The summaries of these curves, the most useful first."""
     length = values.shape[1]
     ordered = np.sort(values[:: 1 + values.size // _MAX_LIMIT_VALUES], axis=None)
-    outer = _limits(ordered, _OUTER_SHARES)
-    inner = np.setdiff1d(_limits(ordered, _INNER_SHARES), outer)
+    distinct = ordered[np.r_[True, ordered[1:] != ordered[:-1]]].astype(float)
+    outer = _limits(ordered, distinct, _OUTER_SHARES)
+    inner = np.setdiff1d(_limits(ordered, distinct, _INNER_SHARES), outer)
     both = np.union1d(outer, inner)
 
     def shapes(order: int, n_parts: int, quantiles: tuple[float, ...]) -> list[Shapes]:
@@ -227,9 +229,8 @@ def candidate_summaries(values: Floats) -> Iterator[Summary]:
             yield summary
 
 
-def _limits(ordered: Floats, shares: tuple[float, ...]) -> Doubles:
+def _limits(ordered: Floats, distinct: Doubles, shares: tuple[float, ...]) -> Doubles:
     """Halfway between two recorded values, so that rounding moves no value across."""
-    distinct = np.unique(ordered).astype(float)
     places = np.searchsorted(distinct, ordered[(np.array(shares) * len(ordered)).astype(int)])
     places = np.unique(np.minimum(places, len(distinct) - 2))
     return np.asarray((distinct[places] + distinct[places + 1]) / 2)

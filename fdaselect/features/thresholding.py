@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Columns, Doubles, Floats, Mask
+from ..core.aliases import Arrays, Columns, Doubles, Floats, Mask
 from ..core.errors import InputError
 from ..inputs.curves import Curve
 from .filterbank import FilterBank, Recipe
@@ -77,10 +77,10 @@ class WaveletProjection:
             raise InputError("'dmey' is only nearly orthogonal. Use db4, sym4, coif2 or haar.")
         self.sampling = Sampling.of(curve, at_own_rate=recipe == "default")
         self.bank = _shared_bank(len(self.sampling.places), wavelet, recipe)
-        columns = self.bank.table
-        first, last = self.sampling.covered(columns["first"].to_numpy(), columns["last"].to_numpy())
+        labels = _bank_labels(self.bank)
+        first, last = self.sampling.covered(labels["first"], labels["last"])
         # A column between two recorded samples, as in a band that was cut out, measures nothing.
-        chosen = np.flatnonzero((first <= last) | (columns["first"] > columns["last"]))
+        chosen = np.flatnonzero((first <= last) | (labels["first"] > labels["last"]))
         candidates, room = list[Summary](), 0
         if recipe == "default":
             share = int(_SUMMARY_SHARE * min(budget, len(chosen)))
@@ -91,51 +91,45 @@ class WaveletProjection:
         self._further: list[Summary] = [Trend()] if recipe == "default" else []
         self._further += [each for each in candidates if each not in summaries]
         self.project = WaveletMap(self.sampling, wavelet, recipe, chosen, summaries)
-        self._exempt = (columns["spacing"] == np.inf).to_numpy() | (
-            columns["kind"].isin(["approximation", "packet"]).to_numpy() & (recipe == "default")
-        )
-        self.passed = np.ones(len(columns), bool)
-        self.table = self._describe(columns.iloc[chosen]).assign(
-            start=curve.times[first[chosen]], end=curve.times[last[chosen]]
-        )
+        self._exempt = labels["is_exempt"]
+        self.passed = np.ones(len(first), bool)
+        # One frame is built from plain arrays, since each pandas call costs more than the work.
+        table = self._describe_coefficients(first[chosen], last[chosen])
         if summaries:
-            self.table = pd.concat([self.table, self._describe_summaries()], ignore_index=True)
+            more = self._describe_summaries()
+            table = {key: np.concatenate([values, more[key]]) for key, values in table.items()}
+        self.table = pd.DataFrame(table)
 
-    def _describe_summaries(self) -> pd.DataFrame:
-        """They mix all bands, so they belong to no level."""
+    def _describe_coefficients(self, first: Columns, last: Columns) -> Arrays:
+        """The rows of `table` for the chosen wavelet columns, which cover these samples."""
+        labels = {key: each[self.project.chosen] for key, each in _bank_labels(self.bank).items()}
+        octave, in_band = self.sampling.step * 2.0 ** labels["depth"], labels["in_band"]
+        return {
+            "name": labels["name"],
+            "kind": labels["kind"],
+            "level": labels["level"],
+            "period_min": octave / np.where(in_band, labels["high"], 0.5),
+            "period_max": np.where(in_band, octave / labels["low"], np.inf),
+            "centre": self.sampling.time_of(labels["centre"]),
+            "start": self.sampling.recorded[first],
+            "end": self.sampling.recorded[last],
+        }
+
+    def _describe_summaries(self) -> Arrays:
+        """The rows of `table` for the summaries, which mix all bands and so have no level."""
         rows = (row for each in self.project.summaries for row in each.describe(self.bank.length))
         kind, name, first, last = map(np.array, zip(*rows, strict=True))
         start, end = self.sampling.covered(first, last)
-        return pd.DataFrame(
-            {
-                "name": name,
-                "kind": kind,
-                "level": "",
-                "period_min": 2 * self.sampling.step,
-                "period_max": np.inf,
-                "centre": self.sampling.time_of((first + last) / 2),
-                "start": self.sampling.recorded[np.minimum(start, end)],
-                "end": self.sampling.recorded[np.maximum(start, end)],
-            }
-        )
-
-    def _describe(self, columns: pd.DataFrame) -> pd.DataFrame:
-        kind, depth = columns["kind"].to_numpy(str), columns["depth"].to_numpy()
-        in_band = np.isin(kind, ["detail", "energy", "packet"])
-        # Finer approximations mix several bands, so they belong to no level.
-        level = np.where(depth == self.bank.depth, SMOOTH, "")
-        names = [f"{k[0]}{j}_{i}" for k, j, i in zip(kind, depth, columns["position"], strict=True)]
-        octave = self.sampling.step * 2.0**depth
-        return pd.DataFrame(
-            {
-                "name": np.where(kind == "mean", "mean", names),
-                "kind": kind,
-                "level": np.where(in_band, [f"d{j}" for j in depth], level),
-                "period_min": octave / np.where(in_band, columns["high"], 0.5),
-                "period_max": np.where(in_band, octave / columns["low"], np.inf),
-                "centre": self.sampling.time_of(columns["centre"].to_numpy()),
-            }
-        )
+        return {
+            "name": name,
+            "kind": kind,
+            "level": np.full(len(name), ""),
+            "period_min": np.full(len(name), 2 * self.sampling.step),
+            "period_max": np.full(len(name), np.inf),
+            "centre": self.sampling.time_of((first + last) / 2),
+            "start": self.sampling.recorded[np.minimum(start, end)],
+            "end": self.sampling.recorded[np.maximum(start, end)],
+        }
 
     def widened(self, values: Floats, spare: int) -> Widened:
         further, points = choose_summaries(self._further, spare), self.sampling.take(values)
@@ -149,9 +143,8 @@ class WaveletProjection:
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
         """Also sets `passed`, from the first subset."""
         values = self.sampling.take(values)
-        n_finest = int(
-            ((self.bank.table["kind"] == "detail") & (self.bank.table["depth"] == 1)).sum()
-        )
+        labels = _bank_labels(self.bank)
+        n_finest = int(((labels["kind"] == "detail") & (labels["depth"] == 1)).sum())
         every, noise = 1 + len(values) * n_finest // _MAX_NOISE_VALUES, []
         columns = np.empty((len(values), len(self.table)), order="F")
         squares = np.zeros((len(subsets), len(self.bank.table)))
@@ -180,6 +173,28 @@ class WaveletProjection:
     def denoise(self, values: Floats) -> Doubles:
         """The curves without the details under the threshold, on their full grid."""
         return self.sampling.restore(self.bank.denoise(self.sampling.take(values), self.passed))
+
+
+@lru_cache(maxsize=32)
+def _bank_labels(bank: FilterBank) -> Arrays:
+    """The bank's table as plain arrays, with the labels that all curves of its length share.
+
+    `in_band` marks the columns that measure one band of periods, and `is_exempt` those that are
+    never thresholded.
+    """
+    table = {str(key): values.to_numpy() for key, values in bank.table.items()}
+    kind, depth = table["kind"], table["depth"]
+    in_band = np.isin(kind, ["detail", "energy", "packet"])
+    names = [f"{k[0]}{j}_{i}" for k, j, i in zip(kind, depth, table["position"], strict=True)]
+    # Finer approximations mix several bands, so they belong to no level.
+    level = np.where(in_band, [f"d{j}" for j in depth], np.where(depth == bank.depth, SMOOTH, ""))
+    is_exempt = np.isin(kind, ["approximation", "packet"]) & (bank.recipe == "default")
+    return table | {
+        "name": np.where(kind == "mean", "mean", names).astype(object),
+        "level": level.astype(object),
+        "in_band": in_band,
+        "is_exempt": is_exempt | (table["spacing"] == np.inf),
+    }
 
 
 @lru_cache(maxsize=32)

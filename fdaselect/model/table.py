@@ -96,7 +96,8 @@ def tabulate(
         order = np.argsort(families, kind="stable")
         reading = columns.used[order], columns.centre[order], columns.scale[order]
         made = Input(name, curves.group_of(name), source, *reading)
-        values = np.clip(columns.values[:, order], -MAX_DEPARTURE, MAX_DEPARTURE)
+        values = columns.values[:, order]
+        np.clip(values, -MAX_DEPARTURE, MAX_DEPARTURE, out=values)
         values = adjust(values) if adjust and len(order) else values
         edges = np.flatnonzero(np.diff(families[order], prepend=-1, append=-1)).tolist()
         found = (_family(values, slice(a, b), max_components) for a, b in pairwise(edges))
