@@ -7,9 +7,11 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.interpolate import BSpline
+from scipy.linalg import lstsq
 
 from ..core.aliases import Doubles, Floats, Mask
-from ..core.errors import InputError, unknown
+from ..core.errors import unknown
 from ..inputs.curves import Curve
 from .projection import Widened
 from .sampling import closed_steps
@@ -17,7 +19,7 @@ from .sampling import closed_steps
 Basis = Literal["fpca", "bspline"]
 
 _MAX_FITTED_CURVES = 2000  # a dozen components hardly change with more
-_SPLINE_ORDER = 4  # cubic
+_SPLINE_DEGREE = 3  # cubic
 _ROUND_OFF = 1e-9  # of the widest column: what is left in components beyond the curves' rank
 
 
@@ -85,13 +87,10 @@ class _PrincipalComponents:
 
 
 def _spline_coefficients(values: Doubles, times: Doubles, size: int) -> Doubles:
-    try:
-        from skfda import FDataGrid
-    except ImportError as error:
-        raise InputError("B-splines need scikit-fda, which is not installed.") from error
-    from skfda.representation.basis import BSplineBasis
-
-    # A spline that lay mostly in a gap would be fitted to next to nothing.
-    grid = FDataGrid(values, np.append(0, np.cumsum(closed_steps(times))))
-    splines = BSplineBasis(grid.domain_range, n_basis=size, order=min(size, _SPLINE_ORDER))
-    return np.asarray(grid.to_basis(splines, method="svd").coefficients)
+    """Each curve's least-squares coefficients on `size` B-splines with evenly spaced knots."""
+    # Gaps are closed up, since a spline that lay mostly in one would be fitted to next to nothing.
+    positions = np.append(0, np.cumsum(closed_steps(times)))
+    degree = min(size - 1, _SPLINE_DEGREE)
+    knots = np.pad(np.linspace(0, positions[-1], size - degree + 1), degree, mode="edge")
+    splines = BSpline.design_matrix(positions, knots, degree).toarray()
+    return np.asarray(lstsq(splines, values.T)[0].T)

@@ -283,7 +283,7 @@ class BasisFeatures(CurveFeatures):
     ----------
     basis : {"fpca", "bspline"}, default="fpca"
         Principal components, weighted by the trapezoidal rule, or cubic B-splines on evenly
-        spaced knots. B-splines need scikit-fda.
+        spaced knots.
     n_components : int, default=12
         Columns per variable. A curve with no more samples is used as it is.
 
