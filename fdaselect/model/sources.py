@@ -12,8 +12,8 @@ from ..features.cleaning import fill_gaps
 from ..inputs.angles import Branch
 from ..inputs.curves import Curves
 from ..inputs.scalars import ScalarEncoding
+from ..screening.profiles import BAND_SHARES as BAND_SHARES
 
-BAND_SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 MAX_DEPARTURE = 6.0
 """Standard deviations at which a column is cut off, so that no one value makes a prediction."""
 

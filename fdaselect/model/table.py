@@ -16,7 +16,8 @@ from ..features.projection import Standardised, varying
 from ..features.transformers import CurveFeatures
 from ..inputs.curves import Curves
 from ..inputs.scalars import ScalarEncoding
-from .sources import BAND_SHARES, MAX_DEPARTURE, CurveSource, Input, ScalarSource
+from ..screening.profiles import quantile_bands
+from .sources import MAX_DEPARTURE, CurveSource, Input, ScalarSource
 
 _FAMILIES = {
     "detail": 1,
@@ -125,11 +126,9 @@ def _source(
         standardised = Standardised.of(columns, kept[0])
     project, kinds, further = projection.widened(curve.values, features.count_spare(n_curves))
     more = Standardised.of(further, varying(further))
-    ordered = np.sort(curve.values[:: 1 + len(curves) // _MAX_BAND_ROWS].T.copy()).T
-    places = np.array(BAND_SHARES) * (len(ordered) - 1)
-    bands = (ordered[np.floor(places).astype(int)] + ordered[np.ceil(places).astype(int)]) / 2
+    bands = quantile_bands(curve.values[:: 1 + len(curves) // _MAX_BAND_ROWS])
     branch = curves.branches.get(name)
-    source = CurveSource(curve.times, curve.unit, branch, bands.astype(float), project)
+    source = CurveSource(curve.times, curve.unit, branch, bands, project)
     return source, standardised.followed_by(more, len(projection.table)), kinds
 
 

@@ -98,3 +98,12 @@ def test_columns_taken_from_the_forest_equal_those_computed_afresh(rng):
         (taken,) = tabulate(curves, features, 20, learned=learned)
     np.testing.assert_array_equal(taken.values, tabulate(curves, features, 20)[0].values)
     np.testing.assert_allclose(taken.values, taken.input.columns(curves), atol=1e-6)
+
+
+@pytest.mark.parametrize("n_samples", [21, 40, 41])
+def test_no_band_of_a_model_is_one_sample_where_curves_do_not_cross(rng, n_samples):
+    fuel = rng.uniform(0, 1000, (n_samples, 1)) - np.arange(32) + rng.random((n_samples, 32)) / 100
+    (table,) = tabulate(fs.Curves({"fuel": fuel}), fs.WaveletFeatures(), 20)
+    bands = table.input.source.bands
+    assert np.abs(bands[:, None] - fuel).max(axis=2).min() > 0.01
+    np.testing.assert_allclose(bands[2], np.median(fuel, axis=0), atol=50)
