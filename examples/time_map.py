@@ -1,4 +1,4 @@
-"""Draw the README's figure: which variables of simulated approaches matter, and when."""
+"""Which variables of simulated approaches matter, and when?"""
 
 import matplotlib.pyplot as plt
 

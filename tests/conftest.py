@@ -7,6 +7,11 @@ import pytest
 from fdaselect.selection import shadow_plan
 
 
+def pytest_configure(config):
+    # A report survives a failed figure, which would hide the failure from a test.
+    config.addinivalue_line("filterwarnings", "error:The figure .* could not be drawn")
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

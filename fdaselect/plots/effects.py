@@ -151,4 +151,5 @@ def _stretch(result: Result, effect: Effect) -> str:
     if not effect.is_interval:
         return ""
     late = f" (after {zero_name(result)})" if is_after_zero(result, effect.end) else ""
-    return span(result, effect.start, effect.end) + late
+    axis = "" if result.time_unit else f"{style.shortened(result.time_name)} "
+    return axis + span(result, effect.start, effect.end) + late

@@ -16,7 +16,7 @@ from ..families import FAMILIES
 from ..inputs.curves import CurvesLike
 from ..results import Result
 from ..results.answer.outcome import class_name
-from ..results.answer.phrases import capitalised, score_name, score_text
+from ..results.answer.phrases import capitalised, score_name, score_share
 from ..results.units import target_unit
 from ..results.wording import number
 from . import style
@@ -58,10 +58,7 @@ def held_out(result: Result, *, ax: Axes | None = None) -> Axes:
     x, y = (style.with_unit(word, unit) for word in ("Predicted", "Observed"))
     title = f"Predictions of {style.shortened(result.target)}"
     if result.cv_score is not None:
-        score, chance = (
-            f"{100 * float(score_text(each)):.4g}%"
-            for each in (result.cv_score, result.chance_score)
-        )
+        score, chance = score_share(result.cv_score), score_share(result.chance_score)
         title += f"\n{capitalised(score_name(result))} {score}, guessing {chance}"
     style.label(ax, title, x=x, y=y)
     if entries:

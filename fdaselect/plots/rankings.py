@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from ..core.errors import unknown
 from ..results import ALL_VARIABLES, Result
 from ..results.roles import forced
-from ..results.wording import verdicts
+from ..results.wording import passed_steps
 from . import style
 
 Measure = Literal["importance", "rescaled"]
@@ -143,7 +143,7 @@ def _bars(
     label: str,
 ) -> Axes:
     """A bar for each row, in the colour of its verdict."""
-    passed = verdicts(table, result.alpha)
+    passed = passed_steps(table, result.alpha)
     if names == "variable":
         kept = passed["selected"] & table[names].isin(forced(result))
         passed = passed.assign(selected=passed["selected"] & ~kept, kept=kept)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, ScalarFormatter
 
 from ..families import FAMILIES
 from ..results import Result
-from ..results.wording import verdicts
+from ..results.wording import passed_steps
 from . import style
 
 _MAX_ON_LINEAR_AXIS = 30
@@ -40,7 +40,7 @@ def error_curve(result: Result, variable: str | None = None, *, ax: Axes | None 
         table = style.rows_of(result.levels, variable)[1]
         counted = f"levels of {style.shortened(variable)}"
     sizes, error, se = curve.sort_values("n_groups")[["n_groups", "error", "se"]].to_numpy(float).T
-    n_selected = int(verdicts(table, result.alpha)["selected"].sum())
+    n_selected = int(passed_steps(table, result.alpha)["selected"].sum())
     best = np.argmin(error)
 
     ax = style.axes_for(ax)

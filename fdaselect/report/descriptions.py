@@ -105,7 +105,7 @@ def _dependence(result: Result, variable: str, which: int) -> Description:
         f"{number(outcome)} at {number(value)} {effect.unit}".rstrip()
         for value, outcome in effect.bins[["value", "outcome"]].to_numpy(float)[[0, -1]]
     )
-    is_adjusted = FAMILIES[result.family].by_row is Number.by_row
+    is_adjusted = FAMILIES[result.family].amounts_and_exposures is Number.amounts_and_exposures
     return (
         f"Each point is an equal share of the {result.words.samples}, with a 95% band. "
         + ("The other findings are held equal." if is_adjusted else "Nothing else is allowed for."),

@@ -28,17 +28,17 @@ class Linker:
     target: str
 
     def __call__(self, words: Sentence | Cell) -> Markup:
-        """Escaped text with links. A cell links only the variables that it declares."""
-        names = self.names.intersection(words.variables)
+        """Escaped text that links each name once. A cell links only the variables it declares."""
+        names = set(self.names.intersection(words.variables))
         if isinstance(words, Sentence):
             found = (name for name in self.names if name in words.text)
             names |= {name for name in found if not _AMBIGUOUS.fullmatch(name)}
         pieces = _split(words.text, [*names, self.target]) if names else [words.text]
-        link = Markup('<a href="{}">{}</a>')
-        return Markup().join(
-            link.format(card_link(piece), piece) if position % 2 and piece in names else piece
-            for position, piece in enumerate(pieces)
-        )
+        for position in range(1, len(pieces), 2):
+            if (name := pieces[position]) in names:
+                pieces[position] = Markup('<a href="{}">{}</a>').format(card_link(name), name)
+                names.remove(name)
+        return Markup().join(pieces)
 
 
 def _split(text: str, names: Iterable[str]) -> list[str]:

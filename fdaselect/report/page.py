@@ -72,10 +72,9 @@ def report_html(
         tables=_tables(result, show_ids),
         pictures=dict(by_section),
         card_pictures=dict(by_card),
-        roles=ROLES,
+        role_meanings=_role_meanings(result.answer),
         meanings=tables.EVIDENCE_MEANINGS,
         palette=PALETTE,
-        show_ids=show_ids,
         has_flights=has_flights,
     )
 
@@ -88,6 +87,12 @@ def _sentences_by_topic(answer: Answer, all_cards: Sequence[Card]) -> dict[str, 
         if sentence.is_disagreement or sentence not in on_cards:
             by_topic[sentence.topic].append(sentence)
     return by_topic
+
+
+def _role_meanings(answer: Answer) -> dict[str, str]:
+    """For each label in the table of roles, less the name of its driver."""
+    verdicts = answer.verdicts.values()
+    return {each.label.removesuffix(f" {each.driver}"): ROLES[each.role] for each in verdicts}
 
 
 def _provenance(result: Result) -> str:

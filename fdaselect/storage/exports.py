@@ -55,6 +55,7 @@ def summary_file(result: Result, files: Iterable[str]) -> bytes:
         "bands": result.bands.to_dict("records"),
         "rule": next(iter(result.rule.to_dict("records")), None),
         "answer": result.answer.lines(),
+        "evidence": [each.text for each in result.answer.about()],
         "seed": result.settings.get("random_state"),
         "settings": result.settings,
         "work": result.work.to_dict("records"),

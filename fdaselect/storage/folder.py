@@ -44,8 +44,8 @@ def save_result(
     dir : str or path
         The folder, which is made if need be.
     show_ids : bool, default=False
-        Whether the report lists the samples that were dropped or filled by their ids. The
-        archive always holds them.
+        Whether the report lists the samples that were dropped or filled by their ids, and
+        whether the archive holds `result.samples`. It always holds the ids in the notes.
     flights_page : str, optional
         The HTML of a page that shows single flights. It is saved as `flights.html`, and the report
         links to it. Without it, an earlier result's `flights.html` is removed.

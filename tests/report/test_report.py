@@ -95,7 +95,9 @@ def test_only_whole_names_are_linked():
     link = Linker(frozenset({"m", "speed", "speed 2", "<b>"}), target="speed > 3")
     text = link(Sentence("speed 2, airspeed and <b> go with 5 m more speed > 3, as speed does."))
     assert re.findall(">([^<>]*)</a>", text) == ["speed 2", "&lt;b&gt;", "speed"]
-    assert "#variable-m" in link(Sentence("m matters.", variables=("m",)))
+    assert (
+        link(Sentence("m adds 5 m.", variables=("m",))) == '<a href="#variable-m">m</a> adds 5 m.'
+    )
 
 
 def test_the_page_of_flights_is_linked_only_while_it_is_there(make_result, tmp_path):
