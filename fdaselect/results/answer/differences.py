@@ -35,10 +35,6 @@ def contrast_words(result: Record, outcome_class: str) -> str:
     return f"in {samples_of(result, outcome_class)} than in {rest}"
 
 
-def region_meaning(result: Record, direction: int, outcome_class: str) -> str:
-    return f"{'higher' if direction > 0 else 'lower'} in {samples_at_top(result, outcome_class)}"
-
-
 def ranked_regions(result: Record) -> pd.DataFrame:
     """The widest and clearest region of each curve and contrast first, and then the next."""
     regions = result.regions

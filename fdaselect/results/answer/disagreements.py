@@ -174,8 +174,8 @@ def _horizon_against_scores(result: Record) -> Iterator[Sentence]:
     if result.scalar_score is not None and scores.min() < round(result.scalar_score, 2):
         yield _told(
             f"Some points lie below the {score_text(result.scalar_score)} that is reached without "
-            "any curve, though they include all that is known without one. Curves that say nothing "
-            f"yet only add noise to a model, and each point has a standard error of up to {error}.",
+            "any curve, though they include all that is known without one. Each point is "
+            f"an estimate of its own, with a standard error of up to {error}.",
             "horizon",
         )
     if result.cv_score is not None and scores.iloc[-1] != round(result.cv_score, 2):

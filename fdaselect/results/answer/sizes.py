@@ -91,13 +91,6 @@ def size_text(result: Record, effect: Effect) -> str:
     return f"{'+' if change[0] > 0 else '-'}{size} {target_unit(result)}".rstrip()
 
 
-def what(result: Record, effect: Effect) -> str:
-    """For a table: what an effect says about the outcome, with its size if it has one."""
-    if effect.is_sized:
-        return f"{_claim(result, effect, placed=False)}: {_size_in_full(result, effect)}"
-    return _nature(result, effect)
-
-
 def held_equal(result: Record, effect: Effect) -> list[str]:
     """The other variables in the regression that gave its size."""
     intervals = result.intervals
@@ -106,7 +99,7 @@ def held_equal(result: Record, effect: Effect) -> list[str]:
     return [name for name in names if name not in (effect.variable, effect.stands_in_for)]
 
 
-def _claim(result: Record, effect: Effect, placed: bool = True) -> str:
+def _claim(result: Record, effect: Effect) -> str:
     """Such as "landings with higher airspeed in the last 6 s are longer"."""
     samples, name = result.words.samples, effect.variable
     outcome = tendency(result, effect.outcome_class, effect.direction > 0)
@@ -115,7 +108,7 @@ def _claim(result: Record, effect: Effect, placed: bool = True) -> str:
         return f"{samples} with {name} {effect.category} {outcome} {reference}"
     if effect.is_flag:
         return f"{samples} with {name} {outcome} than those without"
-    where = f" {place(result, effect.start, effect.end)}" if placed and effect.is_interval else ""
+    where = f" {place(result, effect.start, effect.end)}" if effect.is_interval else ""
     if effect.kind == SLOPE.kind:
         low, high = effect.usual
         course = "falls more slowly" if high <= 0 else "rises faster"
@@ -208,12 +201,8 @@ def _without_size(result: Record, effect: Effect) -> str:
 
 def _nature(result: Record, effect: Effect) -> str:
     """What can be said of an effect that has no clear size."""
-    if effect.with_variable:
-        return f"it matters only together with {effect.with_variable}"
     if effect.kind == waveforms.KIND:
         return "its effect is spread over that stretch, with weights that change along it"
-    if effect.is_interval and effect.direction:
-        return _claim(result, effect, placed=False)
     if effect.is_interval:
         bends = ", but not in one direction" if len(effect.bins) else ""
         return f"its {effect.kind} matters{bends}"
