@@ -26,21 +26,23 @@ validation:
   anchors: warn
 nav:
   - index.md
-  - Tutorials:
+  - For flight analysts:
       - tutorial-flight-data.md
+      - fleet-file.md
+      - screening.md
+      - long-runs.md
+  - For researchers:
       - tutorial-research.md
       - gallery.md
-  - Manual:
-      - input-formats.md
-      - fleet-file.md
-      - command-line.md
+      - registration.md
+      - coming-from-r.md
+  - The answer:
       - reading-results.md
       - prediction.md
-      - registration.md
-      - long-runs.md
-      - coming-from-r.md
+  - Reference:
+      - input-formats.md
+      - command-line.md
       - reference.md
-  - Background:
       - method.md
       - validation.md
       - speed.md

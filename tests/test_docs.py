@@ -57,8 +57,9 @@ def test_python_snippets(page, capsys):
 
 @pytest.mark.usefixtures("little_effort")
 def test_the_flight_tutorial_finds_what_it_says():
-    for block in blocks(ROOT / "docs" / "tutorial-flight-data.md", "sh"):
-        program, *arguments = shlex.split(block.replace("\\\n", " "))
+    script = "".join(blocks(ROOT / "docs" / "tutorial-flight-data.md", "sh"))
+    for command in script.replace("\\\n", " ").splitlines():
+        program, *arguments = shlex.split(command)
         assert program == "fdaselect"
         assert not app(arguments, standalone_mode=False)
     result = fs.load_result("results")
@@ -72,7 +73,8 @@ def test_the_flight_tutorial_finds_what_it_says():
     assert landings["distance_m"].agg(["size", "min", "max"]).round().tolist() == [150, 1033, 1910]
     assert len(scores) == 20
     assert scores["predicted"].corr(scores["observed"]) > 0.8
-    assert Path("scores.png").stat().st_size > 10_000
+    assert "day16#1" in Path("new.html").read_text(encoding="utf-8")
+    assert len(pd.read_csv("odd/samples.csv")) == 150
 
 
 @pytest.mark.parametrize(
@@ -104,6 +106,13 @@ def test_the_gallery_shows_the_script_of_each_figure():
     scripts = [block.split("--8<--")[1] for block in blocks(ROOT / "docs" / "gallery.md", "py")]
     figures = ROOT.glob("docs/gallery/*.png")
     assert sorted(map(str.strip, scripts)) == sorted(f"examples/{f.stem}.py" for f in figures)
+
+
+def test_the_readme_lists_every_page_in_the_order_of_the_site():
+    site = re.findall(r"[\w-]+\.md", (ROOT / "mkdocs.yml").read_text(encoding="utf-8"))
+    assert sorted(site) == sorted(page.name for page in ROOT.glob("docs/*.md"))
+    table = (ROOT / "README.md").read_text(encoding="utf-8").split("## Documentation")[1]
+    assert ["index.md", *re.findall(r"docs/([\w-]+\.md)", table)] == site
 
 
 def test_the_manual_names_every_public_name_and_every_folder():
