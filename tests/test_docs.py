@@ -15,7 +15,10 @@ import pytest
 import fdaselect as fs
 from fdaselect.cli.app import app
 
-pytestmark = pytest.mark.usefixtures("few_trees")
+pytestmark = [
+    pytest.mark.usefixtures("few_trees"),
+    pytest.mark.filterwarnings("error:The figure .* could not be drawn"),
+]
 
 ROOT = Path(__file__).parents[1]
 
