@@ -29,7 +29,6 @@ nav:
   - For flight analysts:
       - tutorial-flight-data.md
       - fleet-file.md
-      - screening.md
       - long-runs.md
   - For researchers:
       - tutorial-research.md
