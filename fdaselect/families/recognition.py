@@ -68,6 +68,7 @@ def of_classes(codes: Rows, classes: tuple[Hashable, ...], has_order: bool) -> F
 
 
 def _numbers(target: pd.Series, what: str) -> Doubles:
+    """The target as numbers. If it is text, the error says that `what` needs numbers."""
     try:
         return target.to_numpy(float)
     except (TypeError, ValueError) as error:

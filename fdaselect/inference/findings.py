@@ -97,6 +97,7 @@ def select_effects(scanner: Scanner) -> SelectedEffects:
 
 
 def _finding(scanner: Scanner, term: Term, others: Terms, p_value: float) -> Finding:
+    """The interval of a term, with how narrowly its variable passed selection given `others`."""
     return Finding(
         term, others, p_value, scanner.threshold_ratio(term.variable, others, ENTRY_LEVEL)
     )

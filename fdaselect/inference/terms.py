@@ -135,4 +135,5 @@ def apart_from(terms: Terms, name: str) -> list[Term]:
 
 
 def terms_without(terms: Terms, *dropped: Term) -> list[Term]:
+    """The terms other than those `dropped`."""
     return [term for term in terms if term not in dropped]

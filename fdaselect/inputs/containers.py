@@ -169,11 +169,13 @@ def _with_times(part: RawVariable, times: Doubles | None) -> RawVariable:
 
 
 def _grid_of(name: str, times: Times) -> Doubles | None:
+    """The times that the user gave for this variable, if any."""
     grid = times.get(name) if isinstance(times, Mapping) else times
     return None if grid is None else np.asarray(grid, dtype=float)
 
 
 def _checked_names(names: Sequence[str] | None, count: int, shape: tuple[int, ...]) -> list[str]:
+    """Check that there are `count` different names; by default x0, x1, ..."""
     names = [f"x{k}" for k in range(count)] if names is None else [str(name) for name in names]
     if len(names) != count:
         raise _wrong_order(shape, f"{len(names)} names")
@@ -189,6 +191,7 @@ def _wrong_order(shape: tuple[int, ...], found: str) -> InputError:
 
 
 def _from_wide_frame(name: str, frame: pd.DataFrame, times: Doubles | None) -> RawVariable:
+    """Read a DataFrame (samples, times) as one curve. Its column labels give the times."""
     if not all(pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes):
         raise InputError(
             "A DataFrame given as curves needs one row per sample and one column of numbers per "
@@ -206,6 +209,7 @@ def _from_wide_frame(name: str, frame: pd.DataFrame, times: Doubles | None) -> R
 
 
 def _parse_fdata(data: FData, times: Doubles | None) -> list[RawVariable]:
+    """Evaluate an object of scikit-fda on a grid, as one curve for each coordinate."""
     values, times = on_grid(data, times)
     values = as_floats(values, f"the {type(data).__name__}")
     name, unit = name_and_unit(data.argument_names[0] or "")

@@ -34,6 +34,7 @@ def has_names(data: FData) -> bool:
 
 
 def variable_names(data: FData) -> list[str]:
+    """The names of the object's coordinates, with x0, x1, ... for those that have none."""
     return [name or f"x{k}" for k, name in enumerate(data.coordinate_names)]
 
 

@@ -45,6 +45,7 @@ def align_to_rows(values: Values, table: object, what: str) -> Values | NDArray[
 def _aligned(
     values: Values, ids: Iterable[object], source: IdSource, what: str
 ) -> Values | NDArray[Any]:
+    """Reorder `values` by their index to follow `ids`, or leave them if they have no such index."""
     index = index_of(values)
     if is_xarray(values) and np.ndim(values) == 1:  # type: ignore[arg-type]
         values = as_series(values)  # type: ignore[assignment]

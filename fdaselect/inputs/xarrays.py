@@ -50,6 +50,7 @@ def sample_index(array: Any) -> pd.Index | None:
 
 
 def take_samples(array: Any, rows: Rows) -> Any:
+    """The samples of a `DataArray` at these positions."""
     return array.isel({_sample_dim(array): rows})
 
 
@@ -102,6 +103,7 @@ def xarray_subset(data: Any, names: Collection[str]) -> Any:
 def _select_channels(
     array: Any, roles: dict[str, Hashable], names: Collection[str], prefix: str
 ) -> Any:
+    """The array with only the variables whose prefixed name is in `names`."""
     if "variables" not in roles:
         return array
     wanted = [prefix + name in names for name in _names_of(array, roles)]
@@ -152,12 +154,14 @@ def _name_suggests(role: str, dim: Hashable) -> bool:
 
 
 def _axes_of(array: Any, roles: dict[str, Hashable]) -> Axes | None:
+    """The roles of the array's dimensions, in its own order; None for a single sample."""
     if "samples" not in roles:
         return None
     return tuple(sorted(USUAL_AXES[: array.ndim], key=lambda role: array.dims.index(roles[role])))
 
 
 def _names_of(array: Any, roles: dict[str, Hashable]) -> list[str]:
+    """The names of the array's variables; x0, x1, ... if it has none."""
     if "variables" not in roles:
         return ["x0" if array.name is None else str(array.name)]
     dim = roles["variables"]
@@ -165,6 +169,7 @@ def _names_of(array: Any, roles: dict[str, Hashable]) -> list[str]:
 
 
 def _curves_of(array: Any, roles: dict[str, Hashable], prefix: str = "") -> dict[str, RawVariable]:
+    """Split a `DataArray` into its curves, by name. `prefix` goes before each name."""
     names = [prefix + name for name in _names_of(array, roles)]
     refuse_repeated(names)
     ordered = array.transpose(*(roles[role] for role in USUAL_AXES if role in roles))
@@ -179,6 +184,7 @@ def _curves_of(array: Any, roles: dict[str, Hashable], prefix: str = "") -> dict
 
 
 def _axis_of(array: Any, dim: Hashable) -> AxisLabels:
+    """The positions, name and unit of the dimension `dim`, from its coordinate."""
     own = [key for key, each in array.coords.items() if each.dims == (dim,)]
     if not own:
         return AxisLabels(name=str(dim) if _name_suggests("times", dim) else "")

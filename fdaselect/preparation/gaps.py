@@ -165,12 +165,14 @@ def _cut(curve: Curve, span: slice) -> Curve:
 
 
 def _blanked(part: Curve | pd.Series, mask: Mask) -> Curve | pd.Series:
+    """A copy of a curve or scalar in which the masked values are missing."""
     if isinstance(part, Curve):
         return replace(part, values=np.where(mask, np.nan, part.values))
     return part.mask(mask[:, 0])
 
 
 def _shuffled(part: Curve | pd.Series, rng: np.random.Generator) -> Curve | pd.Series:
+    """A copy of a curve or scalar with its rows permuted."""
     if isinstance(part, Curve):
         return replace(part, values=rng.permutation(part.values))
     return part.iloc[rng.permutation(len(part))]

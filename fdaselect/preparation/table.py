@@ -43,6 +43,7 @@ def as_table(X: TableLike, feature_groups: FeatureGroups, *, disjoint: bool) -> 
 
 
 def column_names(X: TableLike, n_columns: int) -> list[Hashable]:
+    """A DataFrame's own column names, or x0, x1, ... for an array."""
     return list(X.columns) if isinstance(X, pd.DataFrame) else [f"x{j}" for j in range(n_columns)]
 
 
@@ -120,6 +121,7 @@ def _from_labels(labels: ArrayLike, names: Sequence[Hashable]) -> dict[Hashable,
 
 
 def _position(member: Hashable, positions: Mapping[Hashable, int], group: Hashable) -> int:
+    """The position of a column that a `group` gives by name or by position."""
     if isinstance(member, bool | np.bool_):
         raise InputError(f"Give the group {group!r} as positions or names, not as a mask.")
     if isinstance(member, int | np.integer):
