@@ -63,6 +63,3 @@ def passed_steps(table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     return pd.DataFrame(
         {"selected": measures["selected"].eq(True), "significant": measures["p_fdr"] <= alpha}
     )
-
-
-verdicts = passed_steps
