@@ -23,6 +23,18 @@ def outcome_is_serial(targets: Doubles, labels: Rows, sequence: Rows, level: flo
     return bool(not is_sorted and lag_one_z(centred_by(ranks, labels), labels) > -ndtri(level))
 
 
+def outcome_is_a_clock(targets: Doubles, units: Rows, sequence: Rows) -> bool:
+    """Whether a number only rises, or only falls, along `sequence` in each unit, as life left does.
+
+    A typical unit must show at least three values, since any two rise or fall.
+    """
+    rows = np.lexsort((sequence, units))
+    steps = np.diff(targets[rows, 0])[np.diff(units[rows]) == 0]
+    is_monotonic = (steps >= 0).all() or (steps <= 0).all()
+    n_changes = np.count_nonzero(steps)
+    return bool(targets.shape[1] == 1 and is_monotonic and n_changes >= 2 * (units.max() + 1))
+
+
 def variance_ratio(values: Doubles, units: Rows) -> float:
     """The F ratio of a one-way analysis of variance by unit; infinite if nothing varies within."""
     means, n_units = means_by(units, values)[units], units.max() + 1

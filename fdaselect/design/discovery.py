@@ -10,7 +10,12 @@ from scipy.stats import rankdata
 
 from ..core.aliases import Doubles, Rows
 from ..core.errors import InputError
-from .dependence import intraclass_correlation, outcome_is_serial, variance_ratio
+from .dependence import (
+    intraclass_correlation,
+    outcome_is_a_clock,
+    outcome_is_serial,
+    variance_ratio,
+)
 from .shuffles import stages_of
 from .sketch import Sketch
 from .structure import MAX_CORRELATION, Design, indicators, renumbered
@@ -124,6 +129,10 @@ def _order_within_units(
     """
     known = stored if order is None else _ranks_of(order)
     if outcome_is_serial(targets, units, known, _LENIENT):
+        return known
+    # A file that is sorted by its outcome as a whole says nothing of time.
+    tells_time = order is not None or not outcome_is_a_clock(targets, 0 * units, stored)
+    if tells_time and outcome_is_a_clock(targets, units, known):
         return known
     by_outcome = _ranks_of(targets @ np.arange(1, targets.shape[1] + 1))
     by_curves = sketch.seriate(units, np.arange(len(units)))

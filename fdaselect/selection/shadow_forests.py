@@ -94,7 +94,7 @@ class _Iterations:
     columns: Columns
     groups: Sequence[Columns]
     seed: tuple[int, ...]
-    numbers: range
+    numbers: range = range(0)
 
 
 def measure_shadows(
@@ -108,45 +108,24 @@ def measure_shadows(
 
     It is the largest over the forests, for a group and its shadow alike, once the forests'
     shadows are scaled to one spread.
-
-    A strong group takes the splits from the shadows in its forest, which makes it look stronger
-    still. That is harmless while chance makes no group strong, and it helps groups that compete
-    with their own copies. But where each unit is one smooth sequence, a few units decide, and
-    chance can. The shadows then get forests of their own, as in Altmann and others (2010).
     """
-    originals = [np.tile(columns, n) for columns, n in zip(groups, plan.repeats, strict=True)]
-    shadows = [columns + runner.data.coded.codes.shape[1] for columns in originals]
-    size = ceil(_TASK_WORK / plan.work)
-
-    def tasks_for(listed: Sequence[Columns], numbers: range) -> list[_Iterations]:
-        columns, positions = side_by_side(listed)
-        batches = (numbers[first : first + size] for first in range(0, len(numbers), size))
-        return [_Iterations(specs, plan, columns, positions, seed, each) for each in batches]
-
-    n = plan.n_iterations
-    if plan.together:
-        tasks = tasks_for([*originals, *shadows], range(n))
-    else:
-        tasks = tasks_for(shadows, range(n)) + tasks_for(originals, range(n, n + plan.n_originals))
-    z = np.concatenate([each["z"] for each in runner.map(_iterate, tasks)], axis=1)
-    if plan.together:
-        original, shadow = np.split(z, 2, axis=2)
-    else:
-        shadow = z[:, :n]
-        original = np.broadcast_to(z[:, n:].mean(axis=1, keepdims=True), shadow.shape)
-    spread = np.sqrt(np.maximum(shadow.var(axis=1).mean(axis=1), 1))
-    scales = (spread.min() / spread)[:, None, None]
-    return np.array([(each * scales).max(axis=0) for each in (original, shadow)])
+    listed = [np.tile(columns, n) for columns, n in zip(groups, plan.repeats, strict=True)]
+    shadows = [columns + runner.data.coded.codes.shape[1] for columns in listed]
+    task = _Iterations(specs, plan, *side_by_side([*listed, *shadows]), seed)
+    numbers, size = range(plan.n_iterations), ceil(_TASK_WORK / plan.work)
+    tasks = [replace(task, numbers=numbers[first : first + size]) for first in numbers[::size]]
+    z = np.concatenate([each["z"] for each in runner.map(_iterate, tasks)], axis=2)
+    spread = np.sqrt(np.maximum(z[:, 1].var(axis=1).mean(axis=1), 1))
+    return np.asarray((z.T * (spread.min() / spread)).T.max(axis=0))
 
 
 def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
-    """z as (forests, iterations, groups)."""
-    z = np.empty((len(task.specs), len(task.numbers), len(task.groups)))
+    z = np.empty((len(task.specs), 2, len(task.numbers), len(task.plan.repeats)))
     for i, number in enumerate(task.numbers):
         shuffle, *seeds = np.random.SeedSequence(task.seed, spawn_key=(number,)).spawn(1 + len(z))
         for k, (spec, seed) in enumerate(zip(task.specs, seeds, strict=True)):
             response, rng = spec.response, np.random.default_rng(shuffle)
-            z[k, i] = grow_forest(
+            measures = grow_forest(
                 spec.view_of(learner).with_donors,
                 learner.outcome,
                 task.columns,
@@ -159,5 +138,6 @@ def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
                 donors=draw_shadow_rows(learner.outcome.design, rng, within=spec.within),
                 max_depth=spec.max_depth,
                 max_rows=spec.max_depth and MAX_ROWS_PER_TREE,
-            ).z
+            )
+            z[k, :, i] = measures.z.reshape(2, -1)
     return {"z": z}

@@ -60,8 +60,6 @@ class Plan:
     n_iterations : int
     work : float
         The cost of one iteration.
-    together : bool
-        Whether the groups and their shadows share a forest. See `measure_shadows`.
     """
 
     repeats: tuple[int, ...]
@@ -69,12 +67,6 @@ class Plan:
     n_trees: int
     n_iterations: int
     work: float
-    together: bool
-
-    @property
-    def n_originals(self) -> int:
-        """Forests of the groups alone. Their mean is about as steady as the iterations' median."""
-        return ceil(self.n_iterations / 2)
 
 
 def fixed_iterations(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> int:
@@ -93,7 +85,6 @@ def plan_round(
     sizes: Sequence[int],
     n_forests: int,
     *,
-    together: bool = True,
     number: int = 0,
     n_iterations: int = 0,
     variance_per_tree: float = 0.0,
@@ -107,9 +98,8 @@ def plan_round(
     mean_size = sum(sizes) / len(sizes)
     # Listed only once, a scalar beside curves would hardly ever be tried.
     repeats = tuple(1 if settings.plain else ceil(_LEAST_SIZE * mean_size / size) for size in sizes)
-    n_copies = 1 + together
-    n_columns = n_copies * int(np.dot(repeats, sizes))
-    n_tried = count_tried(n_columns, n_copies * len(sizes), settings.max_features)
+    n_columns = 2 * int(np.dot(repeats, sizes))
+    n_tried = count_tried(n_columns, 2 * len(sizes), settings.max_features)
     per_tree = tree_work(n_rows, n_tried)
 
     # A tree meets only a few of many groups, and each must then pass a stricter correction.
@@ -123,4 +113,4 @@ def plan_round(
         n_iterations = ceil(max(total / settings.n_trees if settings.n_trees else best, least))
         n_trees = total / n_iterations
     n_trees = settings.n_trees or int(max(n_trees, _MIN_TREES))
-    return Plan(repeats, n_tried, n_trees, n_iterations, n_forests * n_trees * per_tree, together)
+    return Plan(repeats, n_tried, n_trees, n_iterations, n_forests * n_trees * per_tree)

@@ -110,13 +110,11 @@ class _StepDown:
         self._stages: list[dict[str, int]] = []
 
     def plan(self, number: int, n_iterations: int) -> Plan:
-        design = self._runner.data.outcome.design
         return plan_round(
             self._settings,
             int(self._runner.data.outcome.quota(slice(None), MAX_ROWS_PER_TREE).sum()),
             list(map(len, self._columns(self.open))),
             len(self._specs),
-            together=self._settings.plain or design.sequence is None or design.is_series,
             number=number,
             n_iterations=n_iterations,
             variance_per_tree=self._variance_per_tree,
