@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 from ..core.aliases import Doubles, Rows
 from ..core.errors import InputError
 from .dependence import (
+    centred_by,
     intraclass_correlation,
     outcome_is_a_clock,
     outcome_is_serial,
@@ -133,7 +134,9 @@ def _order_within_units(
     # A file that is sorted by its outcome as a whole says nothing of time.
     tells_time = order is not None or not outcome_is_a_clock(targets, 0 * units, stored)
     if tells_time and outcome_is_a_clock(targets, units, known):
-        return known
+        # With the outcome rising, as when the order is found from it. Ties keep their sequence.
+        direction = np.sign(centred_by(targets, units)[:, 0] @ known)
+        return np.argsort(np.lexsort((direction * known, targets[:, 0])))
     by_outcome = _ranks_of(targets @ np.arange(1, targets.shape[1] + 1))
     by_curves = sketch.seriate(units, np.arange(len(units)))
     if (serial := sketch.serial_columns(units, by_outcome, targets, _LENIENT)).any():

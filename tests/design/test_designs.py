@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import fdaselect as fs
 from fdaselect.design import Sketch, draw_donors
+from fdaselect.design.discovery import discover_design
 from fdaselect.preparation.cases import Cases
 
 ROOT = Path(__file__).parents[2]
@@ -169,3 +170,18 @@ def test_an_effect_that_is_steeper_within_clusters_invents_nothing_between_them(
     )
     assert verdicts["interval_found"].all()
     assert verdicts["interval_false"].sum() <= 2
+
+
+@pytest.mark.parametrize("cap", [np.inf, 8])
+@pytest.mark.parametrize("given", [False, True])
+def test_a_life_cycle_keeps_its_order_though_no_curve_shows_it(rng, cap, given):
+    units, age = np.divmod(np.arange(10 * 12), 12)
+    left = np.minimum(11.5 - age + units / 20, cap)[:, None]
+    sketch = Sketch.of_variables([rng.normal(size=(len(age), 16))])
+    stored, order = (rng.permutation(len(age)), 1.0 * age) if given else (np.arange(len(age)), None)
+    design = discover_design(left, sketch, units, order, stored)
+    assert (np.diff(design.sequence.reshape(10, 12)) < 0).all()
+    assert design.stages is not None
+    by_outcome = np.argsort(np.argsort(left[:, 0] + rng.random(len(age))))
+    noisy = np.sort(rng.normal(size=len(age)))[by_outcome, None]
+    assert discover_design(noisy, sketch, units, None, by_outcome).sequence is None
