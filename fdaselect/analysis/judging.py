@@ -1,4 +1,4 @@
-"""The model as the judge of sets of variables: in an elimination, and for one given set."""
+"""Scoring subsets of the variables with the model: in an elimination, and for given subsets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,12 +20,12 @@ from .sharing import once_per_study
 from .study import N_FOLDS, Study
 
 _FOREST_EFFORT = 0.3  # the linear members carry most of the prediction
-_ONE_SET = 0.7  # of those trees: enough to predict, where nothing is ranked
+_PREDICTION_EFFORT = 0.7  # of those trees: enough to predict, where nothing is ranked
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """A judge, its groups, and the study's splits within the rows that it has. See `Study`."""
+    """The scorer of subsets, each variable's columns, and the splits within the scorer's rows."""
 
     judge: Judge
     groups: dict[str, Columns]
@@ -35,7 +35,10 @@ class Panel:
 
 @once_per_study
 def panel_of(given: Study) -> Panel:
-    """Variables are freed of the known ones, so that none is selected for echoing those."""
+    """What scoring a subset needs, made once for a study.
+
+    Curves are residualised on the variables in `adjust_for`, so that none is selected as an echo.
+    """
     study, beyond = freed(given), beyond_known(given)
     request, outcome, curves = study.request, study.outcome, study.curves
     # One repeat of the folds fewer than the study has, since the model varies less than a forest.
@@ -65,6 +68,7 @@ def panel_of(given: Study) -> Panel:
 
 
 def _forest(study: Study, beyond: Study) -> ForestLearner:
+    """The scorer's forest: on the known variables as they are, and the others residualised."""
     learner = replace(study.learner, effort=_FOREST_EFFORT * study.learner.effort)
     if not study.request.adjust_for:
         return learner
@@ -82,14 +86,14 @@ def eliminate_variables(study: Study, runner: ForestRunner) -> Elimination:
         seed=study.request.stream("elimination"),
         passed=panel.passed,
         combine=blend_paths,
-        thorough=True,
+        by_consensus=True,
         keep=[name for name in study.request.keep if name in panel.groups],
         scale=study.request.scale,
     )
 
 
 @dataclass(frozen=True, eq=False)
-class _Fold:
+class _PredictionTask:
     groups: Sequence[Columns]
     split: Split
     seed: tuple[int, ...]
@@ -109,7 +113,9 @@ def predict_by_fold(
     panel, seed = panel_of(study), study.request.stream("given sets")
     splits = panel.splits[:N_FOLDS]
     tasks = [
-        _Fold([usable_columns(panel.groups[n], panel.passed[k]) for n in names], split, (*seed, k))
+        _PredictionTask(
+            [usable_columns(panel.groups[n], panel.passed[k]) for n in names], split, (*seed, k)
+        )
         for sets in models
         for k, (split, names) in enumerate(zip(splits, sets, strict=False), 1)
     ]
@@ -120,11 +126,13 @@ def predict_by_fold(
     return np.concatenate([split.held_out for split in splits]), predictions
 
 
-def _predict(judge: Judge, task: _Fold) -> Arrays:
+def _predict(judge: Judge, task: _PredictionTask) -> Arrays:
     """The members' predictions, as a path of one step. Without variables, each member guesses."""
     split, outcome = task.split, judge.outcome
     if task.groups:
-        light = replace(judge, forest=replace(judge.forest, effort=_ONE_SET * judge.forest.effort))
+        light = replace(
+            judge, forest=replace(judge.forest, effort=_PREDICTION_EFFORT * judge.forest.effort)
+        )
         measures = light.assess(task.groups, split, np.random.SeedSequence(task.seed))
         members = measures.prediction[split.held_out]
     else:

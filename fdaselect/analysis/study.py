@@ -100,7 +100,7 @@ def sketch_of(curves: Curves) -> Sketch:
 
 
 def prepare(source: Curves, given: Cases, request: Request) -> Study:
-    """From usable curves in the user's order of rows."""
+    """Order the rows, infer the design, fill the gaps, and compute the columns and the folds."""
     curves = every = source.reordered(given.rows)
     cases = given.tamed(
         curves.ids, lambda: _code(completed(every, given.outcome, request)[0], [], request)[0].codes
@@ -137,6 +137,7 @@ def learner_of(coded: Coded, outcome: Outcome, request: Request) -> ForestLearne
 
 
 def completed(curves: Curves, outcome: Outcome, request: Request) -> tuple[Curves, pd.DataFrame]:
+    """The curves with wild values and gaps filled, and the table of what was filled."""
     curves = blank_wild_samples(curves, outcome, request.rng("wild samples"))
     return complete(curves, outcome, request.rng("filling"))
 
@@ -144,6 +145,7 @@ def completed(curves: Curves, outcome: Outcome, request: Request) -> tuple[Curve
 def _code(
     curves: Curves, splits: Sequence[Split], request: Request
 ) -> tuple[Coded, pd.DataFrame, Mask, dict[str, VariableColumns]]:
+    """The rank codes of all columns, and `columns`, `passed` and `learned` as `Study` has them."""
     curves, n_rows = curves.select(sorted(curves.names)), len(curves)
     subsets = np.array([np.isin(range(n_rows), s.training) for s in (Split.whole(n_rows), *splits)])
     learned = learn_columns(
@@ -170,6 +172,7 @@ def _code(
 
 
 def _bytes_needed(n_rows: int, widths: Sequence[int], n_jobs: int | None) -> int:
+    """The codes twice, while they are joined, and what each thread holds at its largest."""
     codes = 2 * n_rows * sum(widths)
     one_variable = 20 * n_rows * max(widths, default=0)
     one_forest = 2 * min(n_rows, MAX_ROWS_PER_TREE) * sum(widths)

@@ -9,17 +9,19 @@ from ..core.aliases import Arrays, Doubles, Mask, Rows
 from ..design.outcome import Outcome
 from .splits import Split
 
-_CLEARLY = 2.0  # standard errors of the difference between two sizes
+_CLEAR_DIFFERENCE = 2.0  # standard errors of the difference between two sizes
 _CLEAR_COVARIANCE = 3.0
 """Standard errors of the covariance of outcome and prediction, which tests a nested model with more
 power than the difference of their errors does (Clark and West, 2007)."""
 
 _NEGLIGIBLE = 0.01  # of the least set's error: not worth another variable, however certain
-_UNSEEN = 1e-4  # of the least set's error: no score shows it, however small its standard error
+_INVISIBLE_LOSS = (
+    1e-4  # of the least set's error: no score shows it, however small its standard error
+)
 _ROUND_OFF = 1e-8  # of the outcome's variance: all that tells two exact fits apart
 
 
-class Validation:
+class HeldOutLosses:
     """Each row's held-out loss with at most k groups, for every k that some split reached."""
 
     def __init__(self, outcome: Outcome, splits: Sequence[Split], paths: Sequence[Arrays]) -> None:
@@ -45,8 +47,9 @@ class Validation:
     def choose_size(
         self, without: Split | None = None, *, paired: bool = False, least: int = 0
     ) -> int:
-        """The smallest size within one standard error of the best, ignoring one split's rows.
+        """The one-standard-error rule (Breiman and others, 1984), on all rows but `without`'s.
 
+        It takes the smallest size whose error is within one standard error of the lowest.
         With `paired`, sizes are also compared row by row: one that is clearly worse than the best
         is passed over, one that is neither clearly nor much worse will do, and a forced set stays
         alone unless it is clearly worse.
@@ -56,12 +59,15 @@ class Validation:
         error, se = self._mean_and_error(self._losses, used)
         best = int(np.where(self.sizes >= least, error, np.inf).argmin())
         loss, loss_se = self._mean_and_error(self._losses - self._losses[best], used)
-        clearly_worse = loss > _CLEARLY * loss_se
+        clearly_worse = loss > _CLEAR_DIFFERENCE * loss_se
         good = error <= error[best] + se[best]
         if paired:
             is_negligible = loss <= _NEGLIGIBLE * error[0]
             good = np.where(clearly_worse, good & is_negligible, good | is_negligible)
-        good |= loss <= _UNSEEN * error[0] + _ROUND_OFF * self._outcome.targets.var(axis=0).sum()
+        good |= (
+            loss
+            <= _INVISIBLE_LOSS * error[0] + _ROUND_OFF * self._outcome.targets.var(axis=0).sum()
+        )
         if self.sizes[0] == 0:
             # The best of many sizes beats the empty set by luck alone, so it must do so clearly.
             (covariance,), (own_se,) = self._mean_and_error(self._covariances[[best]], used)
@@ -90,7 +96,7 @@ def model_or_guess(outcome: Outcome, splits: Sequence[Split], predicted: Doubles
     for split, own in zip(splits, by_split, strict=True):
         guess = np.broadcast_to(outcome.guess(split.training), own.shape)
         paths.append({"sizes": np.array([1, 0]), "predictions": np.array([own, guess])})
-    validation = Validation(outcome, splits, paths)
+    validation = HeldOutLosses(outcome, splits, paths)
     return validation.held_out([validation.choose_size(split, paired=True) for split in splits])[1]
 
 

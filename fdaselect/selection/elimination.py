@@ -11,7 +11,7 @@ from ..core.aliases import Arrays, Columns, Doubles, Mask, Rows
 from ..core.errors import unknown
 from ..design.outcome import Outcome
 from ..execution.runner import Runner
-from .choosing import Validation
+from .choosing import HeldOutLosses
 from .learners import Learner
 from .splits import Split
 
@@ -55,7 +55,7 @@ class Elimination:
 
 
 @dataclass(frozen=True, eq=False)
-class _Path:
+class _PathTask:
     groups: Sequence[Columns]
     protected: Mask
     split: Split
@@ -77,21 +77,35 @@ def eliminate(
     recursive: bool = True,
     step: int = 0,
     combine: Combine | None = None,
-    thorough: bool = False,
+    by_consensus: bool = False,
 ) -> Elimination:
-    """Eliminate on all rows for the ranking, and in each split for its error.
+    """Recursive elimination of groups (Gregorutti, Michel and Saint-Pierre, 2015).
 
-    `passed` masks the columns that may be used on all rows (its
-    first row) and in each split. The groups in `keep` are never dropped. A learner that
-    predicts with several members needs `combine`, which makes one prediction of theirs. With
-    `thorough`, sizes are compared row by row, and the set is the one on which the paths agree most.
+    A *path* is the sequence of shrinking sets from one elimination. Each split has its own, whose
+    held-out errors choose the number of groups.
+
+    Parameters
+    ----------
+    passed : array of shape (1 + splits, columns), optional
+        The columns that may be used on all rows, and in each split.
+    keep : iterable, optional
+        Groups that are never dropped.
+    recursive : bool
+        Whether the groups are ranked again after each drop.
+    step : int
+        Groups to drop at a time; 0 drops the hopeless ones together.
+    combine : callable, optional
+        For a learner that predicts with several members: makes one prediction of theirs.
+    by_consensus : bool
+        Whether to select the set on which the splits' paths agree most, comparing sizes row by
+        row. Otherwise a further path, on all rows, gives the set.
     """
     learner = runner.data
     check_scale(scale)
     protected = protected_groups(list(groups), keep)
     everything = Split.whole(len(learner.outcome))
     tasks = [
-        _Path(
+        _PathTask(
             [
                 usable_columns(columns, None if passed is None else passed[k])
                 for columns in groups.values()
@@ -106,16 +120,16 @@ def eliminate(
         for k, split in enumerate([everything, *splits])
     ]
     # Where the paths vote, one more on all rows would add time and hardly any say.
-    every = list(runner.map(_follow_path, tasks[thorough:]))
+    every = list(runner.map(_follow_path, tasks[by_consensus:]))
     paths = every[-len(splits) :]
     if combine:
         paths = combine(learner.outcome, splits, paths)
 
-    validation = Validation(learner.outcome, splits, paths)
-    size = validation.choose_size(paired=thorough)
-    selected = _commonest(every, size) if thorough else _survivors(every[0], size)
-    sizes = [validation.choose_size(without=split, paired=thorough) for split in splits]
-    chosen = [_survivors(path, size) for path, size in zip(paths, sizes, strict=True)]
+    validation = HeldOutLosses(learner.outcome, splits, paths)
+    size = validation.choose_size(paired=by_consensus)
+    selected = _most_agreed_set(every, size) if by_consensus else _set_of_size(every[0], size)
+    sizes = [validation.choose_size(without=split, paired=by_consensus) for split in splits]
+    chosen = [_set_of_size(path, size) for path, size in zip(paths, sizes, strict=True)]
     # One path's order among weak groups is mostly noise, so all paths have a say.
     importance, place = (
         np.mean([p[key] for p in every], axis=0) for key in ("importance", "place")
@@ -130,7 +144,9 @@ def eliminate(
     stages = pd.DataFrame(grown | {"n_iterations": 1}, pd.Index([1], name="stage"))
     curve, held_out = validation.curve(), validation.held_out(sizes)
     own = [
-        _survivors(path, k or validation.choose_size(split, paired=thorough, least=min(size, 1)))
+        _set_of_size(
+            path, k or validation.choose_size(split, paired=by_consensus, least=min(size, 1))
+        )
         for path, split, k in zip(paths, splits, sizes, strict=True)
     ]
     score = validation.score(sizes)
@@ -175,18 +191,18 @@ def ranked(table: pd.DataFrame, order: Columns) -> pd.DataFrame:
     return table
 
 
-def _survivors(path: Arrays, size: int) -> Mask:
+def _set_of_size(path: Arrays, size: int) -> Mask:
     """The path's largest set of at most `size` groups."""
     return np.asarray(path["place"] < path["sizes"][path["sizes"] <= size].max())
 
 
-def _commonest(paths: Sequence[Arrays], size: int) -> Mask:
+def _most_agreed_set(paths: Sequence[Arrays], size: int) -> Mask:
     """One path's own set, since a vote for each group could take both of two twins, or neither."""
-    sets = np.array([_survivors(path, size) for path in paths])
+    sets = np.array([_set_of_size(path, size) for path in paths])
     return np.asarray(sets[np.argmax(sets @ sets.sum(axis=0))])
 
 
-def _follow_path(learner: Learner, task: _Path) -> Arrays:
+def _follow_path(learner: Learner, task: _PathTask) -> Arrays:
     """Fit, predict the held-out rows, drop the weakest groups, and again.
 
     `place` is 0 for the last group to go. `sizes` and `predictions` have an entry per step.

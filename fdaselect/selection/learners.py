@@ -1,4 +1,4 @@
-"""What elimination and the shadow test fit: the forest, on coded columns."""
+"""The forest as the learner that elimination and the shadow test fit, on rank-coded columns."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ class ForestLearner:
     n_parts: int = 0
 
     def adjusted(self) -> ForestLearner:
-        """Without what the design's nuisance explains of the columns and of a numeric outcome."""
+        """With the columns and a numeric outcome residualised on the design's nuisance."""
         design = self.outcome.design
         if design.nuisance is None:
             return self
@@ -170,7 +170,10 @@ ForestRunner: TypeAlias = Runner[ForestLearner]
 
 
 def _recoded(coded: Coded, change: Callable[[Floats], Floats]) -> Coded:
-    """Codes are changed and not values, so that a wild value cannot spread to its neighbours."""
+    """Apply a linear `change` to the ordered columns' codes, and rank the result again.
+
+    On values in place of codes, one wild value would spread to the other rows.
+    """
     codes, ordered = coded.codes.copy(), np.flatnonzero(~coded.categorical)
     for block in np.array_split(ordered, 1 + codes.size // _BLOCK_VALUES):
         if len(block):

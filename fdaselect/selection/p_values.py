@@ -72,13 +72,13 @@ def shadow_p_values(
         raise InputError("The histories hold missing or infinite values. Leave those groups out.")
     if n_hypotheses is not None and n_hypotheses < original.shape[1]:
         raise InputError(f"n_hypotheses cannot be less than the {original.shape[1]} groups.")
-    p_values = Comparison(original, shadow, method).p_values()
+    p_values = ShadowComparison(original, shadow, method).p_values()
     corrected = corrections(p_values, n_hypotheses or original.shape[1])
     return pd.DataFrame(corrected.T, index, P_VALUES)
 
 
-class Comparison:
-    """Originals beside their shadows, each an array (iterations, groups).
+class ShadowComparison:
+    """The p-values of groups' importances against their shadows', each (iterations, groups).
 
     Attributes
     ----------
@@ -110,12 +110,15 @@ class Comparison:
         self._pool = np.sort(pool, axis=None)
 
     def best_p_values(self) -> Doubles:
-        """The least that more work could give: a standard error more, and a pool without limit."""
+        """Optimistic p-values, which tell whether a larger round is worth growing.
+
+        They take each score to be one standard error higher, and the shadows to be normal.
+        """
         error = np.sqrt(1 / len(self._shadow) + self.scores**2 / (self._freedom + 2))
         return np.where(self._used, ndtr(-self.scores - error), 1.0)
 
     def p_values(self) -> Doubles:
-        """Ties count against a group."""
+        """By group, unadjusted. A tie with a shadow counts against the group."""
         n, size = len(self._shadow), len(self._pool)
         own = (1 + (self._shadow >= self._median).sum(axis=0)) / (1 + n)
         pooled = (1 + size - np.searchsorted(self._pool, self.scores)) / (1 + size)
@@ -127,9 +130,10 @@ class Comparison:
         return np.where(self._used, p_values, 1.0)
 
     def _with_tail(self, scores: Doubles, counted: Doubles) -> Doubles:
-        """An exponential tail whose scale is only estimated, which makes it a Pareto tail.
+        """Replace the `counted` p-values of high scores by a tail fitted to the largest shadows.
 
-        It falls no faster than Student's t, since a shadow's spread is estimated too.
+        This is the peaks-over-threshold approximation of Knijnenburg and others (2009), with an
+        exponential tail. Allowing for the error of its estimated scale makes it a Pareto tail.
         """
         size = len(self._pool)
         n_tail = min(size // 4, max(_MIN_TAIL, isqrt(size)))
@@ -163,6 +167,7 @@ def corrections(p_values: Doubles, n_hypotheses: int) -> Doubles:
 
 
 def holm(p_values: Doubles) -> Doubles:
+    """The step-down adjustment of Holm (1979)."""
     order, adjusted = np.argsort(p_values, kind="stable"), np.empty(len(p_values))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.aliases import Arrays, Columns, Doubles
 from ..forest import grow_forest
 from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner, side_by_side
-from .shadow_plan import Plan
+from .shadow_plan import ShadowPlan
 from .shadow_rows import draw_shadow_rows
 from .splits import Split
 
@@ -63,7 +63,10 @@ def forests_for(learner: ForestLearner) -> list[ForestSpec]:
 def residualised(
     runner: ForestRunner, spec: ForestSpec, groups: Sequence[Columns], seed: tuple[int, ...]
 ) -> ForestSpec:
-    """With what these groups leave unexplained out of bag; NaN for rows without a vote."""
+    """The spec with, as its response, the out-of-bag residuals of a forest on these groups.
+
+    A row that was in every tree's bag has no residual, and gets NaN.
+    """
     assert spec.response is not None
     learner, weights = runner.data, np.sqrt(runner.data.outcome.weights)
     predicted = (
@@ -90,7 +93,7 @@ def residualised(
 @dataclass(frozen=True, eq=False)
 class _Iterations:
     specs: Sequence[ForestSpec]
-    plan: Plan
+    plan: ShadowPlan
     columns: Columns
     groups: Sequence[Columns]
     seed: tuple[int, ...]
@@ -101,13 +104,13 @@ def measure_shadows(
     runner: ForestRunner,
     groups: Sequence[Columns],
     specs: Sequence[ForestSpec],
-    plan: Plan,
+    plan: ShadowPlan,
     seed: tuple[int, ...],
 ) -> Doubles:
-    """z as (original or shadow, iterations, groups).
+    """The importances' z scores, of shape (2, iterations, groups): the groups', and their shadows'.
 
-    It is the largest over the forests, for a group and its shadow alike, once the forests'
-    shadows are scaled to one spread.
+    Each iteration grows a forest for each of `specs`. The forests are scaled so that their shadows
+    spread alike, and each group and each shadow then gets its largest z among them.
     """
     listed = [np.tile(columns, n) for columns, n in zip(groups, plan.repeats, strict=True)]
     shadows = [columns + runner.data.coded.codes.shape[1] for columns in listed]

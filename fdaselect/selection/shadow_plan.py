@@ -46,7 +46,7 @@ PAPER_SETTINGS = ShadowSettings(
 
 
 @dataclass(frozen=True)
-class Plan:
+class ShadowPlan:
     """The forests of one round.
 
     Attributes
@@ -88,7 +88,7 @@ def plan_round(
     number: int = 0,
     n_iterations: int = 0,
     variance_per_tree: float = 0.0,
-) -> Plan:
+) -> ShadowPlan:
     """Trees and iterations for groups of these `sizes`, in round `number` or for `n_iterations`.
 
     A shadow's z has the variance 1 + c T with T trees, where 1 is forest noise and c is
@@ -113,4 +113,4 @@ def plan_round(
         n_iterations = ceil(max(total / settings.n_trees if settings.n_trees else best, least))
         n_trees = total / n_iterations
     n_trees = settings.n_trees or int(max(n_trees, _MIN_TREES))
-    return Plan(repeats, n_tried, n_trees, n_iterations, n_forests * n_trees * per_tree)
+    return ShadowPlan(repeats, n_tried, n_trees, n_iterations, n_forests * n_trees * per_tree)

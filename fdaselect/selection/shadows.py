@@ -11,9 +11,9 @@ import pandas as pd
 from ..core.aliases import Columns, Doubles, Mask
 from .elimination import group_index
 from .learners import MAX_ROWS_PER_TREE, ForestRunner
-from .p_values import P_VALUES, Comparison, Method, corrections
+from .p_values import P_VALUES, ShadowComparison, Method, corrections
 from .shadow_forests import ForestSpec, forests_for, measure_shadows, residualised
-from .shadow_plan import ROUND_SIZES, Plan, ShadowSettings, fixed_iterations, plan_round
+from .shadow_plan import ROUND_SIZES, ShadowPlan, ShadowSettings, fixed_iterations, plan_round
 
 Name = TypeVar("Name", bound=Hashable)
 
@@ -77,7 +77,7 @@ def shadow_test(
         z = state.run(runner.portion(*np.divide(span, sum(sizes))), plan, settings.method)
         if number == len(sizes) - 1:
             break
-        found = Comparison(z[0], z[1], "tail")
+        found = ShadowComparison(z[0], z[1], "tail")
         may_grow = not n_iterations and state.is_promising(found)
         if not (state.reject(found) or may_grow):
             break
@@ -109,7 +109,7 @@ class _StepDown:
         self._histories: list[pd.DataFrame] = []
         self._stages: list[dict[str, int]] = []
 
-    def plan(self, number: int, n_iterations: int) -> Plan:
+    def plan(self, number: int, n_iterations: int) -> ShadowPlan:
         return plan_round(
             self._settings,
             int(self._runner.data.outcome.quota(slice(None), MAX_ROWS_PER_TREE).sum()),
@@ -120,11 +120,11 @@ class _StepDown:
             variance_per_tree=self._variance_per_tree,
         )
 
-    def run(self, runner: ForestRunner, plan: Plan, method: Method) -> Doubles:
+    def run(self, runner: ForestRunner, plan: ShadowPlan, method: Method) -> Doubles:
         """Give the open groups new p-values. Returns their z and their shadows'."""
         groups, stage = self._columns(self.open), len(self._stages) + 1
         z = measure_shadows(runner, groups, self._specs, plan, (*self._seed, stage))
-        found = Comparison(z[0], z[1], method)
+        found = ShadowComparison(z[0], z[1], method)
         self._p_values[self.open], self._scores[self.open] = found.p_values(), found.scores
         self._last_stage[self.open] = stage
         self._variance_per_tree = max(found.variance - 1, 0) / plan.n_trees
@@ -133,11 +133,11 @@ class _StepDown:
         self._stages.append({"stage": stage, **grown, "n_iterations": plan.n_iterations})
         return z
 
-    def is_promising(self, found: Comparison) -> bool:
+    def is_promising(self, found: ShadowComparison) -> bool:
         """Whether any open group could pass in a larger round."""
         return bool((self._corrected(found.best_p_values())[1] <= _PROMISING).any())
 
-    def reject(self, found: Comparison) -> bool:
+    def reject(self, found: ShadowComparison) -> bool:
         """Close the groups that are beyond doubt, and tell whether there were any."""
         passed = self._corrected(found.p_values())[2] <= _REJECTED
         self.open[np.flatnonzero(self.open)[passed]] = False

@@ -9,7 +9,7 @@ from scipy.stats import false_discovery_control
 import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
 from fdaselect.forest import growing
-from fdaselect.selection.p_values import Comparison
+from fdaselect.selection.p_values import ShadowComparison
 from fdaselect.selection.shadow_plan import ShadowSettings, plan_round
 from fdaselect.selection.splits import make_splits
 from fdaselect.simulate import smooth_curves
@@ -95,11 +95,13 @@ def test_the_fitted_tail_keeps_its_level_far_beyond_the_pool(rng, n_iterations):
     p_values = []
     for _ in range(4000):
         shadow, original = np.split(3 * rng.chisquare(4, (n_iterations + 1, 5)), [-1])
-        p_values.append(Comparison(np.tile(original, (n_iterations, 1)), shadow, "tail").p_values())
+        p_values.append(
+            ShadowComparison(np.tile(original, (n_iterations, 1)), shadow, "tail").p_values()
+        )
     for level in (0.05, 0.005, 0.0005):
         expected = level * np.size(p_values)
         assert np.sum(np.array(p_values) <= level) <= expected + 3 * np.sqrt(expected)
-    far_out = Comparison(np.full_like(shadow, 300), shadow, "tail").p_values()
+    far_out = ShadowComparison(np.full_like(shadow, 300), shadow, "tail").p_values()
     assert far_out.max() < 0.1 / shadow.size
 
 
