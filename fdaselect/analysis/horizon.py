@@ -118,9 +118,12 @@ def _score(
     earlier = on_curves(_with_fewer_columns(study), curves, N_FOLDS)
     panel = panel_of(earlier)
     sets = [[name for name in panel.groups if name in names] for names in by_fold]
-    rows, (predicted,) = predict_by_fold(earlier, runner, [sets])
+    scalars = [name for name in panel.groups if not earlier.curves_of([name])]
+    rows, (alone, predicted) = predict_by_fold(earlier, runner, [[scalars] * len(sets), sets])
     predicted = model_or_guess(panel.judge.outcome, panel.splits[:N_FOLDS], predicted)
     outcome = panel.judge.outcome.take(rows)
+    # Curves that say nothing yet only add noise, and nobody would then use them.
+    predicted = max(alone, predicted, key=outcome.score)
     (score,), (error,) = outcome.mean_and_error(outcome.row_scores(predicted)[None])
     return float(score), float(error)
 

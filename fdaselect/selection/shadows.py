@@ -11,7 +11,7 @@ import pandas as pd
 from ..core.aliases import Columns, Doubles, Mask
 from .elimination import group_index
 from .learners import MAX_ROWS_PER_TREE, ForestRunner
-from .p_values import P_VALUES, ShadowComparison, Method, corrections
+from .p_values import P_VALUES, Method, ShadowComparison, corrections
 from .shadow_forests import ForestSpec, forests_for, measure_shadows, residualised
 from .shadow_plan import ROUND_SIZES, ShadowPlan, ShadowSettings, fixed_iterations, plan_round
 
