@@ -146,7 +146,7 @@ def fault_trial(seed, name):
 def faults():
     """AUC against the unaltered samples, and how often the variable is named."""
     columns = "screen", "functional boxplot", "MS-plot", "outliergram", "forest", "named", "either"
-    for name, n_seeds in (("windows", 5), ("simulated", 3)):
+    for name, n_seeds in (("landings", 12), ("windows", 5), ("simulated", 3)):
         show(name, *columns)
         means = repeat(f"faults_{name}", fault_trial, n_seeds, name).mean()
         for way in WAYS:
@@ -230,14 +230,15 @@ def real_level():
 def masking_trial(seed, n_odd, size):
     made = fs.simulate.approaches(200, random_state=seed)
     airspeed = made.curves.values_of("airspeed")
-    airspeed[:n_odd, 60:90] += size * airspeed[:, 60:90].std(axis=0).mean()
+    hump = np.sin(np.linspace(0, np.pi, 40)) ** 2
+    airspeed[:n_odd, 50:90] += size * airspeed[:, 50:90].std(axis=0).mean() * hump
     unusual = fs.screen(made.curves, groups=made.groups).samples["unusual"]
     return {"found": unusual[:n_odd].mean(), "others": unusual[n_odd:].mean()}
 
 
 def masking():
-    """Of 200 approaches, some share one shift of the airspeed, in standard deviations."""
-    for n_odd, size in ((1, 3), (1, 5), (10, 3), (10, 5), (18, 5)):
+    """Of 200 approaches, some share a smooth hump in the airspeed, so many deviations high."""
+    for n_odd, size in ((1, 6), (1, 10), (10, 6), (10, 10), (18, 10)):
         table = repeat(f"masking_{n_odd}_{size}", masking_trial, 30, n_odd, size)
         show(n_odd, size, percent(table["found"]), percent(table["others"]))
 
