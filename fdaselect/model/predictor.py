@@ -25,9 +25,10 @@ from ..results.model import BASE
 from ..results.screening import unfamiliar_table
 from ..screening.fitting import fit_reference
 from ..screening.limits import Limits, beyond_limits
+from ..screening.profiles import BAND_SHARES
 from ..screening.reference import Reference
 from .occlusion import stretch_edges, stretch_shares
-from .sources import BAND_SHARES, CurveSource, Input
+from .sources import CurveSource, Input
 from .terms import Term
 from .trees import Trees
 

@@ -83,8 +83,9 @@ def _fit(
     """With the held-out findings, if it is to `describe` them. `clusters` rise from 0."""
     curves = as_recorded(given)
     encodings = {n: ScalarEncoding.learn(curves.scalars[n]) for n in sorted(curves.scalars.columns)}
+    # An encoding's own filler is the median, which is one sample's value.
     numbers = tuple(
-        Number(name, each, curves.scalars[name].dtype.kind == "b")
+        Number(name, replace(each, filler=0.0), curves.scalars[name].dtype.kind == "b")
         for name, each in encodings.items()
         if each.kind != "category" and not each.levels
     )

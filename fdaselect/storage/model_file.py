@@ -111,11 +111,11 @@ def read_model(read: Callable[[str], bytes]) -> Model:
         kind, content = value.pop("$type"), {name: built(each) for name, each in value.items()}
         if kind == "link":
             return content
+        # In format 2 each input held its own limits, and the predictor held the link's parts.
         if kind == "input" and "usual" in content:
             source = content["source"]
-            usual = source.bands if isinstance(source, CurveSource) else source.encoding
-            limits.append(Limits(content["name"], usual, content["usual"]))
-            content = {each.name: content[each.name] for each in fields(Input)}
+            basis = source.bands if isinstance(source, CurveSource) else source.encoding
+            limits.append(Limits(content["name"], basis, content.pop("usual")))
         if kind == "predictor" and "prior" in content:
             content = _from_version_2(**content) | {"reference": tuple(limits)}
         return _TYPES[kind](**content)
