@@ -29,6 +29,7 @@ nav:
   - For flight analysts:
       - tutorial-flight-data.md
       - fleet-file.md
+      - screening.md
       - long-runs.md
   - For researchers:
       - tutorial-research.md
