@@ -10,10 +10,11 @@ from io import StringIO
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from matplotlib.ticker import AutoLocator
+from matplotlib.ticker import AutoLocator, FixedLocator
 
 from ..plots import style
 from .links import card_link
@@ -22,7 +23,7 @@ from .links import card_link
 _POINTS_PER_INCH = 72
 _WIDTH, _PLOT_HEIGHT, _LEAST_HEIGHT_OF_ROWS = 274, 135, 70
 _USUAL_LEFT_MARGIN, _RIGHT_MARGIN, _GAP = 48, 12, 4
-_MAX_TICK_STEPS = 5  # ticks take half of the time to draw
+_MAX_TICK_STEPS = 5
 
 _SETTINGS = {
     "svg.fonttype": "none",
@@ -59,8 +60,7 @@ def draw_svg(plot: Callable[..., Axes], linked_names: frozenset[str]) -> str:
     left, right = _USUAL_LEFT_MARGIN / _WIDTH, _RIGHT_MARGIN / _WIDTH
     ax = plot(ax=figure.add_axes((left, 0, 1 - left - right, 1)))
     for axis in (ax.xaxis, ax.yaxis):
-        if isinstance(locator := axis.get_major_locator(), AutoLocator):
-            locator.set_params(nbins=_MAX_TICK_STEPS)
+        _fix_ticks(axis)
     y_labels = ax.get_yticklabels()
     for text in (*y_labels, *ax.texts):
         if (name := str(text.get_label())) in linked_names:
@@ -68,6 +68,14 @@ def draw_svg(plot: Callable[..., Axes], linked_names: frozenset[str]) -> str:
     _arrange(figure, ax, y_labels)
     canvas.print_svg(svg := StringIO(), metadata={"Date": None})  # type: ignore[no-untyped-call]
     return svg.getvalue()
+
+
+def _fix_ticks(axis: Axis) -> None:
+    """Few ticks, and none out of view: matplotlib spends much of its time on making them."""
+    if isinstance(locator := axis.get_major_locator(), AutoLocator):
+        locator.set_params(nbins=_MAX_TICK_STEPS)
+        low, high = sorted(axis.get_view_interval())
+        axis.set_major_locator(FixedLocator([tick for tick in locator() if low <= tick <= high]))
 
 
 def _arrange(figure: Figure, ax: Axes, y_labels: list[Text]) -> None:
