@@ -1,8 +1,11 @@
 """Effects along the axis, with their bands."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 
 from ..core.errors import unknown
 from ..results import Comparison, Result
@@ -13,6 +16,7 @@ from ..results.effects import are_ratios
 from ..results.record import Record
 from ..results.units import target_unit, unit_of
 from . import style
+from .windows import bars, widened
 
 _MAX_NAMED_REGIONS = 2
 
@@ -52,13 +56,7 @@ def differences(
     entries = _draw(ax, rows[rows["outcome_class"] == label], f"{percent(1 - result.alpha)} band")
     regions = result.regions
     own = regions[(regions["variable"] == variable) & (regions["outcome_class"] == label)]
-    widest = (own["end"] - own["start"]).astype(float).nlargest(_MAX_NAMED_REGIONS).index
-    for index, region in own.to_dict("index").items():
-        start, end, name = region["start"], region["end"], "region that differs"
-        # Against a number, the size is a slope, which says little in a legend.
-        if label and index in widest:
-            name = f"{size_of_region(result, region)} on average, {span(result, start, end)}"
-        entries[name] = ax.axvspan(start, end, color=style.GREEN, alpha=0.15, zorder=0)
+    entries |= _shade_regions(ax, result, own)
     contrast = style.shortened(contrast_words(result, label), 120)
     title = f"How much higher {style.shortened(variable, 30)} is {contrast}{style.beyond(result)}"
     return _finish(
@@ -104,6 +102,25 @@ def _draw(ax: Axes, rows: pd.DataFrame, band: str) -> dict[str, Artist]:
         "estimate": ax.plot(time, effect, color=style.BLUE, linewidth=1.6)[0],
         band: ax.fill_between(time, low, high, color=style.SKY, alpha=0.35, linewidth=0),
     }
+
+
+def _shade_regions(ax: Axes, result: Record, regions: pd.DataFrame) -> dict[str, Artist]:
+    """The legend gives the sizes of the widest, unless these are slopes against a number."""
+    if regions.empty:
+        return {}
+    look: dict[str, Any] = {"color": style.GREEN, "alpha": 0.15}
+    shades = bars(widened(regions, 0), 0, 1, transform=ax.get_xaxis_transform(), zorder=0, **look)
+    ax.add_collection(shades, autolim=False)
+    widths = (regions["end"] - regions["start"]).astype(float)
+    widest = regions.loc[widths.nlargest(_MAX_NAMED_REGIONS).index]
+    names = [
+        f"{size_of_region(result, row)} on average, {span(result, row['start'], row['end'])}"
+        for row in widest.to_dict("records")
+        if row["outcome_class"]
+    ]
+    if len(names) < len(regions):
+        names.append("other regions" if names else "region that differs")
+    return dict.fromkeys(names, Patch(**look))
 
 
 def _finish(ax: Axes, result: Record, title: str, y: str, entries: dict[str, Artist]) -> Axes:

@@ -16,7 +16,7 @@ from matplotlib.patches import Patch
 from ..results import Result
 from ..results.wording import number, periods
 from . import style
-from .windows import half_step, widened
+from .windows import bars, half_step, widened
 
 _STRONGEST = 0.8  # the opacity of the most important cell: an outline still shows on it
 
@@ -54,23 +54,23 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
     # With nothing detected the shading is probably noise, which full colour would overstate.
     strength = _STRONGEST if len(intervals) else _STRONGEST / 3
     entries = _paint(ax, result, [windows[name] for name in names], strength)
-    outlines, dashes, underlines, regions = [], [], [], result.regions
+    outlines, dashes, regions = [], [], result.regions
     for row, name in enumerate(names):
-        related = widened(regions[regions["variable"] == name], half_step(windows[name]))
-        underlines += [_rectangle(*edges, row + 0.42, height=0.14) for edges in related]
+        if related := widened(regions[regions["variable"] == name], half_step(windows[name])):
+            underlines = bars(related, row + 0.35, 0.14, color=style.GREEN, linewidth=0)
+            ax.add_collection(underlines, autolim=False)
         own = intervals[intervals["variable"] == name]
         outlines += [
             _rectangle(*edges, row, height=0.8) for edges in widened(own, half_step(windows[name]))
         ]
         dashes += ["--" if other else "-" for other in own["stands_in_for"].fillna("")]
-    ax.add_collection(PolyCollection(underlines, color=style.GREEN, linewidths=0), autolim=False)
     drawn = PolyCollection(outlines, facecolors="none", edgecolors=style.RED, linewidths=1.6)
     drawn.set(linestyle=dashes or "-", clip_on=False, zorder=3)
     ax.add_collection(drawn, autolim=False)
     style.label_rows(ax, names)
     if outlines:
         entries["detected interval"] = Patch(fill=False, edgecolor=style.RED, linewidth=1.6)
-    if underlines:
+    if regions["variable"].isin(names).any():
         entries["region that differs"] = Line2D([], [], color=style.GREEN, linewidth=3)
     title = "Where the curves matter" if len(intervals) else "No interval detected"
     title += style.beyond(result) + style.share_shown(len(names), len(peaks))

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from ..results import Result
 from ..results.answer.outcome import class_name
 from . import style
-from .windows import half_step, widened
+from .windows import bars, half_step, widened
 
 _COLOURS = (style.BLUE, style.GREY, style.RED, style.GREEN, style.PINK, style.ORANGE, style.SKY)
 _DASHES = ("--", ":", "-", "-.")
@@ -214,8 +214,9 @@ def _mark_regions(
     height = (high - low) * min(0.04, 0.2 / by_class.ngroups)
     for row, (label, own) in enumerate(by_class):
         colour = colours.get(str(label), style.GREEN) if len(colours) > 2 else style.GREEN
-        bars = [(left, right - left) for left, right in widened(own, step)]
-        ax.broken_barh(bars, (low - (row + 1) * height, 0.8 * height), color=colour, linewidth=0.4)
+        bottom = low - (row + 1) * height
+        drawn = bars(widened(own, step), bottom, 0.8 * height, color=colour, linewidth=0.4)
+        ax.add_collection(drawn)
     ax.set_ylim(low - (by_class.ngroups + 0.3) * height, high)
     per_class = len(result.class_counts) > 2
     name = "where a class differs" if per_class else "region that differs"

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.collections import PathCollection
+from matplotlib.path import Path
 
 
 def half_step(windows: pd.DataFrame) -> float:
@@ -20,3 +25,13 @@ def widened(table: pd.DataFrame, by: float) -> list[tuple[float, float]]:
     """The (left, right) edges of the rows of a table with `start` and `end`."""
     edges = table[["start", "end"]].to_numpy(float) + np.array([-by, by])
     return [(left, right) for left, right in edges]
+
+
+def bars(
+    edges: Sequence[tuple[float, float]], bottom: float, height: float, **look: Any
+) -> PathCollection:
+    """Rectangles as a single path, which stays quick and small where there are thousands."""
+    corners = np.empty((len(edges), 4, 2))
+    corners[..., 0] = np.reshape(edges, (-1, 2))[:, [0, 1, 1, 0]]
+    corners[..., 1] = bottom + height * np.array([0, 0, 1, 1])
+    return PathCollection([Path.make_compound_path_from_polys(corners)], **look)

@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..results import ALL_VARIABLES, Result
+from ..results.answer.differences import ranked_regions
 from ..results.effects import effects_of
 from .cards import card_names, leading_variables, located_curves
 
 _MAX_OF_A_KIND = 6  # on one card
+_MAX_WITH_EACH_CLASS = 3  # curves; the others show the difference of their clearest class
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,11 @@ def _plots_of_variables(result: Result) -> Iterator[tuple[str, str] | tuple[str,
     for variable in result.profiles["variable"].unique():
         yield "outcome_curves", variable
 
-    regions = result.regions.sort_values("p_value", kind="stable")
+    regions = ranked_regions(result)
     estimated = set(result.difference_estimates["variable"].unique())
-    for variable, label in regions[["variable", "outcome_class"]].drop_duplicates().to_numpy():
+    contrasts = regions[["variable", "outcome_class"]].drop_duplicates()
+    in_detail = contrasts["variable"].isin(contrasts["variable"].unique()[:_MAX_WITH_EACH_CLASS])
+    for variable, label in contrasts[in_detail | ~contrasts.duplicated("variable")].to_numpy():
         if variable in estimated:
             yield "differences", variable, label
     for variable in result.intervals["variable"].unique():

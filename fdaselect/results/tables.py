@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..core.notes import gravest_first
 from .answer import Answer
-from .answer.differences import contrast_words
+from .answer.differences import contrast_words, ranked_regions
 from .answer.outcome import class_name
 from .answer.phrases import score_text
 from .answer.prediction import rule_counts
@@ -24,6 +24,8 @@ from .roles import forced
 from .size_texts import size_texts
 from .units import unit_of
 from .wording import number, with_digits
+
+_MAX_REGIONS = 200  # rough curves can have thousands
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,8 @@ def effects_table(result: Record) -> TextTable:
 
 
 def regions_table(result: Record) -> TextTable:
-    regions = result.regions
+    """The widest and clearest, in the order of `regions`."""
+    regions = ranked_regions(result).head(_MAX_REGIONS).sort_index()
     differences = []
     for row in regions.to_dict("records"):
         estimate = row["direction"] * np.array([row["effect"], row["low"], row["high"]], float)

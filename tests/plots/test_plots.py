@@ -188,7 +188,9 @@ def test_the_dependence_has_units_and_refuses_an_interval_that_is_not_there(answ
 
 def test_regions_stand_beside_the_intervals(answered):
     def edges(collection):
-        return [tuple(path.get_extents().intervalx) for path in collection.get_paths()]
+        return [
+            (box[0, 0], box[1, 0]) for box in collection.get_paths()[0].vertices.reshape(-1, 5, 2)
+        ]
 
     regions = [(-60.5, -54.5), (-22.5, -15.5), (-13.5, -9.5)]
     assert edges(draw("outcome_curves", answered).collections[-1]) == regions

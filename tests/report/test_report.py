@@ -6,6 +6,8 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import matplotlib as mpl
+import numpy as np
+import pandas as pd
 import pytest
 
 import fdaselect as fs
@@ -89,6 +91,16 @@ def test_names_that_xml_or_the_font_lacks_are_drawn(make_result, tmp_path):
     page = page_of(make_result(["空速", "a\x1b\x00b", "]]>"], steps=[]), tmp_path)
     drawn = [html.unescape(text) for text in re.findall("<text .*?>(.*?)</text>", page)]
     assert {"空速", "a  b", "]]>"} <= set(drawn)
+
+
+def test_thousands_of_regions_leave_the_page_small(make_result, tmp_path):
+    times = np.linspace(-127, 0, 3000)
+    places = {"variable": "airspeed", "start": times, "end": times, "touches": False}
+    pieces = pd.DataFrame(places).assign(p_value=0.01, direction=1, outcome_class="")
+    result = make_result(["airspeed"], n_found=1, steps=["intervals"], region_pieces=pieces)
+    page = page_of(result, tmp_path)
+    assert "the 200 clearest of 3000 regions" in page
+    assert len(page) < 1_000_000
 
 
 def test_only_whole_names_are_linked():
