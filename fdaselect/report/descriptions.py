@@ -53,7 +53,7 @@ def _outcome_curves(result: Result, variable: str) -> Description:
     ]
     known = adjusted_for(result)
     allowed_for = f"Only {names_of(known)} is" if known else "No other variable is"
-    caption = f"Medians by outcome; a band holds the middle half. {allowed_for} allowed for."
+    caption = f"Medians by outcome; any band holds the middle half. {allowed_for} allowed for."
     if own["outcome"].nunique() < len(result.class_counts):
         caption += (
             f" A class is left out if it is so small as to show single {result.words.samples}."

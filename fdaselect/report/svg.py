@@ -51,4 +51,6 @@ def _tidy(element: ElementTree.Element, name: str) -> None:
     for key in {"href", "clip-path", "style"}.intersection(attributes):
         attributes[key] = _REFERENCE.sub(rf"\g<0>{name}-", attributes[key])
     if "d" in attributes:
-        attributes["d"] = " ".join(_FINER_THAN_A_TENTH.sub("", attributes["d"]).split())
+        path = " ".join(_FINER_THAN_A_TENTH.sub("", attributes["d"]).split())
+        # After a move, further points are lines by default; after a curve they are not.
+        attributes["d"] = path if "C" in path or "Q" in path else path.replace(" L ", " ")
