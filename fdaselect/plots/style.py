@@ -192,7 +192,7 @@ def is_narrow(ax: Axes) -> bool:
 
 
 def _inches(ax: Axes) -> Doubles:
-    return np.asarray(ax.bbox.size) / ax.figure.dpi
+    return np.array(ax.bbox.size, np.float64) / float(ax.figure.dpi)
 
 
 def label_rows(ax: Axes, names: Iterable[object]) -> None:
