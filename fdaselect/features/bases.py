@@ -13,18 +13,20 @@ from scipy.linalg import lstsq
 from ..core.aliases import Doubles, Floats, Mask
 from ..core.errors import unknown
 from ..inputs.curves import Curve
-from .projection import Widened
-from .sampling import closed_steps
+from .projection import ExtendedProjection
+from .sampling import steps_without_gaps
 
 Basis = Literal["fpca", "bspline"]
 
-_MAX_FITTED_CURVES = 2000  # a dozen components hardly change with more
+_MAX_FITTED_CURVES = 2000  # give a correlation to 1 / sqrt(2000) = 0.02; also bounds memory
 _SPLINE_DEGREE = 3  # cubic
 _ROUND_OFF = 1e-9  # of the widest column: what is left in components beyond the curves' rank
 
 
 @dataclass(frozen=True, eq=False)
 class LinearMap:
+    """The map from curves to columns `values @ matrix + offset`, in a form that can be saved."""
+
     matrix: Doubles
     offset: Doubles
 
@@ -33,7 +35,10 @@ class LinearMap:
 
 
 class BasisProjection:
-    """See `Projection`."""
+    """A `Projection` on functional principal components or B-splines (Ramsay and Silverman, 2005).
+
+    A curve with no more than `n_components` values is used as it is.
+    """
 
     def __init__(self, curve: Curve, basis: Basis, n_components: int) -> None:
         if basis not in ("fpca", "bspline"):
@@ -52,29 +57,34 @@ class BasisProjection:
         )
 
     def project(self, values: Floats) -> Doubles:
+        """The coefficients (samples, components) of complete curves."""
         return self._project(np.asarray(values, float))
 
-    def widened(self, values: Floats, spare: int) -> Widened:
+    def extend(self, values: Floats, max_extra: int) -> ExtendedProjection:
+        """The same columns as a `LinearMap`, found from the response to unit impulses."""
         n, offset = self._length, self.project(np.zeros((1, self._length)))
         firsts = range(0, n, _MAX_FITTED_CURVES)
-        pulses = (np.eye(min(_MAX_FITTED_CURVES, n - first), n, first) for first in firsts)
-        project = LinearMap(np.vstack([self.project(each) for each in pulses]) - offset, offset[0])
-        return Widened(project, self.table["kind"].tolist(), np.empty((len(values), 0)))
+        impulses = (np.eye(min(_MAX_FITTED_CURVES, n - first), n, first) for first in firsts)
+        project = LinearMap(
+            np.vstack([self.project(each) for each in impulses]) - offset, offset[0]
+        )
+        return ExtendedProjection(project, self.table["kind"].tolist(), np.empty((len(values), 0)))
 
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
+        """The coefficients, and for each subset the same mask of those that vary."""
         columns = self.project(values)
         spread = np.ptp(columns, axis=0)
         return columns, np.tile(spread > _ROUND_OFF * spread.max(), (len(subsets), 1))
 
 
 class _PrincipalComponents:
-    """PCA in which each sample weighs as the stretch of time that it stands for.
+    """Functional PCA, in which each time is weighted by the trapezoidal rule.
 
     scikit-fda's FPCA takes no seed, and its Simpson weights go negative on an uneven grid.
     """
 
     def __init__(self, values: Floats, times: Doubles, size: int) -> None:
-        halves = closed_steps(times) / 2
+        halves = steps_without_gaps(times) / 2
         self._scale = np.sqrt(np.append(halves, 0) + np.append(0, halves))
         # The seed only starts an approximation to components that the data fixes.
         from sklearn.decomposition import PCA  # It brings the linear models: 0.1 s of every start.
@@ -89,7 +99,7 @@ class _PrincipalComponents:
 def _spline_coefficients(values: Doubles, times: Doubles, size: int) -> Doubles:
     """Each curve's least-squares coefficients on `size` B-splines with evenly spaced knots."""
     # Gaps are closed up, since a spline that lay mostly in one would be fitted to next to nothing.
-    positions = np.append(0, np.cumsum(closed_steps(times)))
+    positions = np.append(0, np.cumsum(steps_without_gaps(times)))
     degree = min(size - 1, _SPLINE_DEGREE)
     knots = np.pad(np.linspace(0, positions[-1], size - degree + 1), degree, mode="edge")
     splines = BSpline.design_matrix(positions, knots, degree).toarray()

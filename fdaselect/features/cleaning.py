@@ -12,11 +12,12 @@ from ..core.notes import Note, NoteKind
 from ..inputs.curves import Curves
 from ..inputs.usable import Flaw, flaw_of, is_flag, unusable_reason
 
-_MAX_MEDIAN_ROWS = 2000  # a filler needs no more precision than these give
+_MAX_MEDIAN_ROWS = 2000  # give a normal median to 0.03 standard deviations
 _DONOR_SHARE = 0.25  # the fullest quarter has few gaps of its own, and still varies
 
 
 def refuse_infinities(curves: Curves) -> None:
+    """Raise an `InputError` that names the first variable and sample with an infinite value."""
     for name in curves.names:
         values = curves.values_of(name)
         if values.dtype.kind == "f" and np.isinf(values).any():
@@ -58,7 +59,7 @@ def _note(kind: NoteKind, message: str, names: Sequence[str]) -> Note:
 
 
 def median_curve(values: Floats) -> Floats:
-    """The median at each time, bridged over times that no sample has."""
+    """The median at each time, ignoring gaps. Times that no sample has are interpolated."""
     ordered = np.array(values[:: 1 + len(values) // _MAX_MEDIAN_ROWS].T, order="C")
     ordered.sort(axis=1)
     counts = (~np.isnan(ordered)).sum(axis=1)
@@ -69,7 +70,11 @@ def median_curve(values: Floats) -> Floats:
 
 
 def fill_gaps(values: Floats, stand_ins: Floats) -> Floats:
-    """Fill each row from its row of `stand_ins`, shifted to meet the row at both ends of a gap."""
+    """Fill each row's gaps from `stand_ins`, shifted to meet the row at both ends of a gap.
+
+    `stand_ins` is one curve for all rows, or one for each. Without gaps, `values` itself is
+    returned.
+    """
     missing = np.isnan(values)
     if not missing.any():
         return values
@@ -82,7 +87,7 @@ def fill_gaps(values: Floats, stand_ins: Floats) -> Floats:
 
 
 def fill_from_other_samples(curves: Curves, rng: np.random.Generator) -> Curves:
-    """Fill what is missing from samples drawn at random (a hot deck).
+    """Fill what is missing from samples drawn at random: a hot deck (Andridge and Little, 2010).
 
     A fixed filler would let a forest see which samples lack a channel, and so give importance to
     a sensor that only some aircraft have.

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from ..core.aliases import Columns, Doubles, Mask
 from ..execution.threads import in_threads
 from ..inputs.curves import Curve, Curves
-from .projection import Projection, Standardised
+from .projection import Projection, StandardisedColumns
 
 _MAX_STANDARDISED_CELLS = 40_000_000  # 160 MB; beyond that, the model computes its own columns
-_DESCRIPTION = "variable group name kind level period_min period_max start end centre"
+_TABLE_COLUMNS = "variable group name kind level period_min period_max start end centre"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +28,12 @@ class VariableColumns:
     projection : Projection
         Gives all its candidate columns.
     used : ndarray of shape (columns,)
-        Their positions among the candidates.
+        The positions of its columns among the candidates.
     kept : ndarray of shape (subsets, columns)
         Which of them each subset keeps.
     values : ndarray of shape (samples, columns), or None
         What `convert` made of them.
-    standardised : Standardised or None
+    standardised : StandardisedColumns or None
         The columns that the first subset keeps, if they were asked for and are few enough.
     """
 
@@ -41,10 +41,11 @@ class VariableColumns:
     used: Columns
     kept: Mask
     values: NDArray[Any] | None
-    standardised: Standardised | None = None
+    standardised: StandardisedColumns | None = None
 
     @property
     def table(self) -> pd.DataFrame:
+        """The projection's description of the used columns."""
         return self.projection.table.iloc[self.used]
 
 
@@ -58,7 +59,7 @@ def learn_columns(
     standardise: bool = False,
     n_jobs: int | None = None,
 ) -> dict[str, VariableColumns]:
-    """The columns of each curve, one variable at a time, so that few floats are ever held.
+    """Compute and threshold each curve's columns, one variable at a time to bound the memory.
 
     Parameters
     ----------
@@ -88,7 +89,7 @@ def learn_columns(
     def learn(name: str) -> VariableColumns:
         columns, kept = projections[name].learn(curves.variables[name].values, rows)
         fits = len(curves) * sum(widths) <= _MAX_STANDARDISED_CELLS
-        standardised = Standardised.of(columns, kept[0]) if standardise and fits else None
+        standardised = StandardisedColumns.of(columns, kept[0]) if standardise and fits else None
         used = np.flatnonzero(kept.any(axis=0))
         values = convert(columns[:, used]) if convert else None
         return VariableColumns(projections[name], used, kept[:, used], values, standardised)
@@ -99,11 +100,15 @@ def learn_columns(
 def describe_columns(
     curves: Curves, learned: dict[str, VariableColumns], scalars: dict[str, list[str]]
 ) -> pd.DataFrame:
-    """The table from which every grouping is derived. `scalars` names each one's columns."""
+    """The table with a row for each column, from which every grouping is derived.
+
+    The curves' columns come first, and then those of the `scalars`, which maps each scalar to the
+    names of its columns.
+    """
     tables = {name: each.table for name, each in learned.items()}
     for name, labels in scalars.items():
         tables[name] = pd.DataFrame({"name": labels, "kind": "scalar", "level": ""})
     parts = [
         each.assign(variable=name, group=curves.group_of(name)) for name, each in tables.items()
     ]
-    return pd.concat(parts, ignore_index=True).reindex(columns=_DESCRIPTION.split())
+    return pd.concat(parts, ignore_index=True).reindex(columns=_TABLE_COLUMNS.split())

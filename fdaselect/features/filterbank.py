@@ -1,4 +1,4 @@
-"""The wavelet transform of curves of one length, and where in time each coefficient lies."""
+"""The discrete wavelet transform (Mallat, 1989), and where in time each coefficient lies."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,13 +14,13 @@ from scipy.sparse import csr_array
 
 from ..core.aliases import Doubles, Floats, Mask
 from ..core.errors import InputError, unknown
+from .projection import ROUND_OFF
 
 Recipe = Literal["default", "paper"]
 
 _ENERGY_WIDTHS = (4, 16)  # coefficients: a short burst of any phase, and a longer stretch
-_PACKET_SIZE = 8  # coefficients at least: the energy of fewer depends on the phase
+_MIN_PACKET_SIZE = 8  # coefficients at least: the energy of fewer depends on the phase
 _MAX_PACKETS = 16  # to an octave, which is finer than a semitone
-_ROUND_OFF = 1e-11  # of a curve's size: above what the db filters leave on a flat curve
 
 
 @dataclass(frozen=True)
@@ -46,40 +46,45 @@ class FilterBank:
 
     @property
     def mode(self) -> str:
+        """How PyWavelets extends a curve beyond its ends."""
         return "periodization" if self.recipe == "paper" else "symmetric"
 
     @property
     def depth(self) -> int:
+        """The number of levels."""
         # Deeper mirrored levels would hold little but the boundary.
         return max(int(log2(self.length)) - (0 if self.recipe == "paper" else 2), 1)
 
     @cached_property
-    def _leads(self) -> list[int]:
-        """By level: samples put before its input, so that away from the ends both recipes have
-        the same coefficients. PyWavelets' modes keep different halves of the filtered samples."""
-        leads, offset = [], 0
+    def _paddings(self) -> list[int]:
+        """How many samples, 0 or 1, are repeated before the input of each level.
+
+        PyWavelets' modes keep different halves of the filtered samples. With this padding, both
+        recipes have the same coefficients away from the ends.
+        """
+        paddings, offset = [], 0
         for _ in range(self.depth):
             offset += pywt.Wavelet(self.wavelet).dec_len // 2 - 1
-            leads.append(offset % 2 if self.recipe == "default" else 0)
+            paddings.append(offset % 2 if self.recipe == "default" else 0)
             offset = (offset + 1) // 2
-        return leads
+        return paddings
 
-    def _levels(self, values: Floats) -> list[tuple[Doubles, Doubles]]:
-        """The approximation and the details of each level, finest first."""
+    def _decompose(self, values: Floats) -> list[tuple[Doubles, Doubles]]:
+        """The approximation and the detail coefficients of each level, finest first."""
         levels, smooth = [], np.array(values, dtype=np.float64)
         # Round-off in a flat stretch must not turn into ranks.
-        floor = _ROUND_OFF * np.abs(smooth).max(axis=1, keepdims=True)
-        for lead in self._leads:
-            smooth = np.hstack([smooth[:, :lead], smooth]) if lead else smooth
+        floor = ROUND_OFF * np.abs(smooth).max(axis=1, keepdims=True)
+        for padding in self._paddings:
+            smooth = np.hstack([smooth[:, :padding], smooth]) if padding else smooth
             smooth, details = pywt.dwt(smooth, self.wavelet, self.mode, axis=1)
             details[np.abs(details) <= floor] = 0
             levels.append((smooth, details))
         return levels
 
     def transform(self, values: Floats) -> Doubles:
-        """(samples, columns), in the order of `table`."""
+        """All columns (samples, columns) of these curves, in the order of `table`."""
         blocks = []
-        for level, (smooth, details) in enumerate(self._levels(values), start=1):
+        for level, (smooth, details) in enumerate(self._decompose(values), start=1):
             blocks.append(details)
             if self.recipe == "default":
                 blocks += [_window_energies(details), _packet_energies(details)]
@@ -90,23 +95,27 @@ class FilterBank:
         return np.hstack(blocks)
 
     def denoise(self, values: Floats, kept: Mask) -> Doubles:
-        """The curves without the details that are not `kept`, a mask over `table`."""
-        levels = self._levels(values)
+        """Rebuild the curves without the details that are not `kept`, a mask over `table`."""
+        levels = self._decompose(values)
         lengths = [self.length, *(details.shape[1] for _, details in levels)]
         smooth = levels[-1][0]
         for level in range(self.depth, 0, -1):
             columns = (self.table["kind"] == "detail") & (self.table["depth"] == level)
             details = levels[level - 1][1] * kept[columns.to_numpy()]
             smooth = pywt.idwt(smooth, details, self.wavelet, self.mode, axis=1)
-            smooth = smooth[:, self._leads[level - 1] :][:, : lengths[level - 1]]
+            smooth = smooth[:, self._paddings[level - 1] :][:, : lengths[level - 1]]
         return smooth
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """By column: kind, depth, position, spacing, and first, last and centre sample.
+        """A row for each column of `transform`, which says what it measures and where.
 
-        A packet has the frequencies from `low` to `high`, as shares of its level's highest.
-        A support with first > last wraps from the end of the curve to its start.
+        - `kind`: detail, energy, packet, approximation or mean.
+        - `depth` and `position`: its level, and its number among those of its kind there.
+        - `spacing`: the samples between it and the next; infinite for a mean or a level's energy.
+        - `first`, `last` and `centre`: the samples of its support, which wraps from the end of the
+          curve to its start if first > last.
+        - `low` and `high`: its frequencies, as shares of its level's highest.
         """
         wavelet, n = pywt.Wavelet(self.wavelet), self.length
         low, high = np.square(wavelet.dec_lo), np.square(wavelet.dec_hi)
@@ -119,16 +128,16 @@ class FilterBank:
             parts.append({"kind": kind, "depth": depth, "position": position, "spacing": spacing})
             parts[-1] |= named | {"low": 0.5, "high": 1.0}
 
-        for depth, lead in enumerate(self._leads, start=1):
-            parents, turns = self._parents(len(first) + lead, wavelet.dec_len)
-            parents = np.maximum(parents - lead, 0)
-            first = (first[parents] + n * turns).min(axis=1)
-            last = (last[parents] + n * turns).max(axis=1)
-            centres = centre[parents] + n * turns
+        for depth, padding in enumerate(self._paddings, start=1):
+            sources, turns = self._tap_sources(len(first) + padding, wavelet.dec_len)
+            sources = np.maximum(sources - padding, 0)
+            first = (first[sources] + n * turns).min(axis=1)
+            last = (last[sources] + n * turns).max(axis=1)
+            centres = centre[sources] + n * turns
             centre, detail_centre = centres @ low, centres @ high
             add("detail", depth, 2.0**depth, first, last, detail_centre)
             if self.recipe == "default":
-                windows = _window_means(len(first))
+                windows = _window_averaging_matrix(len(first))
                 add(
                     "energy",
                     depth,
@@ -153,8 +162,11 @@ class FilterBank:
         table["centre"] = (table["centre"] + 0.5) % n - 0.5
         return pd.DataFrame(table)
 
-    def _parents(self, length: int, n_taps: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """What each filter tap of each coefficient reads, and how often it wrapped to get there."""
+    def _tap_sources(self, length: int, n_taps: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The input sample that each tap of each coefficient reads, in a level of this length.
+
+        Also returns how often the tap wrapped round the curve. Both are (coefficients, taps).
+        """
         outputs = np.arange(pywt.dwt_coeff_len(length, n_taps, self.mode))[:, None]
         if self.recipe == "paper":
             turns, index = np.divmod(
@@ -166,8 +178,8 @@ class FilterBank:
 
 
 def _count_packets(length: int) -> int:
-    """A power of two, or 0 where a level is too short to be split."""
-    count: int = min(2 ** (length // _PACKET_SIZE).bit_length() // 2, _MAX_PACKETS)
+    """The narrow bands in a level of `length` coefficients: a power of two, or 0 if too short."""
+    count: int = min(2 ** (length // _MIN_PACKET_SIZE).bit_length() // 2, _MAX_PACKETS)
     return count if count > 1 else 0
 
 
@@ -186,13 +198,15 @@ def _packet_energies(details: Doubles) -> Doubles:
 
 
 def _window_energies(details: Doubles) -> Doubles:
-    """The root mean square of each window."""
-    return np.asarray(np.sqrt(_window_means(details.shape[1]) @ np.square(details.T, order="C")).T)
+    """The root mean square of a level's details in each of its windows."""
+    return np.asarray(
+        np.sqrt(_window_averaging_matrix(details.shape[1]) @ np.square(details.T, order="C")).T
+    )
 
 
 @lru_cache(maxsize=256)
-def _window_means(length: int) -> csr_array:
-    """(windows, coefficients): half-overlapping windows, and then the whole level."""
+def _window_averaging_matrix(length: int) -> csr_array:
+    """A matrix (windows, coefficients) that averages half-overlapping windows, then the level."""
     windows = [
         np.append(np.arange(0, length - width, max(width // 2, 1)), length - width)[:, None]
         + np.arange(width)

@@ -12,15 +12,16 @@ N_SUPPORT_TIMES = 50  # enough to draw a smooth curve of importance over time
 
 
 def by_variable(table: pd.DataFrame) -> dict[str, Columns]:
-    """A group per bundle, and per variable or scalar outside one."""
+    """The columns of each bundle, and of each variable or scalar that is in no bundle."""
     labels, names = pd.factorize(table["group"])
     return {name: np.flatnonzero(labels == k) for k, name in enumerate(names)}
 
 
 def by_level(table: pd.DataFrame, names: Sequence[str] | None = None) -> dict[str, Columns]:
-    """A group per level of the named variables or bundles together (by default all), finest first.
+    """The columns of each wavelet level, finest first, in the named variables or bundles.
 
-    Levels of variables at different rates are matched by their periods.
+    By default all variables are taken together. Levels of variables at different rates are matched
+    by their periods.
     """
     inside = (table["level"] != "") & table["level"].notna()
     if names is not None:
@@ -61,6 +62,6 @@ def by_time(
 
 
 def support_times(times: Doubles) -> Doubles:
-    """Up to fifty evenly spread times of a grid."""
+    """Up to `N_SUPPORT_TIMES` evenly spread times of a grid, at which to group columns by time."""
     positions: Columns = np.linspace(0, len(times) - 1, N_SUPPORT_TIMES).round().astype(np.intp)
     return times[np.unique(positions)]

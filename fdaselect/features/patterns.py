@@ -1,7 +1,7 @@
-"""Patterns wherever they lie, within and across curves, by dilated convolutions.
+"""Columns that detect patterns wherever they lie, within and across curves, by convolution.
 
-The kernels and biases are those of MiniRocket (Dempster, Schmidt and Webb, 2021). The first
-differences and the mean excess are from MultiRocket (Tan, Dempster, Bergmeir and Webb, 2022).
+The dilated kernels and their biases are those of MiniRocket (Dempster, Schmidt and Webb, 2021). The
+first differences and the mean excess are from MultiRocket (Tan, Dempster, Bergmeir and Webb, 2022).
 """
 
 from __future__ import annotations
@@ -14,32 +14,36 @@ from itertools import combinations
 import numpy as np
 
 from ..core.aliases import Columns, Doubles, Floats
+from .kernel_sizes import N_LANES, N_TAPS
 
-_N_TAPS = 9
-_KERNELS = np.array(list(combinations(range(_N_TAPS), 3)))
-_SET_SIZE = len(_KERNELS) // 4
-_N_BIASES = 3
+_KERNELS = np.array(list(combinations(range(N_TAPS), 3)))  # MiniRocket's 84, by their heavy taps
+_SET_SIZE = len(_KERNELS) // 4  # a random quarter, so that equal work covers more dilations
+_N_BIASES = 3  # of a kernel, one in each third of its responses; the compiled loop takes three
 _MAX_MIXED = 9  # curves in one series, as in MiniRocket
-_N_LANES = 16
-_VALUES_AT_ONCE = 100_000  # of one series: they stay in a core's own cache
+_VALUES_AT_ONCE = 100_000  # of one series: 400 kB, which stay in a core's own cache
 
 COLUMNS_PER_SET = 2 * _N_BIASES * _SET_SIZE
-MIN_LENGTH = _N_TAPS + 1
+MIN_LENGTH = N_TAPS + 1
 
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
-    """Sets of kernels. Each runs along one mixture of curves that share a grid.
+    """Sets of random convolution kernels. Each set runs along one mixture of curves on one grid.
 
     Attributes
     ----------
     names : tuple of str
+        Of the curves.
     centres : array of shape (curves,)
+        Their overall means, which are subtracted.
     mixing : array of shape (sets, curves)
+        Each curve's weight in the series that a set reads.
     orders, dilations : arrays of shape (sets,)
         The order of the differences that a set reads, 0 or 1, and the distance between its taps.
     taps : array of shape (sets, kernels, 3)
+        The three of a kernel's nine taps that weigh 2. The others weigh -1.
     biases : array of shape (sets, kernels, biases)
+        The thresholds with which a kernel's response is compared.
     """
 
     names: tuple[str, ...]
@@ -52,10 +56,10 @@ class Patterns:
 
     @classmethod
     def draw(cls, curves: Mapping[str, Floats], n_sets: int, rng: np.random.Generator) -> Patterns:
-        """Each bias is a quantile of its kernel's response to some sample."""
+        """Draw `n_sets` sets of kernels. A bias is a quantile of a random sample's response."""
         values = list(curves.values())
         (n_samples, length), orders = values[0].shape, np.arange(n_sets) % 2
-        longest = (length - orders - 1) / (_N_TAPS - 1)
+        longest = (length - orders - 1) / (N_TAPS - 1)
         dilations = (longest ** np.linspace(0, 1, n_sets)).astype(np.intp)
         n_mixed = (min(len(values), _MAX_MIXED) + 1) ** rng.random((n_sets, 1))
         is_mixed = rng.random((n_sets, len(values))).argsort(axis=1) < n_mixed.astype(int)
@@ -74,9 +78,9 @@ class Patterns:
         centred, kernels = drawn._centred(curves), np.arange(_SET_SIZE)
         for k, dilation in enumerate(dilations):
             examples = rng.integers(n_samples, size=_SET_SIZE)
-            series = drawn._series([each[examples] for each in centred], k)
+            series = drawn._mixed_series([each[examples] for each in centred], k)
             n_times = length - orders[k]
-            shifted = np.array([series[:, j * dilation :][:, :n_times] for j in range(_N_TAPS)])
+            shifted = np.array([series[:, j * dilation :][:, :n_times] for j in range(N_TAPS)])
             responses = 3 * shifted[taps[k].T, kernels].sum(axis=0) - shifted.sum(axis=0)
             responses.sort(axis=1)
             shares = (np.arange(_N_BIASES) + rng.random((_SET_SIZE, 1))) / _N_BIASES
@@ -86,39 +90,42 @@ class Patterns:
 
     @property
     def ownership(self) -> Doubles:
-        """(columns, curves): the curves of a mixture own equal parts of its columns."""
+        """Each curve's share (columns, curves) in each column: equal among those of its mixture."""
         is_mixed = self.mixing != 0
         return np.repeat(is_mixed / is_mixed.sum(axis=1, keepdims=True), COLUMNS_PER_SET, axis=0)
 
     def __call__(self, curves: Mapping[str, Floats], X: Floats) -> Floats:
-        """(samples, columns): how often each bias is exceeded, and by how much on average."""
-        from .convolution import pool  # A model without patterns starts without numba.
+        """The columns of these samples: how often each bias is exceeded, and the mean excess."""
+        from .convolution import convolve_and_pool  # A model without patterns starts without numba.
 
-        n_blocks, length = -(-len(X) // _N_LANES), curves[self.names[0]].shape[1]
-        whole = np.zeros((len(self.names), n_blocks * _N_LANES, length), np.float32)
+        n_blocks, length = -(-len(X) // N_LANES), curves[self.names[0]].shape[1]
+        whole = np.zeros((len(self.names), n_blocks * N_LANES, length), np.float32)
         whole[:, : len(X)] = self._centred(curves)
-        blocks = whole.reshape(len(self.names), n_blocks, _N_LANES, length).mT.copy()
-        found = np.empty((len(self.taps), COLUMNS_PER_SET, n_blocks, _N_LANES), np.float32)
+        blocks = whole.reshape(len(self.names), n_blocks, N_LANES, length).mT.copy()
+        pooled = np.empty((len(self.taps), COLUMNS_PER_SET, n_blocks, N_LANES), np.float32)
         totals, step = (
-            np.empty((length, _N_LANES), np.float32),
-            _VALUES_AT_ONCE // _N_LANES // length + 1,
+            np.empty((length, N_LANES), np.float32),
+            _VALUES_AT_ONCE // N_LANES // length + 1,
         )
         for some in (slice(first, first + step) for first in range(0, n_blocks, step)):
-            out = np.empty((len(blocks[0, some]), _SET_SIZE, 2, _N_BIASES, _N_LANES), np.float32)
+            out = np.empty((len(blocks[0, some]), _SET_SIZE, 2, _N_BIASES, N_LANES), np.float32)
             for k, dilation in enumerate(self.dilations.tolist()):
-                series = self._series(list(blocks[:, some]), k)
-                pool(series, dilation, self.taps[k], self.biases[k], totals, out)
+                series = self._mixed_series(list(blocks[:, some]), k)
+                convolve_and_pool(series, dilation, self.taps[k], self.biases[k], totals, out)
                 out[:, :, 1] /= np.maximum(out[:, :, 0], 1)
-                found[k, :, some] = out.reshape(len(out), COLUMNS_PER_SET, _N_LANES).swapaxes(0, 1)
-        return found.reshape(len(self.taps) * COLUMNS_PER_SET, -1).T[: len(X)]
+                pooled[k, :, some] = out.reshape(len(out), COLUMNS_PER_SET, N_LANES).swapaxes(0, 1)
+        return pooled.reshape(len(self.taps) * COLUMNS_PER_SET, -1).T[: len(X)]
 
     def _centred(self, curves: Mapping[str, Floats]) -> list[Floats]:
         pairs = zip(self.names, self.centres, strict=True)
         return [(curves[name] - centre).astype(np.float32) for name, centre in pairs]
 
-    def _series(self, centred: list[Floats], k: int) -> Floats:
-        """What set k reads of the curves, whose second axis is time, padded with zeros."""
-        weights, margin = self.mixing[k].tolist(), _N_TAPS // 2 * self.dilations[k]
+    def _mixed_series(self, centred: list[Floats], k: int) -> Floats:
+        """The series that set `k` reads: the curves mixed, differenced and padded with zeros.
+
+        Time is the second axis of each curve.
+        """
+        weights, margin = self.mixing[k].tolist(), N_TAPS // 2 * self.dilations[k]
         mixed = reduce(np.add, (w * each for w, each in zip(weights, centred, strict=True) if w))
         length = mixed.shape[1] - self.orders[k] + 2 * margin
         padded = np.zeros((len(mixed), length, *mixed.shape[2:]), np.float32)

@@ -1,4 +1,4 @@
-"""What turns one variable's curves into columns."""
+"""The interface of what turns one variable's curves into columns, and its helpers."""
 
 from __future__ import annotations
 
@@ -12,12 +12,19 @@ import pandas as pd
 from ..core.aliases import Columns, Doubles, Floats, Mask
 
 _CHUNK_VALUES = 100_000  # 800 kB, the size of a core's own cache
-_ROUND_OFF = 1e-11  # of a column's size: a smaller spread is the transform's own rounding
+ROUND_OFF = 1e-11
+"""Of a curve's size: a smaller value or spread is the rounding of a transform, and counts as 0.
+
+It is above what the Daubechies filters, whose taps are rounded, leave of a flat curve.
+"""
 
 
 @dataclass(frozen=True, eq=False)
-class Standardised:
-    """The candidate columns at the positions `used`, less `centre` and over `scale`."""
+class StandardisedColumns:
+    """The `values` of the candidate columns at the positions `used`, with mean 0 and variance 1.
+
+    `centre` and `scale` are the means and standard deviations that were taken out.
+    """
 
     used: Columns
     centre: Doubles
@@ -25,16 +32,17 @@ class Standardised:
     values: Floats
 
     @classmethod
-    def of(cls, columns: Doubles, kept: Mask) -> Standardised:
+    def of(cls, columns: Doubles, kept: Mask) -> StandardisedColumns:
+        """Standardise the `kept` columns, which must vary, and store them in single precision."""
         used = np.flatnonzero(kept)
         own = columns[:, used]
         own -= (centre := own.mean(axis=0))
         scale = np.sqrt(np.einsum("rc,rc->c", own, own) / len(own))
         return cls(used, centre, scale, np.divide(own, scale, out=np.empty_like(own, np.float32)))
 
-    def followed_by(self, other: Standardised, n_candidates: int) -> Standardised:
-        """With the columns of `other`, whose candidates come after these `n_candidates`."""
-        return Standardised(
+    def followed_by(self, other: StandardisedColumns, n_candidates: int) -> StandardisedColumns:
+        """Append the columns of `other`, whose candidates come after these `n_candidates`."""
+        return StandardisedColumns(
             np.r_[self.used, other.used + n_candidates],
             np.r_[self.centre, other.centre],
             np.r_[self.scale, other.scale],
@@ -55,29 +63,43 @@ class Projection(Protocol):
 
     @property
     def project(self) -> Callable[[Floats], Doubles]:
-        """From curves to (samples, columns)."""
+        """The map from complete curves (samples, times) to the columns (samples, columns)."""
 
-    def widened(self, values: Floats, spare: int) -> Widened:
-        """With up to `spare` further columns, which a model can use and a test cannot afford."""
+    def extend(self, values: Floats, max_extra: int) -> ExtendedProjection:
+        """Add up to `max_extra` columns for the model, which can afford more than a test."""
 
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
-        """The columns, and for each subset of the samples (a row of `subsets`) those it keeps."""
+        """Compute the columns, and decide which to keep on each subset of the samples.
+
+        `subsets` is a mask (subsets, samples). Returns the columns, and a mask (subsets, columns).
+        """
 
 
-class Widened(NamedTuple):
-    """A map that can be saved, the kind of each of its columns, and the further ones' values."""
+class ExtendedProjection(NamedTuple):
+    """A projection with the model's extra columns after its own.
+
+    Attributes
+    ----------
+    project : callable
+        From curves to all those columns, in a form that can be saved.
+    kinds : list of str
+        The kind of each.
+    extra : array of shape (samples, extra columns)
+        The values of the extra ones.
+    """
 
     project: Callable[[Floats], Doubles]
     kinds: list[str]
-    further: Doubles
+    extra: Doubles
 
 
-def varying(columns: Doubles) -> Mask:
+def varying_columns(columns: Doubles) -> Mask:
+    """Mark the columns whose range is more than round-off."""
     low, high = columns.min(axis=0), columns.max(axis=0)
-    return np.asarray(high - low > _ROUND_OFF * np.maximum(high, -low))
+    return np.asarray(high - low > ROUND_OFF * np.maximum(high, -low))
 
 
 def row_chunks(values: Floats) -> Iterator[slice]:
-    """Few enough rows at a time for a transform's temporaries to stay in the cache."""
+    """Yield slices of so few rows that a transform's temporary arrays stay in the cache."""
     size = max(_CHUNK_VALUES // values.shape[1], 1)
     return (slice(first, first + size) for first in range(0, len(values), size))

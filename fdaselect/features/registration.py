@@ -1,4 +1,4 @@
-"""A scikit-learn transformer that parts the timing of curves from their size."""
+"""A scikit-learn transformer that separates the timing of curves from their amplitude."""
 
 from __future__ import annotations
 
@@ -96,14 +96,15 @@ class Registration(CurveInputMixin, TransformerMixin, BaseEstimator, auto_wrap_o
         refuse_infinities(curves)
         self._warpers: dict[str, Warper] = {
             name: Warper.learn(curves.variables[name], n_points, float(self.penalty))
-            for name in self._chosen(curves)
+            for name in self._names_to_register(curves)
         }
         self.templates_ = {
             name: Curve(each.template[None], each.points) for name, each in self._warpers.items()
         }
         return self
 
-    def _chosen(self, curves: Curves) -> list[str]:
+    def _names_to_register(self, curves: Curves) -> list[str]:
+        """The curves that `variables` asks for. One that cannot be registered is refused."""
         asked = [self.variables] if isinstance(self.variables, str) else self.variables
         names = list(curves.variables) if asked is None else curves.members_of(asked)
         if not names:
@@ -117,7 +118,7 @@ class Registration(CurveInputMixin, TransformerMixin, BaseEstimator, auto_wrap_o
                     f"{name!r} is empty or has under {_MIN_TIMES} times, so it cannot be "
                     "registered. Name the other curves in `variables`."
                 )
-        if taken := [_shift_of(name) for name in names if _shift_of(name) in curves.names]:
+        if taken := [_shift_name(name) for name in names if _shift_name(name) in curves.names]:
             raise InputError(f"Rename {listed(taken)}: registration gives a variable that name.")
         return names
 
@@ -145,10 +146,11 @@ class Registration(CurveInputMixin, TransformerMixin, BaseEstimator, auto_wrap_o
                 warps = warper.warps(curve.values)
                 data[name] = replace(curve, values=warper.aligned(curve.values, warps))
                 shifts = later * (warps - curve.times)
-                data[_shift_of(name)] = Curve(shifts, curve.times, curves.time_unit)
+                data[_shift_name(name)] = Curve(shifts, curve.times, curves.time_unit)
+        shift_names = ", ".join(map(_shift_name, self._warpers))
         message = (
             f"{', '.join(self._warpers)}: each curve was aligned to a common template. "
-            f"{', '.join(map(_shift_of, self._warpers))}: how much later it ran than the template."
+            f"{shift_names}: how much later it ran than the template."
         )
         note = Note("changed", message, variables=tuple(self._warpers))
         parted = curves.with_data(data, notes=[note])
@@ -173,7 +175,7 @@ class Registration(CurveInputMixin, TransformerMixin, BaseEstimator, auto_wrap_o
         """
         self._check_input_features(input_features)
         scalars = [name for name in self.variables_in_ if name not in self.grids_]
-        pairs = ([n, _shift_of(n)] if n in self._warpers else [n] for n in self.grids_)
+        pairs = ([n, _shift_name(n)] if n in self._warpers else [n] for n in self.grids_)
         return np.array([*(name for pair in pairs for name in pair), *scalars], object)
 
     def set_output(self, *, transform: str | None = None) -> Self:
@@ -191,5 +193,5 @@ class Registration(CurveInputMixin, TransformerMixin, BaseEstimator, auto_wrap_o
         return self
 
 
-def _shift_of(name: str) -> str:
+def _shift_name(name: str) -> str:
     return f"{name}_shift"

@@ -1,4 +1,4 @@
-"""The even grid on which one variable is transformed, and how its samples get there and back."""
+"""Resampling one variable to the even grid on which it is transformed, and back."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from ..inputs.curves import Curve
 _EVEN_WITHIN = 0.25  # of a step: times that were only rounded still lie on their grid
 _GAP_RATIO = 4  # one step this much longer than those beside it is a gap, not a change of rate
 _LASTING_STEPS = 4  # a rate counts if it lasts this long; two close samples are jitter
-# Even a log-spaced grid may not multiply the work without bound.
+# An even grid has at most 8 times the recorded points, or 4,096. This bounds the work of, say, a
+# log-spaced grid.
 _MAX_GROWTH, _ALWAYS_ALLOWED = 8, 4096
 _MIN_KNOTS = 8  # fewer changes can be evenly spaced by accident
 _FIRST_LOOK_ROWS = 50  # most variables show in a few rows that they are at their own rate
@@ -22,7 +23,7 @@ _ROUND_OFF_UNITS = 4  # a second difference adds up the rounding of four values
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
-    """Points that are `step` apart, but for a first or last one and across a very long gap.
+    """An even grid of points, `step` apart but for a first or last one and across a long gap.
 
     Attributes
     ----------
@@ -39,38 +40,47 @@ class Sampling:
     step: float
 
     @classmethod
-    def of(cls, curve: Curve, *, at_own_rate: bool) -> Sampling:
-        """With `at_own_rate`, without samples that only repeat or interpolate others."""
+    def of(cls, curve: Curve, *, at_native_rate: bool) -> Sampling:
+        """Choose the even grid for a curve.
+
+        With `at_native_rate`, it leaves out samples that only repeat or interpolate others, as when
+        a slow sensor is logged at a faster rate.
+        """
         if not is_even(curve.times):
             return cls(curve.times, *_even_places(curve.times))
         every, places = 1, np.arange(len(curve.times))
-        if at_own_rate:
-            every, places = own_samples(curve.values)
+        if at_native_rate:
+            every, places = native_samples(curve.values)
         return cls(curve.times, places.astype(float), curve.step * every)
 
     def take(self, values: Floats) -> Floats:
-        """(samples, points)."""
+        """Resample curves (samples, times) to the points, by interpolating or averaging."""
         before = self.places.astype(np.intp)
         if not (share := self.places - before).any():
-            return values if np.array_equal(before, self._all) else values[:, before]
+            return values if np.array_equal(before, self._sample_numbers) else values[:, before]
         after = np.minimum(before + 1, len(self.recorded) - 1)
         points = values[:, before] * (1 - share) + values[:, after] * share
         # Where samples are denser than points, each is averaged in and none skipped.
-        nearest = np.interp(self._all, self.places, np.arange(len(self.places))).round().astype(int)
+        nearest = (
+            np.interp(self._sample_numbers, self.places, np.arange(len(self.places)))
+            .round()
+            .astype(int)
+        )
         point, first, count = np.unique(nearest, return_index=True, return_counts=True)
         means = np.add.reduceat(values, first, axis=1, dtype=float) / count
         points[:, point[count > 1]] = means[:, count > 1]
         return points
 
     def restore(self, points: Doubles) -> Doubles:
-        """(samples, times), from (samples, points)."""
-        if np.array_equal(self.places, self._all):
+        """Interpolate curves (samples, points) back to the recorded times."""
+        if np.array_equal(self.places, self._sample_numbers):
             return points
-        return np.array([np.interp(self._all, self.places, row) for row in points])
+        return np.array([np.interp(self._sample_numbers, self.places, row) for row in points])
 
     def time_of(self, points: Doubles) -> Doubles:
+        """The times of positions on the grid, which may lie between two points."""
         places = np.interp(points, np.arange(len(self.places)), self.places)
-        return np.interp(places, self._all, self.recorded)
+        return np.interp(places, self._sample_numbers, self.recorded)
 
     def covered(self, first: Columns, last: Columns) -> tuple[Columns, Columns]:
         """The first and last recorded sample of each run of points, up to the next point.
@@ -81,16 +91,17 @@ class Sampling:
         return starts[first], starts[last + 1] - 1
 
     @property
-    def _all(self) -> Columns:
+    def _sample_numbers(self) -> Columns:
         return np.arange(len(self.recorded))
 
 
 def is_even(times: Doubles) -> bool:
+    """Whether the times are evenly spaced, but for rounding."""
     even = np.linspace(times[0], times[-1], len(times))
     return len(times) < 3 or bool(np.abs(times - even).max() <= _EVEN_WITHIN * (even[1] - even[0]))
 
 
-def closed_steps(times: Doubles) -> Doubles:
+def steps_without_gaps(times: Doubles) -> Doubles:
     """The steps between times, with each gap cut down to the longer step beside it."""
     steps = np.diff(times)
     padded = np.pad(steps, 1, mode="reflect")
@@ -99,9 +110,12 @@ def closed_steps(times: Doubles) -> Doubles:
 
 
 def _even_places(times: Doubles) -> tuple[Doubles, float]:
-    """Points at the finest lasting rate. A gap gets at most as many as there are samples."""
+    """The `places` and `step` of an even grid for uneven times, at their finest lasting rate.
+
+    A gap gets at most as many points as there are samples.
+    """
     steps = np.diff(times)
-    gaps = steps > closed_steps(times)
+    gaps = steps > steps_without_gaps(times)
     step = sliding_window_view(steps, min(_LASTING_STEPS, len(steps))).mean(axis=1).min()
     limit = max(_MAX_GROWTH * len(times), _ALWAYS_ALLOWED)
     step = max(step, steps[~gaps].sum() / limit)
@@ -114,15 +128,18 @@ def _even_places(times: Doubles) -> tuple[Doubles, float]:
     return places, float(step * points[1])
 
 
-def own_samples(values: Floats) -> tuple[int, Columns]:
-    """The step and places of the samples that the others only repeat or interpolate."""
+def native_samples(values: Floats) -> tuple[int, Columns]:
+    """Detect a curve that was held or linearly interpolated from a slower rate.
+
+    Returns the step, in samples, between its original values, and their positions.
+    """
     n_times = values.shape[1]
     for rows in (values[:: 1 + len(values) // _FIRST_LOOK_ROWS], values):
         tolerance = _ROUND_OFF_UNITS * np.finfo(values.dtype).eps * np.abs(rows).max()
         changes = np.abs(np.diff(rows)) > tolerance
-        step, phase = _held_for(rows, changes), 0
+        step, phase = _hold_length(rows, changes), 0
         if step == 1:
-            step, phase = _spacing(np.abs(np.diff(rows, 2)) > tolerance)
+            step, phase = _knot_lattice(np.abs(np.diff(rows, 2)) > tolerance)
         if step == 1:
             return 1, np.arange(n_times)
     places = np.union1d([0], np.arange(phase, n_times, step))
@@ -130,8 +147,11 @@ def own_samples(values: Floats) -> tuple[int, Columns]:
     return step, np.append(places, n_times - 1) if changes[:, places[-1] :].any() else places
 
 
-def _spacing(is_knot: Mask) -> tuple[int, int]:
-    """The step and phase of a lattice that holds every knot. Column k is for sample k + 1."""
+def _knot_lattice(is_knot: Mask) -> tuple[int, int]:
+    """The largest step, and the phase, of an even lattice that holds every knot of every row.
+
+    A knot is a sample at which a curve jumps or bends. Column k of `is_knot` is for sample k + 1.
+    """
     knots = 1 + np.flatnonzero(is_knot.any(axis=0))
     if len(knots) < _MIN_KNOTS:
         return 1, 0
@@ -139,9 +159,13 @@ def _spacing(is_knot: Mask) -> tuple[int, int]:
     return step, int(knots[0] % step)
 
 
-def _held_for(rows: Floats, changes: Mask) -> int:
-    """For how many samples each value is held. Rows cut at an event each have their own phase."""
-    if (step := _spacing(changes)[0]) > 1:
+def _hold_length(rows: Floats, changes: Mask) -> int:
+    """For how many samples each value is repeated; 1 if it is not.
+
+    `changes` marks where the next value differs. Rows that were cut at an event may each change at
+    a phase of their own.
+    """
+    if (step := _knot_lattice(changes)[0]) > 1:
         return step
     row, at = np.nonzero(changes)
     step = int(np.gcd.reduce(np.diff(at)[np.diff(row) == 0]))

@@ -1,4 +1,8 @@
-"""Summaries of stretches of a curve: its extremes, its time beyond limits, and its shapes."""
+"""Columns that summarise stretches of a curve: extremes, time above limits, shapes and trend.
+
+Each class gives `len` columns. Its `describe` names them for a curve of some length, and its
+`compute` gives their values (samples, columns).
+"""
 
 from __future__ import annotations
 
@@ -11,25 +15,30 @@ from typing import TypeAlias
 import numpy as np
 
 from ..core.aliases import Columns, Doubles, Floats
+from .projection import ROUND_OFF
 
-Described: TypeAlias = tuple[str, str, int, int]
+ColumnDescription: TypeAlias = tuple[str, str, int, int]
 """A column's kind and name, and its first and last sample."""
 
 _MIN_STRETCH = 4  # samples: the extreme of fewer says no more than their mean
-_MAX_LIMIT_VALUES = 50_000  # place a limit to a fraction of a percent
-_OUTER_SHARES = (0.05, 0.25, 0.75, 0.95)  # of all values lie below the first limits
-_INNER_SHARES = (0.01, 0.12, 0.5, 0.88, 0.99)
-_INNER_QUANTILES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95)
-_ROUND_OFF = 1e-11  # of a curve's size: what sums and differences leave on a flat one
+_MAX_LIMIT_VALUES = 50_000  # place a quantile to 0.5 / sqrt(50,000) = 0.2% of the values
+# Quantiles of a variable that serve as limits: a coarse set, and more for a larger budget.
+_COARSE_LIMITS = (0.05, 0.25, 0.75, 0.95)
+_FINE_LIMITS = (0.01, 0.12, 0.5, 0.88, 0.99)
+_RESPONSE_QUANTILES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95)  # between a shape's two extremes
 
 
-def _edges(length: int, n_parts: int) -> Columns:
+def equal_edges(length: int, n_parts: int) -> Columns:
+    """The `n_parts + 1` edges that cut `length` samples into parts that are as equal as can be."""
     return np.arange(n_parts + 1) * length // n_parts
 
 
 @dataclass(frozen=True, eq=False)
 class Extremes:
-    """Peak, trough and range of each run of `n_parts` equal parts that half as many do not give."""
+    """The peak, trough and range over each run of adjacent parts, out of `n_parts` equal ones.
+
+    Runs that `Extremes(n_parts // 2)` already covers are left out.
+    """
 
     n_parts: int
 
@@ -40,8 +49,8 @@ class Extremes:
     def __len__(self) -> int:
         return 3 * len(self._runs)
 
-    def describe(self, length: int) -> list[Described]:
-        edges = _edges(length, self.n_parts).tolist()
+    def describe(self, length: int) -> list[ColumnDescription]:
+        edges = equal_edges(length, self.n_parts).tolist()
         return [
             (kind, f"{kind}_{edges[a]}_{edges[b] - 1}", edges[a], edges[b] - 1)
             for kind in ("peak", "trough", "range")
@@ -49,7 +58,7 @@ class Extremes:
         ]
 
     def compute(self, values: Doubles) -> Doubles:
-        starts, found = _edges(values.shape[1], self.n_parts)[:-1], []
+        starts, found = equal_edges(values.shape[1], self.n_parts)[:-1], []
         for extreme in (np.maximum, np.minimum):
             parts = extreme.reduceat(values, starts, axis=1).T.copy()
             by_length = [parts]
@@ -61,9 +70,10 @@ class Extremes:
 
 @dataclass(frozen=True, eq=False)
 class TimeBeyond:
-    """The share of each of `n_parts` equal parts that is spent above each limit.
+    """The share of the time above each of the `limits`, in each of `n_parts` equal parts.
 
-    If `joined`, of each run of several parts but the whole.
+    If `joined`, it is taken instead over each run of several adjacent parts, except the whole
+    curve.
     """
 
     n_parts: int
@@ -80,8 +90,8 @@ class TimeBeyond:
     def __len__(self) -> int:
         return len(self.limits) * len(self._runs)
 
-    def describe(self, length: int) -> list[Described]:
-        edges = _edges(length, self.n_parts).tolist()
+    def describe(self, length: int) -> list[ColumnDescription]:
+        edges = equal_edges(length, self.n_parts).tolist()
         return [
             ("time above", f"above_{limit!r}_{edges[a]}_{edges[b] - 1}", edges[a], edges[b] - 1)
             for limit in self.limits.tolist()
@@ -89,7 +99,7 @@ class TimeBeyond:
         ]
 
     def compute(self, values: Doubles) -> Doubles:
-        edges, (a, b) = _edges(values.shape[1], self.n_parts), np.array(self._runs).T
+        edges, (a, b) = equal_edges(values.shape[1], self.n_parts), np.array(self._runs).T
         counts = np.zeros((len(values), len(self.limits), len(edges)))
         for k, limit in enumerate(self.limits):
             above = (values > limit).view(np.uint8)
@@ -101,10 +111,11 @@ class TimeBeyond:
 
 @dataclass(frozen=True, eq=False)
 class Shapes:
-    """How strongly a shape occurs in each of `n_parts` parts, wherever that is.
+    """How strongly a step, a bump or a swing occurs anywhere in each of `n_parts` equal parts.
 
-    The undecimated Haar details of `width` samples answer to a step; their difference (`order` 2)
-    to a bump, and the next (3) to a swing. Quantiles of that answer forget the position.
+    The undecimated Haar details of `width` samples respond to a step (`order` 1), their difference
+    to a bump (2), and the next difference to a swing (3). The columns are `quantiles` of that
+    response over time, so they do not depend on where the shape lies.
     """
 
     width: int
@@ -114,12 +125,13 @@ class Shapes:
 
     @property
     def span(self) -> int:
+        """The length of the shape's filter, in samples."""
         return self.width * (self.order + 1)
 
     def __len__(self) -> int:
         return self.n_parts * len(self.quantiles)
 
-    def describe(self, length: int) -> list[Described]:
+    def describe(self, length: int) -> list[ColumnDescription]:
         size = (length - self.span + 1) // self.n_parts
         shape = f"{('step', 'bump', 'swing')[self.order - 1]}{self.span}"
         stretches = [(k * size, (k + 1) * size + self.span - 2) for k in range(self.n_parts)]
@@ -148,30 +160,30 @@ class Trend:
     def __len__(self) -> int:
         return 2
 
-    def describe(self, length: int) -> list[Described]:
+    def describe(self, length: int) -> list[ColumnDescription]:
         return [("trend", name, 0, length - 1) for name in ("whole_mean", "whole_slope")]
 
     def compute(self, values: Doubles) -> Doubles:
         line = np.linspace(-1, 1, values.shape[1])
         means = values.mean(axis=1)
         slopes = (values - means[:, None]) @ line / len(line) / (line.std() or 1)
-        is_sloped = np.abs(slopes) > _ROUND_OFF * np.abs(values).max(axis=1)
+        is_sloped = np.abs(slopes) > ROUND_OFF * np.abs(values).max(axis=1)
         return np.column_stack([means, slopes * is_sloped])
 
 
-Summary: TypeAlias = Trend | Extremes | TimeBeyond | Shapes
+SummaryColumns: TypeAlias = Trend | Extremes | TimeBeyond | Shapes
 
 
-def summarise(summaries: tuple[Summary, ...], values: Floats) -> list[Doubles]:
-    """Each summary's columns."""
+def summarise(summaries: tuple[SummaryColumns, ...], values: Floats) -> list[Doubles]:
+    """Compute each summary's columns (samples, columns), sharing the filtering among the shapes."""
     if not summaries:
         return []
     exact = np.asarray(values, np.float64)
-    found: dict[Summary, Doubles] = {
+    found: dict[SummaryColumns, Doubles] = {
         each: each.compute(exact) for each in summaries if not isinstance(each, Shapes)
     }
     shapes = [each for each in summaries if isinstance(each, Shapes)]
-    floor = _ROUND_OFF * np.abs(exact).max(axis=1, keepdims=True)
+    floor = ROUND_OFF * np.abs(exact).max(axis=1, keepdims=True)
     # Differences hold no offset, so single precision is enough for them.
     responses, width = [np.diff(exact).astype(np.float32)], 1  # by order, at the current width
     for each in sorted(shapes, key=lambda each: each.width):
@@ -187,8 +199,10 @@ def summarise(summaries: tuple[Summary, ...], values: Floats) -> list[Doubles]:
     return [found[each] for each in summaries]
 
 
-def choose_summaries(candidates: Sequence[Summary], budget: int) -> tuple[Summary, ...]:
-    """The first that fit in `budget` columns."""
+def choose_summaries(
+    candidates: Sequence[SummaryColumns], budget: int
+) -> tuple[SummaryColumns, ...]:
+    """Take the candidates in order, skipping each that would exceed `budget` columns in all."""
     chosen = []
     for summary in candidates:
         if 0 < len(summary) <= budget:
@@ -197,14 +211,14 @@ def choose_summaries(candidates: Sequence[Summary], budget: int) -> tuple[Summar
     return tuple(chosen)
 
 
-def candidate_summaries(values: Floats) -> Iterator[Summary]:
-    """The summaries of these curves, the most useful first."""
+def candidate_summaries(values: Floats) -> Iterator[SummaryColumns]:
+    """Yield the summaries that these curves are long enough for, the broadest first."""
     length = values.shape[1]
     ordered = np.sort(values[:: 1 + values.size // _MAX_LIMIT_VALUES], axis=None)
     distinct = ordered[np.r_[True, ordered[1:] != ordered[:-1]]].astype(float)
-    outer = _limits(ordered, distinct, _OUTER_SHARES)
-    inner = np.setdiff1d(_limits(ordered, distinct, _INNER_SHARES), outer)
-    both = np.union1d(outer, inner)
+    coarse = _limits(ordered, distinct, _COARSE_LIMITS)
+    fine = np.setdiff1d(_limits(ordered, distinct, _FINE_LIMITS), coarse)
+    both = np.union1d(coarse, fine)
 
     def shapes(order: int, n_parts: int, quantiles: tuple[float, ...]) -> list[Shapes]:
         widths = (2**level for level in range(length.bit_length()))
@@ -213,14 +227,14 @@ def candidate_summaries(values: Floats) -> Iterator[Summary]:
 
     ranked: list[Extremes | TimeBeyond | Shapes] = [
         Extremes(1),
-        TimeBeyond(1, outer),
+        TimeBeyond(1, coarse),
         Extremes(2),
         Extremes(4),
     ]
-    ranked += [*shapes(2, 1, (0, 1)), TimeBeyond(2, outer), *shapes(1, 1, (0, 1)), Extremes(8)]
-    ranked += [TimeBeyond(1, inner), TimeBeyond(8, both)]
+    ranked += [*shapes(2, 1, (0, 1)), TimeBeyond(2, coarse), *shapes(1, 1, (0, 1)), Extremes(8)]
+    ranked += [TimeBeyond(1, fine), TimeBeyond(8, both)]
     for order in (1, 2, 3):
-        ranked += shapes(order, 1, _INNER_QUANTILES)
+        ranked += shapes(order, 1, _RESPONSE_QUANTILES)
     ranked.append(Extremes(16))
     ranked.append(TimeBeyond(8, both, joined=True))
     for summary in ranked:
@@ -230,7 +244,10 @@ def candidate_summaries(values: Floats) -> Iterator[Summary]:
 
 
 def _limits(ordered: Floats, distinct: Doubles, shares: tuple[float, ...]) -> Doubles:
-    """Halfway between two recorded values, so that rounding moves no value across."""
+    """Limits at the quantiles `shares` of the `ordered` values.
+
+    Each lies halfway between two `distinct` values, so that rounding moves no value across it.
+    """
     places = np.searchsorted(distinct, ordered[(np.array(shares) * len(ordered)).astype(int)])
     places = np.unique(np.minimum(places, len(distinct) - 2))
     return np.asarray((distinct[places] + distinct[places + 1]) / 2)

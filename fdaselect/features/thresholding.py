@@ -1,4 +1,4 @@
-"""One variable's wavelet columns: at its own rate, within a budget, and jointly thresholded."""
+"""One variable's wavelet columns: at its native rate, within a budget, and jointly thresholded."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,22 +11,28 @@ from ..core.aliases import Arrays, Columns, Doubles, Floats, Mask
 from ..core.errors import InputError
 from ..inputs.curves import Curve
 from .filterbank import FilterBank, Recipe
-from .projection import Widened, row_chunks, varying
+from .projection import ExtendedProjection, row_chunks, varying_columns
 from .sampling import Sampling
-from .summaries import Summary, Trend, candidate_summaries, choose_summaries, summarise
+from .summaries import SummaryColumns, Trend, candidate_summaries, choose_summaries, summarise
 
 SMOOTH = "smooth"
 
-_MAD_TO_SD = 1.4826  # for normal noise
+_MAD_TO_SD = 1.4826  # for normal noise: 1 over the normal quantile at 0.75
 _MAX_NOISE_VALUES = 50_000  # a median of so many is within about 1% of that of all
 _END_COLUMNS = 4  # half the taps of db4, the default: the coefficients that reach the very end
 _SUMMARY_SHARE = 0.2  # of the columns: more would cost the shadow test time and power
 
-_shared_bank = lru_cache(maxsize=32)(FilterBank)
+_cached_bank = lru_cache(maxsize=32)(FilterBank)
 
 
 def joint_threshold(finest_details: Doubles, n_curves: int, length: int) -> float:
-    """The norm over `n_curves` that a coefficient of pure noise is unlikely to reach."""
+    """The norm over `n_curves` that a wavelet coefficient of pure noise is unlikely to reach.
+
+    This is the simultaneous hard threshold of Gregorutti, Michel and Saint-Pierre (2015), from a
+    chi-squared tail bound (Laurent and Massart, 2000). For one curve it is the universal threshold
+    of Donoho and Johnstone (1994), who also estimate the noise by the median absolute deviation of
+    the finest details.
+    """
     sigma = _MAD_TO_SD * _median(np.abs(finest_details - _median(finest_details)))
     x = 2 * np.log(length)
     return float(
@@ -35,7 +41,7 @@ def joint_threshold(finest_details: Doubles, n_curves: int, length: int) -> floa
 
 
 def _median(values: Doubles) -> float:
-    """Several times as fast as `np.median`, which looks for both middle values and for NaN."""
+    """The median of values without NaN, by one partition, which is faster than `np.median`."""
     middle = values.size // 2
     parted = np.partition(values, middle, axis=None)
     return float(parted[: values.size - middle].max() + parted[middle]) / 2
@@ -43,20 +49,23 @@ def _median(values: Doubles) -> float:
 
 @dataclass(frozen=True, eq=False)
 class WaveletMap:
-    """From curves to the `chosen` columns of their filter bank, followed by their summaries."""
+    """The map from curves to the `chosen` columns of their filter bank, and the `summaries`."""
 
     sampling: Sampling
     wavelet: str
     recipe: Recipe
     chosen: Columns
-    summaries: tuple[Summary, ...]
+    summaries: tuple[SummaryColumns, ...]
 
     @property
     def bank(self) -> FilterBank:
-        return _shared_bank(len(self.sampling.places), self.wavelet, self.recipe)
+        return _cached_bank(len(self.sampling.places), self.wavelet, self.recipe)
 
     def chunks(self, points: Floats) -> Iterator[tuple[slice, Doubles, Doubles]]:
-        """A few rows at a time: which, all columns of the bank, and this map's columns."""
+        """Transform resampled curves a few rows at a time.
+
+        Yields the rows, all columns of the filter bank, and this map's columns.
+        """
         for rows in row_chunks(points):
             every = self.bank.transform(points[rows])
             summaries = summarise(self.summaries, points[rows])
@@ -70,26 +79,40 @@ class WaveletMap:
 
 
 class WaveletProjection:
-    """See `Projection`."""
+    """A `Projection` on wavelets and summaries, with at most about `budget` columns.
+
+    The paper's recipe has neither summaries nor a budget.
+
+    Attributes
+    ----------
+    sampling : Sampling
+    bank : FilterBank
+    project : WaveletMap
+    table : DataFrame
+    passed : array of shape (columns of the bank,)
+        Which columns passed the threshold in `learn`. All do until then.
+    """
 
     def __init__(self, curve: Curve, wavelet: str, recipe: Recipe, budget: int) -> None:
         if wavelet == "dmey":  # PyWavelets calls it orthogonal, and saved models may hold it.
             raise InputError("'dmey' is only nearly orthogonal. Use db4, sym4, coif2 or haar.")
-        self.sampling = Sampling.of(curve, at_own_rate=recipe == "default")
-        self.bank = _shared_bank(len(self.sampling.places), wavelet, recipe)
+        self.sampling = Sampling.of(curve, at_native_rate=recipe == "default")
+        self.bank = _cached_bank(len(self.sampling.places), wavelet, recipe)
         labels = _bank_labels(self.bank)
         first, last = self.sampling.covered(labels["first"], labels["last"])
         # A column between two recorded samples, as in a band that was cut out, measures nothing.
         chosen = np.flatnonzero((first <= last) | (labels["first"] > labels["last"]))
-        candidates, room = list[Summary](), 0
+        candidates, room = list[SummaryColumns](), 0
         if recipe == "default":
             share = int(_SUMMARY_SHARE * min(budget, len(chosen)))
-            chosen = chosen[_shared_choice(self.bank, tuple(chosen.tolist()), budget - share)]
+            chosen = chosen[
+                _cached_within_budget(self.bank, tuple(chosen.tolist()), budget - share)
+            ]
             room = min(share, budget - len(chosen))
             candidates += candidate_summaries(self.sampling.take(curve.values))
         summaries = choose_summaries(candidates, room)
-        self._further: list[Summary] = [Trend()] if recipe == "default" else []
-        self._further += [each for each in candidates if each not in summaries]
+        self._extra_summaries: list[SummaryColumns] = [Trend()] if recipe == "default" else []
+        self._extra_summaries += [each for each in candidates if each not in summaries]
         self.project = WaveletMap(self.sampling, wavelet, recipe, chosen, summaries)
         self._exempt = labels["is_exempt"]
         self.passed = np.ones(len(first), bool)
@@ -131,17 +154,24 @@ class WaveletProjection:
             "end": self.sampling.recorded[np.maximum(start, end)],
         }
 
-    def widened(self, values: Floats, spare: int) -> Widened:
-        further, points = choose_summaries(self._further, spare), self.sampling.take(values)
-        kinds = [row[0] for each in further for row in each.describe(self.bank.length)]
+    def extend(self, values: Floats, max_extra: int) -> ExtendedProjection:
+        """Add the trend, and the summaries that the budget left out, up to `max_extra` columns."""
+        extra, points = (
+            choose_summaries(self._extra_summaries, max_extra),
+            self.sampling.take(values),
+        )
+        kinds = [row[0] for each in extra for row in each.describe(self.bank.length)]
         columns = np.empty((len(points), len(kinds)), order="F")
-        for rows in row_chunks(points) if further else ():
-            columns[rows] = np.hstack(summarise(further, points[rows]))
-        project = replace(self.project, summaries=self.project.summaries + further)
-        return Widened(project, [*self.table["kind"].tolist(), *kinds], columns)
+        for rows in row_chunks(points) if extra else ():
+            columns[rows] = np.hstack(summarise(extra, points[rows]))
+        project = replace(self.project, summaries=self.project.summaries + extra)
+        return ExtendedProjection(project, [*self.table["kind"].tolist(), *kinds], columns)
 
     def learn(self, values: Floats, subsets: Mask) -> tuple[Doubles, Mask]:
-        """Also sets `passed`, from the first subset."""
+        """Compute the columns, and mark those that vary and pass each subset's `joint_threshold`.
+
+        It also sets `passed`, from the first subset, for `denoise`.
+        """
         values = self.sampling.take(values)
         labels = _bank_labels(self.bank)
         n_finest = int(((labels["kind"] == "detail") & (labels["depth"] == 1)).sum())
@@ -163,7 +193,7 @@ class WaveletProjection:
         ]
         passed = np.sqrt(squares) >= np.array(thresholds)[:, None]
         self.passed = passed[0]
-        varies = varying(columns)
+        varies = varying_columns(columns)
         kept = np.tile(varies, (len(subsets), 1))
         kept[:, : len(self.project.chosen)] &= (passed | self._exempt)[:, self.project.chosen]
         # A variable is never emptied: where nothing passes, everything that varies stays.
@@ -198,14 +228,16 @@ def _bank_labels(bank: FilterBank) -> Arrays:
 
 
 @lru_cache(maxsize=32)
-def _shared_choice(bank: FilterBank, recorded: tuple[int, ...], budget: int) -> Mask:
+def _cached_within_budget(bank: FilterBank, recorded: tuple[int, ...], budget: int) -> Mask:
+    """`_within_budget` for the bank's columns at the positions `recorded`."""
     return _within_budget(bank.table.iloc[list(recorded)], budget)
 
 
 def _within_budget(columns: pd.DataFrame, budget: int) -> Mask:
-    """Whole bands, the coarsest first, while they fit; and the ends of every band.
+    """Mark the columns to keep: the ends of every band, then whole bands from the coarsest.
 
-    The ends stay because recordings are usually aligned on an event at one of them.
+    A band is taken if it fits in the `budget`. The ends always stay, because recordings are usually
+    aligned on an event at one of them.
     """
     if len(columns) <= budget:
         return np.ones(len(columns), bool)

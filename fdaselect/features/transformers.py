@@ -28,8 +28,8 @@ from .thresholding import WaveletProjection
 
 _CELL_BUDGET = 30_000_000  # columns times curves: 30 MB of codes, which a forest reads quickly
 _BUDGET_RANGE = (256, 2048)  # columns per variable: the coarse bands at least, and seldom more
-_SPARE_CELLS = 2_000_000  # further summaries for the model, which costs far less per column
-_SPARE_RANGE = (150, 2000)  # the extremes of eighths at least, and at most every summary
+_EXTRA_CELLS = 2_000_000  # the same for the model's extra summaries: 8 MB of single floats
+_EXTRA_RANGE = (150, 2000)  # the extremes of eighths at least, and at most every summary
 
 
 class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -55,8 +55,8 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
     def projection(self, curve: Curve, n_curves: int) -> Projection:
         """The candidate columns of one complete variable among `n_curves` in all."""
 
-    def count_spare(self, n_curves: int) -> int:
-        """How many further columns of each variable a model may use."""
+    def max_extra_columns(self, n_curves: int) -> int:
+        """How many columns of each variable the model may use beyond those of `projection`."""
         return 0
 
     @refuses_sample_weight
@@ -100,7 +100,7 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
             The columns that `table_` describes.
         """
         check_is_fitted(self)
-        curves = self._complete(X)
+        curves = self._read_and_fill(X)
         blocks = [
             learned.projection.project(curves.variables[name].values)[:, learned.used]
             for name, learned in self._fitted.items()
@@ -108,12 +108,14 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         blocks += [each.encode(curves.scalars[name]) for name, each in self._encodings.items()]
         return np.hstack(blocks)
 
-    def _complete(self, X: CurvesLike) -> Curves:
+    def _read_and_fill(self, X: CurvesLike) -> Curves:
+        """Match new curves to those of `fit`, and fill their gaps."""
         curves = self._read_new(X, list(self.table_["variable"].unique()))
         refuse_infinities(curves)
         return self._filled(curves)
 
     def _filled(self, curves: Curves) -> Curves:
+        """The curves with their gaps filled from the median curves of `fit`."""
         data = {name: curves.part(name) for name in curves.names}
         for name, curve in curves.variables.items():
             data[name] = replace(curve, values=fill_gaps(curve.values, self._medians[name]))
@@ -247,9 +249,9 @@ class WaveletFeatures(CurveFeatures):
         budget = budget or int(np.clip(_CELL_BUDGET // n_curves, *_BUDGET_RANGE))
         return WaveletProjection(curve, self.wavelet, self.recipe, budget)
 
-    def count_spare(self, n_curves: int) -> int:
-        spare = int(np.clip(_SPARE_CELLS // n_curves, *_SPARE_RANGE))
-        return spare if self.max_coefficients == "auto" else 0
+    def max_extra_columns(self, n_curves: int) -> int:
+        n_extra = int(np.clip(_EXTRA_CELLS // n_curves, *_EXTRA_RANGE))
+        return n_extra if self.max_coefficients == "auto" else 0
 
     def denoise(self, X: CurvesLike) -> Curves:
         """The curves rebuilt from the coefficients that passed the threshold in `fit`.
@@ -265,7 +267,7 @@ class WaveletFeatures(CurveFeatures):
             On the same grids, with gaps filled.
         """
         check_is_fitted(self)
-        curves = self._complete(X)
+        curves = self._read_and_fill(X)
         data = {name: curves.part(name) for name in curves.names}
         for name, learned in self._fitted.items():
             projection = learned.projection

@@ -1,4 +1,7 @@
-"""Elastic warping of one variable to a template, by scikit-fda."""
+"""Elastic registration to a template (Srivastava, Wu, Kurtek, Klassen and Marron, 2011).
+
+scikit-fda finds the warps and the template.
+"""
 
 from __future__ import annotations
 
@@ -13,14 +16,14 @@ from ..inputs.curves import Curve
 from .cleaning import fill_gaps, median_curve
 
 # The warps follow the curves' slopes, which noise hides unless it is smoothed over a few points.
-_SMOOTHING = 2.0
+_SMOOTHING = 2.0  # the standard deviation of a Gaussian kernel, in points
 # Each round aligns every curve again. A template only has to show the common shape.
 _TEMPLATE_SAMPLES, _TEMPLATE_ROUNDS = 50, 3
 
 
 @dataclass(frozen=True, eq=False)
 class Warper:
-    """A variable's template, on an even grid of its own.
+    """Aligns the curves of one variable to its template, which has an even grid of its own.
 
     Attributes
     ----------
@@ -40,6 +43,7 @@ class Warper:
 
     @classmethod
     def learn(cls, curve: Curve, n_points: int, penalty: float) -> Warper:
+        """Estimate the template on `n_points`, as the Karcher mean of some curves' shapes."""
         try:
             from skfda import FDataGrid
         except ImportError as error:
@@ -47,7 +51,7 @@ class Warper:
         from skfda.exploratory.stats import fisher_rao_karcher_mean
 
         filler = median_curve(curve.values)
-        shapes = _shapes(fill_gaps(curve.values, filler), curve.times, n_points)
+        shapes = _smooth_shapes(fill_gaps(curve.values, filler), curve.times, n_points)
         shapes = shapes[shapes.any(axis=1) & ~np.isnan(curve.values).all(axis=1)]
         # Sorted first, so that the order of the samples decides nothing.
         shapes = np.unique(shapes, axis=0)
@@ -61,14 +65,15 @@ class Warper:
 
     @property
     def points(self) -> Doubles:
+        """The times of the template."""
         return np.linspace(self.times[0], self.times[-1], len(self.template))
 
     def warps(self, values: Floats) -> Doubles:
-        """(samples, times): when each curve does what the template does at each time."""
+        """The warps (samples, times): when each curve does what the template does at each time."""
         from skfda import FDataGrid
         from skfda.preprocessing.registration import FisherRaoElasticRegistration
 
-        shapes = _shapes(fill_gaps(values, self.filler), self.times, len(self.template))
+        shapes = _smooth_shapes(fill_gaps(values, self.filler), self.times, len(self.template))
         warps = np.tile(self.times, (len(values), 1))
         # A flat curve has no timing.
         if (moving := shapes.any(axis=1) & self.template.any()).any():
@@ -86,8 +91,11 @@ class Warper:
         return np.array(rows, values.dtype).reshape(values.shape)
 
 
-def _shapes(values: Floats, times: Doubles, n_points: int) -> Doubles:
-    """Smoothed, on an even grid, and without their level and size, which must not move a warp."""
+def _smooth_shapes(values: Floats, times: Doubles, n_points: int) -> Doubles:
+    """Smooth and standardise each curve on `n_points` even points.
+
+    A curve's level and size must not move its warp.
+    """
     per_point = -(-(len(times) - 1) // (n_points - 1))
     fine = np.linspace(times[0], times[-1], per_point * (n_points - 1) + 1)
     even = _resampled(values - values[:, :1], times, fine)

@@ -1,4 +1,4 @@
-"""A node's rows in batches of about one outcome, so that the screen need only count rows.
+"""A node's rows in batches of about one outcome, so that the shortlist need only count rows.
 
 A row is listed once for each time that it was drawn. Classes are batched exactly.
 """
@@ -6,8 +6,8 @@ A row is listed once for each time that it was drawn. Classes are batched exactl
 import numpy as np
 
 from .jit import inner
-from .packing import Node
-from .state import BAND_EDGES, MAX_BATCH, MAX_SPLIT_ROWS, N_BANDS, N_CUTS, Problem, Search
+from .packing import NodeStats
+from .state import BAND_EDGES, MAX_BATCH, MAX_SPLIT_ROWS, N_BANDS, N_CUTS, Problem, SplitSearch
 
 _BAND_OF = np.searchsorted(BAND_EDGES, np.arange(BAND_EDGES[-1] + 1), side="right").astype(
     np.uint32
@@ -15,8 +15,8 @@ _BAND_OF = np.searchsorted(BAND_EDGES, np.arange(BAND_EDGES[-1] + 1), side="righ
 
 
 @inner
-def _band_rows(problem: Problem, search: Search, node: Node) -> int:
-    """Give each row its band, and return the number of bands."""
+def _band_rows(problem: Problem, search: SplitSearch, node: NodeStats) -> int:
+    """Fill `search.bands` with each row's class, or bin of outcomes. Returns their number."""
     y, bands = search.y, search.bands
     if problem.n_classes:
         for i in range(node.n_rows):
@@ -34,8 +34,8 @@ def _band_rows(problem: Problem, search: Search, node: Node) -> int:
 
 
 @inner
-def _tally_bands(search: Search, node: Node, n_bands: int) -> tuple[int, float]:
-    """Fill each band's size and sum. Returns their totals."""
+def _tally_bands(search: SplitSearch, node: NodeStats, n_bands: int) -> tuple[int, float]:
+    """Fill each band's size and sum of centred outcomes. Returns the totals of both."""
     for band in range(n_bands):
         search.band_sizes[band] = search.band_sums[band] = 0
     # A node can be heavier than the list is long, and then only every other draw is listed.
@@ -54,11 +54,13 @@ def _tally_bands(search: Search, node: Node, n_bands: int) -> tuple[int, float]:
 
 
 @inner
-def make_batches(problem: Problem, search: Search, node: Node) -> tuple[int, int]:
-    """Fill `search.listed` and the batches' ends and values. Returns the counts of both.
+def make_batches(problem: Problem, search: SplitSearch, node: NodeStats) -> tuple[int, int]:
+    """List the node's rows band by band, and cut each band into batches of at most `MAX_BATCH`.
 
-    A value is what one row adds to the output's sum, so that the listed rows add up to zero. Among
-    three or more classes it is the class's size in its last batch, and 0 in the others.
+    Fills `search.listed` and the batches' ends and values, and returns the counts of listed rows
+    and of batches. A value is what one row adds to the output's sum, so that the listed rows add up
+    to zero. Among three or more classes it is the class's size in its last batch, and 0 in the
+    others.
     """
     n_bands, sizes = _band_rows(problem, search, node), search.band_sizes
     n_listed, total = _tally_bands(search, node, n_bands)
@@ -87,8 +89,8 @@ def make_batches(problem: Problem, search: Search, node: Node) -> tuple[int, int
 
 
 @inner
-def perfect_gain(search: Search, n_batches: int, n_listed: int) -> float:
-    """The gain of a slot that is in the order of the one output. No slot can do better."""
+def perfect_gain(search: SplitSearch, n_batches: int, n_listed: int) -> float:
+    """The largest gain that is possible: that of a slot in the same order as the one output."""
     values, best = search.batch_values, 0.0
     for last in range(n_batches):
         total = weight = start = 0.0

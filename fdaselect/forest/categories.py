@@ -1,6 +1,8 @@
 """Unordered categories, which each tree puts in the order of their mean outcome in its bag.
 
-Out-of-bag outcomes stay unseen, so that many categories do not make a column important.
+For a number or two classes, the best split of the bag follows that order (Breiman, Friedman, Olshen
+and Stone, 1984). Out-of-bag outcomes stay unseen, so that many categories do not make a column
+important.
 """
 
 import numpy as np
@@ -12,7 +14,7 @@ from .state import N_CODES, Pool, Problem
 
 @inner
 def list_categories(problem: Problem, pool: Pool) -> int:
-    """Fill `pool.category_slots` in the order of the features, and return their number."""
+    """List the slots of categorical features in `pool.category_slots`, and return their number."""
     slots, n_columns, n_categories = pool.category_slots, len(problem.categorical), 0
     for slot in range(len(problem.sources)):
         slots[pool.features[slot]] = slot
@@ -27,7 +29,10 @@ def list_categories(problem: Problem, pool: Pool) -> int:
 def order_categories(
     problem: Problem, pool: Pool, n_categories: int, n_rows: int, random: Random
 ) -> None:
-    """Recode the slots. Beside curves a column is listed many times over, but ranked only once."""
+    """Replace the codes in each categorical slot by the ranks of the categories in this bag.
+
+    A scalar is listed many times over beside curves, but is ranked only once.
+    """
     ranks, ranked = pool.category_ranks[: n_rows + len(problem.held_out)], -1
     n_contrasts = max(problem.n_classes, 1)
     for slot in pool.category_slots[:n_categories]:
@@ -42,14 +47,17 @@ def order_categories(
 
 @inner
 def _rank_rows(problem: Problem, pool: Pool, source: int, contrast: int, n_rows: int) -> None:
-    """Fill `pool.category_ranks`. Among classes, the mean is the share of class `contrast`."""
+    """Fill `pool.category_ranks` with the rank of each row's category, by its mean outcome.
+
+    Among classes, the mean is the share of the class `contrast`.
+    """
     sums, weights, ranks = pool.category_stats[0], pool.category_stats[1], pool.category_stats[2]
     for code in range(N_CODES):
         sums[code] = weights[code] = 0.0
     codes = pool.category_ranks[: n_rows + len(problem.held_out)]
     n_codes, total, total_weight = 0, 0.0, 0.0
     for i in range(len(codes)):
-        code = codes[i] = _read(problem, pool.rows[i], source)
+        code = codes[i] = _code_of(problem, pool.rows[i], source)
         n_codes = max(n_codes, code + 1)
         if i < n_rows:
             value = pool.weights[i] * (pool.y[i] == contrast if problem.n_classes else pool.y[i])
@@ -68,7 +76,8 @@ def _rank_rows(problem: Problem, pool: Pool, source: int, contrast: int, n_rows:
 
 
 @inner
-def _read(problem: Problem, row: int, source: int) -> int:
+def _code_of(problem: Problem, row: int, source: int) -> int:
+    """A row's code in a column, or for a shadow its donor's code."""
     n_columns = len(problem.categorical)
     own, shadow = row * n_columns, (problem.donors[row] - 1) * n_columns
     return problem.codes[np.uint64((own if source < n_columns else shadow) + source)]  # type: ignore[no-any-return]

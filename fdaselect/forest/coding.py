@@ -14,7 +14,10 @@ _EDGE_SHARES = (1 - np.cos(np.pi * np.arange(N_CODES) / N_CODES)) / 2
 
 @entry
 def _find_edges(ordered: Doubles, edges: Doubles) -> None:
-    """The lowest value of each code. Up to 256 distinct values each get a code of their own."""
+    """Fill `edges` with the lowest value of each code, from a sorted column, which is overwritten.
+
+    Up to 256 distinct values each get a code of their own.
+    """
     # NaN sorts last and reaches no edge, so it has code 0, which no number may then share.
     lowest = int(len(ordered) > 0 and np.isnan(ordered[-1]))
     n_distinct = 0
@@ -30,6 +33,7 @@ def _find_edges(ordered: Doubles, edges: Doubles) -> None:
 
 @entry
 def _code_block(columns: Doubles, ordered: Doubles, edges: Doubles, codes: Codes) -> None:
+    """Fill `codes` (columns, rows) by a binary search of each value among its column's edges."""
     for j in range(len(columns)):
         _find_edges(ordered[j], edges)
         column, out = columns[j], codes[j]

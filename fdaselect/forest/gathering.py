@@ -1,6 +1,6 @@
 """Copying codes into a pool's slots, sixteen rows at a time.
 
-Sixteen rows are first turned on their side, so that a slot fetches them all with one load.
+Sixteen rows are first transposed, so that a slot fetches them all with one load.
 """
 
 from typing import Any
@@ -34,35 +34,35 @@ def _transpose(builder: Any, source: Any, starts: Any, target: Any, target_start
 
 
 @inner
-def _turn_rows(problem: Problem, pool: Pool, first: int, n_rows: int) -> None:
-    """Fill `pool.turned` with the sources' codes in the rows from `first`."""
+def _transpose_rows(problem: Problem, pool: Pool, first: int, n_rows: int) -> None:
+    """Fill `pool.transposed` with the sources' codes in the rows from `first`."""
     n_columns, codes = len(problem.categorical), problem.codes
     starts, steps = pool.tile_starts[0], pool.tile_starts[2]
     for shadow in range(2):
         for k in range(TILE):
             row = pool.rows[min(first + k, n_rows - 1)]
             starts[k] = np.int64(problem.donors[row] if shadow else row) * n_columns
-        turned = pool.turned[shadow * n_columns * TILE :]
+        transposed = pool.transposed[shadow * n_columns * TILE :]
         for column in problem.tiles[shadow]:
             if column + TILE <= n_columns:
-                _transpose(codes[column:], starts, turned[column * TILE :], steps)
+                _transpose(codes[column:], starts, transposed[column * TILE :], steps)
                 continue
             for j in range(column, n_columns):
                 for k in range(TILE):
-                    turned[j * TILE + k] = codes[starts[k] + j]
+                    transposed[j * TILE + k] = codes[starts[k] + j]
 
 
 @inner
 def gather_codes(problem: Problem, pool: Pool, n_rows: int) -> None:
     """Fill `pool.codes` from its rows and sources."""
-    targets, steps, starts = pool.tile_starts[1], pool.tile_starts[2], pool.turned_starts
+    targets, steps, starts = pool.tile_starts[1], pool.tile_starts[2], pool.transposed_starts
     for slot in range(len(starts)):
         starts[slot] = np.int64(pool.sources[slot]) * TILE
     for k in range(TILE):
         steps[k] = k * TILE
     for first in range(0, n_rows, TILE):
-        _turn_rows(problem, pool, first, n_rows)
+        _transpose_rows(problem, pool, first, n_rows)
         for k in range(TILE):
             targets[k] = min(first + k, n_rows - 1) * pool.stride
         for slot in range(0, len(starts), TILE):
-            _transpose(pool.turned, starts[slot:], pool.codes[slot:], targets)
+            _transpose(pool.transposed, starts[slot:], pool.codes[slot:], targets)

@@ -15,11 +15,12 @@ from ..core.aliases import Codes, Columns, Doubles, Mask, Rows
 from ..design.outcome import Outcome
 from ..execution.threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
-from .splitting import MAX_UNSCREENED
+from .splitting import MAX_WITHOUT_SHORTLIST
 from .state import TILE, Problem, Totals, Workspace, allocate_totals, allocate_workspace
 
-_MIN_SPLIT = 5  # as in the reference implementations
-_COLUMNS_PER_VISIT = 180  # screening so many columns costs as much as passing a row on
+_MIN_SPLIT = 5  # the node size for regression in R's randomForest (Liaw and Wiener, 2002)
+# The model of cost is in visits of a row to a node.
+_COLUMNS_PER_VISIT = 180  # shortlisting among so many columns costs about one visit
 _CODES_PER_VISIT = 100  # and so does copying so many codes into a pool
 _CALL_WORK = (250_000, 5_000_000)  # enough to hide Python's share, and little enough for Ctrl-C
 _POOL_SHARE = 0.12  # of the work may go into filling pools
@@ -55,7 +56,7 @@ class ForestMeasures:
 
 
 class Nodes(NamedTuple):
-    """Trees on ordered columns, one after another. The right child follows the left one."""
+    """The nodes of several trees as flat arrays. A right child follows the left one."""
 
     roots: Rows
     column: NDArray[np.int32]
@@ -87,15 +88,39 @@ def grow_forest(
     n_parts: int = 0,
     n_jobs: int | None = 1,
 ) -> ForestMeasures:
-    """Grow trees on `columns`, and measure each of `groups`, given as positions in `columns`.
+    """Grow a forest, and measure the out-of-bag permutation importance of groups of columns.
 
-    A column may be listed more than once. Column `j + n_columns` is the shadow of column `j`:
-    each row reads it from its row in `donors`. The number `response` is fitted in place of the
-    outcome.
+    A group's columns are permuted together (Gregorutti, Michel and Saint-Pierre, 2015). No tree is
+    kept.
 
-    With `n_parts`, a node that holds less than one such part of the rows is a leaf.
+    Parameters
+    ----------
+    coded : Coded
+    outcome : Outcome
+    columns : array
+        The features. A column may be listed more than once. With `n` columns in `coded`, the
+        number `n + j` is the shadow of column `j`.
+    groups : sequence of arrays
+        Positions in `columns`. They may overlap.
+    n_trees : int
+    n_tried : int
+        Features tried at each split.
+    seed : SeedSequence
+    training, held_out : arrays, optional
+        The rows to grow on, by default all; and further rows to predict.
+    response : array of shape (rows,), optional
+        A number to fit in place of the outcome.
+    donors : array of shape (rows,), optional
+        The row in which each row reads its shadows.
+    max_rows : int, optional
+        The most rows from which one tree draws its bag.
+    max_depth : int, optional
+    n_parts : int, default=0
+        If not 0, a node with at most `1 / n_parts` of the rows is a leaf.
+    n_jobs : int, optional
+        Threads. The result does not depend on them.
     """
-    problem, centre, scale = _pose(
+    problem, centre, scale = _build_problem(
         coded,
         outcome,
         columns,
@@ -109,7 +134,7 @@ def grow_forest(
         max_depth,
         n_parts,
     )
-    totals = _grow(problem, len(groups), n_trees, seed, n_jobs)
+    totals = _grow_in_threads(problem, len(groups), n_trees, seed, n_jobs)
 
     mean = totals.importance / n_trees
     variance = np.maximum(totals.squares / n_trees - mean**2, 0) / max(n_trees - 1, 1)
@@ -134,9 +159,9 @@ def grow_nodes(
     max_rows: int,
     n_jobs: int | None,
 ) -> Nodes:
-    """Grow trees on all rows and columns, none of them categorical, and keep them."""
+    """Grow trees on all rows and columns, none of them categorical, and return their nodes."""
     columns = np.arange(len(coded.categorical))
-    problem, centre, scale = _pose(coded, outcome, columns, [], n_tried, max_rows=max_rows)
+    problem, centre, scale = _build_problem(coded, outcome, columns, [], n_tried, max_rows=max_rows)
     states, local = seed.generate_state(n_trees, np.uint64), threading.local()
 
     def grow(index: int) -> Nodes:
@@ -158,7 +183,7 @@ def grow_nodes(
 
 
 def _last_tree(workspace: Workspace) -> Nodes:
-    """With zeros wherever the workspace still holds something of an earlier tree."""
+    """Copy the workspace's tree, with zeros wherever it still holds parts of an earlier one."""
     tree, n = workspace.tree, 1
     while (last := int(tree.child[:n].max())) >= n:
         n = last + 2
@@ -168,7 +193,7 @@ def _last_tree(workspace: Workspace) -> Nodes:
     return Nodes(np.zeros(1, np.intp), column, tree.threshold[:n] * inner, child, vote + 0)
 
 
-def _pose(
+def _build_problem(
     coded: Coded,
     outcome: Outcome,
     columns: Columns,
@@ -182,7 +207,10 @@ def _pose(
     max_depth: int | None = None,
     n_parts: int = 0,
 ) -> tuple[Problem, float, float]:
-    """What the kernel reads, and the centre and scale that were taken out of the outcome."""
+    """Turn the arguments of `grow_forest` into the arrays that the kernel reads.
+
+    Also returns the centre and scale by which a numeric outcome was standardised.
+    """
     rows = np.arange(len(outcome))
     training = rows if training is None else training
     quota = outcome.quota(training, max_rows)
@@ -203,22 +231,25 @@ def _pose(
     group_starts = np.r_[0, np.bincount(members, minlength=len(columns)).cumsum()]
     width = len(coded.categorical)
     problem = Problem(
-        codes=_frozen(coded.codes, np.uint8).ravel(),
-        categorical=_frozen(coded.categorical, np.bool_),
-        y=_frozen((y - centre) / scale, np.float32),
+        codes=_read_only(coded.codes, np.uint8).ravel(),
+        categorical=_read_only(coded.categorical, np.bool_),
+        y=_read_only((y - centre) / scale, np.float32),
         n_classes=n_classes,
-        strata=_frozen(outcome.strata),
-        clusters=_frozen(outcome.design.units),
-        training=_frozen(training),
-        held_out=_frozen(rows[:0] if held_out is None else held_out),
-        quota=_frozen(quota, np.int64),
-        available=_frozen(outcome.counts(training), np.int64),
-        loss_weight=_frozen(loss_weight, np.float32),
-        donors=_frozen(rows if donors is None else donors),
-        sources=_frozen(columns),
-        tiles=(_tiles(columns[columns < width]), _tiles(columns[columns >= width] - width)),
-        group_starts=_frozen(group_starts),
-        group_ids=_frozen(group_of_member[np.argsort(members, kind="stable")]),
+        strata=_read_only(outcome.strata),
+        clusters=_read_only(outcome.design.units),
+        training=_read_only(training),
+        held_out=_read_only(rows[:0] if held_out is None else held_out),
+        quota=_read_only(quota, np.int64),
+        available=_read_only(outcome.counts(training), np.int64),
+        loss_weight=_read_only(loss_weight, np.float32),
+        donors=_read_only(rows if donors is None else donors),
+        sources=_read_only(columns),
+        tiles=(
+            _tile_starts(columns[columns < width]),
+            _tile_starts(columns[columns >= width] - width),
+        ),
+        group_starts=_read_only(group_starts),
+        group_ids=_read_only(group_of_member[np.argsort(members, kind="stable")]),
         n_tried=int(min(max(n_tried, 1), len(columns))),
         min_split=min_split,
         max_depth=max_depth or len(outcome),
@@ -226,26 +257,31 @@ def _pose(
     return problem, centre, scale
 
 
-def _frozen(values: Any, dtype: type = np.uint32) -> Any:
-    """One dtype, layout and flag for every caller, since each other one would compile again."""
+def _read_only(values: Any, dtype: type = np.uint32) -> Any:
+    """A contiguous, read-only view, since each other dtype, layout or flag would compile again."""
     view: NDArray[Any] = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False
     return view
 
 
-def _tiles(columns: Columns) -> Any:
-    return _frozen(np.flatnonzero(np.bincount(columns // TILE)) * TILE)
+def _tile_starts(columns: Columns) -> Any:
+    """The first column of each run of `TILE` columns that holds one of `columns`."""
+    return _read_only(np.flatnonzero(np.bincount(columns // TILE)) * TILE)
 
 
-def _grow(
+def _grow_in_threads(
     problem: Problem, n_groups: int, n_trees: int, seed: np.random.SeedSequence, n_jobs: int | None
 ) -> Totals:
+    """Grow the trees in several calls of the kernel, and add up their totals in order.
+
+    Each call has its own seed, and its size follows from `tree_work`, not from `n_jobs`.
+    """
     n_pooled = int(problem.quota.sum())
     per_tree = tree_work(n_pooled, problem.n_tried)
     per_pool = (n_pooled + len(problem.held_out)) * len(problem.sources) / _CODES_PER_VISIT
     shortest, longest = (ceil(work / per_tree) for work in _CALL_WORK)
     trees_per_pool = min(ceil(per_pool / per_tree / _POOL_SHARE), longest)
-    if problem.n_tried <= MAX_UNSCREENED and n_pooled == len(problem.training):
+    if problem.n_tried <= MAX_WITHOUT_SHORTLIST and n_pooled == len(problem.training):
         trees_per_pool = shortest  # Such trees draw their own columns, so a pool never goes stale.
     n_calls = ceil(n_trees / max(trees_per_pool, shortest))
     sizes = np.diff(np.linspace(0, n_trees, n_calls + 1).round().astype(int))

@@ -17,9 +17,13 @@ def grow_trees(
     trees_per_pool: int,
     random: Random,
 ) -> None:
+    """Grow `n_trees`, and add their votes and importances to `totals`.
+
+    A new pool is drawn for every `trees_per_pool` of them.
+    """
     pool, tree, search, routes = workspace
-    for slot in range(len(search.deck)):
-        search.deck[slot] = slot
+    for slot in range(len(search.candidates)):
+        search.candidates[slot] = slot
     for first in range(0, n_trees, trees_per_pool):
         n_rows, n_clusters = fill_pool(problem, pool, random)
         n_categories = list_categories(problem, pool)

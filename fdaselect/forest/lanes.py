@@ -1,13 +1,16 @@
-"""Sixteen 32-bit numbers as one value: sums, and the gains of splits."""
+"""Vector operations on sixteen 32-bit numbers, called lanes: sums, and the gains of splits.
+
+Kernels call each without its first argument, the LLVM builder. Floats are held as their bits.
+"""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 
-from .vectors import I8, I32, Vector, operation, read, spread
+from .vectors import I8, I32, Vector, broadcast, operation, read
 
-LANES = 16
+LANES = 16  # fill a vector of 512 bits
 
 _INTS = ir.VectorType(I32, LANES)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -20,12 +23,14 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
 
 @_gives_lanes
 def full(builder: Any, value: Any) -> Any:
-    return spread(builder, value, _INTS)
+    """`value` in every lane."""
+    return broadcast(builder, value, _INTS)
 
 
 @_gives_lanes
 def count_from(builder: Any, start: Any) -> Any:
-    return builder.add(spread(builder, start, _INTS), _INTS(list(range(LANES))))
+    """The numbers `start`, `start + 1` and so on."""
+    return builder.add(broadcast(builder, start, _INTS), _INTS(list(range(LANES))))
 
 
 @_gives_lanes
@@ -35,12 +40,13 @@ def load(builder: Any, data: Any, start: Any) -> Any:
 
 @_gives_lanes
 def load_bytes(builder: Any, data: Any, start: Any) -> Any:
+    """Sixteen bytes from `start`, each widened to a lane."""
     return builder.zext(read(builder, data, start, ir.VectorType(I8, LANES)), _INTS)
 
 
 @_gives_lanes
 def add(builder: Any, a: Any, b: Any) -> Any:
-    return builder.add(a, spread(builder, b, _INTS))
+    return builder.add(a, broadcast(builder, b, _INTS))
 
 
 @_gives_lanes
@@ -50,7 +56,8 @@ def maximum(builder: Any, a: Any, b: Any) -> Any:
 
 @_gives_lanes
 def where_below(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    a, b, then, otherwise = (spread(builder, each, _INTS) for each in (a, b, then, otherwise))
+    """`np.where(a < b, then, otherwise)`. Each argument may be lanes or one number."""
+    a, b, then, otherwise = (broadcast(builder, each, _INTS) for each in (a, b, then, otherwise))
     return builder.select(builder.icmp_signed("<", a, b), then, otherwise)
 
 
@@ -62,6 +69,7 @@ def tag(builder: Any, lanes: Any, label: Any) -> Any:
 
 @operation(types.int32)
 def largest(builder: Any, lanes: Any) -> Any:
+    """The maximum over the lanes."""
     for distance in (8, 4, 2, 1):
         partners = _INTS([lane ^ distance for lane in range(LANES)])
         lanes = _larger(builder, lanes, builder.shuffle_vector(lanes, lanes, partners))
@@ -83,17 +91,17 @@ def add_times(builder: Any, floats: Any, counts: Any, factor: Any) -> Any:
 
     Never fused into one instruction: that rounds differently, and only some processors have it.
     """
-    product = builder.fmul(builder.sitofp(counts, _FLOATS), spread(builder, factor, _FLOATS))
+    product = builder.fmul(builder.sitofp(counts, _FLOATS), broadcast(builder, factor, _FLOATS))
     total = builder.fadd(product, builder.bitcast(floats, _FLOATS))
     return builder.bitcast(total, _INTS)
 
 
 def _gain(builder: Any, squares: Any, weight: Any, total_weight: Any) -> Any:
-    """sum² / (left weight * right weight), for a centred sum.
+    """The gain of a split: sum² / (left weight * right weight), for the left side's centred sum.
 
-    A gain is a float's bits. They are never negative, so they compare as integers do.
+    It is 0 if a side is empty. Gains are never negative, so their bits compare as integers do.
     """
-    total = builder.sitofp(spread(builder, total_weight, _INTS), _FLOATS)
+    total = builder.sitofp(broadcast(builder, total_weight, _INTS), _FLOATS)
     balance = builder.fmul(weight, builder.fsub(total, weight))
     gain = builder.fdiv(squares, balance)
     two_sided = builder.fcmp_ordered(">", balance, _FLOATS(None))
@@ -102,8 +110,8 @@ def _gain(builder: Any, squares: Any, weight: Any, total_weight: Any) -> Any:
 
 @_gives_lanes
 def packed_gain(builder: Any, left: Any, weight_bits: Any, total_weight: Any) -> Any:
-    """The gain for a sum packed above its weight."""
-    shift = spread(builder, weight_bits, _INTS)
+    """The gain of each split, from its `left` side's sum packed above that side's weight."""
+    shift = broadcast(builder, weight_bits, _INTS)
     sums = builder.ashr(left, shift)
     weight = builder.sub(left, builder.shl(sums, shift))
     sums, weight = (builder.sitofp(each, _FLOATS) for each in (sums, weight))
@@ -112,7 +120,7 @@ def packed_gain(builder: Any, left: Any, weight_bits: Any, total_weight: Any) ->
 
 @_gives_lanes
 def float_gain(builder: Any, squares: Any, weight: Any, total_weight: Any) -> Any:
-    """The gain for a squared sum from `add_times`, and a whole weight."""
+    """The gain of each split, from one side's squared sum, a float, and its whole weight."""
     squares, weight = builder.bitcast(squares, _FLOATS), builder.sitofp(weight, _FLOATS)
     return _gain(builder, squares, weight, total_weight)
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import inner
-from .state import MAX_SPLIT_ROWS, Indices, Pool, Problem, Search
+from .state import MAX_SPLIT_ROWS, Indices, Pool, Problem, SplitSearch
 
 
-class Node(NamedTuple):
-    """The rows now in a `Search`."""
+class NodeStats(NamedTuple):
+    """The size and the outcome's moments of the node whose rows are in the `SplitSearch`."""
 
     n_rows: int
     n_outputs: int  # 0 if all rows have one outcome; above 1, the classes present
@@ -20,8 +20,11 @@ class Node(NamedTuple):
 
 
 @inner
-def pack_node(problem: Problem, pool: Pool, search: Search, rows: Indices) -> Node:
-    """Fill `search.offsets`, and `search.packed` if the node has one output."""
+def pack_node(problem: Problem, pool: Pool, search: SplitSearch, rows: Indices) -> NodeStats:
+    """Copy a node's rows into `search`, and return its statistics.
+
+    `search.packed` is filled only if the node has one output: a number, or one of two classes.
+    """
     step = 1 if len(rows) <= MAX_SPLIT_ROWS else (len(rows) - 1) // MAX_SPLIT_ROWS + 1
     n_rows = weight = 0
     for k in range(problem.n_classes):
@@ -40,20 +43,21 @@ def pack_node(problem: Problem, pool: Pool, search: Search, rows: Indices) -> No
 
     if not problem.n_classes:
         mean, spread = _moments(search, n_rows, weight)
-        node = Node(n_rows, int(spread > 0), weight, bits, mean, spread)
+        node = NodeStats(n_rows, int(spread > 0), weight, bits, mean, spread)
     else:
         n_present = 0
         for k in range(problem.n_classes):
             n_present += search.class_weight[k] > 0
         # Two classes mirror each other, so one of them is enough.
-        node = Node(n_rows, n_present - (n_present <= 2), weight, bits, 0.0, weight / 2)
+        node = NodeStats(n_rows, n_present - (n_present <= 2), weight, bits, 0.0, weight / 2)
     if node.n_outputs == 1:
         pack_output(problem, search, node, 0)
     return node
 
 
 @inner
-def _moments(search: Search, n_rows: int, weight: int) -> tuple[float, float]:
+def _moments(search: SplitSearch, n_rows: int, weight: int) -> tuple[float, float]:
+    """The weighted mean of the node's outcomes, and their summed absolute distance from it."""
     y, weights = search.y, search.weights
     total = spread = 0.0
     for i in range(n_rows):
@@ -65,8 +69,11 @@ def _moments(search: Search, n_rows: int, weight: int) -> tuple[float, float]:
 
 
 @inner
-def pack_output(problem: Problem, search: Search, node: Node, output: int) -> None:
-    """Fill `search.packed` with the outcome, or the indicator of one of the classes present."""
+def pack_output(problem: Problem, search: SplitSearch, node: NodeStats, output: int) -> None:
+    """Fill `search.packed` with each row's centred outcome, in the bits above its weight.
+
+    Among classes, the outcome is the indicator of the class at position `output` of those present.
+    """
     y, weights, packed, label, mean = search.y, search.weights, search.packed, -1, node.mean
     while problem.n_classes and output >= 0:
         label += 1

@@ -12,7 +12,7 @@ Random = NDArray[np.uint64]
 
 @inner
 def draw_below(random: Random, bound: int) -> int:
-    """A uniform integer from 0 to bound - 1, by SplitMix64."""
+    """A uniform integer from 0 to bound - 1, by SplitMix64 (Steele, Lea and Flood, 2014)."""
     random[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = random[0]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -22,6 +22,7 @@ def draw_below(random: Random, bound: int) -> int:
 
 @inner
 def shuffled_range(random: Random, out: Indices, size: int) -> None:
+    """Fill `out` with a random permutation of `range(size)`, by the Fisher-Yates shuffle."""
     for i in range(size):
         j = draw_below(random, i + 1)
         out[i] = out[j]
@@ -30,12 +31,16 @@ def shuffled_range(random: Random, out: Indices, size: int) -> None:
 
 @inner
 def class_of(problem: Problem, y: float) -> int:
+    """The class that `y` stands for; 0 in a regression."""
     return int(y) if problem.n_classes else 0
 
 
 @inner
 def fill_pool(problem: Problem, pool: Pool, random: Random) -> tuple[int, int]:
-    """Draw rows and shuffle features. Returns the counts of rows and clusters."""
+    """Draw each class's quota of training rows, shuffle the features, and copy their codes.
+
+    Returns the counts of rows and of clusters in the pool.
+    """
     wanted, remaining = pool.class_counts[0], pool.class_counts[1]
     for k in range(len(wanted)):
         wanted[k], remaining[k] = problem.quota[k], problem.available[k]

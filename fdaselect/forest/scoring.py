@@ -5,14 +5,15 @@ import numpy as np
 from .jit import inner
 from .sampling import Random, class_of, draw_below, shuffled_range
 from .state import Pool, Problem, Routes, Totals, Tree
-from .tree import hand_down, partition
+from .tree import assign_child_rows, partition
 
 
 @inner
 def _route(pool: Pool, tree: Tree, routes: Routes, n_moving: int) -> None:
-    """Send rows from inner nodes to their leaves, reading donors at permuted nodes.
+    """Send the first `n_moving` rows of `routes` on to their leaves, into `routes.leaf_of`.
 
-    All rows take one step at a time, so that no branch depends on the data.
+    At a node that is marked as permuted, a row reads its donor's code. All rows take one step at a
+    time, so that no branch depends on the data.
     """
     while n_moving:
         n_still = 0
@@ -30,6 +31,7 @@ def _route(pool: Pool, tree: Tree, routes: Routes, n_moving: int) -> None:
 
 @inner
 def _loss(problem: Problem, vote: float, y: float) -> float:
+    """One row's squared error, or its weighted misclassification."""
     if problem.n_classes:
         return np.float32(vote != y) * problem.loss_weight[np.uint32(y)]  # type: ignore[no-any-return]
     return (vote - y) * (vote - y)
@@ -45,6 +47,7 @@ def _add_vote(problem: Problem, totals: Totals, row: int, vote: float) -> None:
 def vote_held_out(
     problem: Problem, pool: Pool, tree: Tree, routes: Routes, totals: Totals, first: int
 ) -> None:
+    """Add the tree's votes for the held-out rows, which start at row `first` of the pool."""
     n_held_out = len(problem.held_out)
     for i in range(n_held_out):
         routes.row[i] = routes.donor[i] = first + i
@@ -58,11 +61,15 @@ def vote_held_out(
 def vote_out_of_bag(
     problem: Problem, pool: Pool, tree: Tree, routes: Routes, totals: Totals, n_inner: int, n: int
 ) -> float:
-    """Give each node its stretch of the `n` out-of-bag rows. Returns their total loss weight."""
+    """Send the `n` out-of-bag rows down the tree, and record their votes and losses.
+
+    Afterwards each node's `start` and `end` delimit the out-of-bag rows that reach it. Returns the
+    rows' total weight in the loss.
+    """
     tree.start[0], tree.end[0] = 0, n
     for node in tree.preorder[:n_inner]:
         rows = tree.out_of_bag[tree.start[node] : tree.end[node]]
-        hand_down(tree, node, partition(pool, tree, rows, node)[0])
+        assign_child_rows(tree, node, partition(pool, tree, rows, node)[0])
     weight = 0.0
     for node in range(2 * n_inner + 1):
         if not tree.child[node]:
@@ -74,8 +81,10 @@ def vote_out_of_bag(
 
 
 @inner
-def link_groups(problem: Problem, pool: Pool, tree: Tree, routes: Routes, n_inner: int) -> int:
-    """List, in preorder, the nodes of each group that the tree uses. Returns how many it uses."""
+def list_nodes_by_group(
+    problem: Problem, pool: Pool, tree: Tree, routes: Routes, n_inner: int
+) -> int:
+    """Link the nodes that split on each group, in preorder. Returns the number of groups used."""
     n_links = n_used = 0
     for i in range(n_inner - 1, -1, -1):
         node = tree.preorder[i]
@@ -92,10 +101,10 @@ def link_groups(problem: Problem, pool: Pool, tree: Tree, routes: Routes, n_inne
 
 
 @inner
-def loss_rise(
+def permuted_loss_rise(
     problem: Problem, pool: Pool, tree: Tree, routes: Routes, group: int, shift: int, n: int
 ) -> float:
-    """The rise in summed loss when out-of-bag row i reads the group from `shuffled[i + shift]`.
+    """The rise in the summed loss when out-of-bag row i reads the group in `shuffled[i + shift]`.
 
     Only rows that reach one of the group's nodes can change leaf, and only from there on.
     """
@@ -134,10 +143,14 @@ def score_out_of_bag(
     n: int,
     random: Random,
 ) -> None:
+    """Add the tree's out-of-bag votes, and each group's permutation importance, to `totals`."""
     weight = vote_out_of_bag(problem, pool, tree, routes, totals, n_inner, n)
     shuffled_range(random, routes.shuffled, n)
-    for group in routes.used_groups[: link_groups(problem, pool, tree, routes, n_inner)]:
+    for group in routes.used_groups[: list_nodes_by_group(problem, pool, tree, routes, n_inner)]:
         # A random rotation of one random permutation is again one, at no cost per group.
-        rise = loss_rise(problem, pool, tree, routes, group, draw_below(random, n), n) / weight
+        rise = (
+            permuted_loss_rise(problem, pool, tree, routes, group, draw_below(random, n), n)
+            / weight
+        )
         totals.importance[group] += rise
         totals.squares[group] += rise * rise

@@ -1,23 +1,23 @@
-"""Finding a node's split: each candidate, or each that passes the screen, at every threshold."""
+"""Finding a node's best split, by scanning each candidate slot at every threshold."""
 
 import numpy as np
 
 from . import lanes
 from .jit import inlined, inner
 from .lanes import LANES
-from .packing import Node
+from .packing import NodeStats
 from .sampling import Random, draw_below
-from .screening import screen
-from .state import Pool, Problem, Search
+from .shortlisting import shortlist_slots
+from .state import Pool, Problem, SplitSearch
 from .vectors import lowest_bit, store
 
-MAX_UNSCREENED = 8
-_MAX_PAIRWISE_ROWS = 32
+MAX_WITHOUT_SHORTLIST = 8  # slots: twice those that a shortlist would leave to be scanned anyway
+_MAX_PAIRWISE_ROWS = 2 * LANES  # so few skip the histogram of 256 codes; the gains are the same
 _GAIN_STEPS = 2.0**24  # far finer than any real gain, and far coarser than round-off
 
 
 @inner
-def scan_slot(pool: Pool, search: Search, node: Node, slot: int) -> int:
+def scan_slot(pool: Pool, search: SplitSearch, node: NodeStats, slot: int) -> int:
     """The best gain of one slot over all thresholds, with the threshold in its lowest byte."""
     codes, best = pool.codes[slot:], lanes.full(0)
     if node.n_rows <= _MAX_PAIRWISE_ROWS:
@@ -49,8 +49,8 @@ def scan_slot(pool: Pool, search: Search, node: Node, slot: int) -> int:
 
 
 @inner
-def scan_classes(pool: Pool, search: Search, node: Node, slot: int) -> int:
-    """As `scan_slot`, for the Gini gain among three or more classes, at a cost per row alone.
+def scan_classes(pool: Pool, search: SplitSearch, node: NodeStats, slot: int) -> int:
+    """As `scan_slot`, for the Gini gain among three or more classes, in time linear in the rows.
 
     Rows pass to the left in the order of their codes, and each changes one class's square.
     """
@@ -85,23 +85,23 @@ def scan_classes(pool: Pool, search: Search, node: Node, slot: int) -> int:
 
 @inlined
 def best_split(
-    problem: Problem, pool: Pool, search: Search, node: Node, random: Random
+    problem: Problem, pool: Pool, search: SplitSearch, node: NodeStats, random: Random
 ) -> tuple[int, int]:
     """The slot and threshold to split on; slot -1 if no candidate separates the rows."""
-    deck = search.deck
-    if problem.n_tried > MAX_UNSCREENED:
-        n_candidates = screen(problem, pool, search, node, random)
+    candidates = search.candidates
+    if problem.n_tried > MAX_WITHOUT_SHORTLIST:
+        n_candidates = shortlist_slots(problem, pool, search, node, random)
     else:
         n_candidates = problem.n_tried
         for k in range(n_candidates):
-            other = k + draw_below(random, len(deck) - k)
-            deck[k], deck[other] = deck[other], deck[k]
+            other = k + draw_below(random, len(candidates) - k)
+            candidates[k], candidates[other] = candidates[other], candidates[k]
     best_slot, best = -1, 0
     for k in range(n_candidates):
         if node.n_outputs == 1:
-            found = scan_slot(pool, search, node, deck[k])
+            found = scan_slot(pool, search, node, candidates[k])
         else:
-            found = scan_classes(pool, search, node, deck[k])
+            found = scan_classes(pool, search, node, candidates[k])
         if found >> 8 > best >> 8:
-            best_slot, best = deck[k], found
+            best_slot, best = candidates[k], found
     return best_slot, best & 255

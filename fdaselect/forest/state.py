@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from .strips import WIDTH
 
-N_CODES = 256
-N_CUTS = 12
+N_CODES = 256  # the values of a byte
+N_CUTS = 12  # thresholds at which the shortlist tries each slot: three rounds of `CUTS_AT_ONCE`
 # In quarters of the mean distance from the node's mean. Up to 9 these are the best four bands for
 # one side of a normal outcome; the others keep outliers apart.
 BAND_EDGES = (3, 5, 9, 16, 32, 63)
 N_BANDS = 2 * (len(BAND_EDGES) + 1)
-TILE = 16
+TILE = 16  # rows and columns that are transposed at once: the bytes in a vector of 128 bits
 MAX_BATCH = 255  # rows, so that a byte holds their count
 MAX_SPLIT_ROWS = 8192
 """A larger node picks its split from evenly spaced rows, so that packed sums stay precise."""
@@ -37,7 +37,7 @@ class Problem(NamedTuple):
     loss_weight: NDArray[np.float32]  # by class
     donors: Indices  # by row: where its shadows are read
     sources: Indices  # by feature: its column, plus the number of columns for a shadow
-    tiles: tuple[Indices, Indices]  # first columns of those with a source; and with a shadow
+    tiles: tuple[Indices, Indices]  # where the tiles begin that hold a column; and a shadow
     group_starts: Indices  # by feature: its stretch of `group_ids`
     group_ids: Indices
     n_tried: int
@@ -56,9 +56,9 @@ class Pool(NamedTuple):
     stride: int
     features: Indices  # by slot
     sources: Indices  # by slot
-    turned: NDArray[np.uint8]  # flat: (columns and their shadows, rows of a tile)
-    turned_starts: NDArray[np.int64]  # by slot
-    tile_starts: NDArray[np.int64]  # (3, TILE): in the problem, the pool and `turned`
+    transposed: NDArray[np.uint8]  # flat: (columns and their shadows, rows of a tile)
+    transposed_starts: NDArray[np.int64]  # by slot
+    tile_starts: NDArray[np.int64]  # (3, TILE): in the problem, the pool and `transposed`
     rows: Indices  # the row of the problem
     y: NDArray[np.float32]
     clusters: Indices  # numbered from 0 within the pool
@@ -88,13 +88,13 @@ class Tree(NamedTuple):
     spare: Indices
 
 
-class Search(NamedTuple):
+class SplitSearch(NamedTuple):
     """Scratch space for finding one node's split."""
 
     offsets: NDArray[np.uint64]  # where each row starts in the pool's codes
     y: NDArray[np.float32]
     weights: NDArray[np.int32]
-    heavy: NDArray[np.uint64]  # (2, rows): offsets of rows far above, and far below, the mean
+    extreme: NDArray[np.uint64]  # (2, rows): offsets of rows far above, and far below, the mean
     packed: NDArray[np.int32]  # by row: its weighted centred outcome, above its weight
     class_weight: NDArray[np.int64]
     left_weight: NDArray[np.int64]  # by class
@@ -113,7 +113,7 @@ class Search(NamedTuple):
     cuts: NDArray[np.int8]  # flat: (cuts, slots of a strip)
     counts: NDArray[np.uint8]  # flat: (batches, cuts, slots of a strip)
     finalists: NDArray[np.int32]
-    deck: Indices  # the slots, for drawing a few without replacement
+    candidates: Indices  # the slots, for drawing a few without replacement
 
 
 class Routes(NamedTuple):
@@ -142,9 +142,11 @@ class Totals(NamedTuple):
 
 
 class Workspace(NamedTuple):
+    """All that one thread writes while it grows trees, allocated once since kernels cannot."""
+
     pool: Pool
     tree: Tree
-    search: Search
+    search: SplitSearch
     routes: Routes
 
 
@@ -153,7 +155,7 @@ def _zeros(kind: type, size: int, *names: str) -> dict[str, Any]:
 
 
 def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
-    """Scratch space for one thread."""
+    """Allocate the scratch space of one thread."""
     n_rows = int(problem.quota.sum()) + len(problem.held_out) + 1
     n_slots, n_nodes, n_outputs = len(problem.sources), 2 * n_rows, len(problem.quota)
     n_links = n_rows * int(np.diff(problem.group_starts).max())
@@ -167,8 +169,8 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
     pool = Pool(
         codes=np.empty(n_rows * stride, np.uint8),
         stride=stride,
-        turned=np.empty(2 * len(problem.categorical) * TILE, np.uint8),
-        turned_starts=np.zeros(n_padded, np.int64),
+        transposed=np.empty(2 * len(problem.categorical) * TILE, np.uint8),
+        transposed_starts=np.zeros(n_padded, np.int64),
         tile_starts=np.zeros((3, TILE), np.int64),
         y=np.zeros(n_rows, np.float32),
         cluster_numbers=np.zeros(len(problem.y), np.int64),
@@ -185,11 +187,11 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
         **_zeros(np.uint32, n_nodes, "slot", "child", "depth", "start", "end"),
         **_zeros(np.uint32, n_rows, "preorder", "stack", "bag", "out_of_bag", "spare"),
     )
-    search = Search(
+    search = SplitSearch(
         offsets=np.zeros(n_split_rows, np.uint64),
         y=np.zeros(n_split_rows, np.float32),
         weights=np.zeros(n_split_rows, np.int32),
-        heavy=np.zeros((2, n_split_rows), np.uint64),
+        extreme=np.zeros((2, n_split_rows), np.uint64),
         packed=np.zeros(n_split_rows, np.int32),
         used_codes=np.zeros(N_CODES // 64, np.uint64),
         **_zeros(np.int64, n_outputs, "class_weight", "left_weight"),
@@ -202,7 +204,7 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
         pivots=np.zeros(N_CUTS, np.uint64),
         cuts=np.zeros(N_CUTS * WIDTH, np.int8),
         counts=np.empty(n_batches * N_CUTS * WIDTH, np.uint8),
-        deck=np.zeros(n_slots, np.uint32),
+        candidates=np.zeros(n_slots, np.uint32),
         **_zeros(np.int32, N_CODES, "histogram", "finalists"),
     )
     routes = Routes(
@@ -218,6 +220,7 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
 
 
 def allocate_totals(problem: Problem, n_groups: int) -> Totals:
+    """Allocate sums over no trees as yet."""
     n_rows = len(problem.y)
     votes = np.zeros((n_rows, max(problem.n_classes, 1)))
     return Totals(np.zeros(n_groups), np.zeros(n_groups), votes, np.zeros(n_rows))

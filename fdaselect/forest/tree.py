@@ -1,4 +1,4 @@
-"""Growing one tree."""
+"""Growing one tree by recursive partitioning (Breiman, Friedman, Olshen and Stone, 1984)."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from .jit import inlined, inner
 from .packing import pack_node
 from .sampling import Random
 from .splitting import best_split
-from .state import N_CODES, Indices, Pool, Problem, Search, Tree
+from .state import N_CODES, Indices, Pool, Problem, SplitSearch, Tree
 
 
 @inner
@@ -32,15 +32,16 @@ def partition(pool: Pool, tree: Tree, rows: Indices, node: int) -> tuple[int, in
 
 
 @inner
-def hand_down(tree: Tree, node: int, n_left: int) -> None:
-    """Give each child its stretch of the node's rows."""
+def assign_child_rows(tree: Tree, node: int, n_left: int) -> None:
+    """Give the first `n_left` of the node's rows to its left child, and the rest to its right."""
     left = tree.child[node]
     tree.start[left], tree.end[left + 1] = tree.start[node], tree.end[node]
     tree.end[left] = tree.start[left + 1] = tree.start[node] + n_left
 
 
 @inner
-def _vote(problem: Problem, pool: Pool, search: Search, rows: Indices) -> float:
+def _leaf_value(problem: Problem, pool: Pool, search: SplitSearch, rows: Indices) -> float:
+    """The weighted mean outcome of these rows, or their most common class."""
     if not problem.n_classes:
         total = weight = 0.0
         for row in rows:
@@ -58,7 +59,8 @@ def _vote(problem: Problem, pool: Pool, search: Search, rows: Indices) -> float:
 
 
 @inner
-def _is_light(problem: Problem, pool: Pool, rows: Indices) -> bool:
+def _is_too_small(problem: Problem, pool: Pool, rows: Indices) -> bool:
+    """Whether a node is a leaf by its size: one row, or a weight of at most `min_split`."""
     if len(rows) > problem.min_split:
         return False
     weight = 0
@@ -69,7 +71,7 @@ def _is_light(problem: Problem, pool: Pool, rows: Indices) -> bool:
 
 @inlined
 def grow_tree(
-    problem: Problem, pool: Pool, tree: Tree, search: Search, n_in_bag: int, random: Random
+    problem: Problem, pool: Pool, tree: Tree, search: SplitSearch, n_in_bag: int, random: Random
 ) -> int:
     """Grow a tree on the bag, and return its number of inner nodes."""
     tree.start[0], tree.end[0], tree.stack[0] = 0, n_in_bag, 0
@@ -79,17 +81,17 @@ def grow_tree(
         node = tree.stack[n_waiting]
         rows = tree.bag[tree.start[node] : tree.end[node]]
         slot, threshold = -1, 0
-        if tree.depth[node] < problem.max_depth and not _is_light(problem, pool, rows):
+        if tree.depth[node] < problem.max_depth and not _is_too_small(problem, pool, rows):
             packed = pack_node(problem, pool, search, rows)
             if packed.n_outputs:
                 slot, threshold = best_split(problem, pool, search, packed, random)
         if slot < 0:
-            tree.child[node], tree.vote[node] = 0, _vote(problem, pool, search, rows)
+            tree.child[node], tree.vote[node] = 0, _leaf_value(problem, pool, search, rows)
             continue
         left = 2 * n_inner + 1
         tree.slot[node], tree.threshold[node], tree.child[node] = slot, threshold, left
         n_left, tree.threshold[node] = partition(pool, tree, rows, node)
-        hand_down(tree, node, n_left)
+        assign_child_rows(tree, node, n_left)
         tree.depth[left] = tree.depth[left + 1] = tree.depth[node] + 1
         tree.preorder[n_inner] = node
         n_inner += 1

@@ -16,6 +16,8 @@ I8, I32 = ir.IntType(8), ir.IntType(32)
 
 
 class Vector(types.Type):  # type: ignore[misc]
+    """The numba type of `count` integers of `bits` bits each, held as one LLVM vector."""
+
     def __init__(self, bits: int, count: int) -> None:
         self.bits, self.count = bits, count
         super().__init__(name=f"Vector({count} x {bits} bits)")
@@ -58,8 +60,8 @@ def operation(returns: Any = types.void) -> Callable[[Callable[..., Any]], Any]:
     return define
 
 
-def spread(builder: Any, value: Any, vector: Any) -> Any:
-    """A vector as it is; a number copied to every position."""
+def broadcast(builder: Any, value: Any, vector: Any) -> Any:
+    """Copy a number to every position of the type `vector`. A vector is returned as it is."""
     if value.type == vector:
         return value
     if value.type != vector.element:
@@ -69,10 +71,12 @@ def spread(builder: Any, value: Any, vector: Any) -> Any:
 
 
 def read(builder: Any, data: Any, start: Any, vector: Any) -> Any:
+    """Load a value of the type `vector` from `data[start]` on, at any alignment."""
     return builder.load(builder.bitcast(builder.gep(data, [start]), vector.as_pointer()), align=1)
 
 
 def write(builder: Any, data: Any, start: Any, values: Any) -> None:
+    """Store a vector from `data[start]` on, at any alignment."""
     pointer = builder.bitcast(builder.gep(data, [start]), values.type.as_pointer())
     builder.store(values, pointer, align=1)
 
@@ -91,4 +95,5 @@ def prefetch(builder: Any, data: Any, start: Any) -> None:
 
 @operation(types.int64)
 def lowest_bit(builder: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
     return builder.cttz(bits, ir.IntType(1)(0))

@@ -1,4 +1,4 @@
-"""How much each member counts, from predictions of rows that it was not fitted on."""
+"""Stacking (Wolpert, 1992): the members' weights in the blend, from held-out predictions."""
 
 from __future__ import annotations
 
@@ -11,21 +11,34 @@ from ..core.aliases import Doubles, Mask, Rows
 from ..design.outcome import Outcome
 from ..selection.splits import Split
 
-_NEGLIGIBLE_WEIGHT = 0.02  # of all members' weights: such a member is not worth keeping
+# A member with less of the total weight is dropped, which saves fitting, storing and running it.
+_NEGLIGIBLE_WEIGHT = 0.02
 _ALL = slice(None)
 
 
-def loss_shares(outcome: Outcome, rows: Rows) -> Doubles:
-    """Each row's share of a mean loss over these rows, in which the classes count equally."""
+def balanced_weights(outcome: Outcome, rows: Rows) -> Doubles:
+    """Weights of these rows that add up to 1, with an equal total for each class."""
     weights = 1 / outcome.counts(rows)[outcome.strata[rows]]
     return np.asarray(weights / weights.sum())
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
-    """The members' `moves` (rows, members, outputs) from the `guesses` of the folds' training rows.
+class HeldOutStack:
+    """The members' held-out predictions in all folds, one below another.
 
-    A row comes once for each fold that held it out.
+    A sample has one entry for each fold that held it out.
+
+    Attributes
+    ----------
+    outcome : Outcome
+    names : sequence of str
+        Of the members.
+    rows, folds : arrays of shape (entries,)
+        Each entry's row of the outcome, and the number of its fold.
+    null_predictions : array of shape (entries, outputs)
+        The prediction without any variable: the mean of the fold's training rows.
+    deviations : array of shape (entries, members, outputs)
+        Each member's prediction less the null prediction.
     """
 
     outcome: Outcome
@@ -33,7 +46,7 @@ class Stack:
     rows: Rows
     folds: Rows
     guesses: Doubles
-    moves: Doubles
+    deviations: Doubles
 
     @classmethod
     def of(
@@ -42,33 +55,44 @@ class Stack:
         names: Sequence[str],
         splits: Sequence[Split],
         predictions: Sequence[Doubles],
-    ) -> Stack:
-        """From each split's predictions (held-out rows, members, outputs)."""
+    ) -> HeldOutStack:
+        """Stack the splits' `predictions`, each of shape (held-out rows, members, outputs)."""
         folds = np.repeat(np.arange(len(splits)), [len(split.held_out) for split in splits])
         guesses = np.array([outcome.guess(split.training) for split in splits])[folds]
         rows = np.concatenate([split.held_out for split in splits])
-        moves = np.concatenate(predictions) - guesses[:, None]
-        return cls(outcome, names, rows, folds, guesses, moves)
+        deviations = np.concatenate(predictions) - guesses[:, None]
+        return cls(outcome, names, rows, folds, guesses, deviations)
 
     def weights(self, used: Mask | slice = _ALL) -> Doubles:
-        """Of at least 0. The rows count for as many cases as they hold."""
+        """Fit the members' weights, of at least 0 each, to the entries that are `used`.
+
+        The entries are weighted to add up to the effective number of distinct rows (Kish, 1965), so
+        that repeated folds do not count as more data.
+        """
         rows = self.rows[used]
-        shares = loss_shares(self.outcome, rows)
-        counts = shares / np.square(np.bincount(rows, shares)).sum()
+        row_weights = balanced_weights(self.outcome, rows)
+        counts = row_weights / np.square(np.bincount(rows, row_weights)).sum()
         errors = self.outcome.targets[rows] - self.guesses[used]
-        found = self.outcome.family.loss.stack(self.moves[used], errors, counts, self.names)
-        return np.asarray(found * (found >= _NEGLIGIBLE_WEIGHT * found.sum()))
+        fitted = self.outcome.family.loss.stack(self.deviations[used], errors, counts, self.names)
+        return np.asarray(fitted * (fitted >= _NEGLIGIBLE_WEIGHT * fitted.sum()))
 
     def blend(self, weights: Doubles, used: Mask | slice = _ALL) -> Doubles:
-        """(rows, outputs): numbers, or probabilities at equal class sizes."""
-        loss, moved = self.outcome.family.loss, np.einsum("m,rmk->rk", weights, self.moves[used])
-        return loss.predictions(loss.origin(self.guesses[used]) + moved)
+        """The blend (entries, outputs): numbers, or probabilities at equal class sizes."""
+        loss, deviation = (
+            self.outcome.family.loss,
+            np.einsum("m,rmk->rk", weights, self.deviations[used]),
+        )
+        return loss.predictions(loss.origin(self.guesses[used]) + deviation)
 
-    def beyond(self, fold: int) -> Mask:
-        """The predictions of other rows than this fold's. A lone fold is too large to overfit."""
+    def rows_outside(self, fold: int) -> Mask:
+        """Mark the entries of the rows that this fold did not hold out.
+
+        If there are none, all are marked: a single fold is used only where it has enough rows that
+        a few weights cannot overfit them.
+        """
         others = ~np.isin(self.rows, self.rows[self.folds == fold])
         return others if others.any() else ~others
 
     def cross_fitted(self, fold: int) -> Doubles:
-        """A fold's blend, with weights from the other rows."""
-        return self.blend(self.weights(self.beyond(fold)), self.folds == fold)
+        """The blend's predictions in one fold, with weights that were fitted to the other rows."""
+        return self.blend(self.weights(self.rows_outside(fold)), self.folds == fold)

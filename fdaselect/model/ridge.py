@@ -1,4 +1,4 @@
-"""Ridge regression whose penalties are those under which the training outcomes are likeliest."""
+"""Ridge regression, with the penalties that maximise the marginal likelihood (MacKay, 1992)."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,71 +9,78 @@ from scipy.linalg import lapack
 
 from ..core.aliases import Columns, Doubles
 
-_N_SHARED_STEPS = 4  # one penalty settles quickly
-_N_OWN_STEPS = 6  # stopping early leaves a little of each weak block, which predicts better
+_N_SHARED_STEPS = 4  # iterations with one penalty, which then matches scikit-learn's BayesianRidge
+_N_BLOCK_STEPS = 6  # with one for each block; stopping early leaves a little of each weak block
 _PRIOR_RANGE = (1e-9, 1e6)  # over the noise variance: keeps the system well conditioned
-_MAX_KERNEL_CELLS = 4_000_000  # more take longer to read than the columns take to multiply
+_MAX_KERNEL_CELLS = 4_000_000  # 32 MB for the blocks' kernels, which every iteration reads
 
 
-class Solution(NamedTuple):
-    """Weights (columns, outputs), the squared error, and each block's degrees of freedom."""
+class RidgeSolution(NamedTuple):
+    """The weights (columns, outputs), the squared error, and each block's degrees of freedom."""
 
     weights: Doubles
     error: float
-    used: Doubles
+    degrees: Doubles
 
 
-def fit_ridges(Z: Doubles, y: Doubles, blocks: Columns, n_cases: float) -> Iterator[Doubles]:
-    """Weights (columns, outputs) with one penalty for all columns, and then one for each block.
+def fit_ridges(Z: Doubles, y: Doubles, blocks: Columns, n_effective: float) -> Iterator[Doubles]:
+    """Yield the weights (columns, outputs) with one penalty, and then with one for each block.
 
-    `Z` and `y` are centred, and their rows are weighted so that they count as `n_cases`. A block's
-    columns are adjacent. The penalties follow MacKay's fixed-point iteration.
+    `Z` and `y` are centred, and their rows are weighted so that they count as `n_effective`.
+    `blocks` numbers each column's block, whose columns are adjacent. The penalties follow MacKay's
+    fixed-point iteration; with one for each block, that is automatic relevance determination.
     """
     blocks = np.unique(blocks, return_inverse=True)[1]
     n_blocks, (n_rows, width) = int(blocks.max()) + 1, Z.shape
-    by_rows = n_rows < width and n_blocks * n_rows**2 <= _MAX_KERNEL_CELLS
-    solve = (ByRows if by_rows else ByColumns)(Z, y, blocks)
-    fit, own = solve(np.full(n_blocks, 1 / n_blocks)), np.arange(n_blocks)
-    for owners, n_steps in ((0 * own, _N_SHARED_STEPS), (own, _N_OWN_STEPS)):
+    is_dual = n_rows < width and n_blocks * n_rows**2 <= _MAX_KERNEL_CELLS
+    solve = (DualSolver if is_dual else PrimalSolver)(Z, y, blocks)
+    fit, separate = solve(np.full(n_blocks, 1 / n_blocks)), np.arange(n_blocks)
+    for penalty_of, n_steps in ((0 * separate, _N_SHARED_STEPS), (separate, _N_BLOCK_STEPS)):
         for _ in range(n_steps):
-            left = fit.error / n_cases / max(1 - (fit.used.sum() + 1) / n_rows, 1e-6)
-            signal = np.bincount(owners[blocks], np.square(fit.weights).sum(axis=1))
-            noise = np.maximum(left * np.bincount(owners, fit.used), np.finfo(float).tiny ** 0.5)
-            fit = solve(np.clip(signal / noise, *_PRIOR_RANGE)[owners])
+            noise_variance = (
+                fit.error / n_effective / max(1 - (fit.degrees.sum() + 1) / n_rows, 1e-6)
+            )
+            signal = np.bincount(penalty_of[blocks], np.square(fit.weights).sum(axis=1))
+            noise = np.maximum(
+                noise_variance * np.bincount(penalty_of, fit.degrees), np.finfo(float).tiny ** 0.5
+            )
+            fit = solve(np.clip(signal / noise, *_PRIOR_RANGE)[penalty_of])
         yield fit.weights
 
 
-class ByColumns:
-    """Solves for given variances of each block's weights, with an equation for each column."""
+class PrimalSolver:
+    """Solves a ridge with one equation for each column, which suits more rows than columns."""
 
     def __init__(self, Z: Doubles, y: Doubles, blocks: Columns) -> None:
         self._gram, self._products, self._total = Z.T @ Z, Z.T @ y, np.square(y).sum()
         self._blocks = blocks
 
-    def __call__(self, prior: Doubles) -> Solution:
+    def __call__(self, prior: Doubles) -> RidgeSolution:
+        """Solve for the `prior` variance of each block's weights, over the noise variance."""
         root = np.sqrt(prior)[self._blocks, None]
         inverse, products = _inverse_factor(self._gram * root * root.T), root * self._products
         scaled = inverse.T @ (inverse @ products)
         error = max(self._total - float((scaled * (products + scaled)).sum()), 0)
-        used = np.bincount(self._blocks, 1 - np.einsum("ij,ij->j", inverse, inverse))
-        return Solution(root * scaled, error, np.asarray(used, float))
+        degrees = np.bincount(self._blocks, 1 - np.einsum("ij,ij->j", inverse, inverse))
+        return RidgeSolution(root * scaled, error, np.asarray(degrees, float))
 
 
-class ByRows:
-    """The same with an equation for each row, from each block's own kernel."""
+class DualSolver:
+    """Solves a ridge with one equation for each row, from each block's Gram matrix of the rows."""
 
     def __init__(self, Z: Doubles, y: Doubles, blocks: Columns) -> None:
         edges = np.searchsorted(blocks, np.arange(blocks.max() + 2))
         self._kernels = np.array([(Z[:, a:b] @ Z[:, a:b].T).ravel() for a, b in pairwise(edges)])
         self._Z, self._y, self._blocks = Z, y, blocks
 
-    def __call__(self, prior: Doubles) -> Solution:
+    def __call__(self, prior: Doubles) -> RidgeSolution:
+        """Solve for the `prior` variance of each block's weights, over the noise variance."""
         factor = _inverse_factor((prior @ self._kernels).reshape(len(self._y), -1))
         inverse = factor.T @ factor
         residuals = inverse @ self._y
         weights = prior[self._blocks, None] * (self._Z.T @ residuals)
-        used = prior * (self._kernels @ inverse.ravel())
-        return Solution(weights, float(np.square(residuals).sum()), used)
+        degrees = prior * (self._kernels @ inverse.ravel())
+        return RidgeSolution(weights, float(np.square(residuals).sum()), degrees)
 
 
 def _inverse_factor(matrix: Doubles) -> Doubles:

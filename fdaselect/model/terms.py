@@ -1,4 +1,4 @@
-"""Parts of a model on columns of their own, which several variables may share."""
+"""Additive terms of a model that have columns of their own, which may mix several inputs."""
 
 from __future__ import annotations
 
@@ -9,38 +9,48 @@ import numpy as np
 
 from ..core.aliases import Columns, Doubles, Floats
 from ..features.patterns import Patterns
+from ..features.summaries import equal_edges
 from .sources import MAX_DEPARTURE
 from .trees import Trees
 
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """The curves themselves, each as the means of its number of equal stretches in `widths`."""
+    """Columns that are the curves themselves, averaged over equal stretches.
+
+    `widths` gives the number of stretches, and so of columns, for each curve in `names`.
+    """
 
     names: tuple[str, ...]
     widths: Columns
 
     @property
     def ownership(self) -> Doubles:
+        """An array (columns, names) that marks the curve of each column."""
         return np.repeat(np.eye(len(self.names)), self.widths, axis=0)
 
     def __call__(self, curves: Mapping[str, Floats], X: Floats) -> Floats:
         means = []
         for name, width in zip(self.names, self.widths, strict=True):
-            edges = np.arange(width + 1) * curves[name].shape[1] // width
+            edges = equal_edges(curves[name].shape[1], width)
             means.append(np.add.reduceat(curves[name], edges[:-1], 1, float) / np.diff(edges))
         return np.hstack(means)
 
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """Products of linear functions of the model's `columns`.
+    """Columns that are products of linear functions of the model's columns.
 
     Attributes
     ----------
+    names : tuple of str
+        The inputs.
+    columns : array
+        The positions of the model's columns that are read.
     loadings : array of shape (factors, columns, products)
-        With one factor, these are the linear functions themselves.
+        With one factor, the products are the linear functions themselves.
     ownership : array of shape (products, names)
+        Each input's share in each product.
     """
 
     names: tuple[str, ...]
@@ -54,10 +64,10 @@ class Factors:
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """A linear function, plus forests, of a source's columns less `centre` and over `scale`.
+    """A linear function, plus weighted forests, of the standardised columns of a source.
 
-    A source gets the filled curves and the inputs' columns. Its `ownership` (columns, names) shares
-    each column among the inputs that it reads.
+    A source is called with the filled curves and the model's columns. Its `ownership` (columns,
+    names) divides each of its columns among the inputs, for explaining a prediction.
     """
 
     source: Patterns | Values | Factors
@@ -70,7 +80,10 @@ class Term:
     def learn(
         cls, source: Patterns | Values | Factors, curves: Mapping[str, Floats], X: Floats
     ) -> tuple[Term, Floats]:
-        """A term without weights as yet, and its columns. Those that do not vary are 0."""
+        """Learn the standardisation of a source. Returns a term without weights, and its columns.
+
+        A column that does not vary gets an infinite scale, and so is 0.
+        """
         columns = source(curves, X)
         columns -= (centre := columns.mean(axis=0))
         spread = np.sqrt(np.einsum("rc,rc->c", columns, columns) / len(columns))
@@ -79,6 +92,7 @@ class Term:
         return term, term._scaled(columns)
 
     def columns(self, curves: Mapping[str, Floats], X: Floats) -> Floats:
+        """The standardised and clipped columns of new samples."""
         columns = self.source(curves, X)
         return self._scaled(np.subtract(columns, self.centre, out=columns))
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..core.aliases import Columns, Doubles, Floats, Rows
 
-_STEPS_AT_ONCE = 3  # setting aside the rows that have ended costs as much as a step
+_STEPS_AT_ONCE = 3  # between removals of the rows that reached a leaf; changes only the speed
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,33 +42,33 @@ class Trees:
     class_weight: Doubles
 
     def _steps(self, X: Floats) -> Iterator[tuple[Rows, Rows, Rows]]:
-        """The rows that take a step down some tree, the nodes they leave, and those they reach."""
+        """Yield, by depth, the rows that descend, the nodes they leave and those they reach."""
         rows, nodes = np.repeat(np.arange(len(X)), len(self.roots)), np.tile(self.roots, len(X))
-        while (moving := self.child[nodes] > 0).any():
-            rows, nodes = rows[moving], nodes[moving]
+        while (unfinished := self.child[nodes] > 0).any():
+            rows, nodes = rows[unfinished], nodes[unfinished]
             goes_right = X[rows, self.column[nodes]] > self.threshold[nodes]
             reached = self.child[nodes].astype(np.intp) + goes_right
             yield rows, nodes, reached
             nodes = reached
 
     def leaves(self, X: Floats) -> Rows:
-        """(trees, rows): where each row ends."""
-        cells, (column, threshold, child) = X.ravel(), self._endless
+        """The leaf (trees, rows) that each row of `X` reaches in each tree."""
+        cells, (column, threshold, child) = X.ravel(), self._self_looping
         found = np.repeat(self.roots, len(X))
-        moving = np.arange(len(found))
+        unfinished = np.arange(len(found))
         nodes, starts = found, np.tile(np.arange(len(X)) * X.shape[1], len(self.roots))
-        while len(moving):
+        while len(unfinished):
             for _ in range(_STEPS_AT_ONCE):
                 goes_right = cells.take(starts + column.take(nodes)) > threshold.take(nodes)
                 nodes = child.take(nodes) + goes_right
-            found[moving] = nodes
+            found[unfinished] = nodes
             left = np.flatnonzero(self.child.take(nodes))
-            moving, nodes, starts = moving.take(left), nodes.take(left), starts.take(left)
+            unfinished, nodes, starts = unfinished.take(left), nodes.take(left), starts.take(left)
         return found.reshape(len(self.roots), len(X))
 
     @cached_property
-    def _endless(self) -> tuple[Columns, Floats, Rows]:
-        """Column, threshold and child, with each leaf leading to itself."""
+    def _self_looping(self) -> tuple[Columns, Floats, Rows]:
+        """`column`, `threshold` and `child`, changed so that a step from a leaf stays there."""
         is_leaf = self.child == 0
         return (
             np.where(is_leaf, 0, self.column).astype(np.intp),
@@ -77,7 +77,7 @@ class Trees:
         )
 
     def predict(self, X: Floats) -> Doubles:
-        """(rows, outputs): the mean vote, or the classes' weighted shares of the votes."""
+        """Predict (rows, outputs): the mean vote, or each class's weighted share of the votes."""
         votes, n_classes = self.vote[self.leaves(X)], len(self.class_weight)
         if not n_classes:
             return np.asarray(votes.mean(axis=0, dtype=float)[:, None])
@@ -87,8 +87,8 @@ class Trees:
         return np.asarray(weighted / weighted.sum(axis=1, keepdims=True))
 
     @cached_property
-    def _values(self) -> Doubles:
-        """(nodes, outputs): the mean vote of the training rows that pass each node."""
+    def _node_means(self) -> Doubles:
+        """The mean vote (nodes, outputs) of the training rows that pass each node."""
         values = self.vote[:, None].astype(float)
         if len(self.class_weight):
             values = np.diag(self.class_weight)[self.vote.astype(int)]
@@ -103,22 +103,26 @@ class Trees:
 
     @property
     def base(self) -> Doubles:
-        """(outputs,): the prediction before any column is read."""
-        start: Doubles = self._values[self.roots].mean(axis=0)
+        """The prediction (outputs,) before any column is read: the mean of the roots."""
+        start: Doubles = self._node_means[self.roots].mean(axis=0)
         return start / start.sum() if len(self.class_weight) else start
 
     def shares(self, X: Floats, owners: Columns, n_owners: int) -> Doubles:
-        """(rows, owners, outputs): how far the splits on each owner's columns move `base`."""
-        values = self._values
-        moves = np.zeros((len(X) * n_owners, values.shape[1]))
+        """Divide each prediction less `base` among groups of columns; `owners` gives their groups.
+
+        Each split on a row's path credits its column with the change in the node's mean (Saabas,
+        2014). Returns an array (rows, owners, outputs).
+        """
+        values = self._node_means
+        changes = np.zeros((len(X) * n_owners, values.shape[1]))
         for rows, nodes, reached in self._steps(X):
             cells, change = (
                 rows * n_owners + owners[self.column[nodes]],
                 values[reached] - values[nodes],
             )
             for output in range(values.shape[1]):
-                moves[:, output] += np.bincount(cells, change[:, output], len(moves))
-        shares = moves.reshape(len(X), n_owners, values.shape[1])
+                changes[:, output] += np.bincount(cells, change[:, output], len(changes))
+        shares = changes.reshape(len(X), n_owners, values.shape[1])
         if not len(self.class_weight):
             return shares / len(self.roots)
         # Weighted votes are divided by their sum, which the splits move too.

@@ -98,7 +98,7 @@ def test_with_few_columns_every_split_is_the_best(monkeypatch, rng, n_classes):
 @pytest.mark.parametrize(
     ("n_classes", "n_columns"), [(0, 37), (2, 37), (3, 37), (16, 20), (0, 9), (0, 150)]
 )
-def test_screened_splits_are_the_best_in_small_nodes_and_close_in_large(
+def test_shortlisted_splits_are_the_best_in_small_nodes_and_close_in_large(
     monkeypatch, rng, n_classes, n_columns
 ):
     X, y = problem(rng, n_classes, n_columns)
@@ -124,7 +124,7 @@ def test_rounding_does_not_spoil_the_splits_of_large_lopsided_nodes(monkeypatch,
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize("n_clusters", [16_000, 6])
-def test_the_screen_finds_a_weak_column_in_a_node_too_heavy_to_list(
+def test_the_shortlist_finds_a_weak_column_in_a_node_too_heavy_to_list(
     monkeypatch, rng, task, n_clusters
 ):
     X = rng.normal(size=(16_000, 100))

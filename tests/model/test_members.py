@@ -13,7 +13,7 @@ from fdaselect.families.links.number import NumberLink, error_quantiles
 from fdaselect.features.columns import learn_columns
 from fdaselect.forest import Coded, grow_nodes, rank_codes
 from fdaselect.model import ridge
-from fdaselect.model.blending import Stack
+from fdaselect.model.blending import HeldOutStack
 from fdaselect.model.table import tabulate
 from fdaselect.model.trees import Trees
 
@@ -23,7 +23,7 @@ def test_either_form_of_the_ridge_solves_the_normal_equations(rng, n_columns):
     Z, y, prior = rng.normal(size=(40, n_columns)), rng.normal(size=(40, 2)), rng.random(3)
     blocks = np.arange(n_columns) * 3 // n_columns
     inverse = np.linalg.inv(Z.T @ Z + np.diag(1 / prior[blocks]))
-    for form in (ridge.ByColumns, ridge.ByRows):
+    for form in (ridge.PrimalSolver, ridge.DualSolver):
         weights, error, used = form(Z, y, blocks)(prior)
         assert error == pytest.approx(np.square(y - Z @ weights).sum())
         np.testing.assert_allclose(weights, inverse @ Z.T @ y, atol=1e-10)
@@ -44,9 +44,11 @@ def test_the_penalties_are_the_likeliest_and_a_block_of_noise_is_silenced(rng):
 def test_the_blend_of_classes_is_a_logistic_regression_without_negative_weights(rng):
     signal, y = rng.normal(size=(2, 4000)), np.arange(4000) % 2
     signal += np.outer([1, -1], y - 0.5)
-    moves = np.stack([-signal.T, signal.T], axis=2) / 2
+    deviations = np.stack([-signal.T, signal.T], axis=2) / 2
     rows, guesses = np.arange(4000), np.full((4000, 2), 0.5)
-    found = Stack(check_outcome(y, 4000), ["a", "b"], rows, rows % 5, guesses, moves).weights()
+    found = HeldOutStack(
+        check_outcome(y, 4000), ["a", "b"], rows, rows % 5, guesses, deviations
+    ).weights()
     plain = LogisticRegression(C=1e6, fit_intercept=False).fit(signal[:1].T, y)
     np.testing.assert_allclose(found, [plain.coef_.item(), 0], atol=0.01)
 

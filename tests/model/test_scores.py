@@ -6,7 +6,7 @@ from sklearn.metrics import balanced_accuracy_score, r2_score
 
 import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
-from fdaselect.model.training import Training
+from fdaselect.model.weighted_rows import WeightedRows
 from fdaselect.selection.splits import make_splits
 from fdaselect.simulate import smooth_curves
 
@@ -32,7 +32,7 @@ def test_training_rows_are_adjusted_without_those_held_out(rng):
 
     nuisance, rows = np.vander(np.linspace(0, 1, 50), 4), np.arange(10, 50)
     y = rng.normal(size=(50, 1))
-    training = Training(check_outcome(y, 50), rows, csr_array(nuisance))
+    training = WeightedRows(check_outcome(y, 50), rows, csr_array(nuisance))
     on_all = y - nuisance @ np.linalg.lstsq(nuisance, y)[0]
     on_own = y[rows] - nuisance[rows] @ np.linalg.lstsq(nuisance[rows], y[rows])[0]
     np.testing.assert_allclose(training.centred(on_all[rows]), on_own, atol=1e-9)

@@ -7,8 +7,8 @@ from sklearn.linear_model import Ridge, RidgeCV
 import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
 from fdaselect.features.patterns import Patterns
-from fdaselect.model.training import Training
-from fdaselect.model.wide_ridges import Problem
+from fdaselect.model.weighted_rows import WeightedRows
+from fdaselect.model.wide_ridges import RidgeSolver
 from fdaselect.simulate import smooth_curves
 from fdaselect.storage.model_file import model_members, read_model
 
@@ -50,11 +50,11 @@ def test_patterns_are_what_a_plain_convolution_gives(rng):
 def test_a_wide_ridge_is_a_ridge_with_balanced_classes(rng, width):
     X, y, rows = rng.normal(size=(40, width)).astype("f"), np.arange(40) % 4 == 0, np.arange(30)
     outcome = check_outcome(y, 40)
-    training = Training(outcome, rows)
-    moves = Problem(X, np.array([0.5])).moves(training, outcome.targets)[:, 0]
+    training = WeightedRows(outcome, rows)
+    deviations = RidgeSolver(X, np.array([0.5])).deviations(training, outcome.targets)[:, 0]
     ridge = Ridge(0.5 * np.square(X).sum() / 40)
-    ridge.fit(X[rows], outcome.targets[rows], training.root[:, 0] ** 2)
-    np.testing.assert_allclose(0.5 + moves, ridge.predict(X), atol=1e-4)
+    ridge.fit(X[rows], outcome.targets[rows], training.root_weights[:, 0] ** 2)
+    np.testing.assert_allclose(0.5 + deviations, ridge.predict(X), atol=1e-4)
 
 
 def test_many_classes_of_patterns_that_lie_anywhere_are_learnt_from_few_rows(rng):

@@ -1,8 +1,8 @@
-"""Narrowing many candidate slots to a few, a strip at a time, by their gain at a few cuts.
+"""Narrowing many candidate slots to a shortlist, a strip at a time, by their gain at a few cuts.
 
-In a small node every row's value is a cut, and the screen is exact. In a larger one, eight random
-rows give cuts, and four more cut off the rows that weigh most on the loss. Without those cuts near
-the ends, trees are shallower and meet a weak predictor less often. The screen ends early at a
+In a small node every row's value is a cut, and the shortlist is exact. In a larger one, eight
+random rows give cuts, and four more cut off the rows with extreme outcomes. Without those cuts near
+the ends, trees are shallower and meet a weak predictor less often. The search ends early at a
 perfect split, which a few rows soon meet among hundreds of slots.
 """
 
@@ -14,24 +14,30 @@ from . import lanes, strips
 from .batching import make_batches, perfect_gain
 from .jit import inner
 from .lanes import LANES
-from .packing import Node, pack_output
+from .packing import NodeStats, pack_output
 from .sampling import Random, draw_below
-from .state import N_CODES, N_CUTS, Pool, Problem, Search
-from .strips import N_AT_ONCE, WIDTH
+from .state import N_CODES, N_CUTS, Pool, Problem, SplitSearch
+from .strips import CUTS_AT_ONCE, WIDTH
 from .vectors import prefetch, store
 
-_N_RANDOM_PIVOTS = N_CUTS - 4
-_N_FINALISTS = 4
+_N_RANDOM_PIVOTS = N_CUTS - 4  # the other four cuts enclose the extreme rows, high and low
+_N_FINALISTS = 4  # slots that go on to a scan of every threshold
 _BATCH_BYTES = N_CUTS * WIDTH
-_READ_AHEAD = 128  # bytes
-_HEAVY = 1.5  # times the mean distance from the node's mean
-_OUTLYING = 5.0
-_PERFECT = 1 - 1e-5  # allows for rounding
+_READ_AHEAD = 128  # bytes: two cache lines
+# In mean distances from the node's mean, which for a normal outcome are 0.8 standard deviations.
+_EXTREME = 1.5  # about a ninth of normal outcomes lie beyond it on each side
+_OUTLYING = 5.0  # 4 standard deviations: the farthest such row is always a pivot
+_PERFECT = 1 - 1e-5  # of the largest possible gain: allows for rounding in single precision
 
 
 @inner
-def _choose_pivots(problem: Problem, search: Search, node: Node, random: Random) -> tuple[int, int]:
-    """Fill `search.pivots` and `search.heavy`. Returns the counts of high and low heavy rows."""
+def _choose_pivots(
+    problem: Problem, search: SplitSearch, node: NodeStats, random: Random
+) -> tuple[int, int]:
+    """Draw the pivots, the rows whose codes serve as cuts, and list the rows of extreme outcome.
+
+    Fills `search.pivots` and `search.extreme`. Returns the counts of high and low extreme rows.
+    """
     for k in range(_N_RANDOM_PIVOTS):
         position = (k * node.n_rows + draw_below(random, node.n_rows)) // _N_RANDOM_PIVOTS
         search.pivots[k] = search.offsets[position]
@@ -41,12 +47,12 @@ def _choose_pivots(problem: Problem, search: Search, node: Node, random: Random)
     packed, total = search.packed, np.int64(0)
     for i in range(node.n_rows):
         total += abs(np.int64(packed[i]))
-    heavy = int(_HEAVY * total / node.n_rows)
+    extreme = int(_EXTREME * total / node.n_rows)
     farthest, n_high, n_low = _OUTLYING * total / node.weight, 0, 0
     for i in range(node.n_rows):
-        search.heavy[0, n_high] = search.heavy[1, n_low] = search.offsets[i]
-        n_high += packed[i] > heavy
-        n_low += packed[i] < -heavy
+        search.extreme[0, n_high] = search.extreme[1, n_low] = search.offsets[i]
+        n_high += packed[i] > extreme
+        n_low += packed[i] < -extreme
         if abs(packed[i]) > farthest * search.weights[i]:
             farthest = abs(packed[i]) / search.weights[i]
             search.pivots[0] = search.pivots[1] = search.offsets[i]
@@ -54,8 +60,8 @@ def _choose_pivots(problem: Problem, search: Search, node: Node, random: Random)
 
 
 @inner
-def _cut_ends(codes: Any, search: Search, offsets: Any, cut: int) -> None:
-    """Two cuts, at the lowest and the highest of these rows."""
+def _cut_ends(codes: Any, search: SplitSearch, offsets: Any, cut: int) -> None:
+    """Store two cuts from position `cut` on: at these rows' lowest and highest codes."""
     lowest, highest = strips.full(N_CODES - 1), strips.full(0)
     for offset in offsets:
         row = strips.load(codes, offset)
@@ -65,7 +71,7 @@ def _cut_ends(codes: Any, search: Search, offsets: Any, cut: int) -> None:
 
 
 @inner
-def _place_cuts(codes: Any, search: Search, node: Node, n_high: int, n_low: int) -> int:
+def _place_cuts(codes: Any, search: SplitSearch, node: NodeStats, n_high: int, n_low: int) -> int:
     """Fill `search.cuts` for one strip, and return their number."""
     if node.n_rows <= N_CUTS:
         for k in range(node.n_rows):
@@ -76,15 +82,15 @@ def _place_cuts(codes: Any, search: Search, node: Node, n_high: int, n_low: int)
         left, right = strips.load(codes, search.pivots[k]), strips.load(codes, search.pivots[k + 1])
         store(search.cuts, k * WIDTH, strips.cut_above(left))
         store(search.cuts, (k + 1) * WIDTH, strips.cut_below(right))
-    _cut_ends(codes, search, search.heavy[0, :n_high], _N_RANDOM_PIVOTS)
-    _cut_ends(codes, search, search.heavy[1, :n_low], _N_RANDOM_PIVOTS + 2)
+    _cut_ends(codes, search, search.extreme[0, :n_high], _N_RANDOM_PIVOTS)
+    _cut_ends(codes, search, search.extreme[1, :n_low], _N_RANDOM_PIVOTS + 2)
     return N_CUTS
 
 
 @inner
-def _count(codes: Any, search: Search, n_batches: int, n_cuts: int) -> None:
+def _count_above_cuts(codes: Any, search: SplitSearch, n_batches: int, n_cuts: int) -> None:
     """Fill `search.counts`: by batch, cut and slot, the rows above the cut."""
-    for cut in range(0, n_cuts, N_AT_ONCE):
+    for cut in range(0, n_cuts, CUTS_AT_ONCE):
         cuts, start = strips.load_cuts(search.cuts, cut * WIDTH), np.uint64(0)
         for batch in range(n_batches):
             counts, end = strips.no_counts(), search.batch_ends[batch]
@@ -95,8 +101,11 @@ def _count(codes: Any, search: Search, n_batches: int, n_cuts: int) -> None:
 
 
 @inner
-def _gains_at(search: Search, cut: int, n_batches: int, n_listed: int) -> Any:
-    """The gains of one cut in both halves of the strip, whose sums the processor can overlap."""
+def _gains_at(search: SplitSearch, cut: int, n_batches: int, n_listed: int) -> Any:
+    """The gains of one cut in the front and the back half of the strip, for one output.
+
+    Both halves are summed in one loop, so that the processor can overlap them.
+    """
     front_sums = front_above = back_sums = back_above = lanes.full(0)
     for batch in range(n_batches):
         at, value = batch * _BATCH_BYTES + cut * WIDTH, search.batch_values[batch]
@@ -111,8 +120,12 @@ def _gains_at(search: Search, cut: int, n_batches: int, n_listed: int) -> Any:
 
 
 @inner
-def _class_gains_at(search: Search, start: int, n_batches: int, n_listed: int) -> Any:
-    """The same in one half, for many classes. Each needs only its own count and that of all."""
+def _class_gains_at(search: SplitSearch, start: int, n_batches: int, n_listed: int) -> Any:
+    """The Gini gains of one cut in half a strip, for three or more classes.
+
+    `start` is where that cut and half begin in each batch's counts. A class adds the square of its
+    count above the cut, less what its share of the node would give.
+    """
     above = squares = sums = lanes.full(0)
     for batch in range(n_batches):
         above = lanes.add(above, lanes.load_bytes(search.counts, batch * _BATCH_BYTES + start))
@@ -126,8 +139,13 @@ def _class_gains_at(search: Search, start: int, n_batches: int, n_listed: int) -
 
 
 @inner
-def screen(problem: Problem, pool: Pool, search: Search, node: Node, random: Random) -> int:
-    """Put the most promising of `n_tried` slots in `search.deck`, and return how many."""
+def shortlist_slots(
+    problem: Problem, pool: Pool, search: SplitSearch, node: NodeStats, random: Random
+) -> int:
+    """Try `n_tried` neighbouring slots from a random start, and shortlist the most promising.
+
+    Puts them in `search.candidates`, and returns their number.
+    """
     exact = node.n_rows <= N_CUTS
     n_high, n_low = (0, 0) if exact else _choose_pivots(problem, search, node, random)
     n_listed, n_batches = make_batches(problem, search, node)
@@ -142,7 +160,7 @@ def screen(problem: Problem, pool: Pool, search: Search, node: Node, random: Ran
         for i in range(done // WIDTH % 2, node.n_rows, 2):
             prefetch(codes, search.offsets[np.uint64(i)] + np.uint64(_READ_AHEAD))
         n_cuts = _place_cuts(codes, search, node, n_high, n_low)
-        _count(codes, search, n_batches, n_cuts)
+        _count_above_cuts(codes, search, n_batches, n_cuts)
         front = back = lanes.full(0)
         for cut in range(n_cuts):
             if node.n_outputs == 1:
@@ -172,6 +190,6 @@ def screen(problem: Problem, pool: Pool, search: Search, node: Node, random: Ran
         if top < N_CODES:
             return k
         slot = search.finalists[top & 255] + (top & 255)
-        search.deck[k] = slot if slot < n_slots else slot - n_slots
+        search.candidates[k] = slot if slot < n_slots else slot - n_slots
         best = lanes.where_below(best, top, best, 0)
     return n_finalists
