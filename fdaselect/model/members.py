@@ -67,7 +67,7 @@ class Members:
         seed: tuple[int, ...],
         effort: float,
     ) -> None:
-        self.outcome, self._parts, self._kept, self._seed = outcome, tables, kept, seed
+        self.outcome, self._tables, self._kept, self._seed = outcome, tables, kept, seed
         self._X = np.hstack([table.values for table in tables])
         self._codes = rank_codes(self._X)
         self._groups = np.repeat(
@@ -90,23 +90,19 @@ class Members:
             self._solver(name, fold.variables)  # Once for each set, before the threads share it.
         by_fold = list(in_threads(self._predict_fold, folds, n_jobs))
         predictions = [np.stack([each[name][:, 0] for name in self.names], 1) for each in by_fold]
-        stack, best_penalties = HeldOutStack.of(self.outcome, self.names, splits, predictions), {}
+        stack = HeldOutStack.of(self.outcome, self.names, splits, predictions)
+        null_errors = stack.guesses - self.outcome.targets[stack.rows]
+        row_weights, chosen = balanced_weights(self.outcome, stack.rows), {}
         for name in self._ridges:
-            deviations = np.concatenate([each[name] for each in by_fold]) - stack.guesses[:, None]
-            errors = deviations + (stack.guesses - self.outcome.targets[stack.rows])[:, None]
-            losses = (
-                np.square(errors).sum(axis=2) * balanced_weights(self.outcome, stack.rows)[:, None]
-            )
-            best_penalties[name] = (
-                penalties[name] if penalties else int(losses.sum(axis=0).argmin())
-            )
+            predicted = np.concatenate([each[name] for each in by_fold])
+            deviations = predicted - stack.guesses[:, None]
+            losses = np.square(deviations + null_errors[:, None]).sum(axis=2) * row_weights[:, None]
+            chosen[name] = penalties[name] if penalties else int(losses.sum(axis=0).argmin())
             for k in range(len(folds)):
-                in_fold, best = stack.folds == k, losses[stack.rows_outside(k)].sum(axis=0).argmin()
-                at = self.names.index(name)
-                stack.deviations[in_fold, at] = deviations[
-                    in_fold, best_penalties[name] if penalties else best
-                ]
-        return stack, best_penalties
+                best_outside = losses[stack.rows_outside(k)].sum(axis=0).argmin()
+                in_fold, penalty = stack.folds == k, chosen[name] if penalties else best_outside
+                stack.deviations[in_fold, self.names.index(name)] = deviations[in_fold, penalty]
+        return stack, chosen
 
     def _predict_fold(self, fold: Fold) -> dict[str, Doubles]:
         """Fit each member to a fold's training rows, and predict its held-out rows.
@@ -115,8 +111,8 @@ class Members:
         than one penalty.
         """
         outcome, split, tables = self.outcome, fold.split, self._tables_of(fold.variables)
-        guesses = np.tile(outcome.guess(split.training), (len(outcome), 1))
-        predictions = dict.fromkeys(self.names, guesses)
+        null_predictions = np.tile(outcome.guess(split.training), (len(outcome), 1))
+        predictions = dict.fromkeys(self.names, null_predictions)
         training = WeightedRows(outcome, split.training)
         if tables:
             linear = fit_linear(tables, outcome, training, MAX_COMPONENTS)
@@ -131,7 +127,7 @@ class Members:
         stacked = {name: each[:, None] for name, each in predictions.items()}
         for name in self._ridges:
             deviations = self._solver(name, fold.variables).deviations(training, outcome.targets)
-            stacked[name] = guesses[:, None] + deviations
+            stacked[name] = null_predictions[:, None] + deviations
         return {name: each[split.held_out] for name, each in stacked.items()}
 
     def fit(
@@ -143,10 +139,8 @@ class Members:
         wide ridges without weight are not fitted.
         """
         outcome, tables = self.outcome, self._tables_of(self._kept)
-        training, X = (
-            WeightedRows(outcome, np.arange(len(outcome))),
-            self._X[:, self._columns_of(self._kept)],
-        )
+        training = WeightedRows(outcome, np.arange(len(outcome)))
+        X = self._X[:, self._columns_of(self._kept)]
         linear = fit_linear(tables, outcome, training, MAX_COMPONENTS)
         null_prediction = outcome.guess(training.rows)
         linear_weights = np.array([weights[name] for name in linear.names])
@@ -161,20 +155,16 @@ class Members:
             terms.append(replace(term, weights=slopes * term.scale[:, None]))
             shift += term.centre @ slopes
         seeds = np.random.SeedSequence(self._seed).spawn(3)
-        for (name, learner, trend), seed in zip(
-            self._forest_learners(self._kept, linear.selective), seeds, strict=False
-        ):
-            if weights[name]:
-                learner = replace(learner, n_trees=_N_TREND_TREES) if trend else learner
-                forest = (
-                    weights[name],
-                    grow_kept_trees(learner, trend[1] if trend else X, seed, n_jobs),
-                )
-                if trend:
-                    no_weights = np.zeros((len(trend[0].centre), len(null_prediction)))
-                    terms.append(replace(trend[0], weights=no_weights, forests=(forest,)))
-                else:
-                    forests.append(forest)
+        learners = self._forest_learners(self._kept, linear.selective)
+        for (name, learner, trend), seed in zip(learners, seeds, strict=False):
+            if weights[name] and trend:
+                term, columns = trend
+                learner = replace(learner, n_trees=_N_TREND_TREES)
+                forest = weights[name], grow_kept_trees(learner, columns, seed, n_jobs)
+                no_weights = np.zeros((len(term.centre), len(null_prediction)))
+                terms.append(replace(term, weights=no_weights, forests=(forest,)))
+            elif weights[name]:
+                forests.append((weights[name], grow_kept_trees(learner, X, seed, n_jobs)))
         for name, ridge in self._ridges.items():
             if weights[name]:
                 solver = self._solver(name, self._kept)
@@ -210,7 +200,7 @@ class Members:
         yield TREND_FOREST, learner, (term, columns)
 
     def _tables_of(self, variables: Collection[str]) -> list[Part]:
-        return [table for table in self._parts if table.input.group in variables]
+        return [table for table in self._tables if table.input.group in variables]
 
     def _columns_of(self, variables: Collection[str]) -> Columns:
         """The positions of these variables' columns among those of all tables."""

@@ -12,7 +12,6 @@ from ..features.cleaning import fill_gaps
 from ..inputs.angles import Branch
 from ..inputs.curves import Curves
 from ..inputs.scalars import ScalarEncoding
-from ..screening.profiles import BAND_SHARES as BAND_SHARES
 
 MAX_DEPARTURE = 6.0
 """Standard deviations at which a column is clipped, so that no one value makes a prediction.
