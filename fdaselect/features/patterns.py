@@ -103,10 +103,8 @@ class Patterns:
         whole[:, : len(X)] = self._centred(curves)
         blocks = whole.reshape(len(self.names), n_blocks, N_LANES, length).mT.copy()
         pooled = np.empty((len(self.taps), COLUMNS_PER_SET, n_blocks, N_LANES), np.float32)
-        totals, step = (
-            np.empty((length, N_LANES), np.float32),
-            _VALUES_AT_ONCE // N_LANES // length + 1,
-        )
+        totals = np.empty((length, N_LANES), np.float32)
+        step = _VALUES_AT_ONCE // N_LANES // length + 1
         for some in (slice(first, first + step) for first in range(0, n_blocks, step)):
             out = np.empty((len(blocks[0, some]), _SET_SIZE, 2, _N_BIASES, N_LANES), np.float32)
             for k, dilation in enumerate(self.dilations.tolist()):

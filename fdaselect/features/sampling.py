@@ -61,11 +61,8 @@ class Sampling:
         after = np.minimum(before + 1, len(self.recorded) - 1)
         points = values[:, before] * (1 - share) + values[:, after] * share
         # Where samples are denser than points, each is averaged in and none skipped.
-        nearest = (
-            np.interp(self._sample_numbers, self.places, np.arange(len(self.places)))
-            .round()
-            .astype(int)
-        )
+        on_grid = np.interp(self._sample_numbers, self.places, np.arange(len(self.places)))
+        nearest = on_grid.round().astype(int)
         point, first, count = np.unique(nearest, return_index=True, return_counts=True)
         means = np.add.reduceat(values, first, axis=1, dtype=float) / count
         points[:, point[count > 1]] = means[:, count > 1]

@@ -156,10 +156,8 @@ class WaveletProjection:
 
     def extend(self, values: Floats, max_extra: int) -> ExtendedProjection:
         """Add the trend, and the summaries that the budget left out, up to `max_extra` columns."""
-        extra, points = (
-            choose_summaries(self._extra_summaries, max_extra),
-            self.sampling.take(values),
-        )
+        extra = choose_summaries(self._extra_summaries, max_extra)
+        points = self.sampling.take(values)
         kinds = [row[0] for each in extra for row in each.describe(self.bank.length)]
         columns = np.empty((len(points), len(kinds)), order="F")
         for rows in row_chunks(points) if extra else ():

@@ -4,4 +4,6 @@
 and `trends` fit the members, `members` runs them in folds and on all rows, and `blending` weighs
 them. `fitting` gives the `Predictor` that a result keeps, and `subset_scorer` uses the quick
 members to compare sets of variables.
+
+benchmarks/model_constants.py measures how much the constants that are not derived matter.
 """

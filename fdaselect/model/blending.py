@@ -78,10 +78,8 @@ class HeldOutStack:
 
     def blend(self, weights: Doubles, used: Mask | slice = _ALL) -> Doubles:
         """The blend (entries, outputs): numbers, or probabilities at equal class sizes."""
-        loss, deviation = (
-            self.outcome.family.loss,
-            np.einsum("m,rmk->rk", weights, self.deviations[used]),
-        )
+        loss = self.outcome.family.loss
+        deviation = np.einsum("m,rmk->rk", weights, self.deviations[used])
         return loss.predictions(loss.origin(self.guesses[used]) + deviation)
 
     def rows_outside(self, fold: int) -> Mask:

@@ -280,11 +280,9 @@ def _forward_select(
     factor of the picked columns, so nothing is refitted. Returns the picks' positions, in order.
     """
     n_most = min(_MAX_PICKS, 1 + int(n_effective // _ROWS_PER_PICK))
-    covariances, unexplained, squared_error = (
-        columns.T @ y,
-        np.square(columns).sum(axis=0),
-        np.square(y).sum(),
-    )
+    covariances = columns.T @ y
+    unexplained = np.square(columns).sum(axis=0)
+    squared_error = np.square(y).sum()
     cholesky_rows, chosen = np.zeros((n_most, columns.shape[1])), list[int]()
     for step in range(n_most):
         is_usable = unexplained > _COLLINEAR * n_effective
@@ -299,9 +297,7 @@ def _forward_select(
             columns[:, best] @ columns - cholesky_rows[:, best] @ cholesky_rows
         ) / root
         covariances = covariances - np.outer(cholesky_rows[step], covariances[best] / root)
-        unexplained, squared_error = (
-            unexplained - np.square(cholesky_rows[step]),
-            squared_error - gains[best],
-        )
+        unexplained = unexplained - np.square(cholesky_rows[step])
+        squared_error = squared_error - gains[best]
         chosen.append(best)
     return np.sort(np.array(chosen, np.intp))

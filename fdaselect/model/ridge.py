@@ -37,9 +37,8 @@ def fit_ridges(Z: Doubles, y: Doubles, blocks: Columns, n_effective: float) -> I
     fit, separate = solve(np.full(n_blocks, 1 / n_blocks)), np.arange(n_blocks)
     for penalty_of, n_steps in ((0 * separate, _N_SHARED_STEPS), (separate, _N_BLOCK_STEPS)):
         for _ in range(n_steps):
-            noise_variance = (
-                fit.error / n_effective / max(1 - (fit.degrees.sum() + 1) / n_rows, 1e-6)
-            )
+            residual_share = max(1 - (fit.degrees.sum() + 1) / n_rows, 1e-6)
+            noise_variance = fit.error / n_effective / residual_share
             signal = np.bincount(penalty_of[blocks], np.square(fit.weights).sum(axis=1))
             noise = np.maximum(
                 noise_variance * np.bincount(penalty_of, fit.degrees), np.finfo(float).tiny ** 0.5

@@ -191,7 +191,6 @@ def _column_block(values: Floats, columns: slice, max_components: int) -> Column
     )
     kept = np.flatnonzero(eigenvalues > _NEGLIGIBLE * n_rows * width)[::-1][:max_components]
     eigenvalues, vectors = eigenvalues[kept], vectors[:, kept]
-    loadings = (
-        vectors if width <= n_rows else block.T @ vectors / np.sqrt(eigenvalues)
-    ) / width**0.5
+    directions = vectors if width <= n_rows else block.T @ vectors / np.sqrt(eigenvalues)
+    loadings = directions / width**0.5
     return ColumnBlock(columns, loadings, block @ loadings, eigenvalues / (n_rows * width))

@@ -116,10 +116,8 @@ class Trees:
         values = self._node_means
         changes = np.zeros((len(X) * n_owners, values.shape[1]))
         for rows, nodes, reached in self._steps(X):
-            cells, change = (
-                rows * n_owners + owners[self.column[nodes]],
-                values[reached] - values[nodes],
-            )
+            cells = rows * n_owners + owners[self.column[nodes]]
+            change = values[reached] - values[nodes]
             for output in range(values.shape[1]):
                 changes[:, output] += np.bincount(cells, change[:, output], len(changes))
         shares = changes.reshape(len(X), n_owners, values.shape[1])
