@@ -31,7 +31,6 @@ ALTERNATIVES = {
     "_N_ITERATIONS": (2, 8),
     "_N_COMPONENTS": (4, 16),
     "_MAX_VALUES": (128, 512),
-    "_SUMMARY_SHARE": (0.1, 0.4),
 }
 EFFECTS = [
     lambda a, b: a[:, 15:45].max(axis=1),
@@ -44,10 +43,9 @@ EFFECTS = [
 
 
 def modules_with(name):
-    """The modules of the model and the features that define or import this constant."""
+    """The modules of the model that define or import this constant."""
     import_module("fdaselect.model.fitting")
-    folders = ("fdaselect.model.", "fdaselect.features.")
-    loaded = [module for key, module in sys.modules.items() if key.startswith(folders)]
+    loaded = [module for key, module in sys.modules.items() if key.startswith("fdaselect.model.")]
     return [module for module in loaded if hasattr(module, name)]
 
 
