@@ -26,19 +26,19 @@ _ROUND_OFF = 1e-4
 _UNEXPLAINED = 1e-3  # the share of a curve's variance that may stay outside its components
 
 
-def adjusted_names(study: Study) -> list[str]:
+def covariate_names(study: Study) -> list[str]:
     """The names of the usable covariates, with each bundle replaced by its members."""
     return study.curves.members_of(study.request.adjust_for)
 
 
 @once_per_study
-def known_baseline(study: Study) -> Baseline:
+def covariate_baseline(study: Study) -> Baseline:
     """The outcome with the covariates' columns, which every regression of the study holds.
 
     A scalar enters as a spline or as indicators. A curve enters as its principal components, and as
     the terms that a stepwise search selects from it.
     """
-    names, request = adjusted_names(study), study.request
+    names, request = covariate_names(study), study.request
     scalars = study.curves.scalars[[name for name in names if name in study.curves.scalars]]
     known, left_out = scalar_columns(scalars, Baseline(study.outcome, {}))
     n_cases = count_cases(study.outcome.design)
@@ -89,12 +89,12 @@ def _leading_components(curve: Curve, limit: int) -> Doubles:
     return standardised(scores[:, : min(1 + (left > _UNEXPLAINED).sum(), limit)])
 
 
-def freed(study: Study) -> Study:
+def with_residualised_curves(study: Study) -> Study:
     """The study with the covariates regressed out of every other curve. The outcome stays."""
     return _residualise(study)[0] if study.request.adjust_for else study
 
 
-def beyond_known(study: Study) -> Study:
+def residualised_study(study: Study) -> Study:
     """The study with the covariates regressed out of the curves, columns and learnt outcome."""
     return _residualise(study)[1] if study.request.adjust_for else study
 
@@ -106,10 +106,10 @@ def _residualise(study: Study) -> tuple[Study, Study]:
     Curves are residualised before their columns are computed, since a peak or a count is not linear
     in them.
     """
-    columns = orthonormal(known_baseline(study).columns)
+    columns = orthonormal(covariate_baseline(study).columns)
     design = replace(study.outcome.design, nuisance=sparse.csr_array(columns))
     data, rng = {n: study.curves.part(n) for n in study.curves.names}, study.request.rng("freeing")
-    for name in sorted(set(study.curves.variables) - set(adjusted_names(study))):
+    for name in sorted(set(study.curves.variables) - set(covariate_names(study))):
         values = data[name].values
         blur = _ROUND_OFF * values.std(axis=0).max() * rng.standard_normal(values.shape, np.float32)
         data[name] = replace(data[name], values=design.adjust(values) + values.mean(axis=0) + blur)
@@ -119,12 +119,12 @@ def _residualise(study: Study) -> tuple[Study, Study]:
     return free, replace(free, outcome=outcome, learner=learner)
 
 
-def as_shown(study: Study) -> Study:
+def adjusted_for_plots(study: Study) -> Study:
     """The study with curves and a numeric outcome adjusted for the covariates, means kept."""
     outcome = study.outcome
     if study.request.adjust_for:
-        recorded = replace(beyond_known(study).outcome, values=outcome.family.y)
+        recorded = replace(residualised_study(study).outcome, values=outcome.family.y)
         y = recorded.adjusted().values
         family = replace(outcome.family, y=y + (recorded.values.mean() - y.mean()))
         outcome = replace(outcome, family=family)
-    return replace(freed(study), outcome=outcome)
+    return replace(with_residualised_curves(study), outcome=outcome)

@@ -62,7 +62,7 @@ def _copy_of_target(curves: Curves, name: str, outcome: Outcome) -> int | None:
     """The column of a variable that gives the target away, if there is one."""
     if name in curves.scalars and kind_of(curves.scalars[name]) == "category":
         return 0 if _share_between(outcome.targets, curves.scalars[name]) >= LEAK_SHARE else None
-    return outcome.family.given_away_by(_numbers(curves, name))
+    return outcome.family.leaking_column(_numbers(curves, name))
 
 
 def find_leaks(curves: Curves, outcome: Outcome) -> list[Note]:

@@ -7,7 +7,7 @@ import pandas as pd
 from ..inference.stepwise import ENTRY_LEVEL
 from ..selection.learners import ForestRunner
 from .gains import added_scores
-from .search import search_of
+from .search import stepwise_search
 from .step import Findings
 from .study import Study
 
@@ -15,7 +15,7 @@ from .study import Study
 def find_drivers(study: Study, found: Findings, runner: ForestRunner) -> Findings:
     """Add to the table of variables what each adds to the others, and which driver it echoes."""
     runner.report(0)
-    selection = search_of(study).selection
+    selection = stepwise_search(study).selection
     table, group_of = found["variables"], study.curves.group_of
     runner.report(0.6)
 

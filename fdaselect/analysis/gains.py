@@ -8,10 +8,10 @@ from ..core.aliases import Doubles, Rows
 from ..design.outcome import Outcome
 from ..execution.threads import in_threads
 from ..model.ridge import fit_ridges
-from ..model.table import Part
+from ..model.table import InputTable
 from ..selection.learners import ForestRunner
-from .judging import panel_of, predict_with
 from .study import N_FOLDS, Study
+from .subsets import fold_context, predict_with
 
 _N_COMPONENTS = 12  # of each block of columns; a variable with more to add would be a driver
 
@@ -22,14 +22,14 @@ def added_scores(study: Study, runner: ForestRunner, drivers: Sequence[str]) -> 
     For one of those, it is the loss when the model is refitted without it. For any other variable,
     it is the gain from a ridge regression of that model's residuals on it.
     """
-    panel = panel_of(study)
-    inside = [name for name in panel.groups if name in (*drivers, *study.request.keep)]
+    context = fold_context(study)
+    inside = [name for name in context.groups if name in (*drivers, *study.request.keep)]
     fewer = [[other for other in inside if other != name] for name in inside]
     rows, (predicted, *without) = predict_with(study, runner, [inside, *fewer])
-    outcome = panel.judge.outcome.take(rows)
-    sizes = [len(split.held_out) for split in panel.splits[:N_FOLDS]]
-    folds, at = np.repeat(np.arange(len(sizes)), sizes), np.searchsorted(panel.judge.rows, rows)
-    parts = dict(zip(panel.groups, panel.judge.parts, strict=True))
+    outcome = context.scorer.outcome.take(rows)
+    sizes = [len(split.held_out) for split in context.splits[:N_FOLDS]]
+    folds, at = np.repeat(np.arange(len(sizes)), sizes), np.searchsorted(context.scorer.rows, rows)
+    parts = dict(zip(context.groups, context.scorer.tables, strict=True))
 
     def score_with(name: str) -> float:
         return outcome.score(_add_ridge_correction(predicted, outcome, parts[name], at, folds))
@@ -43,13 +43,13 @@ def added_scores(study: Study, runner: ForestRunner, drivers: Sequence[str]) -> 
 
 
 def _add_ridge_correction(
-    predicted: Doubles, outcome: Outcome, parts: Sequence[Part], at: Rows, folds: Rows
+    predicted: Doubles, outcome: Outcome, parts: Sequence[InputTable], at: Rows, folds: Rows
 ) -> Doubles:
     """Correct held-out predictions by a cross-validated ridge of their residuals on `parts`.
 
     `at` gives the predicted rows' positions in the parts, and `folds` each one's fold.
     """
-    scores = [family.scores[at, :_N_COMPONENTS] for part in parts for family in part.families]
+    scores = [block.scores[at, :_N_COMPONENTS] for part in parts for block in part.blocks]
     if not scores:
         return predicted
     blocks = np.repeat(np.arange(len(scores)), [each.shape[1] for each in scores])

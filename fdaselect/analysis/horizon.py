@@ -18,10 +18,10 @@ from ..selection.choosing import model_or_guess
 from ..selection.elimination import count_hopeless
 from ..selection.learners import ForestLearner, ForestRunner
 from ..selection.splits import Split
-from .adjusting import beyond_known
-from .judging import panel_of, predict_by_fold
+from .adjusting import residualised_study
 from .step import Findings
 from .study import N_FOLDS, Study, completed, on_curves
+from .subsets import fold_context, predict_by_fold
 
 _N_EVEN = 8  # cuts show the course
 _N_REFINED = 6  # and these place its steepest rises to a sixty-fourth of the window or so
@@ -68,7 +68,7 @@ def _shortlists(study: Study, sign: int, moment: float, runner: ForestRunner) ->
     training rows has a use for, among the study's own columns that are centred by this moment.
     What those columns hold of later times can add a variable, but reaches no prediction.
     """
-    study = beyond_known(study)
+    study = residualised_study(study)
     table, forced = study.columns, set(study.request.keep)
     centres = sign * table["centre"].to_numpy(float)
     groups = study.thresholded(grouping.by_variable(table))
@@ -116,12 +116,12 @@ def _score(
         return study.outcome.chance_score, 0.0
     curves, _ = completed(given.with_data(data), study.outcome, study.request)
     earlier = on_curves(_with_fewer_columns(study), curves, N_FOLDS)
-    panel = panel_of(earlier)
-    sets = [[name for name in panel.groups if name in names] for names in by_fold]
-    scalars = [name for name in panel.groups if not earlier.curves_of([name])]
+    context = fold_context(earlier)
+    sets = [[name for name in context.groups if name in names] for names in by_fold]
+    scalars = [name for name in context.groups if not earlier.curves_of([name])]
     rows, (alone, predicted) = predict_by_fold(earlier, runner, [[scalars] * len(sets), sets])
-    predicted = model_or_guess(panel.judge.outcome, panel.splits[:N_FOLDS], predicted)
-    outcome = panel.judge.outcome.take(rows)
+    predicted = model_or_guess(context.scorer.outcome, context.splits[:N_FOLDS], predicted)
+    outcome = context.scorer.outcome.take(rows)
     # Curves that say nothing yet only add noise, and nobody would then use them.
     predicted = max(alone, predicted, key=outcome.score)
     (score,), (error,) = outcome.mean_and_error(outcome.row_scores(predicted)[None])

@@ -10,7 +10,7 @@ from ..core.errors import listed
 from ..core.notes import Note
 from ..execution.threads import in_threads
 from ..features.transformers import WaveletFeatures
-from ..forest import Coded, rank_codes
+from ..forest import CodedColumns, rank_codes
 from ..inference.differences import estimate_differences
 from ..inference.terms import variables_of
 from ..inference.whitening import count_cases
@@ -20,9 +20,9 @@ from ..results.differences import pieces
 from ..selection.learners import ForestRunner, side_by_side
 from ..selection.splits import Split
 from ..stretches.summaries import LEVEL, OSCILLATION, SLOPE, time_major
-from .adjusting import beyond_known
+from .adjusting import residualised_study
 from .rule import propose_rule
-from .search import search_of
+from .search import stepwise_search
 from .sizes import Sizes
 from .step import Findings
 from .study import Study, learner_of
@@ -34,7 +34,7 @@ _N_WINDOWS = 32  # of a curve, as many as the map of importance over time can sh
 
 def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findings:
     """Tabulate the search's intervals with their sizes, and describe each curve over time."""
-    request, search, sizes = study.request, search_of(study), Sizes(study)
+    request, search, sizes = study.request, stepwise_search(study), Sizes(study)
     curves, findings = search.scanner.curves.variables, Findings()
     runner.report(0.5)
     if curves:
@@ -64,7 +64,7 @@ def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findi
     leading = study.curves_of(leading_variables(study, found["variables"]))
     names = [name for name in leading if name in curves]
     if names and isinstance(request.features, WaveletFeatures):
-        beyond = beyond_known(study)
+        beyond = residualised_study(study)
         own = runner.on(beyond.learner).portion(0.8, 1)
         findings["time_curve"] = time_curves(beyond, own, names)
     return findings
@@ -72,11 +72,11 @@ def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findi
 
 def _differences(study: Study) -> Findings:
     """The tables of each curve's change with the outcome, from which the regions follow."""
-    request, scanner = study.request, search_of(study).scanner
+    request, scanner = study.request, stepwise_search(study).scanner
     contrasts, baseline = study.outcome.family.contrasts(request.positive), scanner.baseline
     table, reference = estimate_differences(
         scanner.curves.variables,
-        {each.label: each.family.regressor()[search_of(study).rows] for each in contrasts},
+        {each.label: each.family.regressor()[stepwise_search(study).rows] for each in contrasts},
         baseline.columns,
         baseline.design,
         baseline.whiten,
@@ -92,7 +92,7 @@ def _differences(study: Study) -> Findings:
 
 def _interval_table(study: Study, sizes: Sizes) -> pd.DataFrame:
     """The table of intervals with their sizes, sorted by their importance in one forest."""
-    search, blocks = search_of(study), []
+    search, blocks = stepwise_search(study), []
     for term in (finding.term for finding in search.selection.findings):
         curve = search.scanner.curves.variables[term.variable]
         # A waveform's own weights have seen the outcome, so the forest gets its cosines.
@@ -115,7 +115,7 @@ def _basic_summaries(curve: Curve, start: int, stop: int) -> list[Doubles]:
 
 def _window_importance(study: Study) -> pd.DataFrame:
     """Importance of disjoint windows, each described by its own level, slope and oscillation."""
-    curves = search_of(study).scanner.curves.variables
+    curves = stepwise_search(study).scanner.curves.variables
 
     def describe(name: str) -> tuple[pd.DataFrame, list[Codes]]:
         curve = time_major(curves[name])
@@ -138,8 +138,8 @@ def _window_importance(study: Study) -> pd.DataFrame:
 def _block_importance(study: Study, blocks: Sequence[Codes]) -> Doubles:
     """The permutation importance of each block of codes (rows, columns), in one forest on all."""
     columns, groups = side_by_side([np.arange(block.shape[1]) for block in blocks])
-    coded = Coded(np.hstack(blocks), np.zeros(len(columns), bool))
-    outcome = beyond_known(study).outcome.take(search_of(study).rows)
+    coded = CodedColumns(np.hstack(blocks), np.zeros(len(columns), bool))
+    outcome = residualised_study(study).outcome.take(stepwise_search(study).rows)
     learner = learner_of(coded, outcome, study.request)
     seed = np.random.SeedSequence(study.request.stream("importance of stretches"))
     everything, n_jobs = Split.whole(len(outcome)), study.request.n_jobs

@@ -15,7 +15,7 @@ from ..selection.learners import ForestRunner
 from ..selection.p_values import P_VALUES
 from ..selection.shadow_plan import ShadowSettings
 from ..selection.shadows import ShadowTest, shadow_test
-from .adjusting import beyond_known
+from .adjusting import residualised_study
 from .step import Findings, work_of
 from .study import N_FOLDS, Study
 from .supports import level_time_importance
@@ -30,7 +30,7 @@ Levels = Mapping[str, Columns]
 
 def compare_levels(study: Study, found: Findings, runner: ForestRunner) -> Findings:
     """Eliminate and test the levels of each leading variable, and of all variables together."""
-    study = beyond_known(study)
+    study = residualised_study(study)
     runner, table = (
         runner.on(study.learner),
         found["variables"].drop(list(study.request.adjust_for)),

@@ -28,7 +28,7 @@ from ..results.effects import supported_rule
 from ..results.words import word_settings
 from ..selection.elimination import Scale, check_scale
 from ..selection.learners import ForestRunner
-from .adjusting import as_shown
+from .adjusting import adjusted_for_plots
 from .description import describe_data, units_of
 from .drivers import find_drivers
 from .horizon import find_horizon
@@ -36,19 +36,19 @@ from .intervals import find_intervals
 from .levels import compare_levels
 from .request import Request, as_groups, as_names, default_nouns
 from .schedule import run_steps
-from .search import search_of
+from .search import stepwise_search
 from .significance import find_significant
 from .step import Findings, Step, combined
-from .study import Study, prepare, sketch_of
+from .study import Study, fingerprint_of, prepare
 from .time_zero import with_alignment_caution
 from .variables import rank_variables, select_variables
 
 _PIPELINE = {
     "variables": Step(select_variables, 25),
     "test": Step(find_significant, 20),
-    "drivers": Step(find_drivers, 15, needs=("variables", "test"), head_start=search_of),
+    "drivers": Step(find_drivers, 15, needs=("variables", "test"), head_start=stepwise_search),
     "levels": Step(compare_levels, 35, needs=("variables",)),
-    "intervals": Step(find_intervals, 15, needs=("variables",), head_start=search_of),
+    "intervals": Step(find_intervals, 15, needs=("variables",), head_start=stepwise_search),
     "horizon": Step(find_horizon, 150, by_default=False),
 }
 STEPS = tuple(name for name, step in _PIPELINE.items() if step.by_default)
@@ -200,7 +200,7 @@ def analyze(
             progress("features", 0.0)
         y = align_to_ids(y, given, "the target")
         cases = Cases.check(
-            sketch_of(usable),
+            fingerprint_of(usable),
             y,
             align_to_ids(groups, given, "the clusters"),
             align_to_ids(given.order if order is None else order, given, "the order"),
@@ -231,7 +231,7 @@ def _run_steps(study: Study, runner: ForestRunner) -> Findings:
     steps = {name: _PIPELINE[name] for name in study.request.steps}
     given: Findings = {} if "variables" in steps else {"variables": rank_variables(study)}
     found = run_steps(steps, study, given, runner.portion(_FEATURES_SHARE, 1))
-    found = combined(describe_data(as_shown(study), found), found)
+    found = combined(describe_data(adjusted_for_plots(study), found), found)
     runner.portion(0, 1, study.request.steps[-1]).report(1)
     return found
 

@@ -10,14 +10,14 @@ from ..core.aliases import Rows
 from ..design.outcome import Outcome
 from ..families.links import HeldOut
 from ..model.fitting import CrossValidation, guessing, max_rows
-from ..model.members import MAX_COMPONENTS, Fold
-from ..model.table import Part, tabulate
+from ..model.members import MAX_COMPONENTS, SelectionFold
+from ..model.table import InputTable, tabulate_inputs
 from ..results.checksums import sample_checksums
 from ..selection.elimination import Elimination
 from ..selection.splits import Split
-from .judging import panel_of
 from .step import Findings
 from .study import N_FOLDS, Study
+from .subsets import fold_context
 
 _MAX_KEPT_ROWS = 2000  # as many points as a plot can show
 _MAX_REPEATED_ROWS = 250  # with more, other folds move the score by under a hundredth
@@ -28,11 +28,11 @@ def keep_model(study: Study, elimination: Elimination) -> Findings:
 
     Each fold fits the same members as the kept model, to the variables that it chose by itself.
     """
-    panel, outcome = panel_of(study), study.outcome
+    context, outcome = fold_context(study), study.outcome
     selected = list(elimination.table.index[elimination.table["selected"]])
-    chosen = [list(compress(panel.groups, each)) for each in elimination.chosen]
+    chosen = [list(compress(context.groups, each)) for each in elimination.chosen]
     chosen = chosen[: None if len(outcome) <= _MAX_REPEATED_ROWS else N_FOLDS]
-    scalars = [name for name in panel.groups if not study.curves_of([name])]
+    scalars = [name for name in context.groups if not study.curves_of([name])]
     parts, rows = _unadjusted(study, set(selected).union(scalars, *chosen))
     model, held_out = guessing(outcome)
     found: Findings = {}
@@ -48,7 +48,7 @@ def keep_model(study: Study, elimination: Elimination) -> Findings:
     found["cv_score"] = _score(
         outcome, held_out._replace(predicted=model.link.bounded(held_out.predicted))
     )
-    if len(scalars) < len(panel.groups) and any(part.input.group in scalars for part in parts):
+    if len(scalars) < len(context.groups) and any(part.input.group in scalars for part in parts):
         alone = _cross_validate(study, outcome, parts, rows, [scalars] * N_FOLDS, scalars)
         found["scalar_score"] = _score(outcome, alone.held_out)
     if outcome.design.n_blocks > 1:
@@ -68,16 +68,16 @@ def keep_model(study: Study, elimination: Elimination) -> Findings:
     return found | cast(Findings, tables | {"held_out": table})
 
 
-def _unadjusted(study: Study, names: Collection[str]) -> tuple[list[Part], Rows]:
+def _unadjusted(study: Study, names: Collection[str]) -> tuple[list[InputTable], Rows]:
     """The parts of these variables, and the rows that they hold."""
-    judge, request, outcome = panel_of(study).judge, study.request, study.outcome
+    scorer, request, outcome = fold_context(study).scorer, study.request, study.outcome
     is_adjusted = outcome.design.nuisance is not None or request.adjust_for
-    if not names or not (is_adjusted or len(judge.rows) < len(outcome)):
-        return [part for each in judge.parts for part in each], judge.rows
+    if not names or not (is_adjusted or len(scorer.rows) < len(outcome)):
+        return [part for each in scorer.tables for part in each], scorer.rows
     curves = study.curves.select(sorted(names))
     rows = outcome.thin(np.arange(len(outcome)), max_rows(curves), request.rng("model"))
     some = curves if len(rows) == len(curves) else curves[rows]
-    return tabulate(some, request.features, MAX_COMPONENTS, n_jobs=request.n_jobs), rows
+    return tabulate_inputs(some, request.features, MAX_COMPONENTS, n_jobs=request.n_jobs), rows
 
 
 def _score_within(study: Study, chosen: Sequence[Sequence[str]]) -> float:
@@ -85,22 +85,28 @@ def _score_within(study: Study, chosen: Sequence[Sequence[str]]) -> float:
 
     A fold that chose nothing for new clusters takes all variables.
     """
-    panel = panel_of(study)
-    sets, outcome = [each or list(panel.groups) for each in chosen[:N_FOLDS]], panel.judge.outcome
+    context = fold_context(study)
+    sets, outcome = (
+        [each or list(context.groups) for each in chosen[:N_FOLDS]],
+        context.scorer.outcome,
+    )
     outcome = outcome.less(outcome.targets - outcome.design.within(outcome.targets)) or outcome
-    within, names = outcome.design.take(panel.judge.rows).within, set().union(*sets)
+    within, names = outcome.design.take(context.scorer.rows).within, set().union(*sets)
     parts = [
-        p.changed(within) for each in panel.judge.parts for p in each if p.input.group in names
+        p.with_rows_mapped(within)
+        for each in context.scorer.tables
+        for p in each
+        if p.input.group in names
     ]
     return _score(
-        outcome, _cross_validate(study, outcome, parts, panel.judge.rows, sets, names).held_out
+        outcome, _cross_validate(study, outcome, parts, context.scorer.rows, sets, names).held_out
     )
 
 
 def _cross_validate(
     study: Study,
     outcome: Outcome,
-    parts: Sequence[Part],
+    parts: Sequence[InputTable],
     rows: Rows,
     sets: Sequence[Collection[str]],
     kept: Collection[str],
@@ -109,10 +115,10 @@ def _cross_validate(
     """In the first splits, one for each set of variables."""
     folds = []
     for split, names, guess in zip(
-        panel_of(study).splits, sets, chain(guesses, repeat(False)), strict=False
+        fold_context(study).splits, sets, chain(guesses, repeat(False)), strict=False
     ):
         places = (np.flatnonzero(np.isin(rows, each)) for each in (split.training, split.held_out))
-        folds.append(Fold(Split(*places), names, guess))
+        folds.append(SelectionFold(Split(*places), names, guess))
     needed, request = set(kept).union(*sets), study.request
     own = [part for part in parts if part.input.group in needed]
     folds = [fold for fold in folds if len(fold.split.held_out)]

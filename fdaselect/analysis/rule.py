@@ -11,7 +11,7 @@ from ..execution.threads import in_threads
 from ..inference.rule import Rule, RuleSearch
 from ..inputs.scalars import as_numbers, kind_of
 from ..selection.splits import Split, make_splits
-from .search import search_of
+from .search import stepwise_search
 from .study import N_FOLDS, Study
 
 
@@ -21,7 +21,9 @@ def propose_rule(study: Study, event: Mask) -> pd.DataFrame:
     A category or a date cannot, nor an angle, whose values the analysis has unwrapped.
     """
     given = study.curves
-    names = [name for name in search_of(study).scanner.names if name not in study.source.branches]
+    names = [
+        name for name in stepwise_search(study).scanner.names if name not in study.source.branches
+    ]
     curves = {name: given.variables[name] for name in names if name in given.variables}
     scalars = (given.part(name) for name in names if name not in curves)
     numbers = {each.name: as_numbers(each) for each in scalars if kind_of(each) == "number"}
@@ -29,7 +31,7 @@ def propose_rule(study: Study, event: Mask) -> pd.DataFrame:
     if not (curves or numbers):
         return pd.DataFrame()
     recorded = partial(_as_recorded, study)
-    search = RuleSearch(curves, numbers, event, search_of(study).rows, recorded)
+    search = RuleSearch(curves, numbers, event, stepwise_search(study).rows, recorded)
     splits = make_splits(study.outcome, N_FOLDS, 1, study.request.rng("rule"))
     training = [split.training for split in (Split.whole(len(event)), *splits)]
     rule, *by_fold = in_threads(search.best, training, study.request.n_jobs)

@@ -16,14 +16,14 @@ from ..features.cleaning import refuse_infinities
 from ..inputs.coerce import as_curves
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.ids import align_to_ids
-from ..inputs.matching import Expected
+from ..inputs.matching import InputSchema
 from ..inputs.weights import refuses_sample_weight
 from ..model.predictor import Predictor
 from ..results import Result, check_alpha
 from ..results.screening import Screening
 from ..screening.fitting import fit_reference, screen_within
 from ..screening.reference import Reference
-from .study import sketch_of
+from .study import fingerprint_of
 
 _MIN_SAMPLES = 10
 _GROUPS_OF_SAMPLES = (
@@ -120,7 +120,7 @@ def _reference(
         return model.reference, ()
     ordinary, notes = as_curves(against, groups), list[Note]()
     n_labels = np.shape(groups)[:1] if groups is not None else (len(ordinary),)
-    if n_labels != (len(ordinary),) and n_labels == Expected.of(ordinary).read(curves).shape:
+    if n_labels != (len(ordinary),) and n_labels == InputSchema.of(ordinary).read(curves).shape:
         # The clusters of the screened samples do not bear on their p-values.
         groups, notes = None, [Note("caution", _GROUPS_OF_SAMPLES)]
     return fit_reference(ordinary, *_rows_and_clusters(ordinary, groups)), tuple(notes)
@@ -137,5 +137,5 @@ def _rows_and_clusters(curves: Curves, groups: ArrayLike | None) -> tuple[Rows, 
         )
     if clusters is not None and clusters.max() == 0:
         raise InputError("All samples are in one cluster. Leave out `groups`.")
-    rows = canonical_order([], sketch_of(curves))
+    rows = canonical_order([], fingerprint_of(curves))
     return rows, renumbered(rows if clusters is None else clusters[rows])

@@ -8,7 +8,7 @@ from ..core.aliases import Floats, Rows
 from ..inference.findings import SelectedEffects, select_effects
 from ..inference.scanner import Scanner
 from ..stretches.summaries import SUMMARIES
-from .adjusting import adjusted_names, known_baseline
+from .adjusting import covariate_baseline, covariate_names
 from .sharing import once_per_study
 from .study import Study
 
@@ -27,10 +27,10 @@ class StudySearch:
 
 
 @once_per_study
-def search_of(study: Study) -> StudySearch:
+def stepwise_search(study: Study) -> StudySearch:
     """Run the stepwise search among all variables but the covariates; on a sample, if large."""
-    request, known = study.request, known_baseline(study)
-    curves = study.curves.select(sorted(set(study.curves.names) - set(adjusted_names(study))))
+    request, known = study.request, covariate_baseline(study)
+    curves = study.curves.select(sorted(set(study.curves.names) - set(covariate_names(study))))
     lengths = [len(curve.times) for curve in curves.variables.values()]
     n_candidates = sum(len(each.grid(n)[0]) for n in lengths for each in SUMMARIES.values())
     max_rows = int(np.clip(_MAX_VALUES // max(n_candidates, 1), *_ROW_RANGE))

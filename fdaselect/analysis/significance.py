@@ -5,13 +5,13 @@ from ..selection.learners import ForestRunner
 from ..selection.p_values import P_VALUES
 from ..selection.shadow_plan import ShadowSettings
 from ..selection.shadows import shadow_test
-from .adjusting import beyond_known
+from .adjusting import residualised_study
 from .step import Findings, work_of
 from .study import Study
 
 
 def find_significant(study: Study, found: Findings, runner: ForestRunner) -> Findings:
-    request, study = study.request, beyond_known(study)
+    request, study = study.request, residualised_study(study)
     groups = study.thresholded(grouping.by_variable(study.columns))
     if not (
         groups := {name: each for name, each in groups.items() if name not in request.adjust_for}

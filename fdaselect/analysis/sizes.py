@@ -11,14 +11,14 @@ from ..core.units import DAY
 from ..families.family import Contrast
 from ..families.number import Number
 from ..inference.coefficients import coefficient_curve
-from ..inference.findings import Finding
+from ..inference.findings import DetectedInterval
 from ..inference.sizes import Size, dependence, measure_size
-from ..inference.terms import Term, Terms, apart_from
+from ..inference.terms import Term, Terms, terms_without_variable
 from ..inputs.scalars import ScalarEncoding, as_columns, is_date
 from ..results.differences import COEFFICIENTS
 from ..stretches import waveforms
-from .adjusting import known_baseline, scalar_columns
-from .search import search_of
+from .adjusting import covariate_baseline, scalar_columns
+from .search import stepwise_search
 from .study import Study
 
 _MAX_CATEGORIES = 20  # the commonest get a size: as many rows as a reader will compare
@@ -34,15 +34,15 @@ class Sizes:
     """
 
     def __init__(self, study: Study) -> None:
-        self._curves, self._search = study.curves, search_of(study)
-        self._baseline = known_baseline(study)
+        self._curves, self._search = study.curves, stepwise_search(study)
+        self._baseline = covariate_baseline(study)
         self._contrasts = study.outcome.family.contrasts(study.request.positive)
         free = [name for name in self._search.scanner.names if name in study.curves.scalars]
         self._scalars, self.left_out = scalar_columns(study.curves.scalars[free], self._baseline)
         self._known_scalars = [n for n in study.curves.scalars.columns if n not in free]
         self.dependence: list[pd.DataFrame] = []
 
-    def of_interval(self, finding: Finding) -> dict[str, object]:
+    def of_interval(self, finding: DetectedInterval) -> dict[str, object]:
         """Its row of `Result.interval_candidates`; the caller fills in the importance."""
         term, curve = finding.term, self._curves.variables[finding.term.variable]
         start, end = curve.times[[term.start, term.stop - 1]].tolist()
@@ -112,7 +112,7 @@ class Sizes:
     def coefficients(self, name: str, rng: np.random.Generator) -> pd.DataFrame:
         """One curve's rows of `Result.coefficients`, with the other variables' terms held equal."""
         scanner, terms = self._search.scanner, self._search.selection.terms
-        others = apart_from(terms, name)
+        others = terms_without_variable(terms, name)
         own = [term for term in terms if term.variables == (name,)]
         contrast = self._contrast_for(own[0], others)
         fitted = np.hstack([term.columns(1)[:, :1] for term in own])

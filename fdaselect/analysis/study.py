@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 
 from ..core.aliases import Columns, Mask, Rows
-from ..design import MIN_UNITS, Sketch
+from ..design import MIN_UNITS, Fingerprint
 from ..design.outcome import Outcome
 from ..execution.memory import check_memory
 from ..execution.threads import count_threads
 from ..features.columns import VariableColumns, describe_columns, learn_columns
 from ..features.projection import Projection
-from ..forest import Coded, rank_codes
+from ..forest import CodedColumns, rank_codes
 from ..inputs.curves import Curves
 from ..inputs.scalars import as_numbers, kind_of
 from ..preparation.cases import MIN_UNITS_TO_SPLIT, Cases
 from ..preparation.gaps import complete
 from ..preparation.table import code_frame
-from ..preparation.wild_samples import blank_wild_samples
+from ..preparation.value_outliers import blank_outlying_values
 from ..selection.elimination import usable_columns
 from ..selection.learners import MAX_ROWS_PER_TREE, ForestLearner
 from ..selection.splits import Split, make_splits
@@ -92,21 +92,21 @@ class Study:
         return self.curves[rows], self.outcome.take(rows)
 
 
-def sketch_of(curves: Curves) -> Sketch:
+def fingerprint_of(curves: Curves) -> Fingerprint:
     numbers = [n for n in sorted(curves.scalars.columns) if kind_of(curves.part(n)) != "category"]
     parts = [curves.values_of(name) for name in sorted(curves.variables)]
     parts += [as_numbers(curves.part(name))[:, None] for name in numbers]
-    return Sketch.of_variables(parts or [np.zeros((len(curves), 1))])
+    return Fingerprint.of_variables(parts or [np.zeros((len(curves), 1))])
 
 
 def prepare(source: Curves, given: Cases, request: Request) -> Study:
     """Order the rows, infer the design, fill the gaps, and compute the columns and the folds."""
     curves = every = source.reordered(given.rows)
-    cases = given.tamed(
+    cases = given.drop_outliers(
         curves.ids, lambda: _code(completed(every, given.outcome, request)[0], [], request)[0].codes
     )
     tests = list(request.steps) != ["variables"]
-    cases = cases.designed(MIN_UNITS if tests else MIN_UNITS_TO_SPLIT)
+    cases = cases.infer_design(MIN_UNITS if tests else MIN_UNITS_TO_SPLIT)
     outcome, rows = cases.outcome, np.flatnonzero(np.isin(given.rows, cases.rows))
     if len(rows) < len(curves):
         curves = curves.reordered(rows)
@@ -132,19 +132,19 @@ def on_curves(study: Study, curves: Curves, n_splits: int | None = None) -> Stud
     return Study(request, curves, *parts, study.source, study.source_rows, study.gaps)
 
 
-def learner_of(coded: Coded, outcome: Outcome, request: Request) -> ForestLearner:
+def learner_of(coded: CodedColumns, outcome: Outcome, request: Request) -> ForestLearner:
     return ForestLearner(coded, outcome, effort=request.effort, n_parts=_N_PARTS).adjusted()
 
 
 def completed(curves: Curves, outcome: Outcome, request: Request) -> tuple[Curves, pd.DataFrame]:
     """The curves with wild values and gaps filled, and the table of what was filled."""
-    curves = blank_wild_samples(curves, outcome, request.rng("wild samples"))
+    curves = blank_outlying_values(curves, outcome, request.rng("wild samples"))
     return complete(curves, outcome, request.rng("filling"))
 
 
 def _code(
     curves: Curves, splits: Sequence[Split], request: Request
-) -> tuple[Coded, pd.DataFrame, Mask, dict[str, VariableColumns]]:
+) -> tuple[CodedColumns, pd.DataFrame, Mask, dict[str, VariableColumns]]:
     """The rank codes of all columns, and `columns`, `passed` and `learned` as `Study` has them."""
     curves, n_rows = curves.select(sorted(curves.names)), len(curves)
     subsets = np.array([np.isin(range(n_rows), s.training) for s in (Split.whole(n_rows), *splits)])
@@ -164,7 +164,7 @@ def _code(
         scalars = code_frame(curves.scalars)
         blocks, categorical = [*blocks, scalars.codes], np.r_[categorical, scalars.categorical]
     return (
-        Coded(np.hstack(blocks), categorical),
+        CodedColumns(np.hstack(blocks), categorical),
         describe_columns(curves, learned, {name: [""] for name in curves.scalars.columns}),
         np.hstack([*(e.kept for e in learned.values()), np.ones((len(subsets), n_scalars), bool)]),
         {name: replace(each, values=None) for name, each in learned.items()},

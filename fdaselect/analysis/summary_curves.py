@@ -8,7 +8,7 @@ from scipy.special import betainc
 
 from ..core.aliases import Doubles, Floats, Rows
 from ..design.outcome import Outcome
-from ..features.thresholding import WaveletProjection
+from ..features.wavelets import WaveletProjection
 from ..inputs.curves import Curve, Curves
 from ..results.wording import number
 from .study import Study
@@ -20,7 +20,7 @@ _MIN_GROUP = 5  # the usual smallest cell of a table that is to disclose no indi
 
 def quartiles_by_outcome(curves: Curves, outcome: Outcome, first: Sequence[str]) -> pd.DataFrame:
     """`Result.profiles`, of every curve. Those in `first` come first, and in more detail."""
-    groups = outcome.family.strata_shown(lambda value: number(value, 4))
+    groups = outcome.family.plot_groups(lambda value: number(value, 4))
     groups = {label: rows for label, rows in groups.items() if len(rows) >= _MIN_GROUP}
     tables = [
         table.assign(variable=name)[["variable", *table]]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..core.aliases import Arrays, Columns
 from ..features import grouping
-from ..features.thresholding import SMOOTH
+from ..features.wavelets import SMOOTH
 from ..selection.learners import ForestLearner, ForestRunner
 from ..selection.splits import Split
 from .study import Study

@@ -8,10 +8,10 @@ from ..selection.elimination import importance_table, ranked
 from ..selection.learners import ForestRunner
 from ..selection.splits import Split
 from .bands import find_bands
-from .judging import eliminate_variables
 from .prediction import keep_model
 from .step import Findings, work_of
 from .study import Study
+from .subsets import eliminate_variables
 
 _MAX_LEADING = 6  # as many as one figure can show
 _LEADING_SHARE = 0.02  # of all importance

@@ -45,7 +45,7 @@ _IN_PINT = {
     **{"gph": "gal/h", "pph": "lb/h", "s2": "s**2", "s^2": "s**2"},
 }
 _PREFIXED = re.compile(r"[Mkhcmuµμ]?(m|V|A|W|N|Pa|Hz|g|L|J)")
-CHANGE = "Δ"
+DIFFERENCE_PREFIX = "Δ"
 """Stands before the unit of a difference of temperatures, which converts without an offset."""
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": HOUR, "d": DAY}
 _SIMPLE = (
@@ -126,7 +126,9 @@ def is_known(unit: str) -> bool:
 @lru_cache(maxsize=1 << 10)
 def conversion(old: str, new: str) -> Conversion | None:
     """The scale and offset from one unit to another; None if one is unknown or of another kind."""
-    if unit_key(old.removeprefix(CHANGE)) == unit_key(new.removeprefix(CHANGE)):
+    if unit_key(old.removeprefix(DIFFERENCE_PREFIX)) == unit_key(
+        new.removeprefix(DIFFERENCE_PREFIX)
+    ):
         return Conversion()
     as_change = not (is_temperature(old) and is_temperature(new))
     source, target = _for_pint(old, as_change), _for_pint(new, as_change)
@@ -143,7 +145,7 @@ def conversion(old: str, new: str) -> Conversion | None:
 def _for_pint(unit: str, as_change: bool) -> str | None:
     """Spell a unit as Pint does, or None. With `as_change`, a temperature is a difference."""
     words = []
-    for k, part in enumerate(re.split("([/·])", unit.removeprefix(CHANGE))):
+    for k, part in enumerate(re.split("([/·])", unit.removeprefix(DIFFERENCE_PREFIX))):
         part = part.strip()
         if k % 2:
             words.append(part.replace("·", "*"))

@@ -2,18 +2,18 @@
 
 from .dependence import intraclass_correlation
 from .discovery import MIN_UNITS, canonical_order, discover_design
-from .shuffles import draw_donors
-from .sketch import Sketch
+from .fingerprint import Fingerprint
+from .shuffles import draw_shuffle
 from .statement import state_design
 from .structure import Design
 
 __all__ = [
     "MIN_UNITS",
     "Design",
-    "Sketch",
+    "Fingerprint",
     "canonical_order",
     "discover_design",
-    "draw_donors",
+    "draw_shuffle",
     "intraclass_correlation",
     "state_design",
 ]

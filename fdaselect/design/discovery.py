@@ -17,8 +17,8 @@ from .dependence import (
     outcome_is_serial,
     variance_ratio,
 )
+from .fingerprint import Fingerprint
 from .shuffles import stages_of
-from .sketch import Sketch
 from .structure import MAX_CORRELATION, Design, indicators, renumbered
 
 MIN_UNITS = 8
@@ -37,17 +37,23 @@ _CLEARLY_SHORTER = 0.9  # a seriation is a little shorter than any other order j
 _NOTHING_LEFT = 1e-6  # of the outcome's variance: round-off
 
 
-def canonical_order(keys: list[Doubles], sketch: Sketch) -> Rows:
+def canonical_order(keys: list[Doubles], fingerprint: Fingerprint) -> Rows:
     """A pseudo-random order of the rows that depends only on their contents.
 
     With it, the order in which the user stored the rows changes no result.
     """
-    by_content = np.lexsort([*sketch.values[:, np.unique(sketch.variables, True)[1]].T, *keys])
+    by_content = np.lexsort(
+        [*fingerprint.values[:, np.unique(fingerprint.variables, True)[1]].T, *keys]
+    )
     return np.asarray(by_content[np.random.default_rng(0).permutation(len(by_content))])
 
 
 def discover_design(
-    targets: Doubles, sketch: Sketch, clusters: Rows | None, order: Doubles | None, stored: Rows
+    targets: Doubles,
+    fingerprint: Fingerprint,
+    clusters: Rows | None,
+    order: Doubles | None,
+    stored: Rows,
 ) -> Design:
     """Infer the design of rows that are in canonical order.
 
@@ -55,11 +61,11 @@ def discover_design(
     independent or, given an `order`, a series in time. `targets` (rows, outputs) is the outcome,
     and `stored` each row's position as the user gave it.
     """
-    copies = sketch.copies()
+    copies = fingerprint.copies()
     labels = np.zeros(len(targets), np.intp) if clusters is None else renumbered(clusters)
     joined = _merge_clusters_with_copies(labels, copies)
     if joined.max() + 1 >= MIN_UNITS or variance_ratio(targets, joined) == np.inf:
-        design = _clustered_design(targets, sketch, joined, order, stored)
+        design = _clustered_design(targets, fingerprint, joined, order, stored)
     elif order is not None:
         design = _series_design(labels, order, copies)
     else:
@@ -68,7 +74,7 @@ def discover_design(
             labels,
             nuisance=indicators(labels) if labels.any() else None,
             looks_serial=outcome_is_serial(targets, labels, stored, _STRICT)
-            and bool(sketch.serial_columns(labels, stored, targets, _STRICT).any()),
+            and bool(fingerprint.serial_columns(labels, stored, targets, _STRICT).any()),
         )
     if _nuisance_explains(design, targets):
         raise InputError(
@@ -90,7 +96,7 @@ def _merge_clusters_with_copies(clusters: Rows, copies: Rows) -> Rows:
 
 
 def _clustered_design(
-    targets: Doubles, sketch: Sketch, units: Rows, order: Doubles | None, stored: Rows
+    targets: Doubles, fingerprint: Fingerprint, units: Rows, order: Doubles | None, stored: Rows
 ) -> Design:
     """The design of independent `units`: how the outcome varies, and any order within them."""
     design = Design.of_units(units)
@@ -106,10 +112,10 @@ def _clustered_design(
     design = replace(
         design,
         contrast="paired" if ratio < _PAIRED_RATIO else "mixed",
-        sequence=_order_within_units(targets, sketch, units, order, stored),
+        sequence=_order_within_units(targets, fingerprint, units, order, stored),
         correlation=min(correlation, MAX_CORRELATION),
         has_offsets=can_compare_within
-        and max(correlation, sketch.max_intraclass_correlation(units)) > _LARGE_CORRELATION,
+        and max(correlation, fingerprint.max_intraclass_correlation(units)) > _LARGE_CORRELATION,
     )
     if design.sequence is None:
         return design
@@ -121,7 +127,7 @@ def _clustered_design(
 
 
 def _order_within_units(
-    targets: Doubles, sketch: Sketch, units: Rows, order: Doubles | None, stored: Rows
+    targets: Doubles, fingerprint: Fingerprint, units: Rows, order: Doubles | None, stored: Rows
 ) -> Rows | None:
     """Each row's place in an order along which its unit is autocorrelated, or None.
 
@@ -138,9 +144,9 @@ def _order_within_units(
         direction = np.sign(centred_by(targets, units)[:, 0] @ known)
         return np.argsort(np.lexsort((direction * known, targets[:, 0])))
     by_outcome = _ranks_of(targets @ np.arange(1, targets.shape[1] + 1))
-    by_curves = sketch.seriate(units, np.arange(len(units)))
-    if (serial := sketch.serial_columns(units, by_outcome, targets, _LENIENT)).any():
-        lengths = [sketch.path_length(units, each, serial) for each in (by_curves, by_outcome)]
+    by_curves = fingerprint.seriate(units, np.arange(len(units)))
+    if (serial := fingerprint.serial_columns(units, by_outcome, targets, _LENIENT)).any():
+        lengths = [fingerprint.path_length(units, each, serial) for each in (by_curves, by_outcome)]
         return by_curves if lengths[0] < _CLEARLY_SHORTER * lengths[1] else by_outcome
     return by_curves if outcome_is_serial(targets, units, by_curves, _LENIENT) else None
 

@@ -14,7 +14,7 @@ _SIMILAR_SET = 5
 _MAX_STAGES = 16  # leave 1 / 256 of the variance of a trend within them
 
 
-def draw_donors(design: Design, rng: np.random.Generator, *, within: bool = False) -> Rows:
+def draw_shuffle(design: Design, rng: np.random.Generator, *, within: bool = False) -> Rows:
     """Draw one shuffle: for each row, the row whose predictors it gets.
 
     It keeps the dependence that the design describes, and breaks any link to the outcome. Units of

@@ -147,7 +147,7 @@ def group_importance(
     outcome = replace(outcome, balanced=bool(balanced and len(outcome.counts()) > 1))
     columns, members = np.arange(n_columns), list(named.values())
     if estimator is None:
-        auto = outcome.family.loss.reference_tried(n_columns)
+        auto = outcome.family.loss.default_max_features(n_columns)
         fitted = grow_forest(
             adjusted.coded,
             outcome,

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from ..analysis.study import sketch_of
+from ..analysis.study import fingerprint_of
 from ..core.aliases import Doubles, Seed
 from ..core.errors import InputError
 from ..design.outcome import check_outcome
@@ -88,8 +88,8 @@ class _FunctionalModel(DefaultFeaturesMixin, CurveInputMixin, BaseEstimator):  #
         with single_threaded_blas():
             # A smaller study shows no design, and an analysis would refuse it.
             if len(curves) >= MIN_ROWS or order is not None:
-                cases = Cases.check(sketch_of(curves), y, groups, order, self._task)
-                rows, outcome = cases.rows, cases.designed(_MIN_UNITS).outcome
+                cases = Cases.check(fingerprint_of(curves), y, groups, order, self._task)
+                rows, outcome = cases.rows, cases.infer_design(_MIN_UNITS).outcome
                 curves = curves[rows]
             if outcome.design.n_units < _MIN_UNITS:
                 raise InputError("All samples are in one cluster. Leave out `groups`.")

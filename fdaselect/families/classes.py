@@ -45,7 +45,7 @@ class Classes(Family):
     def loss(self) -> Loss:
         return Brier(self.classes)
 
-    def strata_shown(self, write: Callable[[float], str]) -> dict[str, Rows]:
+    def plot_groups(self, write: Callable[[float], str]) -> dict[str, Rows]:
         return {str(self.classes[k]): np.flatnonzero(self.y == k) for k in np.unique(self.codes)}
 
     @property
@@ -56,7 +56,7 @@ class Classes(Family):
     def counts(self) -> Rows:
         return np.bincount(self.codes, minlength=len(self.classes))
 
-    def given_away_by(self, columns: Floats) -> int | None:
+    def leaking_column(self, columns: Floats) -> int | None:
         """The position of the first column that separates all classes perfectly, or None."""
         by_class = pd.DataFrame(columns).groupby(self.codes)
         lowest, highest = np.sort(by_class.min(), axis=0), np.sort(by_class.max(), axis=0)

@@ -103,7 +103,7 @@ class Family(ABC):
         """A mask of the rows whose `y` was observed, and not censored."""
         return np.ones(len(self.y), bool)
 
-    def strata_shown(self, write: Callable[[float], str]) -> dict[str, Rows]:
+    def plot_groups(self, write: Callable[[float], str]) -> dict[str, Rows]:
         """The groups of rows whose curves a plot compares, by label, from low outcomes to high.
 
         `write` formats a value of the outcome for a label.
@@ -138,7 +138,7 @@ class Family(ABC):
         """A sentence for the user on how the outcomes were read, or "" if that is obvious."""
         return ""
 
-    def given_away_by(self, columns: Floats) -> int | None:
+    def leaking_column(self, columns: Floats) -> int | None:
         """The position of a column that all but equals the outcome or its ranks, or None."""
         values = self.response()
         shares = np.square(standardised(values) @ standardised(columns) / len(values))

@@ -80,7 +80,7 @@ class Loss(ABC):
         """Each row's part in an out-of-bag error (Breiman, 2001)."""
 
     @abstractmethod
-    def reference_tried(self, n_columns: int) -> int:
+    def default_max_features(self, n_columns: int) -> int:
         """The columns tried per split by default in R's randomForest (Liaw and Wiener, 2002)."""
 
     @abstractmethod
@@ -134,7 +134,7 @@ class SquaredError(Loss):
     def error(self, predicted: Doubles, targets: Doubles) -> Doubles:
         return np.square(predicted - targets)[:, 0]
 
-    def reference_tried(self, n_columns: int) -> int:
+    def default_max_features(self, n_columns: int) -> int:
         return max(n_columns // 3, 1)
 
     def vote_weights(self, counts: Rows) -> Doubles:
@@ -197,7 +197,7 @@ class Brier(Loss):
         tied = predicted == predicted.max(axis=1, keepdims=True)
         return np.asarray(1 - (tied * targets).sum(axis=1) / tied.sum(axis=1))
 
-    def reference_tried(self, n_columns: int) -> int:
+    def default_max_features(self, n_columns: int) -> int:
         return int(sqrt(n_columns))
 
     def vote_weights(self, counts: Rows) -> Doubles:

@@ -46,7 +46,7 @@ class Survival(Family):
     def is_exact(self) -> Mask:
         return self.events
 
-    def strata_shown(self, write: Callable[[float], str]) -> dict[str, Rows]:
+    def plot_groups(self, write: Callable[[float], str]) -> dict[str, Rows]:
         thirds = np.array_split(np.argsort(self.response(), kind="stable"), 3)
         return dict(zip(("early", "middle", "late"), thirds, strict=True))
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.aliases import Columns, Doubles
-from .thresholding import SMOOTH
+from .wavelets import SMOOTH
 
 N_SUPPORT_TIMES = 50  # enough to draw a smooth curve of importance over time
 

@@ -22,7 +22,7 @@ _ROUND_OFF_UNITS = 4  # a second difference adds up the rounding of four values
 
 
 @dataclass(frozen=True, eq=False)
-class Sampling:
+class EvenGrid:
     """An even grid of points, `step` apart but for a first or last one and across a long gap.
 
     Attributes
@@ -40,7 +40,7 @@ class Sampling:
     step: float
 
     @classmethod
-    def of(cls, curve: Curve, *, at_native_rate: bool) -> Sampling:
+    def of(cls, curve: Curve, *, at_native_rate: bool) -> EvenGrid:
         """Choose the even grid for a curve.
 
         With `at_native_rate`, it leaves out samples that only repeat or interpolate others, as when

@@ -69,7 +69,7 @@ class Extremes:
 
 
 @dataclass(frozen=True, eq=False)
-class TimeBeyond:
+class TimeAbove:
     """The share of the time above each of the `limits`, in each of `n_parts` equal parts.
 
     If `joined`, it is taken instead over each run of several adjacent parts, except the whole
@@ -110,7 +110,7 @@ class TimeBeyond:
 
 
 @dataclass(frozen=True, eq=False)
-class Shapes:
+class ShapeResponses:
     """How strongly a step, a bump or a swing occurs anywhere in each of `n_parts` equal parts.
 
     The undecimated Haar details of `width` samples respond to a step (`order` 1), their difference
@@ -171,7 +171,7 @@ class Trend:
         return np.column_stack([means, slopes * is_sloped])
 
 
-SummaryColumns: TypeAlias = Trend | Extremes | TimeBeyond | Shapes
+SummaryColumns: TypeAlias = Trend | Extremes | TimeAbove | ShapeResponses
 
 
 def summarise(summaries: tuple[SummaryColumns, ...], values: Floats) -> list[Doubles]:
@@ -180,9 +180,9 @@ def summarise(summaries: tuple[SummaryColumns, ...], values: Floats) -> list[Dou
         return []
     exact = np.asarray(values, np.float64)
     found: dict[SummaryColumns, Doubles] = {
-        each: each.compute(exact) for each in summaries if not isinstance(each, Shapes)
+        each: each.compute(exact) for each in summaries if not isinstance(each, ShapeResponses)
     }
-    shapes = [each for each in summaries if isinstance(each, Shapes)]
+    shapes = [each for each in summaries if isinstance(each, ShapeResponses)]
     floor = ROUND_OFF * np.abs(exact).max(axis=1, keepdims=True)
     # Differences hold no offset, so single precision is enough for them.
     responses, width = [np.diff(exact).astype(np.float32)], 1  # by order, at the current width
@@ -220,25 +220,25 @@ def candidate_summaries(values: Floats) -> Iterator[SummaryColumns]:
     fine = np.setdiff1d(_limits(ordered, distinct, _FINE_LIMITS), coarse)
     both = np.union1d(coarse, fine)
 
-    def shapes(order: int, n_parts: int, quantiles: tuple[float, ...]) -> list[Shapes]:
+    def shapes(order: int, n_parts: int, quantiles: tuple[float, ...]) -> list[ShapeResponses]:
         widths = (2**level for level in range(length.bit_length()))
-        every = (Shapes(width, order, n_parts, quantiles) for width in widths)
+        every = (ShapeResponses(width, order, n_parts, quantiles) for width in widths)
         return [each for each in every if 2 * each.span <= length]
 
-    ranked: list[Extremes | TimeBeyond | Shapes] = [
+    ranked: list[Extremes | TimeAbove | ShapeResponses] = [
         Extremes(1),
-        TimeBeyond(1, coarse),
+        TimeAbove(1, coarse),
         Extremes(2),
         Extremes(4),
     ]
-    ranked += [*shapes(2, 1, (0, 1)), TimeBeyond(2, coarse), *shapes(1, 1, (0, 1)), Extremes(8)]
-    ranked += [TimeBeyond(1, fine), TimeBeyond(8, both)]
+    ranked += [*shapes(2, 1, (0, 1)), TimeAbove(2, coarse), *shapes(1, 1, (0, 1)), Extremes(8)]
+    ranked += [TimeAbove(1, fine), TimeAbove(8, both)]
     for order in (1, 2, 3):
         ranked += shapes(order, 1, _RESPONSE_QUANTILES)
     ranked.append(Extremes(16))
-    ranked.append(TimeBeyond(8, both, joined=True))
+    ranked.append(TimeAbove(8, both, joined=True))
     for summary in ranked:
-        free = length - (summary.span if isinstance(summary, Shapes) else 0)
+        free = length - (summary.span if isinstance(summary, ShapeResponses) else 0)
         if free >= _MIN_STRETCH * summary.n_parts:
             yield summary
 

@@ -24,7 +24,7 @@ from .cleaning import drop_unusable, fill_gaps, median_curve, refuse_infinities
 from .columns import describe_columns, learn_columns
 from .filterbank import Recipe
 from .projection import Projection
-from .thresholding import WaveletProjection
+from .wavelets import WaveletProjection
 
 _CELL_BUDGET = 30_000_000  # columns times curves: 30 MB of codes, which a forest reads quickly
 _BUDGET_RANGE = (256, 2048)  # columns per variable: the coarse bands at least, and seldom more

@@ -14,12 +14,12 @@
 """
 
 from .coding import category_codes, rank_codes
-from .growing import Coded, ForestMeasures, Nodes, grow_forest, grow_nodes, tree_work
+from .growing import CodedColumns, ForestMeasures, Nodes, grow_forest, grow_nodes, tree_work
 from .state import N_CODES
 
 __all__ = [
     "N_CODES",
-    "Coded",
+    "CodedColumns",
     "ForestMeasures",
     "Nodes",
     "category_codes",

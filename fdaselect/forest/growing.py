@@ -27,7 +27,7 @@ _POOL_SHARE = 0.12  # of the work may go into filling pools
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class CodedColumns:
     """Rank codes (rows, columns), and which columns are unordered categories."""
 
     codes: Codes
@@ -71,7 +71,7 @@ def tree_work(n_rows: int, n_tried: int) -> float:
 
 
 def grow_forest(
-    coded: Coded,
+    coded: CodedColumns,
     outcome: Outcome,
     columns: Columns,
     groups: Sequence[Columns],
@@ -95,7 +95,7 @@ def grow_forest(
 
     Parameters
     ----------
-    coded : Coded
+    coded : CodedColumns
     outcome : Outcome
     columns : array
         The features. A column may be listed more than once. With `n` columns in `coded`, the
@@ -150,7 +150,7 @@ def grow_forest(
 
 
 def grow_nodes(
-    coded: Coded,
+    coded: CodedColumns,
     outcome: Outcome,
     *,
     n_trees: int,
@@ -194,7 +194,7 @@ def _last_tree(workspace: Workspace) -> Nodes:
 
 
 def _build_problem(
-    coded: Coded,
+    coded: CodedColumns,
     outcome: Outcome,
     columns: Columns,
     groups: Sequence[Columns],

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..design.outcome import check_outcome
-from .growing import Coded, grow_forest
+from .growing import CodedColumns, grow_forest
 
 
 def grow_one_tree() -> None:
     """Every forest calls the kernel with the same types, so any small one will do."""
     rows = np.arange(20)
-    coded = Coded(rows.astype(np.uint8)[:, None], np.zeros(1, bool))
+    coded = CodedColumns(rows.astype(np.uint8)[:, None], np.zeros(1, bool))
     outcome = check_outcome(np.sqrt(rows), len(rows), None, "regression")
     grow_forest(coded, outcome, rows[:1], [], n_trees=1, n_tried=1, seed=np.random.SeedSequence(0))
 

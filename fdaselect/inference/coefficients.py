@@ -15,7 +15,7 @@ from ..core.aliases import Columns, Doubles
 from ..core.linear import NEGLIGIBLE_VARIANCE
 from ..inputs.curves import Curve
 from ..stretches.bins import bin_means
-from ..stretches.locator import Target
+from ..stretches.locator import WorkingResponse
 
 _MAX_BINS = 128  # bounds the cost, since every pair of bins is a possible step
 _MAX_STEPS = 4  # in a step function; a curve with more is left to the Gaussian processes
@@ -26,7 +26,9 @@ _LENGTH_SCALES = 2.0 ** np.arange(-6, 1)  # of the kernels, from two bins to the
 _SIGNAL_VARIANCES = 10.0 ** np.arange(-1, 9, 0.5)
 
 
-def coefficient_curve(curve: Curve, target: Target, rng: np.random.Generator) -> pd.DataFrame:
+def coefficient_curve(
+    curve: Curve, target: WorkingResponse, rng: np.random.Generator
+) -> pd.DataFrame:
     """The outcome's change per unit of the curve and of the axis, at each time.
 
     Returns the columns `time`, `effect`, `low` and `high`: the posterior mean, and a 95% band that

@@ -8,12 +8,12 @@ from ..results import MAX_ALPHA
 from .refining import group_into_intervals
 from .scanner import Scanner
 from .stepwise import ENTRY_LEVEL, Stepwise
-from .terms import Term, Terms, apart_from, terms_without, variables_of
+from .terms import Term, Terms, terms_without, terms_without_variable, variables_of
 
 _MORE_TERMS = 2  # that a stand-in may add to its best one, to match a driver with several
 
 
-class Finding(NamedTuple):
+class DetectedInterval(NamedTuple):
     """An interval that the search has detected.
 
     Attributes
@@ -48,14 +48,14 @@ class SelectedEffects:
     ----------
     terms : sequence of Term
         The final model.
-    findings : list of Finding
+    findings : list of DetectedInterval
         The intervals, up to a p-value of `MAX_ALPHA`.
     p_values : dict of float
         Family-wise, for what the variable adds to the other variables' terms.
     shares : dict of float
         For a variable in the model, the R² that it adds, divided by the model's R².
     critical : dict of float
-        For a variable in the model, as in `Finding`.
+        For a variable in the model, as in `DetectedInterval`.
     stands_in_for : dict of str
         The driver that the variable could replace.
     resembles : dict of str
@@ -63,7 +63,7 @@ class SelectedEffects:
     """
 
     terms: Terms
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[DetectedInterval] = field(default_factory=list)
     p_values: dict[str, float] = field(default_factory=dict)
     shares: dict[str, float] = field(default_factory=dict)
     critical: dict[str, float] = field(default_factory=dict)
@@ -84,7 +84,9 @@ def select_effects(scanner: Scanner) -> SelectedEffects:
             further.append(_finding(scanner, term, terms, found.p_values[name]))
     for name in variables_of(terms):
         found.p_values[name] = search.p_driver(terms, name)
-        found.critical[name] = scanner.threshold_ratio(name, apart_from(terms, name), ENTRY_LEVEL)
+        found.critical[name] = scanner.threshold_ratio(
+            name, terms_without_variable(terms, name), ENTRY_LEVEL
+        )
         for interval in group_into_intervals(scanner, terms, name):
             others = terms_without(terms, *interval)
             p_value = search.p_value(interval[0], others)
@@ -96,18 +98,18 @@ def select_effects(scanner: Scanner) -> SelectedEffects:
     return found
 
 
-def _finding(scanner: Scanner, term: Term, others: Terms, p_value: float) -> Finding:
+def _finding(scanner: Scanner, term: Term, others: Terms, p_value: float) -> DetectedInterval:
     """The interval of a term, with how narrowly its variable passed selection given `others`."""
-    return Finding(
+    return DetectedInterval(
         term, others, p_value, scanner.threshold_ratio(term.variable, others, ENTRY_LEVEL)
     )
 
 
-def _relate_to_drivers(search: Stepwise, found: SelectedEffects) -> Iterator[Finding]:
+def _relate_to_drivers(search: Stepwise, found: SelectedEffects) -> Iterator[DetectedInterval]:
     """Fill in `shares`, `resembles` and `stands_in_for`, and yield the stand-ins' intervals."""
     scanner, terms, nearest = search.scanner, found.terms, dict[str, float]()
     for driver in variables_of(terms):
-        others = apart_from(terms, driver)
+        others = terms_without_variable(terms, driver)
         explained = scanner.model(others).unexplained - scanner.model(terms).unexplained
         found.shares[driver] = explained / (1 - scanner.model(terms).unexplained or 1)
         for name, share in search.proxy_r2(terms, driver).items():
@@ -145,4 +147,6 @@ def _add_pairs(search: Stepwise, found: SelectedEffects) -> None:
                 found.findings[k] = found.findings[k]._replace(with_variable=partner.variable)
             if side.is_stretch and not met:
                 p_value = search.p_value(pair, others)
-                found.findings.append(Finding(side, others, p_value, 0, "", partner.variable))
+                found.findings.append(
+                    DetectedInterval(side, others, p_value, 0, "", partner.variable)
+                )

@@ -12,7 +12,7 @@ from ..core.aliases import Columns, Doubles
 from ..core.linear import spline_columns, standardised
 from ..design import Design
 from ..inputs.curves import Curve
-from ..stretches.locator import Target, locate
+from ..stretches.locator import WorkingResponse, locate
 from ..stretches.peaks import find_peak
 from ..stretches.pulses import find_pulse
 from ..stretches.summaries import LEVEL, TIMING, Summary
@@ -117,7 +117,7 @@ class _SplineFit(NamedTuple):
         return np.interp(standardised(summarise(starts, stops)), self.values, self.fitted)
 
 
-def _fit_spline(feature: Doubles, target: Target, n_spline: int) -> _SplineFit:
+def _fit_spline(feature: Doubles, target: WorkingResponse, n_spline: int) -> _SplineFit:
     """Regress the target on a natural spline in `feature`, and compare that with a line."""
     spline = spline_columns(feature, n_spline)
     fitted = spline @ np.linalg.lstsq(target.residualised(spline), target.residual)[0]
@@ -130,7 +130,7 @@ def _fit_spline(feature: Doubles, target: Target, n_spline: int) -> _SplineFit:
     )
 
 
-def _as_timing(curve: Curve, design: Design, target: Target, best: Term) -> Term | None:
+def _as_timing(curve: Curve, design: Design, target: WorkingResponse, best: Term) -> Term | None:
     """The timing of a peak near `best`, if that explains nearly as much.
 
     A peak that moves changes the level on both of its flanks, but only its timing says so.
@@ -145,7 +145,11 @@ def _as_timing(curve: Curve, design: Design, target: Target, best: Term) -> Term
 
 
 def _as_pulse(
-    curve: Curve, baseline: Baseline, target: Target, best: Term, summaries: Iterable[Summary]
+    curve: Curve,
+    baseline: Baseline,
+    target: WorkingResponse,
+    best: Term,
+    summaries: Iterable[Summary],
 ) -> Term | None:
     """The likeliest pulse near `best`, if its matched filter fits well enough.
 
@@ -171,7 +175,7 @@ def _term_on(
     name: str,
     curve: Curve,
     design: Design,
-    target: Target,
+    target: WorkingResponse,
     summary: Summary,
     stretch: tuple[int, int],
 ) -> Term:

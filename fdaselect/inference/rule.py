@@ -9,7 +9,7 @@ import numpy as np
 from ..core.aliases import Doubles, Mask, Rows
 from ..core.linear import standardised
 from ..inputs.curves import Curve
-from ..stretches.locator import Target, locate
+from ..stretches.locator import WorkingResponse, locate
 from ..stretches.summaries import LEVEL, PEAK, RANGE, TROUGH, Summary
 
 _SUMMARIES = (LEVEL, PEAK, TROUGH, RANGE)  # those that flight-data software can evaluate
@@ -59,7 +59,10 @@ class RuleSearch:
     def best(self, rows: Rows) -> Rule:
         used = np.isin(self._sample, rows)
         event = standardised(self._event[self._sample[used]].astype(float))
-        target, leading = Target(event, np.empty((len(event), 0)), np.asarray, len(event)), []
+        target, leading = (
+            WorkingResponse(event, np.empty((len(event), 0)), np.asarray, len(event)),
+            [],
+        )
         for rules, values in self._candidates:
             gains = target.regress(values[used])[1]
             leading.append((gains.max(), rules[gains.argmax()]))
@@ -67,7 +70,7 @@ class RuleSearch:
         located = (self._located(rule, target, used) for _, rule in leading[:_N_FINALISTS])
         return max((self._with_limit(rule, rows) for rule in located), key=lambda each: each[0])[1]
 
-    def _located(self, rule: Rule, target: Target, used: Mask) -> Rule:
+    def _located(self, rule: Rule, target: WorkingResponse, used: Mask) -> Rule:
         if rule.summary is None:
             return rule
         curve = self._curves[rule.variable]

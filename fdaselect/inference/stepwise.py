@@ -11,7 +11,7 @@ from .placing import GRID_EFFICIENCY
 from .refining import add_stretch, backfit, group_into_intervals, join_as_waveform
 from .scanner import PAIRS_SHARE, Scanner
 from .score_test import DETECTABLE_Z, max_partial_r2
-from .terms import Term, Terms, apart_from, terms_without, variables_of
+from .terms import Term, Terms, terms_without, terms_without_variable, variables_of
 from .whitening import count_cases
 
 ENTRY_LEVEL = 0.05
@@ -115,7 +115,9 @@ class Stepwise:
 
         It is the smallest of that for the variable alone and those for its interactions.
         """
-        alone = self.scanner.p_values(self.scanner.scan(apart_from(terms, name), [name]))[name]
+        alone = self.scanner.p_values(
+            self.scanner.scan(terms_without_variable(terms, name), [name])
+        )[name]
         pairs = (term for term in terms if term.sides and name in term.variables)
         return min([alone, *(self.p_value(pair, terms_without(terms, pair)) for pair in pairs)])
 
@@ -144,7 +146,7 @@ class Stepwise:
         return self._proxy_r2(tuple(terms), driver)
 
     def _measure_proxy_r2(self, terms: Terms, driver: str) -> dict[str, float]:
-        scanner, others = self.scanner, apart_from(terms, driver)
+        scanner, others = self.scanner, terms_without_variable(terms, driver)
         outcome = scanner.baseline.null_model.scores[0].residuals
         part = scanner.model(others).residualise(outcome) - scanner.model(terms).residualise(
             outcome
@@ -160,13 +162,13 @@ class Stepwise:
 
     def replacement_term(self, driver: str, terms: Terms, proxy: str) -> Term:
         """The best term of the variable `proxy`, in the model without the driver."""
-        others = apart_from(terms, driver)
+        others = terms_without_variable(terms, driver)
         evidence = self.scanner.scan(others, [proxy], [driver])[proxy]
         return self.scanner.best_term(proxy, others, evidence)
 
     def is_redundant(self, driver: str, terms: Terms, instead: Terms) -> bool:
         """Whether the driver loses most of its gain, and fails the test, given `instead`."""
-        others = apart_from(terms, driver)
+        others = terms_without_variable(terms, driver)
         both = [*instead, *terms_without(terms, *others)]
         by_others, by_terms, by_instead, by_both = self._unexplained([others, terms, instead, both])
         if by_instead - by_both > (1 - _PROXY_SHARE) * (by_others - by_terms):
@@ -178,7 +180,7 @@ class Stepwise:
 
         Forward selection may first take a variable that only reacts to several causes.
         """
-        scanner, others = self.scanner, apart_from(terms, driver)
+        scanner, others = self.scanner, terms_without_variable(terms, driver)
         proxies, own = self.possible_proxies(terms, driver), terms_without(terms, *others)[0]
         may_be_product = scanner.max_product_r2(own) >= _PROXY_SHARE * GRID_EFFICIENCY
         if not (proxies or may_be_product):

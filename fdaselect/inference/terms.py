@@ -129,7 +129,7 @@ def variables_of(terms: Terms) -> list[str]:
     return sorted({name for term in terms for name in term.variables})
 
 
-def apart_from(terms: Terms, name: str) -> list[Term]:
+def terms_without_variable(terms: Terms, name: str) -> list[Term]:
     """The terms that do not involve the variable `name`, alone or in a product."""
     return [term for term in terms if name not in term.variables]
 

@@ -22,7 +22,7 @@ from ..design.outcome import Outcome
 from ..families.family import Family, ScoreResiduals
 from ..inputs.curves import Curve
 from ..stretches.bins import bin_means
-from ..stretches.locator import Target
+from ..stretches.locator import WorkingResponse
 from .terms import Term
 from .whitening import Whiten, count_cases, whitening
 
@@ -147,7 +147,7 @@ class WorkingModel:
         """Project the model's columns out of columns that are whitened already."""
         return project_out(whitened, self.basis)
 
-    def response_for(self, feature: Doubles, *, linearise: bool = False) -> Target:
+    def response_for(self, feature: Doubles, *, linearise: bool = False) -> WorkingResponse:
         """The single residual against which to locate a term like `feature`.
 
         An outcome with several classes has several residuals. This is the combination of them that
@@ -159,7 +159,7 @@ class WorkingModel:
             products = each.residuals.T @ column
             sign = np.sign(products) if len(products) == 1 else 1
             residual = each.residuals @ (sign * products / (np.linalg.norm(products) or 1))
-            target = Target(residual, self.basis, self.baseline.whiten, self.dof)
+            target = WorkingResponse(residual, self.basis, self.baseline.whiten, self.dof)
             found.append((target.regress(feature[:, None])[1][0] - each.dof / 2, each, target))
         _, score, target = max(found, key=lambda each: each[0])
         family = self.baseline.outcome.family
@@ -167,7 +167,7 @@ class WorkingModel:
             return self.working_response(family, feature[:, None])
         return target
 
-    def working_response(self, family: Family, further: Doubles) -> Target:
+    def working_response(self, family: Family, further: Doubles) -> WorkingResponse:
         """The working response of this model with `further` columns, on the scale of the link.
 
         Least squares on it are one step of Fisher scoring (McCullagh and Nelder, 1989).
@@ -189,7 +189,7 @@ class WorkingModel:
         # The dispersion is at least the family's, though nearly separated classes leave less.
         pearson = np.inf if fit.weights is None else np.square(left).sum()
         dof = int(min(self.dof, pearson + 2))
-        return Target(project_out(working, basis), basis, whiten, dof)
+        return WorkingResponse(project_out(working, basis), basis, whiten, dof)
 
     def _fitting_basis(self, columns: Doubles) -> Doubles:
         """Uncorrelated columns of variance 1 that span these, as `Family.fit` needs."""
@@ -201,10 +201,10 @@ class WorkingModel:
         share = _sum_of_squares(new.T @ main.residuals) / (_sum_of_squares(main.residuals) or 1)
         return float(-self.dof * main.dof / 2 * np.log1p(-min(share, 1 - 1e-12)))
 
-    def on(self, column: Doubles) -> Target:
+    def on(self, column: Doubles) -> WorkingResponse:
         """Residualise `column`, so that it can be regressed on others in the outcome's place."""
         residual = self.residualise(self.baseline.whiten(standardised(column)[:, None]))[:, 0]
-        return Target(residual, self.basis, self.baseline.whiten, self.dof)
+        return WorkingResponse(residual, self.basis, self.baseline.whiten, self.dof)
 
     def controls(self, components: Iterable[Doubles], further: Sequence[Doubles]) -> Doubles:
         """Orthonormal control columns, which can absorb what the model's terms fit badly.

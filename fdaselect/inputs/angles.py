@@ -15,7 +15,7 @@ _DIRECTION = re.compile(
     r"|^(th|mh|wd|cap|kurs|psi)$"
 )
 # The rest are in turns.
-LOWEST, HIGHEST = -0.503, 1.003  # -180° to 180° or 0° to 360°, and a degree of rounding
+LOWEST_TURNS, HIGHEST_TURNS = -0.503, 1.003  # -180° to 180° or 0° to 360°, and a degree of rounding
 _MAX_USUAL_STEP = 0.125  # half of what values drawn at random round the circle give
 # A step across the wrap may be so many usual ones, since fast stretches cross more often.
 _STEPS_ACROSS = 4
@@ -29,7 +29,7 @@ class Branch(NamedTuple):
     centre: float
 
 
-def turn_of(unit: str) -> float | None:
+def full_turn_of(unit: str) -> float | None:
     """A full turn in this unit: 360 for degrees, 2π for radians, and None for any other."""
     if _DEGREES.fullmatch(unit.strip()):
         return 360.0
@@ -44,10 +44,12 @@ def is_direction(name: str) -> bool:
 
 def _on_circle(known: Floats, turn: float) -> bool:
     """Whether all values lie in the range of an angle, from minus a half to one turn."""
-    return bool(len(known) and known.min() / turn >= LOWEST and known.max() / turn <= HIGHEST)
+    return bool(
+        len(known) and known.min() / turn >= LOWEST_TURNS and known.max() / turn <= HIGHEST_TURNS
+    )
 
 
-def crosses_seam(known: Floats, samples: Rows, turn: float) -> bool:
+def wraps_around(known: Floats, samples: Rows, turn: float) -> bool:
     """Whether the values wrap around: they jump by about a turn, in small steps on a circle.
 
     `known` holds each sample's values in order of time, and `samples` says whose each is.
@@ -61,7 +63,7 @@ def crosses_seam(known: Floats, samples: Rows, turn: float) -> bool:
 
 
 def unwrapped(known: Floats, samples: Rows, turn: float) -> Floats:
-    """Unwrap each sample's angles from its first value. The arguments are as in `crosses_seam`."""
+    """Unwrap each sample's angles from its first value. The arguments are as in `wraps_around`."""
     turns = np.cumsum(np.round(np.diff(known, prepend=known[:1]) / turn), dtype=float)
     starts = np.flatnonzero(np.diff(samples, prepend=-1))
     turns -= np.repeat(turns[starts], np.diff(starts, append=len(known)))
@@ -90,12 +92,12 @@ def to_one_branch(curves: Floats, times: Floats, turn: float, centre: float | No
 
 def needs_unwrapping(values: Floats, name: str, unit: str) -> bool:
     """Whether curves (samples, times) are angles that jump by a turn, within or between samples."""
-    if (turn := turn_of(unit)) is None:
+    if (turn := full_turn_of(unit)) is None:
         return False
     known = np.isfinite(values)
     if is_direction(name) and _on_circle(values[known], turn):
         return bool(np.ptp(values[known]) > turn / 2)
-    return crosses_seam(values[known], np.nonzero(known)[0], turn)
+    return wraps_around(values[known], np.nonzero(known)[0], turn)
 
 
 def unwrap_curves(

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..core.aliases import Rows
 from ..core.errors import listed, unknown
 from ..core.notes import Note
-from .angles import Branch, needs_unwrapping, turn_of, unwrap_curves
+from .angles import Branch, full_turn_of, needs_unwrapping, unwrap_curves
 from .arrays import Axes
 from .assembly import build_curves, check_bundles, to_one_time_unit
 from .containers import Times, align_by_id, parse_variable, split_variables
@@ -180,7 +180,7 @@ class Curves:
             if name not in self.variables:
                 raise unknown("angle", name, self.variables)
             curve = self.variables[name]
-            turn = turn_of(curve.unit) or 360.0
+            turn = full_turn_of(curve.unit) or 360.0
             values, self.branches[name] = unwrap_curves(curve.values, curve.times, turn)
             self.variables[name] = replace(curve, values=values)
         if names := list(self.branches):

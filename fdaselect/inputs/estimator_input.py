@@ -16,7 +16,7 @@ from .arrays import checked_array
 from .coerce import as_curves
 from .containers import is_labelled
 from .curves import Curves, CurvesLike
-from .matching import Expected
+from .matching import InputSchema
 
 
 def check_count(name: str, value: object, *, auto: bool = True, least: int = 1) -> int:
@@ -58,7 +58,7 @@ class CurveInputMixin:
             X = self._validated(X, reset=True) if _is_array(X) else X
             curves = as_curves(X, *outcomes)
         self._is_table = _is_array(X) and np.ndim(X) == 2  # type: ignore[arg-type]
-        self._expected = Expected.of(curves)
+        self._expected = InputSchema.of(curves)
         self.variables_in_: list[str] = curves.names
         self.grids_ = dict(self._expected.grids)
         return curves

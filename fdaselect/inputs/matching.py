@@ -29,7 +29,7 @@ _SAME_WINDOW = "Read the new samples with the same window and alignment."
 
 
 @dataclass(frozen=True, eq=False)
-class Expected:
+class InputSchema:
     """The form of the curves that a model was fitted on, to which new ones are matched.
 
     Attributes
@@ -46,7 +46,7 @@ class Expected:
     layout: Layout | None
 
     @classmethod
-    def of(cls, curves: Curves) -> Expected:
+    def of(cls, curves: Curves) -> InputSchema:
         """Remember the form of these curves, but none of their values."""
         grids = {name: curve.times for name, curve in curves.variables.items()}
         return cls(grids, curves.branches, curves.layout)

@@ -45,7 +45,7 @@ class HeldOutStack:
     names: Sequence[str]
     rows: Rows
     folds: Rows
-    guesses: Doubles
+    null_predictions: Doubles
     deviations: Doubles
 
     @classmethod
@@ -58,10 +58,10 @@ class HeldOutStack:
     ) -> HeldOutStack:
         """Stack the splits' `predictions`, each of shape (held-out rows, members, outputs)."""
         folds = np.repeat(np.arange(len(splits)), [len(split.held_out) for split in splits])
-        guesses = np.array([outcome.guess(split.training) for split in splits])[folds]
+        null_predictions = np.array([outcome.guess(split.training) for split in splits])[folds]
         rows = np.concatenate([split.held_out for split in splits])
-        deviations = np.concatenate(predictions) - guesses[:, None]
-        return cls(outcome, names, rows, folds, guesses, deviations)
+        deviations = np.concatenate(predictions) - null_predictions[:, None]
+        return cls(outcome, names, rows, folds, null_predictions, deviations)
 
     def weights(self, used: Mask | slice = _ALL) -> Doubles:
         """Fit the members' weights, of at least 0 each, to the entries that are `used`.
@@ -72,7 +72,7 @@ class HeldOutStack:
         rows = self.rows[used]
         row_weights = balanced_weights(self.outcome, rows)
         counts = row_weights / np.square(np.bincount(rows, row_weights)).sum()
-        errors = self.outcome.targets[rows] - self.guesses[used]
+        errors = self.outcome.targets[rows] - self.null_predictions[used]
         fitted = self.outcome.family.loss.stack(self.deviations[used], errors, counts, self.names)
         return np.asarray(fitted * (fitted >= _NEGLIGIBLE_WEIGHT * fitted.sum()))
 
@@ -80,7 +80,7 @@ class HeldOutStack:
         """The blend (entries, outputs): numbers, or probabilities at equal class sizes."""
         loss = self.outcome.family.loss
         deviation = np.einsum("m,rmk->rk", weights, self.deviations[used])
-        return loss.predictions(loss.origin(self.guesses[used]) + deviation)
+        return loss.predictions(loss.origin(self.null_predictions[used]) + deviation)
 
     def rows_outside(self, fold: int) -> Mask:
         """Mark the entries of the rows that this fold did not hold out.

@@ -13,9 +13,9 @@ from ..families.links import HeldOut
 from ..features.transformers import CurveFeatures
 from ..inputs.curves import Curves
 from ..selection.splits import Split, make_splits
-from .members import MAX_COMPONENTS, Fold, Members
+from .members import MAX_COMPONENTS, BlendMembers, SelectionFold
 from .predictor import Predictor
-from .table import Part, tabulate
+from .table import InputTable, tabulate_inputs
 
 _N_FOLDS = 5
 _MAX_CURVES = 60_000  # samples times variables: a table of a few hundred megabytes
@@ -42,12 +42,15 @@ def fit_predictor(
     rng = np.random.default_rng(seed)
     rows = outcome.thin(np.arange(len(curves)), max_rows(curves), rng)
     some, own = curves if len(rows) == len(curves) else curves[rows], outcome.take(rows)
-    parts = tabulate(some, features, MAX_COMPONENTS, n_jobs=n_jobs)
+    parts = tabulate_inputs(some, features, MAX_COMPONENTS, n_jobs=n_jobs)
     if not parts:
         return guessing(outcome)[0]
     splits, names = make_splits(own, _N_FOLDS, 1, rng), {part.input.group for part in parts}
     held = np.cumsum([own.quota(split.held_out, None).sum() for split in splits])
-    folds = [Fold(split, names) for split in splits[: 1 + np.searchsorted(held, _ENOUGH_HELD_OUT)]]
+    folds = [
+        SelectionFold(split, names)
+        for split in splits[: 1 + np.searchsorted(held, _ENOUGH_HELD_OUT)]
+    ]
     return CrossValidation(
         parts, names, outcome, rows, folds, seed, _SOLE_EFFORT, n_jobs
     ).predictor()
@@ -73,23 +76,23 @@ class CrossValidation:
 
     def __init__(
         self,
-        parts: Sequence[Part],
+        parts: Sequence[InputTable],
         kept: Collection[str],
         outcome: Outcome,
         rows: Rows,
-        folds: Sequence[Fold],
+        folds: Sequence[SelectionFold],
         seed: tuple[int, ...],
         effort: float,
         n_jobs: int | None,
     ) -> None:
         self._outcome, self._rows, self._kept, self._n_jobs = outcome, rows, kept, n_jobs
-        self._members = Members(parts, kept, outcome.take(rows), seed, effort)
+        self._members = BlendMembers(parts, kept, outcome.take(rows), seed, effort)
         self._stack, self._penalties = self._members.validate(folds, n_jobs)
         self._weights = self._stack.weights()
         blends = np.vstack([self._stack.cross_fitted(k) for k in range(len(folds))])
-        guesses = np.array([fold.guesses for fold in folds])[self._stack.folds, None]
+        guesses = np.array([fold.is_null for fold in folds])[self._stack.folds, None]
         self._blends = self._by_row(blends)
-        self.held_out = self._by_row(np.where(guesses, self._stack.guesses, blends))
+        self.held_out = self._by_row(np.where(guesses, self._stack.null_predictions, blends))
 
     def _by_row(self, predicted: Doubles) -> HeldOut:
         rows, at = np.unique(self._rows[self._stack.rows], return_inverse=True)
@@ -120,7 +123,9 @@ class CrossValidation:
 
     def _holding_out(self, masks: Sequence[Mask]) -> HeldOut | None:
         usable = (out for out in masks if (~out).sum() >= _MIN_TRAINING)
-        folds = [Fold(Split(*map(np.flatnonzero, (~out, out))), self._kept) for out in usable]
+        folds = [
+            SelectionFold(Split(*map(np.flatnonzero, (~out, out))), self._kept) for out in usable
+        ]
         if not folds:
             return None
         stack = self._members.validate(folds, self._n_jobs, self._penalties)[0]

@@ -12,7 +12,7 @@ from ..core.aliases import Columns, Doubles, Floats, Mask
 from ..design.outcome import Outcome
 from .products import ProductFit, fit_products
 from .ridge import fit_ridges
-from .table import Part, column_starts
+from .table import InputTable, column_starts
 from .weighted_rows import WeightedRows
 
 RIDGE, ADAPTIVE_RIDGE, FORWARD_SELECTION, TREND_RIDGE = range(4)
@@ -78,7 +78,7 @@ def linear_member_names(outcome: Outcome) -> list[str]:
 
 
 def fit_linear(
-    tables: Sequence[Part], outcome: Outcome, training: WeightedRows, max_components: int
+    tables: Sequence[InputTable], outcome: Outcome, training: WeightedRows, max_components: int
 ) -> LinearFit:
     """Fit every linear member to the training rows, and predict all rows of the tables.
 
@@ -122,7 +122,7 @@ def fit_linear(
 
 
 def _fit_product_member(
-    tables: Sequence[Part],
+    tables: Sequence[InputTable],
     training: WeightedRows,
     y: Doubles,
     max_components: int,
@@ -162,7 +162,7 @@ def _term_variances(term: Floats, training: WeightedRows) -> list[float]:
 
 
 def _fit_members(
-    tables: Sequence[Part], training: WeightedRows, y: Doubles, max_components: int
+    tables: Sequence[InputTable], training: WeightedRows, y: Doubles, max_components: int
 ) -> list[Doubles]:
     """Fit the four basic members to a centred `y`, and return the weights of each table.
 
@@ -177,7 +177,7 @@ def _fit_members(
 
 
 def _fit_trend_ridge(
-    tables: Sequence[Part], training: WeightedRows, y: Doubles, out: list[Doubles]
+    tables: Sequence[InputTable], training: WeightedRows, y: Doubles, out: list[Doubles]
 ) -> None:
     """Fit one ridge to the `trend` columns of all tables, and write its weights into `out`.
 
@@ -192,7 +192,7 @@ def _fit_trend_ridge(
 
 
 def _fit_component_ridges(
-    tables: Sequence[Part],
+    tables: Sequence[InputTable],
     training: WeightedRows,
     y: Doubles,
     max_components: int,
@@ -203,7 +203,7 @@ def _fit_component_ridges(
     The plain ridge has one penalty, and the adaptive one has a penalty for each block of columns.
     Every block has a total variance of 1, so a scalar weighs as much as a whole block of a curve.
     """
-    blocks = [(k, block) for k, table in enumerate(tables) for block in table.families]
+    blocks = [(k, block) for k, table in enumerate(tables) for block in table.blocks]
     variances = np.sort(np.concatenate([block.variances for _, block in blocks]))
     if not len(variances):
         return
@@ -220,7 +220,7 @@ def _fit_component_ridges(
 
 
 def _fit_forward_selection(
-    tables: Sequence[Part], training: WeightedRows, y: Doubles, out: list[Doubles]
+    tables: Sequence[InputTable], training: WeightedRows, y: Doubles, out: list[Doubles]
 ) -> None:
     """Fit least squares to the columns that forward selection picks, with weights into `out`.
 
@@ -253,7 +253,7 @@ def _fit_forward_selection(
 
 
 def _shortlist(
-    tables: Sequence[Part], starts: Columns, training: WeightedRows, residual: Doubles
+    tables: Sequence[InputTable], starts: Columns, training: WeightedRows, residual: Doubles
 ) -> Columns:
     """The columns of each block that correlate most with the residual.
 
@@ -261,11 +261,11 @@ def _shortlist(
     """
     weighted = np.zeros((residual.shape[1], len(tables[0].values)), np.float32)
     weighted[:, training.rows] = (residual * training.root_weights).T
-    n_each = 1 + _SHORTLIST // sum(len(table.families) for table in tables)
+    n_each = 1 + _SHORTLIST // sum(len(table.blocks) for table in tables)
     listed = []
     for table, start in zip(tables, starts, strict=False):
         strength = np.square(weighted @ table.values).sum(axis=0)
-        for block in table.families:
+        for block in table.blocks:
             strongest = np.argsort(-strength[block.columns])[:n_each]
             listed.append(start + block.columns.start + strongest)
     return np.concatenate(listed)

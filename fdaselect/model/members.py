@@ -12,15 +12,15 @@ from ..core.aliases import Codes, Columns, Doubles, Floats
 from ..design.outcome import Outcome
 from ..execution.threads import in_threads
 from ..families.links import Link
-from ..forest import Coded, rank_codes
+from ..forest import CodedColumns, rank_codes
 from ..selection.learners import ForestLearner, count_tried
 from ..selection.splits import Split
 from .blending import HeldOutStack, balanced_weights
 from .forests import class_effort, grow_kept_trees, residual_learner
 from .linear import PRODUCTS, SELECTIVE, fit_linear, linear_member_names
 from .predictor import Predictor
-from .table import Part
-from .terms import Term
+from .table import InputTable
+from .terms import AdditiveTerm
 from .trends import trend_features
 from .weighted_rows import WeightedRows
 from .wide_ridges import RidgeSolver, build_wide_ridges
@@ -33,14 +33,14 @@ _N_TREND_TREES = 150  # on so few columns a tree is cheap, so the rows do not li
 _FOLD_EFFORT = 0.25  # of a kept forest's trees, so that five folds cost about one more forest
 
 
-def judging_members(outcome: Outcome) -> list[str]:
+def quick_member_names(outcome: Outcome) -> list[str]:
     """The names of the members that are quick enough to fit at every step of an elimination."""
     has_residuals = outcome.less(outcome.targets) is not None
     return [FOREST, *linear_member_names(outcome), *[RESIDUAL_FOREST] * has_residuals]
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class SelectionFold:
     """A split, and the variables that were selected without its held-out rows.
 
     A fold that `is_null` would have selected no variable. It is scored with the null prediction,
@@ -49,10 +49,10 @@ class Fold:
 
     split: Split
     variables: Collection[str]
-    guesses: bool = False
+    is_null: bool = False
 
 
-class Members:
+class BlendMembers:
     """Fits all members of a model of the variables `kept`.
 
     The `tables` hold those variables, and those of every fold. `effort` multiplies the work that
@@ -61,7 +61,7 @@ class Members:
 
     def __init__(
         self,
-        tables: Sequence[Part],
+        tables: Sequence[InputTable],
         kept: Collection[str],
         outcome: Outcome,
         seed: tuple[int, ...],
@@ -75,10 +75,13 @@ class Members:
         )
         self._ridges = build_wide_ridges(self._tables_of(kept), effort, np.random.default_rng(seed))
         self._solvers: dict[tuple[str, frozenset[str]], RidgeSolver] = {}
-        self.names = [*judging_members(outcome), TREND_FOREST, *self._ridges]
+        self.names = [*quick_member_names(outcome), TREND_FOREST, *self._ridges]
 
     def validate(
-        self, folds: Sequence[Fold], n_jobs: int | None, penalties: dict[str, int] | None = None
+        self,
+        folds: Sequence[SelectionFold],
+        n_jobs: int | None,
+        penalties: dict[str, int] | None = None,
     ) -> tuple[HeldOutStack, dict[str, int]]:
         """Cross-validate the members. Returns their predictions and each wide ridge's penalty.
 
@@ -91,11 +94,11 @@ class Members:
         by_fold = list(in_threads(self._predict_fold, folds, n_jobs))
         predictions = [np.stack([each[name][:, 0] for name in self.names], 1) for each in by_fold]
         stack = HeldOutStack.of(self.outcome, self.names, splits, predictions)
-        null_errors = stack.guesses - self.outcome.targets[stack.rows]
+        null_errors = stack.null_predictions - self.outcome.targets[stack.rows]
         row_weights, chosen = balanced_weights(self.outcome, stack.rows), {}
         for name in self._ridges:
             predicted = np.concatenate([each[name] for each in by_fold])
-            deviations = predicted - stack.guesses[:, None]
+            deviations = predicted - stack.null_predictions[:, None]
             losses = np.square(deviations + null_errors[:, None]).sum(axis=2) * row_weights[:, None]
             chosen[name] = penalties[name] if penalties else int(losses.sum(axis=0).argmin())
             for k in range(len(folds)):
@@ -104,7 +107,7 @@ class Members:
                 stack.deviations[in_fold, self.names.index(name)] = deviations[in_fold, penalty]
         return stack, chosen
 
-    def _predict_fold(self, fold: Fold) -> dict[str, Doubles]:
+    def _predict_fold(self, fold: SelectionFold) -> dict[str, Doubles]:
         """Fit each member to a fold's training rows, and predict its held-out rows.
 
         Returns, by name, arrays (held-out rows, penalties, outputs). Only wide ridges have more
@@ -150,7 +153,7 @@ class Members:
         shift = linear_weights @ linear.intercept - of_outcome * null_prediction
         forests, terms = [], []
         if linear.products and weights[PRODUCTS]:
-            term = Term.learn(linear.products.source, {}, X)[0]
+            term = AdditiveTerm.learn(linear.products.source, {}, X)[0]
             slopes = weights[PRODUCTS] * linear.products.weights
             terms.append(replace(term, weights=slopes * term.scale[:, None]))
             shift += term.centre @ slopes
@@ -183,23 +186,25 @@ class Members:
 
     def _forest_learners(
         self, variables: Collection[str], fitted: Doubles
-    ) -> Iterator[tuple[str, ForestLearner, tuple[Term, Floats] | None]]:
+    ) -> Iterator[tuple[str, ForestLearner, tuple[AdditiveTerm, Floats] | None]]:
         """Yield each forest's name and learner; the residual forest learns what `fitted` leaves.
 
         The third item is None, except that the trend forest has a term and columns of its own.
         """
         at = self._columns_of(variables)
         # These trees rank nothing, and those of classes predict best when they differ most.
-        tried = min(count_tried(len(at), 1), self.outcome.family.loss.reference_tried(len(at)))
+        tried = min(count_tried(len(at), 1), self.outcome.family.loss.default_max_features(len(at)))
         forest = _forest_learner(self._codes[:, at], self.outcome, tried)
         yield FOREST, forest, None
         if learner := residual_learner(forest, fitted):
             yield RESIDUAL_FOREST, learner, None
-        term, columns = Term.learn(trend_features(self._tables_of(variables)), {}, self._X[:, at])
+        term, columns = AdditiveTerm.learn(
+            trend_features(self._tables_of(variables)), {}, self._X[:, at]
+        )
         learner = _forest_learner(rank_codes(columns), self.outcome, -(-columns.shape[1] // 3))
         yield TREND_FOREST, learner, (term, columns)
 
-    def _tables_of(self, variables: Collection[str]) -> list[Part]:
+    def _tables_of(self, variables: Collection[str]) -> list[InputTable]:
         return [table for table in self._tables if table.input.group in variables]
 
     def _columns_of(self, variables: Collection[str]) -> Columns:
@@ -217,5 +222,5 @@ class Members:
 
 def _forest_learner(codes: Codes, outcome: Outcome, n_tried: int) -> ForestLearner:
     """A forest learner on ordered columns, which tries `n_tried` of them at each split."""
-    coded = Coded(np.ascontiguousarray(codes), np.zeros(codes.shape[1], bool))
+    coded = CodedColumns(np.ascontiguousarray(codes), np.zeros(codes.shape[1], bool))
     return ForestLearner(coded, outcome, max_features=n_tried)

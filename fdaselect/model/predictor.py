@@ -20,7 +20,7 @@ from ..features.cleaning import refuse_infinities
 from ..features.patterns import Patterns
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.layout import Layout
-from ..inputs.matching import Expected
+from ..inputs.matching import InputSchema
 from ..results.model import BASE
 from ..results.screening import unfamiliar_table
 from ..screening.fitting import fit_reference
@@ -28,8 +28,8 @@ from ..screening.limits import Limits, beyond_limits
 from ..screening.profiles import BAND_SHARES
 from ..screening.reference import Reference
 from .occlusion import stretch_edges, stretch_shares
-from .sources import CurveSource, Input
-from .terms import Term
+from .sources import CurveSource, ModelInput
+from .terms import AdditiveTerm
 from .trees import Trees
 
 PATTERN_RIDGE = "pattern ridge"
@@ -55,7 +55,7 @@ class Predictor:
         From the sum of those, the linear predictor, to what is predicted.
     grids : tuple of (name, times)
         Of the curves that are given on a longer grid than the model reads.
-    terms : tuple of Term
+    terms : tuple of AdditiveTerm
     members : tuple of (name, weight)
         The blend that all of this adds up to, for the record.
     layout : Layout or None
@@ -64,13 +64,13 @@ class Predictor:
         What the training samples were like. A model of format 2 has limits.
     """
 
-    inputs: tuple[Input, ...]
+    inputs: tuple[ModelInput, ...]
     intercept: Doubles
     weights: Doubles
     forests: tuple[tuple[float, Trees], ...]
     link: Link
     grids: tuple[tuple[str, Doubles], ...] = ()
-    terms: tuple[Term, ...] = ()
+    terms: tuple[AdditiveTerm, ...] = ()
     members: tuple[tuple[str, float], ...] = ()
     layout: Layout | None = None
     reference: Reference | tuple[Limits, ...] = ()
@@ -219,7 +219,7 @@ class Predictor:
 
     def _columns(
         self, curves: Curves, rows: Rows, altered: Mapping[str, Floats] | None = None
-    ) -> Iterator[tuple[Predictor | Term, Floats]]:
+    ) -> Iterator[tuple[Predictor | AdditiveTerm, Floats]]:
         """This and each term, with the columns that it reads. `altered` replaces some curves."""
         sources, altered = self._sources, altered or {}
         filled = {name: s.filled(curves.values_of(name)[rows]) for name, s in sources.items()}
@@ -287,7 +287,7 @@ class Predictor:
         """The samples' ids, and the model's variables on its own grids."""
         used = {name: source.times for name, source in self._sources.items()}
         branches = {name: source.branch for name, source in self._sources.items() if source.branch}
-        expected = Expected(used | dict(self.grids), branches, self.layout)
+        expected = InputSchema(used | dict(self.grids), branches, self.layout)
         if self.inputs:
             curves = expected.match(given, self.variables, used)
             refuse_infinities(curves)

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..core.aliases import Columns, Doubles, Floats
 from .sources import MAX_DEPARTURE
-from .table import Part, column_starts
-from .terms import Factors
+from .table import InputTable, column_starts
+from .terms import LinearProducts
 from .weighted_rows import WeightedRows
 
 _MAX_PRODUCTS = 3  # bounds the time; the search ends sooner when no pair passes its bound
@@ -27,13 +27,13 @@ class ProductFit(NamedTuple):
     The values have the shape (all rows, products), and the weights (products, outputs).
     """
 
-    source: Factors
+    source: LinearProducts
     values: Doubles
     weights: Floats
 
 
 def fit_products(
-    tables: Sequence[Part], training: WeightedRows, residuals: Doubles
+    tables: Sequence[InputTable], training: WeightedRows, residuals: Doubles
 ) -> ProductFit | None:
     """Find and fit the products that explain more of the `residuals` than chance would.
 
@@ -64,16 +64,16 @@ def fit_products(
     return ProductFit(_as_linear_products(tables, widths, found), values, weights)
 
 
-def _whitened_scores(tables: Sequence[Part], n_each: int) -> tuple[Floats, list[int]]:
+def _whitened_scores(tables: Sequence[InputTable], n_each: int) -> tuple[Floats, list[int]]:
     """The first `n_each` principal components of each table's first block, scaled to variance 1.
 
     Returns the scores (rows, tables, components), padded with zeros, and each table's number of
     real components.
     """
     scores = np.zeros((len(tables[0].values), len(tables), n_each), np.float32)
-    widths = [min(len(table.families[0].variances), n_each) for table in tables]
+    widths = [min(len(table.blocks[0].variances), n_each) for table in tables]
     for k, (table, width) in enumerate(zip(tables, widths, strict=True)):
-        block = table.families[0]
+        block = table.blocks[0]
         scores[:, k, :width] = block.scores[:, :width] / np.sqrt(block.variances[:width])
     return scores, widths
 
@@ -110,9 +110,9 @@ def _strongest_pair(
     return ([first[best], second[best]], right[best, :, 0]) if margins[best] > 0 else None
 
 
-def _prior_variances(table: Part, n_components: int) -> Doubles:
+def _prior_variances(table: InputTable, n_components: int) -> Doubles:
     """The prior variance of each whitened component's weight: its share of the curve's variance."""
-    variances = table.families[0].variances[:n_components].astype(float)
+    variances = table.blocks[0].variances[:n_components].astype(float)
     return np.pad(variances / variances.sum(), (0, n_components - len(variances)), "edge")
 
 
@@ -137,16 +137,18 @@ def _fit_pair(
 
 
 def _as_linear_products(
-    tables: Sequence[Part], widths: list[int], found: list[tuple[list[int], Doubles]]
-) -> Factors:
+    tables: Sequence[InputTable], widths: list[int], found: list[tuple[list[int], Doubles]]
+) -> LinearProducts:
     """Rewrite the `found` products, each a pair and its weights, in the tables' own columns."""
     starts = column_starts(tables)
     loadings, ownership = np.zeros((2, starts[-1], len(found))), np.zeros((len(found), len(tables)))
     for product, (pair, sides) in enumerate(found):
         for side, k in enumerate(pair):
-            block, width = tables[k].families[0], widths[k]
+            block, width = tables[k].blocks[0], widths[k]
             own = sides[side, :width] / np.sqrt(block.variances[:width])
             loadings[side, starts[k] :][block.columns, product] = block.loadings[:, :width] @ own
             ownership[product, k] += 0.5
     used = np.flatnonzero(loadings.any(axis=(0, 2)))
-    return Factors(tuple(table.input.name for table in tables), used, loadings[:, used], ownership)
+    return LinearProducts(
+        tuple(table.input.name for table in tables), used, loadings[:, used], ownership
+    )

@@ -67,7 +67,7 @@ class ScalarSource:
 
 
 @dataclass(frozen=True, eq=False)
-class Input:
+class ModelInput:
     """One curve or scalar of a model, with the standardisation of the columns that it gives.
 
     Attributes

@@ -17,7 +17,7 @@ from ..features.transformers import CurveFeatures
 from ..inputs.curves import Curves
 from ..inputs.scalars import ScalarEncoding
 from ..screening.profiles import quantile_bands
-from .sources import MAX_DEPARTURE, CurveSource, Input, ScalarSource
+from .sources import MAX_DEPARTURE, CurveSource, ModelInput, ScalarSource
 
 _BLOCK_OF_KIND = {
     "detail": 1,
@@ -60,12 +60,12 @@ class ColumnBlock:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class InputTable:
     """The training samples' columns for one input of the model: a curve or a scalar.
 
     Attributes
     ----------
-    input : Input
+    input : ModelInput
         Computes the same columns for new samples.
     values : array of shape (rows, columns)
         Standardised, and ordered by block.
@@ -77,35 +77,35 @@ class Part:
         user chose other features than the default.
     """
 
-    input: Input
+    input: ModelInput
     values: Floats
-    families: tuple[ColumnBlock, ...]
+    blocks: tuple[ColumnBlock, ...]
     trend: Columns
     curve: Floats | None
 
-    def changed(self, change: Callable[[Floats], Floats]) -> Part:
+    def with_rows_mapped(self, change: Callable[[Floats], Floats]) -> InputTable:
         """The table after a linear map of its rows, such as centring within clusters."""
-        families = tuple(replace(each, scores=change(each.scores)) for each in self.families)
-        return replace(self, values=change(self.values), families=families, curve=None)
+        blocks = tuple(replace(each, scores=change(each.scores)) for each in self.blocks)
+        return replace(self, values=change(self.values), blocks=blocks, curve=None)
 
     @property
     def is_scalar(self) -> bool:
         return isinstance(self.input.source, ScalarSource)
 
 
-def column_starts(tables: Sequence[Part]) -> Columns:
+def column_starts(tables: Sequence[InputTable]) -> Columns:
     """Where each table's columns begin when all stand side by side, and where the last ends."""
     return np.cumsum([0, *(table.values.shape[1] for table in tables)])
 
 
-def tabulate(
+def tabulate_inputs(
     curves: Curves,
     features: CurveFeatures,
     max_components: int,
     adjust: Callable[[Floats], Floats] | None = None,
     n_jobs: int | None = None,
     learned: Mapping[str, VariableColumns] | None = None,
-) -> list[Part]:
+) -> list[InputTable]:
     """Make a table for each variable that has a column that varies, in order of name.
 
     Parameters
@@ -122,14 +122,14 @@ def tabulate(
         Where this has the standardised columns of these same rows, they are not computed again.
     """
 
-    def make(name: str) -> Part:
+    def make(name: str) -> InputTable:
         source, columns, kinds = _source_and_columns(
             curves, name, features, (learned or {}).get(name)
         )
         block_of = np.array([_BLOCK_OF_KIND.get(kinds[k], 0) for k in columns.used.tolist()], int)
         order = np.argsort(block_of, kind="stable")
         standardisation = columns.used[order], columns.centre[order], columns.scale[order]
-        model_input = Input(name, curves.group_of(name), source, *standardisation)
+        model_input = ModelInput(name, curves.group_of(name), source, *standardisation)
         values = columns.values[:, order]
         np.clip(values, -MAX_DEPARTURE, MAX_DEPARTURE, out=values)
         values = adjust(values) if adjust and len(order) else values
@@ -139,9 +139,9 @@ def tabulate(
         curve = curves.values_of(name) if len(trend) and not adjust else None
         if not len(trend):
             trend = np.arange(min([*edges[1:2], len(order), _MAX_TREND]))
-        return Part(model_input, values, tuple(blocks), trend, curve)
+        return InputTable(model_input, values, tuple(blocks), trend, curve)
 
-    return [table for table in in_threads(make, sorted(curves.names), n_jobs) if table.families]
+    return [table for table in in_threads(make, sorted(curves.names), n_jobs) if table.blocks]
 
 
 def _source_and_columns(

@@ -15,7 +15,7 @@ from .trees import Trees
 
 
 @dataclass(frozen=True, eq=False)
-class Values:
+class StretchMeans:
     """Columns that are the curves themselves, averaged over equal stretches.
 
     `widths` gives the number of stretches, and so of columns, for each curve in `names`.
@@ -38,7 +38,7 @@ class Values:
 
 
 @dataclass(frozen=True, eq=False)
-class Factors:
+class LinearProducts:
     """Columns that are products of linear functions of the model's columns.
 
     Attributes
@@ -63,14 +63,14 @@ class Factors:
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class AdditiveTerm:
     """A linear function, plus weighted forests, of the standardised columns of a source.
 
     A source is called with the filled curves and the model's columns. Its `ownership` (columns,
     names) divides each of its columns among the inputs, for explaining a prediction.
     """
 
-    source: Patterns | Values | Factors
+    source: Patterns | StretchMeans | LinearProducts
     centre: Floats
     scale: Floats
     weights: Floats
@@ -78,8 +78,11 @@ class Term:
 
     @classmethod
     def learn(
-        cls, source: Patterns | Values | Factors, curves: Mapping[str, Floats], X: Floats
-    ) -> tuple[Term, Floats]:
+        cls,
+        source: Patterns | StretchMeans | LinearProducts,
+        curves: Mapping[str, Floats],
+        X: Floats,
+    ) -> tuple[AdditiveTerm, Floats]:
         """Learn the standardisation of a source. Returns a term without weights, and its columns.
 
         A column that does not vary gets an infinite scale, and so is 0.

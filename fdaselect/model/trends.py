@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import block_diag, eigh
 
 from ..core.aliases import Doubles, Floats
-from .table import Part, column_starts
-from .terms import Factors
+from .table import InputTable, column_starts
+from .terms import LinearProducts
 
 _N_COMPONENTS = 8  # with their sums and differences, 20 columns for the forest
 # 250 samples at 16 times are 4,000 differences, which give a correlation to 1 / sqrt(4000) = 0.016.
@@ -15,7 +15,7 @@ _MAX_ROWS, _N_TIMES = 250, 16
 _FLOOR = 1e-8  # of a curve's variance: single precision leaves that much noise in any mixture
 
 
-def trend_features(tables: Sequence[Part]) -> Factors:
+def trend_features(tables: Sequence[InputTable]) -> LinearProducts:
     """The source of the trend forest's columns.
 
     They are each scalar; each curve's mean, slope and fitted last value; and the least noisy
@@ -43,7 +43,9 @@ def trend_features(tables: Sequence[Part]) -> Factors:
         loadings = np.hstack([loadings, mixtures])
     shares = np.abs(loadings).T @ owners
     names = tuple(table.input.name for table in tables)
-    return Factors(names, columns, loadings[None], shares / shares.sum(axis=1, keepdims=True))
+    return LinearProducts(
+        names, columns, loadings[None], shares / shares.sum(axis=1, keepdims=True)
+    )
 
 
 def _sampled_differences(curve: Floats) -> Doubles:
@@ -54,7 +56,7 @@ def _sampled_differences(curve: Floats) -> Doubles:
     ).ravel()
 
 
-def _minimum_noise_components(tables: Sequence[Part]) -> Doubles:
+def _minimum_noise_components(tables: Sequence[InputTable]) -> Doubles:
     """Loadings of the mixtures of the curves' means and slopes with the least noise, best first.
 
     This is the minimum noise fraction transform (Green, Berman, Switzer and Craig, 1988). The noise

@@ -10,8 +10,8 @@ from scipy.linalg import cho_factor, cho_solve
 
 from ..core.aliases import Doubles, Floats
 from ..features.patterns import COLUMNS_PER_SET, MIN_LENGTH, Patterns
-from .table import Part
-from .terms import Term, Values
+from .table import InputTable
+from .terms import AdditiveTerm, StretchMeans
 from .weighted_rows import WeightedRows
 
 PATTERN_RIDGE, VALUE_RIDGE = "pattern ridge", "value ridge"
@@ -31,7 +31,7 @@ class WideRidge:
     `columns` (rows, columns) are those of the `terms` side by side, times `column_scales`.
     """
 
-    terms: Sequence[Term]
+    terms: Sequence[AdditiveTerm]
     columns: Floats
     column_scales: Floats
     penalties: Doubles
@@ -46,7 +46,7 @@ class WideRidge:
         )
         return RidgeSolver(self.columns if used.all() else self.columns[:, used], self.penalties)
 
-    def with_weights(self, weights: Floats) -> Iterator[Term]:
+    def with_weights(self, weights: Floats) -> Iterator[AdditiveTerm]:
         """The terms with their parts of the solved `weights` (columns, outputs)."""
         ends = np.cumsum([len(term.centre) for term in self.terms])
         own = np.split(weights * self.column_scales[:, None], ends[:-1])
@@ -101,7 +101,7 @@ class RidgeSolver:
 
 
 def build_wide_ridges(
-    tables: Sequence[Part], effort: float, rng: np.random.Generator
+    tables: Sequence[InputTable], effort: float, rng: np.random.Generator
 ) -> dict[str, WideRidge]:
     """Compute the columns of the value ridge and the pattern ridge, and return both by name.
 
@@ -111,8 +111,8 @@ def build_wide_ridges(
     if not curves:
         return {}
     X, lengths = tables[0].values, np.array([each.shape[1] for each in curves.values()])
-    source = Values(tuple(curves), np.minimum(lengths, max(_MAX_VALUES // len(curves), 1)))
-    term, columns = Term.learn(source, curves, X)
+    source = StretchMeans(tuple(curves), np.minimum(lengths, max(_MAX_VALUES // len(curves), 1)))
+    term, columns = AdditiveTerm.learn(source, curves, X)
     # Within a curve, values keep their own sizes, so that its quiet parts are not magnified.
     sizes, owners = np.where(np.isfinite(term.scale), term.scale, 0), source.ownership
     column_scales = sizes / np.maximum(owners @ np.sqrt(sizes**2 @ owners), np.finfo(float).tiny)
@@ -126,7 +126,7 @@ def build_wide_ridges(
         for length in np.unique(lengths[is_long]):
             own = {name: each for name, each in curves.items() if each.shape[1] == length}
             patterns = Patterns.draw(own, max(round(n_each * len(own)), 2), rng)
-            learnt.append(Term.learn(patterns, own, X))
+            learnt.append(AdditiveTerm.learn(patterns, own, X))
         terms, blocks = zip(*learnt, strict=True)
         columns = np.hstack(blocks) if blocks[1:] else blocks[0]
         equal = np.ones(columns.shape[1], np.float32)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..core.aliases import Codes, Doubles, Rows
 from ..core.errors import InputError, option
 from ..core.notes import Note
-from ..design import Sketch, canonical_order, discover_design
+from ..design import Fingerprint, canonical_order, discover_design
 from ..design.outcome import Outcome, check_clusters, check_order, check_outcome
 from ..families import Task
 from .outcome_outliers import drop_outlying_outcomes
@@ -37,7 +37,7 @@ class Cases:
     rows : array of shape (rows,)
         Where each stands in the user's data.
     outcome : Outcome
-    sketch : Sketch
+    fingerprint : Fingerprint
         Of the user's rows, in the user's order.
     notes : tuple of Note
         What was left out or changed, and what calls for caution.
@@ -45,7 +45,7 @@ class Cases:
 
     rows: Rows
     outcome: Outcome
-    sketch: Sketch
+    fingerprint: Fingerprint
     clusters: Rows | None
     order: Doubles | None
     task: Task
@@ -54,7 +54,7 @@ class Cases:
     @classmethod
     def check(
         cls,
-        sketch: Sketch,
+        fingerprint: Fingerprint,
         y: ArrayLike,
         groups: ArrayLike | None,
         order: ArrayLike | None,
@@ -62,14 +62,14 @@ class Cases:
         censored: ArrayLike | None = None,
     ) -> Cases:
         """Check the outcome, clusters and order, and put the rows in canonical order."""
-        n_rows = len(sketch.values)
+        n_rows = len(fingerprint.values)
         outcome = check_outcome(y, n_rows, groups, task, censored)
         if n_rows < MIN_ROWS:
             raise InputError(f"Too few rows: {n_rows} samples, and at least {MIN_ROWS} are needed.")
         clusters, times = check_clusters(groups, n_rows), check_order(order, n_rows)
         keys = [outcome.values] if times is None else [outcome.values, times]
-        given = cls(np.arange(n_rows), outcome, sketch, clusters, times, task)
-        return given._take(canonical_order(keys, sketch))
+        given = cls(np.arange(n_rows), outcome, fingerprint, clusters, times, task)
+        return given._take(canonical_order(keys, fingerprint))
 
     def _take(self, rows: Rows) -> Cases:
         return replace(
@@ -80,7 +80,7 @@ class Cases:
             order=None if self.order is None else self.order[rows],
         )
 
-    def tamed(self, ids: NDArray[np.object_], get_codes: Callable[[], Codes]) -> Cases:
+    def drop_outliers(self, ids: NDArray[np.object_], get_codes: Callable[[], Codes]) -> Cases:
         """Choose the outcome's scale, and leave out outlying outcomes that nothing predicts.
 
         `ids` and the coded columns that `get_codes` returns have a row for each of these cases.
@@ -90,11 +90,11 @@ class Cases:
         outcome = Outcome(family.response(), family, design.take(rows))
         return replace(self._take(rows), outcome=outcome, notes=notes)
 
-    def designed(self, min_units: int) -> Cases:
+    def infer_design(self, min_units: int) -> Cases:
         """Infer the study design. Fails if it has fewer than `min_units` independent units."""
         targets = self.outcome.targets
         design = discover_design(
-            targets, self.sketch.take(self.rows), self.clusters, self.order, self.rows
+            targets, self.fingerprint.take(self.rows), self.clusters, self.order, self.rows
         )
         if design.n_units < min_units:
             what = "clusters" if design.n_clusters else "different samples"

@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 
 from ..core.aliases import Doubles, Mask
 from ..core.linear import standardised
-from ..design import draw_donors
+from ..design import draw_shuffle
 from ..design.outcome import Outcome
 
 _N_PERMUTATIONS = 199  # with the data itself 200, so that p-values come in steps of 0.005
@@ -24,7 +24,7 @@ class GapTest:
         views = {"between": [False], "paired": [True], "mixed": [False, True]}[design.contrast]
         self._views = []
         for within in views:
-            drawn = (draw_donors(design, rng, within=within) for _ in range(_N_PERMUTATIONS))
+            drawn = (draw_shuffle(design, rng, within=within) for _ in range(_N_PERMUTATIONS))
             donors = np.array([np.arange(len(outcome)), *drawn], np.int32)
             own = design.within(scores) if within else scores
             self._views.append((own, donors, np.array([own[each].mean(axis=0) for each in donors])))

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array
 
 from ..core.aliases import Columns, Floats, TableLike
 from ..core.errors import InputError, unknown
-from ..forest import Coded, category_codes, rank_codes
+from ..forest import CodedColumns, category_codes, rank_codes
 from ..inputs.arrays import checked_array
 from ..inputs.scalars import as_numbers, kind_of, refuse_numbers_as_text
 
@@ -25,7 +25,7 @@ FeatureGroups: TypeAlias = Mapping[Any, Iterable[int | str]] | ArrayLike | None
 class CodedTable:
     """Coded columns and named groups of them."""
 
-    coded: Coded
+    coded: CodedColumns
     groups: dict[Hashable, Columns]
 
 
@@ -37,7 +37,7 @@ def as_table(X: TableLike, feature_groups: FeatureGroups, *, disjoint: bool) -> 
         coded = code_frame(X)
     else:
         values = _check_numbers(checked_array(X, "X"))
-        coded = Coded(rank_codes(values), np.zeros(values.shape[1], bool))
+        coded = CodedColumns(rank_codes(values), np.zeros(values.shape[1], bool))
     names = column_names(X, coded.codes.shape[1])
     return CodedTable(coded, resolve_groups(feature_groups, names, disjoint=disjoint))
 
@@ -47,7 +47,7 @@ def column_names(X: TableLike, n_columns: int) -> list[Hashable]:
     return list(X.columns) if isinstance(X, pd.DataFrame) else [f"x{j}" for j in range(n_columns)]
 
 
-def code_frame(frame: pd.DataFrame) -> Coded:
+def code_frame(frame: pd.DataFrame) -> CodedColumns:
     """Code numbers, dates and ordered categoricals by rank, and other columns as categories."""
     numbers, categories = frame.copy(deep=False), {}
     for j in _other_than_numbers(frame):
@@ -59,7 +59,7 @@ def code_frame(frame: pd.DataFrame) -> Coded:
     codes = rank_codes(_check_numbers(values, frame.columns) if frame.shape[1] else values)
     for j, column_codes in categories.items():
         codes[:, j] = column_codes
-    return Coded(codes, np.isin(np.arange(frame.shape[1]), list(categories)))
+    return CodedColumns(codes, np.isin(np.arange(frame.shape[1]), list(categories)))
 
 
 def _other_than_numbers(frame: pd.DataFrame) -> list[int]:

@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator, is_classifier
 from ..core.aliases import Columns, Floats
 from ..core.errors import listed
 from ..core.notes import Note
-from ..design import Sketch
+from ..design import Fingerprint
 from ..design.outcome import Outcome
 from ..families import Task
-from ..forest import Coded
+from ..forest import CodedColumns
 from ..inputs.ids import align_to_rows
 from ..inputs.scalars import kind_of
 from .cases import Cases
@@ -28,7 +28,7 @@ class TableStudy:
     """A table's rows in canonical order: as given (`X`), coded, and with their outcome."""
 
     X: pd.DataFrame | Floats
-    coded: Coded
+    coded: CodedColumns
     feature_groups: dict[Hashable, Columns]
     outcome: Outcome
     notes: tuple[Note, ...]
@@ -91,7 +91,7 @@ def prepare_table(
     table = as_table(X, feature_groups, disjoint=disjoint)
     codes = table.coded.codes
     cases = given = Cases.check(
-        Sketch.of_table(codes),
+        Fingerprint.of_table(codes),
         align_to_rows(y, X, "the target"),
         align_to_rows(groups, X, "the clusters"),
         align_to_rows(order, X, "the order"),
@@ -100,10 +100,10 @@ def prepare_table(
     if drop_outliers:
         labels = X.index if isinstance(X, pd.DataFrame) else np.arange(len(X))
         ids = np.array([str(label) for label in labels[given.rows]], object)
-        cases = given.tamed(ids, lambda: codes[given.rows])
-    cases = cases.designed(min_units)
+        cases = given.drop_outliers(ids, lambda: codes[given.rows])
+    cases = cases.infer_design(min_units)
     rows = X.iloc[cases.rows] if isinstance(X, pd.DataFrame) else X[cases.rows]
-    coded = Coded(codes[cases.rows], table.coded.categorical)
+    coded = CodedColumns(codes[cases.rows], table.coded.categorical)
     return TableStudy(rows, coded, table.groups, cases.outcome, cases.notes)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..core.aliases import Floats, Rows
 from ..design.structure import renumbered
-from ..inputs.angles import is_direction, turn_of
+from ..inputs.angles import full_turn_of, is_direction
 from ..inputs.curves import Curves
 from ..inputs.scalars import ScalarEncoding
 from ..results.screening import screening_table
@@ -141,4 +141,4 @@ def _turn(curves: Curves, name: str) -> float | None:
     """Also of a direction that stays clear of the seam here, since new samples may not."""
     if name in curves.branches:
         return curves.branches[name].turn
-    return turn_of(curves.units.get(name, "")) if is_direction(name) else None
+    return full_turn_of(curves.units.get(name, "")) if is_direction(name) else None

@@ -14,7 +14,7 @@ from ..features.cleaning import refuse_infinities
 from ..inputs.angles import Branch
 from ..inputs.curves import Curves, CurvesLike
 from ..inputs.layout import Layout
-from ..inputs.matching import Expected
+from ..inputs.matching import InputSchema
 from ..inputs.scalars import ScalarEncoding
 from ..results.screening import Labels, screening_table
 from .calibration import Calibration
@@ -92,9 +92,9 @@ class Reference:
         return table.reindex(columns=["variable", "time", *names])
 
     @property
-    def _expected(self) -> Expected:
+    def _expected(self) -> InputSchema:
         grids = {name: each.times for name, each in self._profiles.items()}
-        return Expected(grids, dict(self.branches), self.layout)
+        return InputSchema(grids, dict(self.branches), self.layout)
 
     def read(self, given: CurvesLike) -> Curves:
         """As curves, which have the reference's names if they had none."""

@@ -15,7 +15,15 @@ from ..core.aliases import Columns, Doubles, Floats, MaxFeatures, Rows
 from ..core.errors import InputError
 from ..design.outcome import Outcome
 from ..execution.runner import Runner
-from ..forest import Coded, ForestMeasures, Nodes, grow_forest, grow_nodes, rank_codes, tree_work
+from ..forest import (
+    CodedColumns,
+    ForestMeasures,
+    Nodes,
+    grow_forest,
+    grow_nodes,
+    rank_codes,
+    tree_work,
+)
 from .shadow_rows import shadow_source
 from .splits import Split
 
@@ -74,7 +82,7 @@ class ForestLearner:
     `n_parts` is that of `grow_forest`; trees that are kept grow in full.
     """
 
-    coded: Coded
+    coded: CodedColumns
     outcome: Outcome
     n_trees: int = 0
     max_features: MaxFeatures = "auto"
@@ -95,9 +103,9 @@ class ForestLearner:
         return replace(self, coded=_recoded(self.coded, self.outcome.design.within))
 
     @cached_property
-    def with_donors(self) -> Coded:
+    def with_donors(self) -> CodedColumns:
         """The codes, followed by any further rows that `draw_shadow_rows` names."""
-        return Coded(shadow_source(self.coded.codes, self.outcome), self.coded.categorical)
+        return CodedColumns(shadow_source(self.coded.codes, self.outcome), self.coded.categorical)
 
     def assess(
         self, groups: Sequence[Columns], split: Split, seed: np.random.SeedSequence
@@ -169,7 +177,7 @@ class ForestLearner:
 ForestRunner: TypeAlias = Runner[ForestLearner]
 
 
-def _recoded(coded: Coded, change: Callable[[Floats], Floats]) -> Coded:
+def _recoded(coded: CodedColumns, change: Callable[[Floats], Floats]) -> CodedColumns:
     """Apply a linear `change` to the ordered columns' codes, and rank the result again.
 
     On values in place of codes, one wild value would spread to the other rows.
@@ -179,4 +187,4 @@ def _recoded(coded: Coded, change: Callable[[Floats], Floats]) -> Coded:
         if len(block):
             changed = change(codes[:, block].astype(float))
             codes[:, block] = rank_codes(np.rint(_STEPS_PER_CODE * changed))
-    return Coded(codes, coded.categorical)
+    return CodedColumns(codes, coded.categorical)

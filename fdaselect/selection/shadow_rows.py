@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ..core.aliases import Codes, Mask, Rows
-from ..design import Design, draw_donors
+from ..design import Design, draw_shuffle
 from ..design.outcome import Outcome
 from ..design.structure import indicators
 
@@ -38,7 +38,7 @@ def draw_shadow_rows(design: Design, rng: np.random.Generator, *, within: bool) 
 
     Each unit reads either copy at random, like the signs of a wild bootstrap.
     """
-    donors = draw_donors(design, rng, within=within)
+    donors = draw_shuffle(design, rng, within=within)
     if design.stages is None:
         return donors
     return np.asarray(donors + len(donors) * rng.integers(1, 3, design.n_units)[design.units])

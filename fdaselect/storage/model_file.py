@@ -14,15 +14,15 @@ from ..core.aliases import Doubles
 from ..families.links import ClassLink, LogLink, NumberLink, SurvivalLink
 from ..features.bases import LinearMap
 from ..features.patterns import Patterns
-from ..features.sampling import Sampling
-from ..features.summaries import Extremes, Shapes, TimeBeyond, Trend
-from ..features.thresholding import WaveletMap
+from ..features.sampling import EvenGrid
+from ..features.summaries import Extremes, ShapeResponses, TimeAbove, Trend
+from ..features.wavelets import WaveletMap
 from ..inputs.angles import Branch
 from ..inputs.layout import AxisLayout, Layout
 from ..inputs.scalars import ScalarEncoding
 from ..model.predictor import Predictor
-from ..model.sources import CurveSource, Input, ScalarSource
-from ..model.terms import Factors, Term, Values
+from ..model.sources import CurveSource, ModelInput, ScalarSource
+from ..model.terms import AdditiveTerm, LinearProducts, StretchMeans
 from ..model.trees import Trees
 from ..results.model import Model
 from ..screening.calibration import Calibration, Tail
@@ -39,7 +39,7 @@ MODEL = "model/model.json"
 # These names, and the names of the types' fields, are part of the saved format.
 _TYPES: dict[str, type] = {
     "predictor": Predictor,
-    "input": Input,
+    "input": ModelInput,
     "curve": CurveSource,
     "scalar": ScalarSource,
     "encoding": ScalarEncoding,
@@ -48,15 +48,15 @@ _TYPES: dict[str, type] = {
     "axis layout": AxisLayout,
     "linear map": LinearMap,
     "wavelet map": WaveletMap,
-    "sampling": Sampling,
+    "sampling": EvenGrid,
     "extremes": Extremes,
-    "time beyond": TimeBeyond,
-    "shapes": Shapes,
+    "time beyond": TimeAbove,
+    "shapes": ShapeResponses,
     "trend": Trend,
-    "term": Term,
+    "term": AdditiveTerm,
     "patterns": Patterns,
-    "values": Values,
-    "factors": Factors,
+    "values": StretchMeans,
+    "factors": LinearProducts,
     "trees": Trees,
     "number link": NumberLink,
     "log link": LogLink,

@@ -24,7 +24,7 @@ _SETTLED = 2 / 3  # stop once a pass would keep more than this share of both ran
 
 
 @dataclass(frozen=True, eq=False)
-class Target:
+class WorkingResponse:
     """The residual that a new column is to explain by least squares, given other columns.
 
     Attributes
@@ -91,7 +91,7 @@ class Location(NamedTuple):
 
 def locate(
     summarise: Callable[[Columns, Columns], Doubles],
-    target: Target,
+    target: WorkingResponse,
     near: tuple[int, int],
     limits: tuple[int, int],
     min_width: int = 1,

@@ -16,7 +16,7 @@ from scipy.ndimage import gaussian_filter1d
 from ..core.aliases import Doubles, Floats
 from ..core.linear import NEGLIGIBLE_VARIANCE
 from .bins import bin_means
-from .locator import Target
+from .locator import WorkingResponse
 
 _MISFIT = 0.03  # a real pulse is taken to depart from a box by this share of its height
 # The order of the autoregression; it whitens a curve that is smooth over as many bins.
@@ -32,7 +32,7 @@ class Pulse(NamedTuple):
     is_sharp: bool
 
 
-def find_pulse(series: Floats, target: Target, near: tuple[int, int]) -> Pulse:
+def find_pulse(series: Floats, target: WorkingResponse, near: tuple[int, int]) -> Pulse:
     """Fit the likeliest box, sharp or blurred, to the change of `series` with the outcome.
 
     `series` has the shape (rows, times). The box must overlap the stretch `near`.

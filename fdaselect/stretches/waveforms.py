@@ -10,7 +10,7 @@ from ..core.aliases import Doubles
 from ..core.linear import NEGLIGIBLE_VARIANCE, cosine_basis
 from ..inputs.curves import Curve
 from .bins import bin_means
-from .locator import Target
+from .locator import WorkingResponse
 
 KIND = "waveform"
 
@@ -33,7 +33,7 @@ class Waveform(NamedTuple):
         return np.asarray(curve.values[:, self.start : self.stop] @ weights)
 
 
-def find_waveform(curve: Curve, target: Target, near: tuple[int, int]) -> Waveform:
+def find_waveform(curve: Curve, target: WorkingResponse, near: tuple[int, int]) -> Waveform:
     """Choose the stretch and the number of cosines by the BIC (Schwarz, 1978).
 
     The search starts from `near` and a coarse grid, and then moves one edge at a time in halving

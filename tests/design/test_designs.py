@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fdaselect as fs
-from fdaselect.design import Sketch, draw_donors
+from fdaselect.design import Fingerprint, draw_shuffle
 from fdaselect.design.discovery import discover_design
 from fdaselect.preparation.cases import Cases
 
@@ -25,7 +25,7 @@ def run(study, steps=("test", "intervals"), **options):
 
 
 def design_of(X, y, groups=None, order=None):
-    cases = Cases.check(Sketch.of_variables([X]), y, groups, order, "auto").designed(2)
+    cases = Cases.check(Fingerprint.of_variables([X]), y, groups, order, "auto").infer_design(2)
     return cases.outcome.design, cases.rows
 
 
@@ -117,7 +117,7 @@ def test_a_cluster_takes_all_its_rows_from_one_donor_and_none_is_used_twice(size
     rng, clusters = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), np.add(sizes, 1))
     y = rng.normal(size=len(clusters))
     design, rows = design_of(rng.normal(size=(len(y), 4)), y.cumsum() if serial else y, clusters)
-    pairs = set(zip(clusters[rows], clusters[rows][draw_donors(design, rng)], strict=True))
+    pairs = set(zip(clusters[rows], clusters[rows][draw_shuffle(design, rng)], strict=True))
     assert len(pairs) == len({donor for _, donor in pairs}) == len(sizes)
 
 
@@ -128,7 +128,7 @@ def test_among_few_clusters_a_shuffle_is_a_permutation_within_each(sizes, timed)
     n, order = len(clusters), np.arange(len(clusters)) if timed else None
     design, rows = design_of(rng.normal(size=(n, 4)), rng.normal(size=n), clusters, order)
     donor_of = np.empty(n, int)
-    donor_of[rows] = rows[draw_donors(design, rng)]
+    donor_of[rows] = rows[draw_shuffle(design, rng)]
     assert sorted(donor_of) == list(range(n))
     assert (clusters[donor_of] == clusters).all()
     if timed:  # Neighbours stay neighbours, but where a block is cut and where it ends.
@@ -177,11 +177,11 @@ def test_an_effect_that_is_steeper_within_clusters_invents_nothing_between_them(
 def test_a_life_cycle_keeps_its_order_though_no_curve_shows_it(rng, cap, given):
     units, age = np.divmod(np.arange(10 * 12), 12)
     left = np.minimum(11.5 - age + units / 20, cap)[:, None]
-    sketch = Sketch.of_variables([rng.normal(size=(len(age), 16))])
+    fingerprint = Fingerprint.of_variables([rng.normal(size=(len(age), 16))])
     stored, order = (rng.permutation(len(age)), 1.0 * age) if given else (np.arange(len(age)), None)
-    design = discover_design(left, sketch, units, order, stored)
+    design = discover_design(left, fingerprint, units, order, stored)
     assert (np.diff(design.sequence.reshape(10, 12)) < 0).all()
     assert design.stages is not None
     by_outcome = np.argsort(np.argsort(left[:, 0] + rng.random(len(age))))
     noisy = np.sort(rng.normal(size=len(age)))[by_outcome, None]
-    assert discover_design(noisy, sketch, units, None, by_outcome).sequence is None
+    assert discover_design(noisy, fingerprint, units, None, by_outcome).sequence is None

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import fdaselect as fs
 from fdaselect.features.filterbank import FilterBank
-from fdaselect.features.thresholding import joint_threshold
+from fdaselect.features.wavelets import joint_threshold
 from fdaselect.simulate import smooth_curves
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from fdaselect.design.outcome import check_outcome
-from fdaselect.forest import Coded, grow_forest, growing, rank_codes
+from fdaselect.forest import CodedColumns, grow_forest, growing, rank_codes
 from fdaselect.forest.sampling import draw_below
 
 STRIDE = 0x9E3779B97F4A7C15  # what SplitMix64 adds to its state for each draw
@@ -28,7 +28,7 @@ class Twin:
 
         monkeypatch.setattr(growing, "grow_trees", watched)
         self.codes, self.outcome = rank_codes(X), check_outcome(y, len(y), clusters, task)
-        coded = Coded(self.codes, np.isin(range(X.shape[1]), options.pop("categorical", [])))
+        coded = CodedColumns(self.codes, np.isin(range(X.shape[1]), options.pop("categorical", [])))
         options = {"n_tried": X.shape[1], "seed": np.random.SeedSequence(1), **options}
         columns = options.pop("columns", np.arange(X.shape[1]))
         self.forest = grow_forest(coded, self.outcome, columns, groups, n_trees=1, **options)

@@ -11,10 +11,10 @@ import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
 from fdaselect.families.links.number import NumberLink, error_quantiles
 from fdaselect.features.columns import learn_columns
-from fdaselect.forest import Coded, grow_nodes, rank_codes
+from fdaselect.forest import CodedColumns, grow_nodes, rank_codes
 from fdaselect.model import ridge
 from fdaselect.model.blending import HeldOutStack
-from fdaselect.model.table import tabulate
+from fdaselect.model.table import tabulate_inputs
 from fdaselect.model.trees import Trees
 
 
@@ -59,7 +59,7 @@ def test_the_shares_of_kept_trees_add_up_to_a_walk_down_each(rng, n_classes):
     y = np.digitize(X[:, 3], [-1, 0.5]) if n_classes else 100 + 5 * X[:, 3]
     codes, seed = rank_codes(X), np.random.SeedSequence(0)
     options = {"n_trees": 8, "n_tried": 20, "seed": seed, "max_rows": 1000, "n_jobs": 1}
-    nodes = grow_nodes(Coded(codes, np.zeros(20, bool)), check_outcome(y, 150), **options)
+    nodes = grow_nodes(CodedColumns(codes, np.zeros(20, bool)), check_outcome(y, 150), **options)
     weight = np.arange(1.0, n_classes + 1)
     size = rng.integers(9, size=len(nodes.child))
     trees = Trees(*nodes, size, weight)
@@ -97,15 +97,15 @@ def test_columns_taken_from_the_forest_equal_those_computed_afresh(rng):
     curves, features = fs.Curves({"a": 900 + rng.normal(size=(40, 64))}), fs.WaveletFeatures()
     learned = learn_columns(curves, features.projection, standardise=True)
     with patch.object(features, "projection", side_effect=AssertionError("computed again")):
-        (taken,) = tabulate(curves, features, 20, learned=learned)
-    np.testing.assert_array_equal(taken.values, tabulate(curves, features, 20)[0].values)
+        (taken,) = tabulate_inputs(curves, features, 20, learned=learned)
+    np.testing.assert_array_equal(taken.values, tabulate_inputs(curves, features, 20)[0].values)
     np.testing.assert_allclose(taken.values, taken.input.columns(curves), atol=1e-6)
 
 
 @pytest.mark.parametrize("n_samples", [21, 40, 41])
 def test_no_band_of_a_model_is_one_sample_where_curves_do_not_cross(rng, n_samples):
     fuel = rng.uniform(0, 1000, (n_samples, 1)) - np.arange(32) + rng.random((n_samples, 32)) / 100
-    (table,) = tabulate(fs.Curves({"fuel": fuel}), fs.WaveletFeatures(), 20)
+    (table,) = tabulate_inputs(fs.Curves({"fuel": fuel}), fs.WaveletFeatures(), 20)
     bands = table.input.source.bands
     assert np.abs(bands[:, None] - fuel).max(axis=2).min() > 0.01
     np.testing.assert_allclose(bands[2], np.median(fuel, axis=0), atol=50)

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 import fdaselect as fs
 from fdaselect.core.linear import standardised
-from fdaselect.design import Sketch
+from fdaselect.design import Fingerprint
 from fdaselect.forest import rank_codes
 from fdaselect.preparation.cases import Cases
 from fdaselect.selection.shadow_rows import draw_shadow_rows, shadow_source
@@ -68,7 +68,11 @@ def test_not_even_the_shadow_of_the_outcome_tells_anything_about_it(rng):
     found = {}
     for name, values, y, options in studies(rng):
         given = options.get("groups"), options.get("order")
-        outcome = Cases.check(Sketch.of_variables([values]), y, *given, "auto").designed(2).outcome
+        outcome = (
+            Cases.check(Fingerprint.of_variables([values]), y, *given, "auto")
+            .infer_design(2)
+            .outcome
+        )
         design, copy = outcome.design, outcome.values
         with_gain = (copy - copy.mean()) * rng.normal(1, 0.5, design.n_units)[design.units]
         views = {"between": [False], "paired": [True], "mixed": [False, True]}[design.contrast]

@@ -7,7 +7,7 @@ import pytest
 
 import fdaselect as fs
 from fdaselect.simulate import smooth_curves
-from fdaselect.stretches.locator import Target, locate
+from fdaselect.stretches.locator import WorkingResponse, locate
 from fdaselect.stretches.summaries import LEVEL, SUMMARIES
 
 
@@ -43,7 +43,7 @@ def test_every_stretch_matches_its_twin_on_an_uneven_axis(rng, kind):
 def test_a_clear_stretch_is_located_as_by_trying_them_all(rng, near):
     curve = fs.Curve(smooth_curves(rng, 300, 200, 2), np.arange(200.0))
     y = LEVEL.of(curve, 83, 121) + 0.03 * rng.normal(size=300)
-    target = Target(y - y.mean(), np.empty((300, 0)), np.asarray, 299)
+    target = WorkingResponse(y - y.mean(), np.empty((300, 0)), np.asarray, 299)
     starts, stops = np.triu_indices(201, 1)
     best = target.regress(LEVEL.over(curve, starts, stops))[1].argmax()
     found = locate(partial(LEVEL.over, curve), target, near, (0, 200))

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.spelling import bare
-from ...inputs.angles import HIGHEST, LOWEST, crosses_seam, is_direction, turn_of
+from ...inputs.angles import HIGHEST_TURNS, LOWEST_TURNS, full_turn_of, is_direction, wraps_around
 from .aliases import Floats, Indices
 
 MAX_STATES = 12
@@ -78,9 +78,11 @@ def count_values(
     stride = len(flights) // _N_PROBES + 1
     probes = np.sort([values[::stride] for values in numbers.values()], axis=1)
     are_varied = (probes[:, 1:] > probes[:, :-1]).sum(axis=1) > MAX_STATES
-    turns = [turn_of(unit) if (unit := units.get(name)) else 360.0 for name in numbers]
+    turns = [full_turn_of(unit) if (unit := units.get(name)) else 360.0 for name in numbers]
     circles = np.array(turns, float)[:, None]
-    off_circle = ((probes <= LOWEST * circles) | (probes >= HIGHEST * circles)).sum(axis=1) > 1
+    off_circle = ((probes <= LOWEST_TURNS * circles) | (probes >= HIGHEST_TURNS * circles)).sum(
+        axis=1
+    ) > 1
     ordinary = ValueCounts(len(flights), outside=len(flights))
     verdicts = zip(numbers, turns, are_varied.tolist(), off_circle.tolist(), strict=True)
     for name, turn, is_varied, is_off in verdicts:
@@ -112,7 +114,7 @@ def _of_numbers(
         value_counts.states = Counter(counts)
         changed = (values[1:] != values[:-1]) & (flights[1:] == flights[:-1])
         value_counts.changes = int(np.count_nonzero(changed))
-    if len(values) and (turn := turn_of(unit) if unit else 360.0):
+    if len(values) and (turn := full_turn_of(unit) if unit else 360.0):
         _count_on_circle(value_counts, values, flights, turn, name, unit)
     return value_counts
 
@@ -127,8 +129,8 @@ def _count_on_circle(
 ) -> None:
     """Record the range of the values, and their jumps by about a full turn."""
     low, high = float(values.min()), float(values.max())
-    if low <= LOWEST * turn or high >= HIGHEST * turn:
-        inside = (values > LOWEST * turn) & (values < HIGHEST * turn)
+    if low <= LOWEST_TURNS * turn or high >= HIGHEST_TURNS * turn:
+        inside = (values > LOWEST_TURNS * turn) & (values < HIGHEST_TURNS * turn)
         values, flights = values[inside], flights[inside]
         value_counts.outside = len(inside) - len(values)
         low, high = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
@@ -139,6 +141,6 @@ def _count_on_circle(
     value_counts.longest_step = float(steps.max(initial=0))
     jumps = steps[steps > turn / 2] / turn
     value_counts.jumps = len(jumps)
-    if len(jumps) and crosses_seam(values, flights.astype(np.intp), turn):
+    if len(jumps) and wraps_around(values, flights.astype(np.intp), turn):
         is_smooth = max(np.median(steps) / turn, abs(1 - np.median(jumps))) < _SMOOTH
         value_counts.crossings = len(jumps) if unit or is_smooth else 0

@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core.errors import InputError, option
 from ...core.spelling import folded
-from ...core.units import CHANGE, Conversion, conversion, is_known
-from ...inputs.angles import turn_of
+from ...core.units import DIFFERENCE_PREFIX, Conversion, conversion, is_known
+from ...inputs.angles import full_turn_of
 from ..base.note_collector import NoteCollector
 from ..base.value_types import ValueType, converted
 from .arithmetic import Numbers, Text, Value, label_value, wrapped
@@ -105,8 +105,10 @@ class Compiler:
         message = "Values were converted within an expression"
         self.notes.add("changed", message, name, detail=f"{old.unit} to {unit}")
         # A difference of temperatures stays one, and a temperature stays none.
-        unit = CHANGE * old.unit.startswith(CHANGE) + unit.removeprefix(CHANGE)
-        turn = old.turn and (turn_of(unit) or old.turn * way.scale)
+        unit = DIFFERENCE_PREFIX * old.unit.startswith(DIFFERENCE_PREFIX) + unit.removeprefix(
+            DIFFERENCE_PREFIX
+        )
+        turn = old.turn and (full_turn_of(unit) or old.turn * way.scale)
         new = replace(old, unit=unit, turn=turn, states=())
         return _applied(partial(converted, conversion=way), term, new)
 

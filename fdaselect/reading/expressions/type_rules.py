@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...core.spelling import bare
-from ...core.units import CHANGE, is_temperature, unit_key
+from ...core.units import DIFFERENCE_PREFIX, is_temperature, unit_key
 from ..base.value_types import Kind, ValueType
 from .terms import CONDITION, TypedTerm, TypeRule
 
@@ -59,7 +59,7 @@ def time(terms: Terms, time_unit: str) -> ValueType:
 
 
 def per_time(terms: Terms, time_unit: str) -> ValueType:
-    unit = terms[0].type.unit.removeprefix(CHANGE)
+    unit = terms[0].type.unit.removeprefix(DIFFERENCE_PREFIX)
     return ValueType(f"{unit}/{time_unit}" if unit and time_unit else "")
 
 
@@ -91,7 +91,7 @@ def difference(terms: Terms, time_unit: str) -> ValueType:
             return angle
         return replace(angle, is_signed=True)
     result = total(terms, time_unit)
-    is_change = len(terms) > 1 and not terms[1].type.unit.startswith(CHANGE)
+    is_change = len(terms) > 1 and not terms[1].type.unit.startswith(DIFFERENCE_PREFIX)
     return replace(result, unit=_change_in(result.unit)) if is_change else result
 
 
@@ -127,7 +127,11 @@ def _kind(terms: Terms) -> Kind:
 
 def _unit(terms: Terms) -> str:
     """The one that the operands have, as far as it is known."""
-    units = {unit_key(u.removeprefix(CHANGE)): u for t in reversed(terms) if (u := t.type.unit)}
+    units = {
+        unit_key(u.removeprefix(DIFFERENCE_PREFIX)): u
+        for t in reversed(terms)
+        if (u := t.type.unit)
+    }
     return units.popitem()[1] if len(units) == 1 else ""
 
 
@@ -137,7 +141,7 @@ def _first_angle(terms: Terms) -> ValueType | None:
 
 
 def _change_in(unit: str) -> str:
-    return f"{CHANGE}{unit}" if is_temperature(unit) else unit
+    return f"{DIFFERENCE_PREFIX}{unit}" if is_temperature(unit) else unit
 
 
 def _refuse_scaled_sums(terms: Terms) -> None:

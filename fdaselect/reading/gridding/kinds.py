@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...core.spelling import bare
-from ...inputs.angles import is_direction, turn_of
+from ...inputs.angles import full_turn_of, is_direction
 from ..base.value_counts import MAX_STATES, ValueCounts
 from ..base.value_types import Kind
 
@@ -19,7 +19,7 @@ def infer_kind(value_counts: ValueCounts, name: str, unit: str) -> Kind:
     if _is_discrete(value_counts):
         return "discrete"
     # A heading in degrees is an angle also in flights that never pass north.
-    is_declared = is_direction(bare(name)) and turn_of(unit) and _fits_on_circle(value_counts)
+    is_declared = is_direction(bare(name)) and full_turn_of(unit) and _fits_on_circle(value_counts)
     return "angle" if is_declared else "continuous"
 
 
@@ -28,7 +28,7 @@ def full_turn(value_counts: ValueCounts, unit: str) -> float:
     is_small = max(-value_counts.low, value_counts.high) < 2 * np.pi + 0.01 and _fits_on_circle(
         value_counts
     )
-    return turn_of(unit) or (2 * np.pi if is_small and not unit else 360.0)
+    return full_turn_of(unit) or (2 * np.pi if is_small and not unit else 360.0)
 
 
 def _is_discrete(value_counts: ValueCounts) -> bool:

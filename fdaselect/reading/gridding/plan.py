@@ -11,7 +11,7 @@ import pandas as pd
 import pydantic
 
 from ...core.errors import InputError, option
-from ...inputs.angles import HIGHEST
+from ...inputs.angles import HIGHEST_TURNS
 from ..base.aliases import Floats
 from ..base.names import find, label_key
 from ..base.options import Options
@@ -63,7 +63,7 @@ def value_type(name: str, recordings: Recordings, options: Options) -> ValueType
     if (kind := kind or infer_kind(value_counts, name, unit)) != "angle":
         return ValueType(unit, kind, is_ratio=bool(stated and stated.is_ratio))
     turn = full_turn(value_counts, unit)
-    return ValueType(unit, kind, turn, is_signed=value_counts.low < (1 - HIGHEST) * turn)
+    return ValueType(unit, kind, turn, is_signed=value_counts.low < (1 - HIGHEST_TURNS) * turn)
 
 
 def _declared_kind(name: str, recordings: Recordings, options: Options) -> Kind | None:

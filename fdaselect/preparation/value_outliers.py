@@ -21,7 +21,7 @@ _N_DRAWS = 2000  # for that test; twenty lie beyond its level
 _CAP = 10.0  # among outliers that are kept, one this many times their median is still blanked
 
 
-def blank_wild_samples(curves: Curves, outcome: Outcome, rng: np.random.Generator) -> Curves:
+def blank_outlying_values(curves: Curves, outcome: Outcome, rng: np.random.Generator) -> Curves:
     """Make outlying values missing, unless the samples that have them differ in their outcome."""
     data, blanked = {name: curves.part(name) for name in curves.names}, {}
     for name in sorted(curves.names):

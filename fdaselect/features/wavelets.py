@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..inputs.curves import Curve
 from .filterbank import FilterBank, Recipe
 from .projection import ExtendedProjection, row_chunks, varying_columns
-from .sampling import Sampling
+from .sampling import EvenGrid
 from .summaries import SummaryColumns, Trend, candidate_summaries, choose_summaries, summarise
 
 SMOOTH = "smooth"
@@ -51,7 +51,7 @@ def _median(values: Doubles) -> float:
 class WaveletMap:
     """The map from curves to the `chosen` columns of their filter bank, and the `summaries`."""
 
-    sampling: Sampling
+    sampling: EvenGrid
     wavelet: str
     recipe: Recipe
     chosen: Columns
@@ -85,7 +85,7 @@ class WaveletProjection:
 
     Attributes
     ----------
-    sampling : Sampling
+    sampling : EvenGrid
     bank : FilterBank
     project : WaveletMap
     table : DataFrame
@@ -96,7 +96,7 @@ class WaveletProjection:
     def __init__(self, curve: Curve, wavelet: str, recipe: Recipe, budget: int) -> None:
         if wavelet == "dmey":  # PyWavelets calls it orthogonal, and saved models may hold it.
             raise InputError("'dmey' is only nearly orthogonal. Use db4, sym4, coif2 or haar.")
-        self.sampling = Sampling.of(curve, at_native_rate=recipe == "default")
+        self.sampling = EvenGrid.of(curve, at_native_rate=recipe == "default")
         self.bank = _cached_bank(len(self.sampling.places), wavelet, recipe)
         labels = _bank_labels(self.bank)
         first, last = self.sampling.covered(labels["first"], labels["last"])

@@ -17,8 +17,8 @@ from ..selection.splits import Split
 from .blending import HeldOutStack
 from .forests import class_effort, residual_learner
 from .linear import SELECTIVE, LinearFit, fit_linear
-from .members import FOREST, MAX_COMPONENTS, RESIDUAL_FOREST, judging_members
-from .table import Part
+from .members import FOREST, MAX_COMPONENTS, RESIDUAL_FOREST, quick_member_names
+from .table import InputTable
 from .weighted_rows import WeightedRows
 
 # Among more groups, its few trees seldom try the columns that matter, so it is not grown.
@@ -26,7 +26,7 @@ _MAX_GROUPS_WITH_RESIDUAL_FOREST = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class SubsetScorer:
     """A `Learner` that fits the quick members to a subset of the variables.
 
     A group's importance is the forest's permutation importance, or the variance of its linear term
@@ -37,7 +37,7 @@ class Judge:
     forest : ForestLearner
     owners : array of shape (columns,)
         The position in `tables` of the group of each of the forest's columns.
-    tables : sequence of sequences of Part
+    tables : sequence of sequences of InputTable
         By group, the tables of its curves and scalars.
     rows : array
         The forest's rows that the tables hold, in rising order. Only these can be held out.
@@ -47,7 +47,7 @@ class Judge:
 
     forest: ForestLearner
     owners: Columns
-    parts: Sequence[Sequence[Part]]
+    tables: Sequence[Sequence[InputTable]]
     rows: Rows
     scalars: Mapping[str, Floats]
 
@@ -67,9 +67,9 @@ class Judge:
         The prediction has the shape (rows, members, outputs). A group that forward selection or a
         product uses gets an infinite z, which marks it as clearly of use.
         """
-        by_group = [self.parts[self.owners[columns[0]]] for columns in groups]
+        by_group = [self.tables[self.owners[columns[0]]] for columns in groups]
         tables, forest = [table for each in by_group for table in each], self._forest_for(split)
-        names, outcome = judging_members(self.outcome), self._table_outcome
+        names, outcome = quick_member_names(self.outcome), self._table_outcome
         if not tables:
             measures = _grow(forest, groups, split, seed)
             return replace(measures, prediction=np.stack([measures.prediction] * len(names), 1))
@@ -114,7 +114,7 @@ class Judge:
         self,
         forest: ForestLearner,
         groups: Sequence[Columns],
-        tables: Sequence[Part],
+        tables: Sequence[InputTable],
         owners: Columns,
         linear: LinearFit,
         split: Split,
@@ -174,7 +174,7 @@ def blend_paths(outcome: Outcome, splits: Sequence[Split], paths: Sequence[Array
     blends: list[list[Doubles]] = [[] for _ in splits]
     for size in sizes[::-1]:
         members = [predictions_at(path, size[None])[0] for path in paths]
-        stack = HeldOutStack.of(outcome, judging_members(outcome), splits, members)
+        stack = HeldOutStack.of(outcome, quick_member_names(outcome), splits, members)
         for k, path in enumerate(paths):
             if size in path["sizes"]:
                 blends[k].append(stack.cross_fitted(k))

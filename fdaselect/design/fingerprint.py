@@ -26,14 +26,14 @@ _MAX_ROWS = 3000  # show a lag-1 correlation of 0.05, and a weaker one does no h
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch:
+class Fingerprint:
     """A sample of the columns: `values` (rows, columns), and the number of each one's variable."""
 
     values: NDArray[np.float32]
     variables: Rows
 
     @classmethod
-    def of_variables(cls, variables: Iterable[Floats]) -> Sketch:
+    def of_variables(cls, variables: Iterable[Floats]) -> Fingerprint:
         """Take evenly spaced times from each variable's array (rows, times)."""
         parts = [
             each[:, np.unique(np.arange(_WIDTH) * each.shape[1] // _WIDTH)] for each in variables
@@ -43,13 +43,13 @@ class Sketch:
         return cls(values if np.isfinite(values).all() else np.nan_to_num(values), numbers)
 
     @classmethod
-    def of_table(cls, codes: Codes) -> Sketch:
+    def of_table(cls, codes: Codes) -> Fingerprint:
         """Take evenly spaced columns of a table. Neighbouring ones count as one variable."""
         values = codes[:, :: -(-codes.shape[1] // _MAX_TABLE_COLUMNS)].astype(np.float32)
         return cls(values, np.arange(values.shape[1]) // _WIDTH)
 
-    def take(self, rows: Rows) -> Sketch:
-        return Sketch(self.values[rows], self.variables)
+    def take(self, rows: Rows) -> Fingerprint:
+        return Fingerprint(self.values[rows], self.variables)
 
     def copies(self) -> Rows:
         """Label the rows so that duplicates share a label.
