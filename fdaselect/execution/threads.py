@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -18,9 +18,35 @@ _WAKE_SECONDS = 0.1  # too short for anyone to notice after Ctrl-C
 _WAITING_PER_THREAD = 3  # keeps threads busy when tasks differ in length, and few results in memory
 
 
+class _Cores:
+    """A semaphore that serves its waiters in turn.
+
+    With that of `threading`, a thread that releases and acquires again passes all who wait.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._n_free, self._lock = count, threading.Lock()
+        self._waiting: deque[threading.Event] = deque()
+
+    def acquire(self) -> None:
+        with self._lock:
+            if self._n_free:
+                self._n_free -= 1
+                return
+            self._waiting.append(turn := threading.Event())
+        turn.wait()
+
+    def release(self) -> None:
+        with self._lock:
+            if self._waiting:
+                self._waiting.popleft().set()
+            else:
+                self._n_free += 1
+
+
 class _ThreadState(threading.local):
     cancelled: threading.Event | None = None
-    cores: threading.Semaphore | None = None
+    cores: _Cores | None = None
 
 
 _local = _ThreadState()
@@ -35,7 +61,13 @@ def count_threads(n_jobs: int | None) -> int:
 
 
 def stop_if_cancelled() -> None:
-    """End this thread's work if nobody waits for it any more."""
+    """End this thread's work if nobody waits for it any more. Other tasks get their turn here."""
+    with core_released():
+        pass
+    _raise_if_cancelled()
+
+
+def _raise_if_cancelled() -> None:
     if _local.cancelled and _local.cancelled.is_set():
         raise CancelledError
 
@@ -66,7 +98,7 @@ def thread_pool(n_threads: int, n_cores: int | None = None) -> Iterator[ThreadPo
     tasks start.
     """
     cancelled = threading.Event()
-    cores = threading.Semaphore(n_cores) if n_cores else _local.cores
+    cores = _Cores(n_cores) if n_cores else _local.cores
 
     def start_thread() -> None:
         _local.cancelled, _local.cores = cancelled, cores
@@ -79,21 +111,27 @@ def thread_pool(n_threads: int, n_cores: int | None = None) -> Iterator[ThreadPo
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def wait_for(future: Future[Value], meanwhile: Callable[[], None] = stop_if_cancelled) -> Value:
+def wait_for(future: Future[Value], meanwhile: Callable[[], None] = _raise_if_cancelled) -> Value:
     """On Windows, Ctrl-C does not end a wait that has no timeout."""
     meanwhile()
     if not future.done():
         with core_released():
-            while not wait([future], timeout=_WAKE_SECONDS).done:
+            while not future.done():
+                wait([future], timeout=_WAKE_SECONDS)
                 meanwhile()
     return future.result()
 
 
 def on_a_core(work: Callable[[Item], Value], item: Item) -> Value:
     """`work(item)`, as soon as one of the pool's cores is free."""
-    with _local.cores or nullcontext():
-        stop_if_cancelled()
+    if (cores := _local.cores) is None:
         return work(item)
+    cores.acquire()
+    try:
+        _raise_if_cancelled()
+        return work(item)
+    finally:
+        cores.release()
 
 
 @contextmanager
