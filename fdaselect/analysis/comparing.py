@@ -157,7 +157,7 @@ def _compare(
     alpha: float,
     seed: Seed,
 ) -> Comparison:
-    """The regressor "" is the mean itself. Others are taken beside it, and beside each other."""
+    """Regress the curves on all `regressors` jointly. The one named "" is the mean itself."""
     if not curves.variables:
         raise InputError("There is no curve to compare. Give an array (samples, times).")
     refuse_infinities(curves)

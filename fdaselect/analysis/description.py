@@ -31,7 +31,7 @@ def describe_data(study: Study, found: Findings) -> Findings:
 
 
 def units_of(curves: Curves) -> dict[str, str]:
-    """Effects are per day for a date, per second for a duration, and per step for a ranking."""
+    """Each variable's unit: also "day" for a date, "s" for a duration, "step" for a ranking."""
     own = {
         str(name): "step" if scalar.dtype == "category" else "day" if is_date(scalar) else "s"
         for name, scalar in curves.scalars.items()

@@ -21,7 +21,7 @@ _CLUSTER_SHARE = 0.8  # an intraclass correlation that is "almost perfect" (Land
 
 
 def _numbers(curves: Curves, name: str) -> Floats:
-    """(rows, columns): a curve, a number, or the indicators of a category."""
+    """A variable as numbers (rows, columns): a curve, a number, or a category's indicators."""
     if name in curves.variables:
         return curves.variables[name].values
     return as_columns(curves.scalars[name])

@@ -29,7 +29,10 @@ _N_COLUMNS = 512  # of each curve, where a few curves would get up to 2,048 and 
 
 
 def find_horizon(study: Study, found: Findings, runner: ForestRunner) -> Findings:
-    """Each cut is made in the curves as they were given, before anything is filled or fitted."""
+    """The step `horizon`: the held-out score from the curves up to each of several times.
+
+    Each cut is made in the curves as they were given, before anything is filled or fitted.
+    """
     if not study.curves.variables:
         return {"notes": (Note("dropped", "The horizon was skipped: there are no curves."),)}
     sign = -1 if study.curves.axis_falls else 1

@@ -24,9 +24,10 @@ _MAX_REPEATED_ROWS = 250  # with more, other folds move the score by under a hun
 
 
 def keep_model(study: Study, elimination: Elimination) -> Findings:
-    """New samples have no cluster or date, so the model and `cv_score` are not adjusted for any.
+    """Fit the model of the selected variables, and find its held-out scores and tables.
 
-    Each fold fits the same members as the kept model, to the variables that it chose by itself.
+    New samples have no cluster or date, so the model and `cv_score` are not adjusted for any. Each
+    fold fits the same members as the kept model, to the variables that it chose by itself.
     """
     context, outcome = fold_context(study), study.outcome
     selected = list(elimination.table.index[elimination.table["selected"]])
@@ -81,7 +82,7 @@ def _unadjusted(study: Study, names: Collection[str]) -> tuple[list[InputTable],
 
 
 def _score_within(study: Study, chosen: Sequence[Sequence[str]]) -> float:
-    """Of each sample's departure from its cluster's mean, in clusters that were held out whole.
+    """The score on departures from the cluster's mean, in clusters that were held out whole.
 
     A fold that chose nothing for new clusters takes all variables.
     """
@@ -112,7 +113,7 @@ def _cross_validate(
     kept: Collection[str],
     guesses: Iterable[bool] = (),
 ) -> CrossValidation:
-    """In the first splits, one for each set of variables."""
+    """Cross-validate a model of `kept`, with each of the first splits on one of the `sets`."""
     folds = []
     for split, names, guess in zip(
         fold_context(study).splits, sets, chain(guesses, repeat(False)), strict=False

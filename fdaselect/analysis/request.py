@@ -50,7 +50,7 @@ def as_groups(curves: Curves, names: Iterable[str]) -> list[str]:
 
 
 def default_nouns(curves: Curves, y: object, groups: object) -> tuple[str | None, str | None]:
-    """For the samples and the clusters, from the names of the columns that label them."""
+    """Nouns for a sample and a cluster, from the names of the columns that label them."""
     plan: Mapping[str, Any] = curves.reading_plan or {}
     options = plan.get("options", {})
     index_name = y.index.name if isinstance(y, pd.Series) else None

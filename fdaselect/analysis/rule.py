@@ -70,7 +70,10 @@ def _as_recorded(study: Study, rule: Rule) -> Doubles:
 
 
 def _edges(times: Doubles, rule: Rule) -> tuple[float, float]:
-    """Rounded outwards by under half a step, so that as printed they hold the same samples."""
+    """The start and end of the rule's stretch.
+
+    Rounded outwards by under half a step, so that as printed they hold the same samples.
+    """
     slack = float(np.diff(times).min(initial=np.inf)) / 2
     return _rounded_down(times[rule.start], slack), -_rounded_down(-times[rule.stop - 1], slack)
 

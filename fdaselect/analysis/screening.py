@@ -110,6 +110,7 @@ def screen(
 def _reference(
     against: CurvesLike | Result, groups: ArrayLike | None, curves: CurvesLike
 ) -> tuple[Reference, tuple[Note, ...]]:
+    """The reference that a result keeps, or one fitted to the curves `against`, with any notes."""
     if isinstance(against, Result):
         model = against.require_model()
         if not (isinstance(model, Predictor) and isinstance(model.reference, Reference)):
@@ -127,7 +128,7 @@ def _reference(
 
 
 def _rows_and_clusters(curves: Curves, groups: ArrayLike | None) -> tuple[Rows, Rows]:
-    """In an order that their contents decide, so that the stored one decides nothing."""
+    """Check the samples, and return their rows in canonical order with each one's cluster."""
     refuse_infinities(curves)
     clusters = check_clusters(align_to_ids(groups, curves, "the clusters"), len(curves))
     if len(curves) < _MIN_SAMPLES:

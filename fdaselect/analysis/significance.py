@@ -11,6 +11,7 @@ from .study import Study
 
 
 def find_significant(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    """Test each variable against its shadows. `variables` in the findings is indexed by name."""
     request, study = study.request, residualised_study(study)
     groups = study.thresholded(grouping.by_variable(study.columns))
     if not (

@@ -43,7 +43,7 @@ class Sizes:
         self.dependence: list[pd.DataFrame] = []
 
     def of_interval(self, finding: DetectedInterval) -> dict[str, object]:
-        """Its row of `Result.interval_candidates`; the caller fills in the importance."""
+        """An interval's row of `Result.interval_candidates`; the caller fills in the importance."""
         term, curve = finding.term, self._curves.variables[finding.term.variable]
         start, end = curve.times[[term.start, term.stop - 1]].tolist()
         contrast = self._contrast_for(term, finding.others)

@@ -18,6 +18,7 @@ _LEADING_SHARE = 0.02  # of all importance
 
 
 def select_variables(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    """The step `variables`: recursive elimination, and the model of what it selects."""
     elimination = eliminate_variables(study, runner.portion(0, 0.8))
     table, measured = elimination.table, rank_variables(study)
     guide = table["rescaled" if study.request.scale == "rescaled" else "importance"]
@@ -43,7 +44,7 @@ def rank_variables(study: Study) -> pd.DataFrame:
 
 
 def leading_variables(study: Study, table: pd.DataFrame) -> list[str]:
-    """Those asked for, or the best few curves that are selected or hold some of the importance."""
+    """The `level_variables`, or else the best few curves that are selected or important."""
     if wanted := [name for name in study.request.level_variables if name in table.index]:
         return wanted
     importance = table["importance"].clip(lower=0)

@@ -49,9 +49,10 @@ def _any_units(design: Design, rng: np.random.Generator) -> Rows:
 
 
 def _similar_units(design: Design, rng: np.random.Generator) -> Rows:
-    """Permute the units among those of like size, since a smaller one varies less within.
+    """Draw each unit's donor among units of like size, since a smaller one varies less within.
 
-    If the rows of a unit are exchangeable, each unit keeps its own, and the test is exact.
+    Without an order within units, each unit is its own donor: its rows are only permuted among
+    themselves, which makes the test exact.
     """
     donor_of = np.arange(design.n_units)
     if design.sequence is not None:

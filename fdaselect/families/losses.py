@@ -190,7 +190,10 @@ class Brier(Loss):
         return found
 
     def bounded(self, variances: Doubles, total: float) -> Doubles:
-        """Chances are bounded, so terms that cancel each other count for no more than their sum."""
+        """Scale the variances down to at most `total` in sum.
+
+        Chances are bounded, so terms that cancel each other count for no more than their sum.
+        """
         return np.asarray(variances * min(total / (variances.sum() or 1), 1))
 
     def error(self, predicted: Doubles, targets: Doubles) -> Doubles:
@@ -225,7 +228,10 @@ class OrderedBrier(Brier):
         return {"order": steps / np.linalg.norm(steps)}
 
     def offsets(self) -> dict[str, Doubles]:
-        """Under a trend alone, only the first or the last class could be the likeliest."""
+        """An offset that favours the middle classes.
+
+        Under a trend alone, only the first or the last class could be the likeliest.
+        """
         squares = np.square(self.contrasts()["order"])
         return {"middle": squares.mean() - squares}
 

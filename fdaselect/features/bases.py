@@ -41,6 +41,7 @@ class BasisProjection:
     """
 
     def __init__(self, curve: Curve, basis: Basis, n_components: int) -> None:
+        """Fit the basis. A curve of at most `n_components` times keeps its own values instead."""
         if basis not in ("fpca", "bspline"):
             raise unknown("basis", basis, ["fpca", "bspline"])
         self._length = len(curve.times)

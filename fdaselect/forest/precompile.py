@@ -7,7 +7,10 @@ from .growing import CodedColumns, grow_forest
 
 
 def grow_one_tree() -> None:
-    """Every forest calls the kernel with the same types, so any small one will do."""
+    """Compile the kernel, by growing a tiny forest.
+
+    Every forest calls the kernel with the same types, so any small one will do.
+    """
     rows = np.arange(20)
     coded = CodedColumns(rows.astype(np.uint8)[:, None], np.zeros(1, bool))
     outcome = check_outcome(np.sqrt(rows), len(rows), None, "regression")

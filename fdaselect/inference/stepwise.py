@@ -83,10 +83,10 @@ class Stepwise:
         return terms
 
     def _add_interaction(self, terms: Terms, names: Collection[str]) -> list[Term]:
-        """Add the best interaction among the variables `names`, if it passes the test.
+        """The terms, with the best interaction among the variables `names` if it passes the test.
 
-        A product is a difference of squares, so it is also tried in place of the terms that are not
-        linear.
+        An interaction can pass for curvature, as ab = ((a + b)² - (a - b)²) / 4. So it is also
+        tried in place of the terms that are not linear.
         """
         scanner = self.scanner
         for given in dict.fromkeys([tuple(terms), tuple(term for term in terms if term.is_linear)]):

@@ -66,7 +66,9 @@ def guessing(outcome: Outcome) -> tuple[Predictor, HeldOut]:
 
 
 class CrossValidation:
-    """Of a model of the variables `kept`. The parts and the folds hold these `rows` of the outcome.
+    """Cross-validates a model of the variables `kept`, and fits it as a `predictor`.
+
+    The parts and the folds hold only these `rows` of the outcome.
 
     Attributes
     ----------
@@ -107,14 +109,14 @@ class CrossValidation:
 
     @cached_property
     def on_new_clusters(self) -> HeldOut | None:
-        """With each cluster held out whole, where they are too few for the folds to do that."""
+        """Predictions with each cluster held out whole; None if the folds do that already."""
         design = self._members.outcome.design
         if design.n_blocks >= _N_FOLDS:
             return None
         return self._holding_out([design.blocks == k for k in range(design.n_blocks)])
 
     def _harder(self) -> Iterator[HeldOut]:
-        """Without what the folds share with their training rows, and new samples may not."""
+        """Yield predictions under harder splits: of new clusters, and of the latest samples."""
         design, found = self._members.outcome.design, [self.on_new_clusters]
         if design.is_series and design.sequence is not None:
             latest = design.sequence > np.quantile(design.sequence, 1 - _LATEST_SHARE)

@@ -76,13 +76,13 @@ class Predictor:
     reference: Reference | tuple[Limits, ...] = ()
 
     def on_grids_of(self, given: Curves) -> Predictor:
-        """For new samples like `given`, from whose grids the inputs' own were cropped."""
+        """A copy that expects new samples in the form of `given`, before its grids were cropped."""
         grids = ((name, given.variables[name].times, own) for name, own in self._sources.items())
         longer = tuple((name, times) for name, times, own in grids if len(times) > len(own.times))
         return replace(self, grids=longer, layout=given.layout)
 
     def with_reference(self, given: Curves, rows: Rows, design: Design) -> Predictor:
-        """With the norms of these `rows` of `given`, against which `unfamiliar` tests."""
+        """A copy with the norms of these `rows` of `given`, against which `unfamiliar` tests."""
         clusters = design.blocks if design.n_blocks > 1 else design.units
         return replace(self, reference=fit_reference(given, rows, clusters, _MAX_REFERENCE_ROWS))
 
@@ -174,7 +174,7 @@ class Predictor:
         return np.hstack(found)
 
     def _placing(self, name: str) -> Predictor:
-        """With the terms that decide where in this curve its share lies."""
+        """A copy with only the terms that decide where along this curve its share lies."""
         is_minor = dict(self.members).get(PATTERN_RIDGE, 0) < _MINOR_WEIGHT
         terms = [term for term in self.terms if name in term.source.names]
         terms = [term for term in terms if not (is_minor and isinstance(term.source, Patterns))]
@@ -220,7 +220,7 @@ class Predictor:
     def _columns(
         self, curves: Curves, rows: Rows, altered: Mapping[str, Floats] | None = None
     ) -> Iterator[tuple[Predictor | AdditiveTerm, Floats]]:
-        """This and each term, with the columns that it reads. `altered` replaces some curves."""
+        """Yield the predictor and each term, with its columns. `altered` replaces some curves."""
         sources, altered = self._sources, altered or {}
         filled = {name: s.filled(curves.values_of(name)[rows]) for name, s in sources.items()}
         filled |= altered
@@ -246,7 +246,7 @@ class Predictor:
         return found
 
     def _shares(self, curves: Curves, rows: Rows) -> Doubles:
-        """(samples, inputs, outputs), which add up to the scores less `_base`."""
+        """Each input's share (samples, inputs, outputs) of the scores less `_base`."""
         shares = np.zeros((len(rows), len(self.inputs), len(self.intercept)))
         for (each, X), ownership in zip(self._columns(curves, rows), self._ownerships, strict=True):
             # Neighbouring columns with the same owners are summed first.
@@ -263,7 +263,7 @@ class Predictor:
 
     @property
     def _ownerships(self) -> Iterator[Doubles]:
-        """(columns, inputs), as in `_columns`."""
+        """For each item of `_columns`, each input's share (columns, inputs) in each column."""
         places = np.eye(len(self.inputs))
         yield places[np.repeat(np.arange(len(places)), [len(each.used) for each in self.inputs])]
         for source in (term.source for term in self.terms):
@@ -297,7 +297,7 @@ class Predictor:
 
 
 def _product(X: Floats, weights: Floats) -> Doubles:
-    """In double precision, so that a sample's prediction does not depend on its batch."""
+    """`X @ weights` in double precision, so that no prediction depends on its batch."""
     found = np.zeros((len(X), weights.shape[1]))
     for first in range(0, len(weights), _COLUMNS_AT_ONCE):
         own = slice(first, first + _COLUMNS_AT_ONCE)

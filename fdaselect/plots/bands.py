@@ -105,7 +105,10 @@ def _draw(ax: Axes, rows: pd.DataFrame, band: str) -> dict[str, Artist]:
 
 
 def _shade_regions(ax: Axes, result: Record, regions: pd.DataFrame) -> dict[str, Artist]:
-    """The legend gives the sizes of the widest, unless these are slopes against a number."""
+    """Shade the regions, and return their legend entries.
+
+    The legend gives the sizes of the widest, unless these are slopes against a number.
+    """
     if regions.empty:
         return {}
     look: dict[str, Any] = {"color": style.GREEN, "alpha": 0.15}

@@ -175,7 +175,7 @@ def sample_over_fleet(
 
 
 def _shade(ax: Axes, stretches: pd.DataFrame, times: Doubles) -> dict[str, Artist]:
-    """The legend's entries are the darkest stretch of either sign."""
+    """Shade each stretch by its share, and return the darkest of either sign for the legend."""
     halfway = np.r_[times[0], (times[1:] + times[:-1]) / 2, times[-1]]
     edges = halfway[[*np.searchsorted(times, stretches["start"]), -1]]
     shares, entries = stretches["share"].to_numpy(), dict[str, Artist]()

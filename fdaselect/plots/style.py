@@ -122,7 +122,7 @@ def with_unit(name: str, unit: str) -> str:
 
 
 def value_label(result: Result, variable: str) -> str:
-    """The title names the variable too, so a name too long for the axis can give way."""
+    """The axis label for a variable's values; "Value" if its name is too long for that."""
     name = variable if len(variable) <= _NAME_WIDTH else "Value"
     return with_unit(name, unit_of(result, variable))
 
@@ -147,7 +147,7 @@ def size_label(result: Result, outcome_class: str) -> str:
 
 
 def error_unit(result: Result) -> str:
-    """That of a squared error, and so of an importance, such as " (m²)"."""
+    """The unit of a squared error, and so of an importance, such as " (m²)"."""
     unit = target_unit(result) if FAMILIES[result.family].learns_own_units else ""
     return f" ({unit if unit.isalpha() else f'[{unit}]'}²)" if unit else ""
 

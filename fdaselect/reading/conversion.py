@@ -40,7 +40,10 @@ def harmonise_names(recordings: Recordings, options: Options, fleet: FleetTypes)
 
 
 def convert_units(recordings: Recordings, declared: dict[str, str], fleet: FleetTypes) -> None:
-    """A declared unit says what a file without one means; a file's own unit is converted."""
+    """Convert each parameter to its declared unit or the fleet's, in place.
+
+    A declared unit says what a file without one means; a file's own unit is converted.
+    """
     for name, block in recordings.parameters.items() if declared or fleet.units else ():
         own = recordings.units.get(name, "")
         units = own, declared.get(name, ""), fleet.units.get(name, "")

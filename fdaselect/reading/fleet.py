@@ -142,7 +142,10 @@ class _Folder:
         return recordings
 
     def read_files(self, runner: Runner[_Job]) -> Recordings:
-        """Raises `IdsInColumn` or `_IdsOfEachFile` if the files turn out to be otherwise."""
+        """Read all files in their assumed role, and merge them.
+
+        Raises `IdsInColumn` or `_IdsOfEachFile` if the files turn out to be otherwise.
+        """
         request, joins, names = runner.data.request, runner.data.joins, file_ids(self.listing.files)
         parts, failures = self._first_pass(runner, names)
         unrelated = _unrelated(parts)
@@ -249,7 +252,10 @@ class _Folder:
 def _read_file(
     job: _Job, task: tuple[File, str, FileRole, tuple[str, ...], bool]
 ) -> Recordings | _Failure:
-    """Errors are returned, so that the first in order is shown wherever the tasks run."""
+    """Read one file of a folder, and cut it unless it is to be joined with others.
+
+    Errors are returned, so that the first in order is shown wherever the tasks run.
+    """
     file, name, role, subfolders, is_prefixed = task
     file, request = replace(file, archives=job.archives), job.request
     origin = FileOrigin(name, role, request.outcome_ids, subfolders, is_prefixed)
@@ -274,7 +280,7 @@ def _read_file(
 
 
 def _join_on_worker(job: _Job, folder: _Folder) -> Recordings | InputError | _IdsOfEachFile:
-    """Pieces of flights cannot be cut apart, so one worker reads and joins them all."""
+    """Read and join all files on one worker, since a piece of a flight cannot be cut by itself."""
     with parallel_config(backend="threading"):
         try:
             return folder.read_files(Runner(job, THREADS))

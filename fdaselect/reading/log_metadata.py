@@ -31,7 +31,10 @@ VARIES = np.inf
 def collect_metadata(
     recordings: Recordings, origin: FileOrigin, roles: Sequence[str], options: Options
 ) -> None:
-    """`roles` names the columns that are wanted as metadata, if they never change."""
+    """Record each flight's folders, date and header fields in `recordings`.
+
+    `roles` names the columns that are wanted as metadata, if they never change.
+    """
     fields, folders = dict(recordings.fields), origin.folders
     if find(_FILE, roles):
         fields[_FILE] = origin.name

@@ -113,7 +113,7 @@ def _add_expressions(
 
 
 def _join(blocks: Sequence[Block], name: str, notes: NoteCollector) -> Values:
-    """A column is text if it is so in most of the files that give it values."""
+    """Move one column out of all blocks, and join it. It is text if it is so in most files."""
     pieces = [block.columns.pop(name, None) for block in blocks]
     texts = [piece for piece in pieces if isinstance(piece, pd.Categorical)]
     numbers = [piece for piece in pieces if isinstance(piece, np.ndarray)]

@@ -24,7 +24,7 @@ def odd_samples(curves: Curves, names: list[str]) -> pd.DataFrame:
 
 
 def _odd_in(curve: Curve) -> list[tuple[int, float, float, float]]:
-    """Each with the time, the value and the distance at which it lies farthest out."""
+    """The outlying samples: each one's row, and the time, value and distance of its worst point."""
     usable = np.count_nonzero(~np.isnan(curve.values), axis=0) >= _LEAST_SAMPLES
     if not usable.any():
         return []

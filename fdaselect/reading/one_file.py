@@ -124,7 +124,7 @@ def keep_wanted(recordings: Recordings, request: ReadRequest, needed_too: bool) 
 
 
 def check_names(recordings: Recordings, request: ReadRequest) -> None:
-    """A parameter that an option names must be in at least one file."""
+    """Refuse an option that names a parameter which no file has."""
     options, seen = request.options, recordings.seen
     if request.plan:
         _check_planned(recordings, request.formulas)
@@ -159,7 +159,7 @@ def check_names(recordings: Recordings, request: ReadRequest) -> None:
 
 
 def _check_planned(recordings: Recordings, formulas: Formulas) -> None:
-    """New flights may lack parameters, but not what their alignment needs."""
+    """Refuse new flights that lack a parameter which the plan's alignment needs."""
     if (trigger := formulas.trigger) and not recordings.ids:
         for condition in filter(None, [trigger.condition(recordings.seen), trigger.rearm]):
             names = [*recordings.seen, *names_of_time(recordings.own_time_name)]

@@ -256,7 +256,7 @@ def _outcome_names(metadata: Metadata, options: Options, plan: ReadingPlan) -> s
 
 
 def _aligning_parameters(recordings: Recordings, formulas: Formulas, options: Options) -> list[str]:
-    """Those whose values set time zero, and the others that share a source with them."""
+    """The parameters whose values set time zero, and those that share a source with them."""
     if event := find(options.event, formulas.measures):
         trees = [formulas.measures[name] for name in formulas.measures_behind(event)]
     else:

@@ -116,7 +116,10 @@ def options_and_plan(
 
 
 def _of_version_1(options: Options, plan: ReadingPlan) -> Options:
-    """Where its names show that a declared unit overruled that of the files, it still does."""
+    """The options as version 1 applied them.
+
+    Where the plan's names show that a declared unit overruled that of the files, it still does.
+    """
     units = dict(options.units)
     for key, unit in options.units.items():
         written = unit_in(find(key, plan.fleet.units) or "")

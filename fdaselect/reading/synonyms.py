@@ -12,7 +12,10 @@ from .base.recordings import Recordings
 
 
 def join_aliases(recordings: Recordings, aliases: Mapping[str, Sequence[str]]) -> None:
-    """Where a file has several of the names, the first that has a value in a row counts."""
+    """Merge each parameter's aliases into it, in place.
+
+    Where a file has several of the names, the first that has a value in a row counts.
+    """
     for name, others in aliases.items():
         found = (find(each, recordings.parameters) for each in (name, *others))
         present = list(dict.fromkeys(filter(None, found)))

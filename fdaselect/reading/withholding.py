@@ -78,7 +78,7 @@ class Withholding:
         return stretches
 
     def scalars(self, names: Iterable[str]) -> list[str]:
-        """Those that are measured from the same samples as the outcome, or timed by it."""
+        """The scalars to withhold: those measured from the outcome's samples, or timed by it."""
         return [
             n
             for n in names

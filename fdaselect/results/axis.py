@@ -75,7 +75,7 @@ def span(result: Record, start: float, end: float) -> str:
 
 
 def is_after_zero(result: Record, time: float) -> bool:
-    """Never where zero is only the start of the recording, or the axis is no time."""
+    """Whether a time follows the event at time zero. The start of a recording is no event."""
     if time <= 0 or result.axis_falls:
         return False
     if result.time_zero:
@@ -96,7 +96,7 @@ def _counts_down(result: Axis) -> bool:
 
 
 def _decimals(scale: float) -> int:
-    """Enough for three digits of the scale, and at least two."""
+    """The decimals that show three digits of `scale`, and at least two."""
     return max(2, 2 - math.floor(math.log10(abs(scale) or 1.0)))
 
 

@@ -32,7 +32,10 @@ def regions(pieces: pd.DataFrame, critical_values: pd.DataFrame, alpha: float) -
 
 
 def _with_bounds(table: pd.DataFrame, critical_values: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    """Results of formats 1 and 2 have regions without sizes."""
+    """Add `low` and `high`, the simultaneous band at `alpha`.
+
+    They are NaN for the regions of formats 1 and 2, which have no sizes.
+    """
     effect, se = table.reindex(columns=["effect", "se"]).to_numpy(float).T
     p_values, critical = critical_values[["p_value", "t"]].to_numpy(float).T
     reachable = len(critical) and alpha >= p_values.min()

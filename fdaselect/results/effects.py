@@ -78,7 +78,10 @@ class Effect:
 
     @property
     def is_sized(self) -> bool:
-        """A detected interval keeps its size even if, allowing for the search, that may be zero."""
+        """Whether the answer states its size.
+
+        A detected interval keeps its size even if, allowing for the search, that may be zero.
+        """
         return self.is_clear or (self.is_interval and self.has_size)
 
     @property
@@ -104,7 +107,7 @@ class Effect:
 
     @property
     def usual_text(self) -> list[str]:
-        """Rounded to two digits of their difference."""
+        """The `usual` values as text, rounded to two digits of their difference."""
         decimals = 1 - math.floor(math.log10(self.spread or 1))
         return [decimal(each, max(decimals, 0)) for each in self.usual]
 
@@ -142,7 +145,7 @@ def effects_of(result: Record) -> list[Effect]:
 
 
 def leading_effects(result: Record) -> list[Effect]:
-    """Those that the answer states: of the drivers or, without that step, all that are clear.
+    """The effects that the answer states: the drivers' or, without that step, all clear ones.
 
     Those of the variable that explains most come first, and of one variable the largest.
     """
@@ -165,7 +168,7 @@ def leading_effects(result: Record) -> list[Effect]:
 
 
 def largest_first(effects: Iterable[Effect]) -> list[Effect]:
-    """The clear ones before the others."""
+    """Sort effects by falling magnitude, the clear ones before the others."""
     return sorted(effects, key=lambda each: (not each.is_clear, -each.magnitude))
 
 
@@ -193,6 +196,7 @@ def supported_rule(result: Record) -> pd.DataFrame:
 
 
 def _of_interval(result: Record, row: Mapping[Any, Any]) -> Effect:
+    """The `Effect` for a row of `Result.intervals`."""
     name, bins = row["variable"], result.dependence
     is_own = (
         (bins["variable"] == name) & (bins["start"] == row["start"]) & (bins["end"] == row["end"])
@@ -245,7 +249,7 @@ def _sizes(result: Record, row: Mapping[Any, Any]) -> tuple[float, ...]:
 
 
 def _reversed(effect: Effect) -> Effect:
-    """Along the flight, where that runs down the axis."""
+    """The effect with its summary's sign reversed, for flights that run down the axis."""
     sizes, difference = (
         tuple(-each[k] for k in (0, 2, 1)) for each in (effect.sizes, effect.difference)
     )

@@ -54,7 +54,7 @@ class Model(Protocol):
         only: str | None = None,
         n_jobs: int | None = -1,
     ) -> pd.DataFrame:
-        """With `only`, other curves are left whole, as scalars are."""
+        """Each stretch's share of each prediction. With `only`, other curves are left whole."""
 
     def unfamiliar(self, curves: CurvesLike) -> pd.DataFrame: ...
 

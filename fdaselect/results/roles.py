@@ -42,12 +42,12 @@ def adjusted_for(result: Record) -> list[str]:
 
 
 def forced(result: Record) -> list[str]:
-    """Selected because the user said so."""
+    """The variables that the user kept or adjusted for, which are always selected."""
     return list(dict.fromkeys([*(result.settings.get("keep") or ()), *adjusted_for(result)]))
 
 
 def row_of(result: Record, name: str) -> str:
-    """Its row of `variables`: a bundle's members share one."""
+    """The name under which a variable stands in `variables`: its bundle's, or its own."""
     return result.bundle_of.get(name, name)
 
 
@@ -70,7 +70,7 @@ def found_variables(result: Record) -> list[str]:
 
 
 def filled_shares(result: Record) -> pd.Series[float]:
-    """By variable or bundle. Empty if nothing was missing."""
+    """The share of the values that were filled, by variable or bundle; empty without gaps."""
     return result.gaps["filled"].astype(float).groupby(result.gaps["group"]).mean()
 
 
@@ -86,7 +86,7 @@ def not_assessable(result: Record) -> list[str]:
 
 
 def roles_of(result: Record) -> dict[str, Role]:
-    """Of every row of `variables`, in the order of `ROLES` and then of rank."""
+    """The role of each row of `variables`, in the order of `ROLES` and then of rank."""
     known, drivers, found = adjusted_for(result), result.drivers, set(found_variables(result))
     filled, assigned = not_assessable(result), leads_with_differences(result)
     related = "related, adds nothing" if "p_driver" in result.variables else RELATED
@@ -115,13 +115,13 @@ def roles_of(result: Record) -> dict[str, Role]:
 
 
 def roles_in_words(result: Record) -> dict[str, str]:
-    """Empty without the step `drivers`."""
+    """The label of each variable's role; empty without the step `drivers`."""
     roles = roles_of(result) if "p_driver" in result.variables else {}
     return {name: role.label for name, role in roles.items()}
 
 
 def _clear_scalars(result: Record) -> list[str]:
-    """Those with a size that passes `alpha` after Bonferroni's correction for all sizes."""
+    """The scalars whose size passes `alpha` after Bonferroni's correction for all sizes."""
     table = result.scalar_effects
     if table.empty:
         return []

@@ -25,7 +25,10 @@ def steps_run(result: Record) -> list[str]:
 
 
 def exported_tables(result: Record) -> dict[str, pd.DataFrame]:
-    """What was not looked for has no file, so that an empty one always means "none found"."""
+    """The tables to save as CSV files, by name.
+
+    What was not looked for has no file, so that an empty one always means "none found".
+    """
     sought = {"variables", *steps_run(result), *["regions"] * sought_regions(result)}
     tables = {name: getattr(result, name) for name in EXPORTED}
     return {
@@ -36,7 +39,10 @@ def exported_tables(result: Record) -> dict[str, pd.DataFrame]:
 
 
 def sought_regions(result: Record) -> bool:
-    """Results of format version 1, which state no design, ran `intervals` without regions."""
+    """Whether regions were looked for.
+
+    Results of format version 1, which state no design, ran `intervals` without regions.
+    """
     return "intervals" in steps_run(result) and bool(result.design or len(result.region_pieces))
 
 

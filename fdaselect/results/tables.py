@@ -96,7 +96,7 @@ def roles_table(answer: Answer) -> TextTable:
 
 
 def effects_table(result: Record) -> TextTable:
-    """Those of the answer first. A scalar without a clear effect has only its card."""
+    """The intervals and the clear scalars with their sizes, those of the answer first."""
     leading = list(dict.fromkeys(each.variable for each in leading_effects(result)))
     effects = [
         each
@@ -129,7 +129,7 @@ def effects_table(result: Record) -> TextTable:
 
 
 def regions_table(result: Record) -> TextTable:
-    """The widest and clearest, in the order of `regions`."""
+    """The widest and clearest regions with their differences, in the order of `regions`."""
     regions = ranked_regions(result).head(_MAX_REGIONS).sort_index()
     differences = []
     for row in regions.to_dict("records"):
@@ -222,7 +222,7 @@ def twins_table(result: Record) -> TextTable:
 
 
 def notes_table(result: Record, *, show_ids: bool) -> TextTable:
-    """Cautions stand elsewhere, and come here only for their ids."""
+    """The table of notes. Cautions stand elsewhere, and come here only to show their ids."""
     notes = [
         note
         for note in gravest_first(result.notes)
@@ -269,7 +269,7 @@ def _numbers(values: Iterable[Any], write: Callable[[float], str]) -> _Column:
 
 
 def _table(columns: Mapping[str, _Column]) -> TextTable:
-    """Columns that are empty or blank are left out."""
+    """A table of these columns, without those that are blank throughout."""
     shown = {
         heading: column
         for heading, column in columns.items()

@@ -29,7 +29,7 @@ class Words:
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Words:
-        """From settings such as those of `word_settings`."""
+        """Read the words from a result's settings, as `word_settings` wrote them."""
         return cls(
             *_both_numbers(settings.get("sample_name", "sample")),
             *_both_numbers(settings.get("cluster_name", "group")),
@@ -46,7 +46,7 @@ class Words:
 def word_settings(
     sample_name: str | None, cluster_name: str | None, outcome_words: Sequence[str] | None
 ) -> dict[str, Any]:
-    """Those that are given, checked, as JSON values."""
+    """Check the words that are given, and return them as JSON values for a result's settings."""
     settings: dict[str, Any] = {}
     for name, noun in (("sample_name", sample_name), ("cluster_name", cluster_name)):
         if noun is not None:

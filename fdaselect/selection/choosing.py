@@ -101,5 +101,5 @@ def model_or_guess(outcome: Outcome, splits: Sequence[Split], predicted: Doubles
 
 
 def predictions_at(path: Arrays, sizes: Rows) -> Doubles:
-    """(sizes, rows, outputs), from the path's largest set within each size."""
+    """The predictions (sizes, rows, outputs) of the path's largest set within each size."""
     return np.asarray(path["predictions"][np.argmax(path["sizes"] <= sizes[:, None], axis=1)])

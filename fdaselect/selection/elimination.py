@@ -197,7 +197,10 @@ def _set_of_size(path: Arrays, size: int) -> Mask:
 
 
 def _most_agreed_set(paths: Sequence[Arrays], size: int) -> Mask:
-    """One path's own set, since a vote for each group could take both of two twins, or neither."""
+    """Of the paths' sets of this size, the one that overlaps most with the others.
+
+    A vote for each group could take both of two twins, or neither.
+    """
     sets = np.array([_set_of_size(path, size) for path in paths])
     return np.asarray(sets[np.argmax(sets @ sets.sum(axis=0))])
 

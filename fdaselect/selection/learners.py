@@ -90,7 +90,7 @@ class ForestLearner:
     n_parts: int = 0
 
     def adjusted(self) -> ForestLearner:
-        """With the columns and a numeric outcome residualised on the design's nuisance."""
+        """A copy whose columns and numeric outcome are residualised on the design's nuisance."""
         design = self.outcome.design
         if design.nuisance is None:
             return self
@@ -99,7 +99,7 @@ class ForestLearner:
 
     @cached_property
     def within(self) -> ForestLearner:
-        """With the columns as departures from their unit's mean."""
+        """A copy whose columns are centred within each unit."""
         return replace(self, coded=_recoded(self.coded, self.outcome.design.within))
 
     @cached_property

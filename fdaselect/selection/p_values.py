@@ -160,7 +160,10 @@ def _shrinkage(departures: Doubles, variances: Doubles) -> tuple[float, Doubles]
 
 
 def corrections(p_values: Doubles, n_hypotheses: int) -> Doubles:
-    """(`P_VALUES`, groups), for `n_hypotheses` tests; those without a p-value count as 1."""
+    """The p-values (3, groups): unadjusted, by Benjamini and Hochberg (1995), and by Holm.
+
+    They are adjusted for `n_hypotheses` tests, of which those without a p-value count as 1.
+    """
     padded = np.r_[p_values, np.ones(n_hypotheses - len(p_values))]
     fdr = false_discovery_control(padded)[: len(p_values)]
     return np.array([p_values, fdr, holm(padded)[: len(p_values)]])

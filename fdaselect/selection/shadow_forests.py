@@ -40,7 +40,7 @@ class ForestSpec:
 
 
 def forests_for(learner: ForestLearner) -> list[ForestSpec]:
-    """One for each of the family's targets, and for each comparison that the design allows.
+    """The forests to grow: one for each of the family's targets and the design's comparisons.
 
     Censoring pulls a response towards 0. To a tree, whatever decides the censoring would seem to
     interact with the true causes, so censored times get stumps, which know no interactions.
@@ -123,6 +123,7 @@ def measure_shadows(
 
 
 def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
+    """Grow one task's forests. Gives `z` (specs, 2, iterations, groups): groups, then shadows."""
     z = np.empty((len(task.specs), 2, len(task.numbers), len(task.plan.repeats)))
     for i, number in enumerate(task.numbers):
         shuffle, *seeds = np.random.SeedSequence(task.seed, spawn_key=(number,)).spawn(1 + len(z))

@@ -70,7 +70,7 @@ class ShadowPlan:
 
 
 def fixed_iterations(settings: ShadowSettings, n_groups: int, n_hypotheses: int) -> int:
-    """Those that the user or the method asks for; 0 if they may be planned."""
+    """The number of iterations that the user or the method needs; 0 if it may be planned."""
     if settings.n_iterations or settings.method == "tail":
         return settings.n_iterations
     # A counted p-value has a floor, which must lie below Holm's strictest level.

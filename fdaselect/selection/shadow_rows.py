@@ -62,7 +62,7 @@ def _has_course(codes: Codes, outcome: Outcome) -> Mask:
 
 
 def _normalised(codes: Codes, stages: Rows, units: Rows) -> Codes:
-    """(2, rows, columns), distributed alike at every stage (quantile normalisation).
+    """Two copies (2, rows, columns) of the codes, quantile-normalised within each stage.
 
     A value gives way to the one that has the same quantile among all rows as it has within its
     stage, and in the second copy to the one with the opposite quantile.

@@ -168,7 +168,7 @@ class _StepDown:
         return [self._groups[g] for g in np.flatnonzero(which).tolist()]
 
     def _corrected(self, own: Doubles) -> Doubles:
-        """(`P_VALUES`, open groups), if these were their p-values."""
+        """The adjusted p-values (3, open groups), if the open groups had the p-values `own`."""
         p_values = np.where(self._dropped, 1, self._p_values)
         p_values[self.open] = own
         return corrections(p_values, self.n_hypotheses)[:, self.open]

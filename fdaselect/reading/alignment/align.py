@@ -80,7 +80,7 @@ def name_zero(recordings: Recordings, trigger: Trigger | None, options: Options)
 
 
 def _periodic(recordings: Recordings, period: float, options: Options) -> TimeZeros:
-    """The first window that a flight covers, and then one for each period as long as they fit."""
+    """Time zeros one `period` apart, for as long as the flight covers their windows."""
     start, end = (
         options.window if options.window and not (options.axis or options.until) else (0, 0)
     )
@@ -213,7 +213,10 @@ def drop_outlying_times(recordings: Recordings) -> None:
 
 
 def _refuse_two_days(recordings: Recordings) -> None:
-    """One flight number on two days would be aligned on one of them, and lose the other."""
+    """Refuse a flight whose rows pause for a night.
+
+    One flight number on two days would be aligned on one of them, and lose the other.
+    """
     second = recordings.second
     is_dated = recordings.time_kind == "date" or recordings.recorded[0] > UNIX_TIMES[0] * second
     for block in recordings.blocks if is_dated else ():

@@ -51,7 +51,7 @@ class Episodes:
 
     @property
     def moments(self) -> Floats:
-        """NaN for one that fell into a long gap."""
+        """The time at which each event starts; NaN if that fell into a long gap."""
         return np.where(
             self.signal.changes_unseen(self.firsts), np.nan, self.signal.times[self.firsts]
         )
@@ -132,7 +132,7 @@ class EventFinder:
         return episodes[kept]
 
     def _without_spikes(self, times: Floats, flight: FlightEvaluator, name: str) -> Floats:
-        """Those of the times at which a parameter is not in a spike."""
+        """The `times` that do not lie in a spike of the parameter `name`."""
         signal, n_spikes = flight.recorded(name), 0
         for spike in find_spikes(signal):
             inside = (times > signal.times[spike.start - 1]) & (times < signal.times[spike.end])
@@ -163,7 +163,7 @@ class EventFinder:
         return bool(tests) and np.asarray(flight.condition(tests[0]).at(time)[0])[0] == 1
 
     def _without_glitches(self, episodes: Episodes, flight: FlightEvaluator) -> Episodes:
-        """Where one event must be chosen, one sample of a state yields to any longer event."""
+        """Drop the events that only one sample of a discrete shows, if there are longer ones."""
         signal, is_single = episodes.signal, episodes.ends - episodes.firsts == 1
         is_single &= episodes.end_times - signal.times[episodes.firsts] <= ONE_LOST * signal.step
         if is_single.all() or not is_single.any() or not self.condition:

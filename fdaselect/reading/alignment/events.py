@@ -51,7 +51,7 @@ def event_times(recordings: Recordings, events: Times) -> Floats:
 
 
 def _on_the_clock(events: Times, recordings: Recordings, durations: Floats) -> Times:
-    """Numbers too large to count from a flight's start are written as its times are."""
+    """Read event times as hhmmss or spreadsheet days, if all exceed their flights' durations."""
     if events.unit or (events.values <= durations).any():
         return events
     decode = from_hhmmss if recordings.in_hhmmss else from_spreadsheet_days

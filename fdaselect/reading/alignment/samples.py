@@ -42,7 +42,7 @@ class TimeZeros:
 
     @classmethod
     def several(cls, moments: list[Floats], lacking: str) -> TimeZeros:
-        """From the events of each flight; one that is NaN keeps its number."""
+        """Time zeros from each flight's events. One that is NaN goes, but keeps its number."""
         flights = np.repeat(np.arange(len(moments)), [len(each) for each in moments])
         numbers = np.arange(len(flights)) - np.searchsorted(flights, flights) + 1
         zeros = cls(flights, np.concatenate([np.empty(0), *moments]), lacking, numbers)
@@ -57,7 +57,7 @@ class TimeZeros:
         self.lengths = None if self.lengths is None else self.lengths[known]
 
     def samples(self, recordings: Recordings) -> dict[str, Sample]:
-        """By id, without their measures."""
+        """A `Sample` for each time zero, by its id, as yet without measures."""
         is_dated = recordings.time_kind != "number"
         moments = self.times - recordings.spans()[0][self.flights] if is_dated else self.times
         logs = [recordings.ids[flight] for flight in self.flights]
@@ -95,7 +95,7 @@ def to_samples(
 
 
 def _between_events(zeros: TimeZeros) -> tuple[Floats, Floats]:
-    """Without a window, a sample runs from the event before to the event after."""
+    """The times of the events before and after each one, which bound a sample without a window."""
     starts, ends = np.full(len(zeros.times), -np.inf), np.full(len(zeros.times), np.inf)
     follows = np.flatnonzero(np.diff(zeros.flights) == 0)
     starts[follows + 1], ends[follows] = zeros.times[follows], zeros.times[follows + 1]

@@ -33,7 +33,7 @@ UNIT_COLUMN = re.compile(r"units?|unité|einheit")
 
 
 def label_key(label: str) -> str:
-    """What is the same for `Up`, `UP` and `up.`."""
+    """A key for comparing labels, which is the same for `Up`, `UP` and `up.`."""
     return folded(label).rstrip(".")
 
 

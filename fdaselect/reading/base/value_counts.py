@@ -120,7 +120,7 @@ def _of_numbers(
 
 
 def _few(states: Counter[float]) -> Counter[float] | None:
-    """One state more than a discrete has may be a stray cell."""
+    """The `states`, or None if they are too many for a discrete. One extra may be a stray cell."""
     return states if len(states) <= MAX_STATES + 1 else None
 
 

@@ -73,7 +73,10 @@ def great_circle(lat_1: Numbers, lon_1: Numbers, lat_2: Numbers, lon_2: Numbers)
 
 
 def equal(left: Value, right: Value) -> Numbers:
-    """Labels are equal in any letter case, and to the numbers that they spell, as 09 to 9."""
+    """The operator `=`, for numbers and labels.
+
+    Labels are equal in any letter case, and to the numbers that they spell, as 09 to 9.
+    """
     codes: dict[float | str, int] = {}
     are_texts = isinstance(left, Text) and isinstance(right, Text)
 
@@ -92,6 +95,6 @@ def equal(left: Value, right: Value) -> Numbers:
 
 
 def label_value(label: object) -> float | str:
-    """What is the same for all ways to write a label."""
+    """A key for comparing labels: the number that one spells, or else its `label_key`."""
     number = to_number(str(label))
     return label_key(str(label)) if number is None or np.isnan(number) else number

@@ -63,7 +63,7 @@ def checked(node: SyntaxNode, roles: Collection[str]) -> SyntaxNode:
 def label_tests(
     tree: SyntaxNode, names: Collection[str]
 ) -> Iterator[tuple[SyntaxNode, SyntaxNode]]:
-    """What is compared with a label, and that label."""
+    """Yield the subject and the label of each comparison such as `gear = DOWN`."""
     for test in (node for node in tree.walk() if node.kind == "call" and node.word in EQUALITIES):
         subject, word = test.arguments[:: -1 if test.arguments[0].kind == "text" else 1]
         is_bare = word.kind == "name" and not find(word.word, [*names, *CONSTANTS])
@@ -74,7 +74,7 @@ def label_tests(
 def check_label(
     word: SyntaxNode, subject: str, labels: Iterable[str], notes: NoteCollector
 ) -> None:
-    """In quotation marks, a label may be one that has not occurred yet."""
+    """Refuse a word that is none of the `labels`; in quotation marks it only gets a caution."""
     if not (labels := sorted(labels)):
         raise word.place.fault(f"{subject!r} holds numbers. Compare it with one.")
     if label_value(word.word) in map(label_value, labels):

@@ -113,7 +113,7 @@ class Compiler:
         return _applied(partial(converted, conversion=way), term, new)
 
     def _equality(self, node: SyntaxNode, along: bool) -> TypedTerm:
-        """What is written out on one side may stand for a label or for a number."""
+        """Compile a test of equality, in which a literal may stand for a label or for a number."""
         first, second = node.arguments
         if first.kind in ("text", "number"):
             first, second = second, first

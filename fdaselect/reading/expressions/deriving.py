@@ -27,7 +27,7 @@ def refuse_taken_names(derived: Mapping[str, SyntaxNode], parameters: Mapping[st
 
 
 def derive(evaluator: Evaluator) -> None:
-    """Add those that need no event to the recordings, unless these lack what they need."""
+    """Add the derived parameters that need no event, where the recordings have their inputs."""
     recordings = evaluator.recordings
     for name in evaluator.symbols.formulas.derived:
         term = evaluator.symbols.derived(name)
@@ -67,7 +67,7 @@ class SampleCurves:
         self.values: dict[str, list[tuple[int, Floats]]] = {name: [] for name in self.terms}
 
     def compute(self, measurer: Measurer, zero: float) -> None:
-        """For the next sample, whose time zero may have been moved from that of its measures."""
+        """Compute and keep the derived values of the next sample, whose time zero is `zero`."""
         if not self.terms:
             return
         stretch = kept = None

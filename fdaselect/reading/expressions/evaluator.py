@@ -75,7 +75,10 @@ class FlightEvaluator:
         return slice(first + times.searchsorted(start), first + times.searchsorted(stop, "right"))
 
     def column(self, name: str) -> Values:
-        """Single precision is read as the decimals that it stands for, so 1.6 is not above 1.6."""
+        """A parameter's values in this flight, blanks included.
+
+        Single precision is read as the decimals that it stands for, so 1.6 is not above 1.6.
+        """
         if name not in self.columns:
             block = self.evaluator.parameters[name]
             values = block.columns[name][self.rows(block)]
@@ -109,7 +112,7 @@ class FlightEvaluator:
         return Signal.on_clock(clock, values, term.type, self.evaluator.options.max_gap, reach)
 
     def condition(self, term: TypedTerm) -> Signal:
-        """A term that is 0 where it fails."""
+        """The signal of a condition, which is 0 where it fails. Text is refused."""
         signal = self.signal(term)
         if isinstance(signal.values, pd.Categorical):
             raise text_error(term.node)

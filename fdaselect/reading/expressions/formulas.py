@@ -94,7 +94,7 @@ class Formulas:
         return self._operands[header]
 
     def names_in_filters(self) -> list[str]:
-        """Those in `where` and in a condition for the censoring."""
+        """The names that `where` and a condition for the censoring use."""
         return [name.word for tree in (self.where, self.censoring) if tree for name in tree.names()]
 
     def measures_behind(self, name: str) -> set[str]:
@@ -104,7 +104,7 @@ class Formulas:
         return {name}.union(*map(self.measures_behind, used - {name}))
 
     def check_names(self, parameters: Collection[str], time_name: str) -> None:
-        """Each name must be a parameter of at least one file, the time, or a measure."""
+        """Refuse a name that is no parameter of any file, nor the time, nor a measure."""
         if self.trigger:
             self.trigger.condition(parameters)
         recorded = [*(n for n in parameters if n not in self.derived), *names_of_time(time_name)]
@@ -121,7 +121,7 @@ class Formulas:
         self._refuse_circles(recorded)
 
     def refuse_measures(self, tree: SyntaxNode, recorded: Collection[str]) -> None:
-        """The events cannot depend on what is measured from them."""
+        """Refuse a measure in a condition for events, since measures follow from the events."""
         for node in (node for node in tree.walk() if node not in tree.labels()):
             name = node.word if node.kind == "name" and not find(node.word, recorded) else None
             if derived := find(name, self.derived):
@@ -135,7 +135,7 @@ class Formulas:
     def check_labels(
         self, labels: Mapping[str, set[str]], parameters: Collection[str], notes: NoteCollector
     ) -> None:
-        """A word that a parameter is compared with must be one of its labels in some file."""
+        """Check each word that a parameter is compared with against its labels in all files."""
         names = [*parameters, *self.derived, *self.measures]
         for tree in [*self.derived.values(), *self.of_events(parameters), *self.measures.values()]:
             for subject, word in label_tests(tree, names):
@@ -153,7 +153,7 @@ class Formulas:
         return node.word
 
     def _refuse_circles(self, recorded: Collection[str]) -> None:
-        """Those that run through both tables: within each, they are refused beforehand."""
+        """Refuse a cycle that runs through both derived parameters and measures."""
         derived = {name: f"{name} " for name in self.derived}  # A measure may have the same name.
         formulas = {derived[name]: node for name, node in self.derived.items()} | self.measures
 
@@ -173,7 +173,7 @@ class Formulas:
         _sorted(needs, f"{option('derive')} and {option('measure')}")
 
     def _check_measure(self, node: SyntaxNode) -> None:
-        """Outside the first argument of `at`, `max` and the like, all names are measures."""
+        """Check that all names are measures, but in the first argument of `at` and the like."""
         arguments = node.arguments
         if node.kind == "name":
             require_names(node, "measure", self.measures, one_value_of(node.word))
@@ -189,7 +189,7 @@ class Formulas:
             self._check_measure(call)
 
     def _as_condition(self, text: str, key: str) -> SyntaxNode | None:
-        """A target such as `peak_g > 1.5`, unless it is the name of something."""
+        """Parse a condition on measures, such as `peak_g > 1.5`; None for any other text."""
         if find(text, self.measures) or not is_valid(text):
             return None
         node = parse(text, option(key))

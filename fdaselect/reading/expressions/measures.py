@@ -34,7 +34,7 @@ class Measurer:
         self.attribute_to("")
 
     def attribute_to(self, name: str) -> None:
-        """What is read from now on is read for this measure or derived parameter."""
+        """Start to record the samples that are read for this measure or derived parameter."""
         self.name, self.provenance = name, Provenance()
 
     def measure(self, name: str) -> float | str:
@@ -83,7 +83,10 @@ class Measurer:
         return summary.value
 
     def _time(self, term: TypedTerm, is_level: bool) -> float:
-        """A further argument of a summary. A level is not made of what says when to look."""
+        """Evaluate a further argument of a summary, such as its start, and record what it read.
+
+        With `is_level`, those samples only say when to look, so the value is not `made_of` them.
+        """
         if term.kind == "constant" and isinstance(term.value, float):
             return term.value
         own, self.provenance = self.provenance, Provenance()

@@ -38,7 +38,7 @@ def of_values(statistic: Callable[..., np.floating]) -> Callable[..., SummaryVal
 
 
 def of_samples(statistic: Callable[..., np.floating]) -> Callable[..., SummaryValue]:
-    """From a function of the times and values within the stretch, and of further settings."""
+    """Make a summary from a function of a stretch's times and values, and further settings."""
 
     def summary(signal: Signal, *arguments: float) -> SummaryValue:
         rows = _within(signal, *arguments[-2:])
@@ -126,7 +126,7 @@ def _spanning(signal: Signal, start: float, end: float) -> slice:
 
 
 def _numbers(signal: Signal, rows: slice) -> Floats:
-    """An angle is followed round without a jump, on the turn that puts its mean in its range."""
+    """The values in these rows. Angles are unwrapped, and shifted so their mean is in range."""
     values, turn = np.asarray(signal.values[rows], float), signal.type.turn
     if not turn:
         return values

@@ -48,7 +48,7 @@ class SymbolTable:
         return self._compile_once(name, self.formulas.measures[name], along=False)
 
     def type_of(self, name: str) -> ValueType:
-        """That of the fleet, once it is known; until then, that which this file shows."""
+        """A parameter's type in the fleet, once that is known; until then, in this file."""
         if name not in self._types:
             expressions, column = self.recordings.expressions, self.parameters[name].columns[name]
             if isinstance(column, pd.Categorical):

@@ -96,7 +96,7 @@ class Scope(Protocol):
 
 
 def evaluate(term: TypedTerm, scope: Scope) -> Value:
-    """What has no finite result, such as 1 / 0, is missing."""
+    """The value of a term in a scope. A result that is not finite, such as 1 / 0, is missing."""
     function = term.function
     if function is None or function.role != "pointwise":
         return term.value if term.kind == "constant" else scope.value(term)

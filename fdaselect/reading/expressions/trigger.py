@@ -34,7 +34,10 @@ class Trigger:
         return not test or bool(find(test[1], parameters)) or is_valid(self.text)
 
     def condition(self, parameters: Collection[str]) -> SyntaxNode:
-        """A single test of one of the `parameters` needs no backticks or quotation marks."""
+        """Parse the condition.
+
+        A single test of one of the `parameters` needs no backticks or quotation marks.
+        """
         text, test = self.text, _ONE_TEST.fullmatch(self.text)
         if test and not find(test[1], parameters):
             word, _, name = test[1].partition(" ")

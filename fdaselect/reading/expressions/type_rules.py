@@ -29,7 +29,7 @@ def unchanged(terms: Terms, time_unit: str) -> ValueType:
 
 
 def number(terms: Terms, time_unit: str) -> ValueType:
-    """Of no known unit. A constant factor may be a conversion, so that too gives this."""
+    """A type without a unit. Even a constant factor gives this, since it may be a conversion."""
     return ValueType(kind=_kind(terms))
 
 
@@ -38,7 +38,7 @@ def ratio(terms: Terms, time_unit: str) -> ValueType:
 
 
 def magnitude(terms: Terms, time_unit: str) -> ValueType:
-    """In the operands' unit, but no angle: it does not wrap."""
+    """A type in the operands' unit that is no angle, and so does not wrap."""
     return ValueType(_unit(terms), _kind(terms))
 
 
@@ -83,7 +83,7 @@ def total(terms: Terms, time_unit: str) -> ValueType:
 
 
 def difference(terms: Terms, time_unit: str) -> ValueType:
-    """Angles differ by a signed angle, and temperatures by a change without an offset."""
+    """The type of a difference: signed for angles, and without an offset for temperatures."""
     if angle := _first_angle(terms):
         last = terms[-1].node
         is_corrected = terms[0].type.turn and len(terms) > 1 and last.kind == "name"
@@ -126,7 +126,7 @@ def _kind(terms: Terms) -> Kind:
 
 
 def _unit(terms: Terms) -> str:
-    """The one that the operands have, as far as it is known."""
+    """The unit that the operands share; "" if they differ or have none."""
     units = {
         unit_key(u.removeprefix(DIFFERENCE_PREFIX)): u
         for t in reversed(terms)

@@ -30,7 +30,7 @@ def _as_plain_numbers(name: str) -> Callable[..., SummaryValue]:
 
 
 def _mean(signal: Signal, start: float, end: float) -> SummaryValue:
-    """That of an angle was signed if a value in the stretch was negative."""
+    """The mean as version 1 took it: an angle's was signed if any of its values was negative."""
     turn = signal.type.turn
 
     def mean(values: Floats) -> np.floating:

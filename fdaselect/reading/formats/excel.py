@@ -23,7 +23,7 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
 
 
 def unzipped_bytes(stream: Stream) -> int:
-    """0 for what is no zip archive."""
+    """The size of all members once unzipped; 0 if the stream is no zip archive."""
     if not zipfile.is_zipfile(stream):
         return 0
     with zipfile.ZipFile(stream) as archive:
@@ -60,7 +60,10 @@ def read_workbook(file: File, hints: TableHints) -> CellTable:
 
 
 def _check_sheets(stream: Stream) -> None:
-    """Opening a sheet takes memory for the whole rectangle up to its farthest cell."""
+    """Refuse a workbook with an oversized sheet.
+
+    Opening a sheet takes memory for the whole rectangle up to its farthest cell.
+    """
     with zipfile.ZipFile(stream) as archive:
         for name in archive.namelist():
             if name.startswith("xl/worksheets/") and name.endswith(".xml"):

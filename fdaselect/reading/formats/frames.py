@@ -69,7 +69,7 @@ def read_parquet(file: File, hints: TableHints) -> CellTable:
 def _with_index(
     names: list[str], columns: list[Column], index: list[tuple[str, Column]]
 ) -> CellTable:
-    """The levels of an index are columns too, unless they only count the rows."""
+    """The table of these columns and of the index's levels, unless those only count the rows."""
     for name, column in reversed(index):
         is_time = pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type)
         name = name or "time" * is_time
@@ -91,7 +91,7 @@ def _with_index(
 
 
 def _large_column(file: Any, name: str) -> Column:
-    """Floats go to NumPy's memory, since Arrow is slow to give its own back."""
+    """Read one column. Floats are copied to NumPy's memory, since Arrow is slow to free its own."""
     column = file.read([name]).column(name)
     if column.type in (pa.float32(), pa.float64()):
         chunks = [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]

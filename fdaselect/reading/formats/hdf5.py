@@ -19,7 +19,10 @@ from .containers import File, Unreadable
 
 
 def read_hdf5(file: File, hints: TableHints) -> Recordings:
-    """Up to version 2 the parameters lie in `series`; from version 3 on, at the root."""
+    """Read one flight in the format of Flight Data Services.
+
+    Up to version 2 the parameters lie in `series`; from version 3 on, at the root.
+    """
     try:
         import h5py
     except ImportError:
@@ -75,7 +78,10 @@ def _attribute(holder: Any, *names: str) -> Any:
 
 
 def _unmasked(group: Any, data: Any, masks: list[str]) -> Floats:
-    """`submasks` has a column for each reason to mask a value."""
+    """The values, with NaN where any of the `masks` is set.
+
+    `submasks` has a column for each reason to mask a value.
+    """
     values: Floats = data[:].astype(np.result_type(data.dtype, np.float32))
     for name in masks:
         if (mask := _inside(group, name, type(data))) is not None and mask.size:
@@ -87,7 +93,7 @@ def _unmasked(group: Any, data: Any, masks: list[str]) -> Floats:
 
 
 def _states(mapping: str) -> tuple[tuple[float, str], ...]:
-    """Nothing unless it is JSON: older files hold a pickle here."""
+    """The codes and labels of a discrete, if they are JSON: older files hold a pickle."""
     try:
         return tuple(
             sorted((float(code), str(label)) for code, label in json.loads(mapping).items())

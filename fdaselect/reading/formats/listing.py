@@ -68,7 +68,7 @@ def _with_members(files: list[File], runner: Runner[OpenArchives]) -> list[File]
 
 
 def _select_files(files: list[File], patterns: Sequence[str]) -> list[File]:
-    """A pattern stands for a file's name, with or without its suffixes, or for its path."""
+    """The files that match a pattern by their name, with or without suffixes, or by their path."""
     spellings = [
         {file.name.stem, file.name.name, str(file.name), PurePosixPath(file.place).name}
         for file in files
@@ -82,7 +82,7 @@ def _select_files(files: list[File], patterns: Sequence[str]) -> list[File]:
 
 
 def _with_format(file: File) -> File:
-    """A compressed file whose name shows no format, such as `day04.gz`, is tried as text."""
+    """Take a compressed file whose name shows no format, such as `day04.gz`, for text."""
     if file.compression and file.suffix not in READERS:
         return replace(file, name=file.name.with_name(f"{file.name.name}.txt"))
     return file

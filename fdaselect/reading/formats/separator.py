@@ -46,7 +46,7 @@ def _first_lines(text: str, count: int) -> list[str]:
 
 
 def _last_lines(text: str) -> list[str]:
-    """Without the very last, which may be cut off."""
+    """The last few lines of the text, but for the very last, which may be cut off."""
     start = len(text) - 1
     for _ in range(BODY_ROWS):
         start = max(text.rfind("\n", 0, start), 0)

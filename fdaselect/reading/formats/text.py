@@ -144,7 +144,7 @@ def _conversions(
 
 
 def _ragged_columns(body: str, separator: str, notes: NoteCollector) -> list[Column]:
-    """The slow way, for rows that differ in their number of fields."""
+    """Parse rows that differ in their number of fields, which is slow. Short ones end in blanks."""
     rows = [row for row in _rows(body, separator) if any(map(str.strip, row))]
     limits.check_columns(max(map(len, rows), default=0))
     columns = [pa.chunked_array([cells], pa.string()) for cells in zip_longest(*rows)]

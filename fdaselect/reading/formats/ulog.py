@@ -17,7 +17,10 @@ _RADIANS = re.compile(r"(roll|pitch|yaw)_body|yaw|heading|cog_rad")  # The file 
 
 
 def read_ulog(file: File, hints: TableHints) -> Recordings:
-    """A parameter is called `topic.field` or, from a topic's second instance, `topic_1.field`."""
+    """Read one flight from a PX4 ULog file.
+
+    A parameter is called `topic.field` or, from a topic's second instance, `topic_1.field`.
+    """
     try:
         from pyulog import ULog
     except ImportError:

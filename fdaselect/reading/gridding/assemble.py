@@ -82,7 +82,7 @@ def _without_values(
 def _end_to_withhold(
     stretch: tuple[float, float] | None, window: tuple[float, float]
 ) -> tuple[float, float] | None:
-    """A curve has no hole, so the shorter of the two sides goes with the stretch."""
+    """Extend `stretch` to the nearer end of the window, since a curve can have no hole."""
     if stretch is None or stretch[0] > window[1] or stretch[1] < window[0]:
         return None
     if stretch[0] - window[0] >= window[1] - stretch[1]:
@@ -96,7 +96,7 @@ def _within(times: Floats, stretch: tuple[float, float]) -> Mask:
 
 
 def _count_by_flight(marks: Mask) -> Indices:
-    """Marks are few, and finding them is far quicker than adding up all rows."""
+    """Count the true values in each row. They are few, so finding them is quicker than summing."""
     return np.bincount(np.flatnonzero(marks) // marks.shape[1], minlength=len(marks))
 
 
@@ -224,7 +224,10 @@ class _Assembler:
             )
 
     def _without_repeats(self, values: Floats, hold: bool) -> Floats:
-        """Neither the mean nor the maximum depends on the order of the rows."""
+        """Merge the values that share a time: by their maximum with `hold`, or else their mean.
+
+        Neither the mean nor the maximum depends on the order of the rows.
+        """
         if self.distinct is None:
             return values
         if hold:

@@ -69,7 +69,10 @@ class FleetTypes:
 def types_of_fleet(
     parts: Sequence[Recordings], options: Options, spelled_out: Collection[str]
 ) -> FleetTypes:
-    """A unit is that of a name that expressions have `spelled_out`, or else the commonest."""
+    """Settle each parameter's spelling, unit and type from all files.
+
+    A unit is that of a name that expressions have `spelled_out`, or else the commonest.
+    """
     headers = Counter(tuple(part.units_read.items()) for part in parts)
     usual = usual_spellings([[name for name, _ in header] for header in headers])
     met: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
@@ -96,7 +99,7 @@ def usual_spellings(headers: Sequence[Sequence[str]]) -> dict[str, str]:
 
 
 def _name_and_unit(met: Counter[tuple[str, str]], spelled_out: Collection[str]) -> tuple[str, str]:
-    """Of the spellings met, one that an expression names, or else the commonest unit's."""
+    """Choose the spelling that an expression names, or else that with the commonest unit."""
     if len(met) == 1:
         return next(iter(met))
     n_files: Counter[str] = Counter()
@@ -114,7 +117,7 @@ def _name_and_unit(met: Counter[tuple[str, str]], spelled_out: Collection[str]) 
 def _types(
     parts: Sequence[Recordings], named: FleetTypes, options: Options
 ) -> dict[str, ValueType]:
-    """From the values of all files together."""
+    """The type of each parameter that expressions use, from the values of all files together."""
     whole = Recordings([], [], "", units=dict(named.units), seen=dict.fromkeys(named.units))
     stated: dict[str, Counter[ValueType]] = defaultdict(Counter)
     for part in parts:

@@ -55,7 +55,7 @@ class ParameterPlan:
 
 
 def value_type(name: str, recordings: Recordings, options: Options) -> ValueType:
-    """As the options declare it; else as its file or its formula does; else as its values show."""
+    """A parameter's type: from the options, else from its file or formula, else from its values."""
     value_counts, unit = recordings.value_counts[name], recordings.units.get(name, "")
     stated, kind = recordings.types.get(name), _declared_kind(name, recordings, options)
     if stated and stated.kind != "continuous" and kind in (None, stated.kind):
@@ -80,7 +80,10 @@ def _entry(entries: Mapping[str, _T], name: str, recordings: Recordings) -> _T |
 def plan_parameter(
     name: str, column: Values, recordings: Recordings, options: Options
 ) -> ParameterPlan:
-    """All but the grid, and a centre that was not given: those depend on the window."""
+    """Decide a parameter's unit, kind and labels.
+
+    Its grid, and an angle's centre that was not given, depend on the window and are set later.
+    """
     value_counts, unit = recordings.value_counts[name], recordings.units.get(name, "")
     kind = _declared_kind(name, recordings, options)
     known = _entry(options.codes, name, recordings) or ()
@@ -109,7 +112,7 @@ def plan_parameter(
 
 
 def adapt_plan(plan: ParameterPlan, column: Values, recordings: Recordings) -> ParameterPlan:
-    """The plan of other flights, for this column."""
+    """Check a column against the plan that other flights gave, and add its new labels."""
     is_text = isinstance(column, pd.Categorical)
     if plan.grid is None:
         return replace(plan)

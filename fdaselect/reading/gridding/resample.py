@@ -58,7 +58,7 @@ class Resampled(NamedTuple):
 
 
 def locate(clock: SampleTimes, grid: Grid) -> GridPositions:
-    """The costly search, which all parameters on one clock and grid share."""
+    """Find each grid point among the clock's times, once for all parameters that share both."""
     n_flights = len(clock.bounds) - 1
     points = (grid.times - grid.times[0]) / grid.step
     span = points[-1] + 8

@@ -85,7 +85,7 @@ def id_column(
 def take_flights(
     table: CellTable, id_name: str | None, origin: FileOrigin
 ) -> tuple[list[str], Indices]:
-    """The ids in order, and each row's position among them, or -1."""
+    """Remove the id column, and return the sorted ids and each row's position among them, or -1."""
     if id_name is None:
         return [origin.name], np.zeros(table.n_rows, np.int32)
     labels = table.labels(id_name)

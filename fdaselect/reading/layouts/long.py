@@ -80,7 +80,10 @@ def read_layout(table: CellTable, origin: FileOrigin, options: Options) -> Recor
 def _splitting(
     table: CellTable, recordings: Recordings, origin: FileOrigin, options: Options
 ) -> Splitting | None:
-    """Unasked, only a log without ids is split, and only if the outcomes do not know it as one."""
+    """The rule by which a log is split into flights, or None if it stays whole.
+
+    Unasked, only a log without ids is split, and only if the outcomes do not know it as one.
+    """
     if options.split:
         is_seconds = recordings.time_kind != "number" or not options.time_unit
         scale = seconds_in(options.time_unit or "") / seconds_in(recordings.time_unit)
@@ -94,7 +97,7 @@ def _splitting(
 
 
 def _check_unusable(table: CellTable, options: Options) -> None:
-    """A column of lists, or a name given twice, is an obstacle only if it is needed."""
+    """Refuse a column of lists or with a repeated name if it is needed; otherwise note it."""
     named = [options.id, options.time, options.parameter, options.value, *options.only]
     for name, fault in table.unusable.items():
         is_needed = any(find(each, [name]) for each in named)
@@ -136,7 +139,7 @@ def _take_parameters(
 def _drop_unplaced_rows(
     block: Block, zones: Floats | None, recordings: Recordings
 ) -> Floats | None:
-    """Gives the zones of the rows that stay."""
+    """Drop the rows without an id or a time, in place. Returns the zones of those that stay."""
     unplaced = (block.flights < 0) | np.isnan(block.times)
     if not unplaced.any():
         return zones

@@ -199,7 +199,11 @@ def _are_pieces_of_one(flight: Block, starts: Indices, usual: float) -> bool:
 
 
 def _clock_was_set(recordings: Recordings, times: Floats, lost: Floats, usual: float) -> bool:
-    """Summer time ended, or a log of one flight runs mostly outside the time that it repeats."""
+    """Whether steps back in time mean that the clock was set, and not that another flight began.
+
+    That is so if summer time ended, or if a log of one flight runs mostly outside the time that it
+    repeats.
+    """
     if recordings.time_kind == "number":
         return False
     if (np.abs(lost - HOUR) <= 2 * usual).all():

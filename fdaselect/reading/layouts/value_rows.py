@@ -44,7 +44,10 @@ def parameter_and_value(table: CellTable, options: Options) -> tuple[str, str] |
 
 
 def take_value_rows(table: CellTable, parameter: str, value: str) -> dict[str, Values]:
-    """The columns by role. A value is kept both ways if some parameters may be text."""
+    """Empty a table with a row for each value, and return its columns by role.
+
+    The values are given both as numbers and as labels if some are text.
+    """
     numbers = table.numbers(value)
     columns: dict[str, Values] = {"parameter": table.labels(parameter), "number": numbers.values}
     if numbers.n_texts:

@@ -76,14 +76,18 @@ class Metadata:
         return name == LOG_DATE and self.is_dated and not self._is_given(LOG_DATE)
 
     def is_known_for_all(self, name: str) -> bool:
-        """True also for a column of the outcomes, which is refused if it has blanks."""
+        """Whether no sample lacks a value.
+
+        A column of the outcomes always counts as complete, since its blanks are refused elsewhere.
+        """
         return name in self.columns or bool(self.column(name).notna().all())
 
     def _is_given(self, name: str) -> bool:
+        """Whether the name is a measure, a column of the outcomes or a level of subfolders."""
         return any(name in each for each in (self.formulas.measures, self.columns, self.levels))
 
     def _logs(self) -> list[LogMetadata]:
-        """That of each sample."""
+        """The metadata of each sample's log."""
         recordings, unknown = self.recordings, LogMetadata()
         return [
             recordings.logs.get(recordings.sample(each).log, unknown) for each in recordings.ids
@@ -143,7 +147,7 @@ class Metadata:
         return values.rename(name).infer_objects()
 
     def _entry(self, name: str) -> pd.Series:
-        """A number if it is written as one in all logs; 007 is a label."""
+        """A field of the logs' metadata for each sample: numbers if all are, but 007 is a label."""
         cells = [metadata.fields.get(name, np.nan) for metadata in self._logs()]
         values = pd.Series(cells, dtype=object)
         is_padded = any(isinstance(cell, str) and re.match(r"0\d", cell) for cell in cells)
@@ -158,7 +162,7 @@ class Metadata:
         return ValueType(self.unit(name))
 
     def unit(self, name: str) -> str:
-        """As the options give it, or its formula, or the outcomes."""
+        """A column's unit: from its formula, the outcomes or the options; "" if it has none."""
         if name in self.formulas.measures:
             return self._type(name).unit
         if self.outcomes and name in self.columns:
@@ -240,7 +244,7 @@ class Metadata:
         return answers.map({"no": False, "yes": True})
 
     def check_condition(self, condition: SyntaxNode) -> None:
-        """Its names must be columns, and its labels those that they hold."""
+        """Check that a condition's names are columns, and its labels among those that they hold."""
         others = self.outcomes.table.columns if self.outcomes else ()
         known = dict.fromkeys([*self.formulas.measures, *others, *self.levels, *self.entries])
         require_names(condition, "measure or column of the outcomes", known)

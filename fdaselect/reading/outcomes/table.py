@@ -155,7 +155,7 @@ class Outcomes:
         return np.vstack([self.rows, np.full(self.rows.shape[1], -1)])[positions]
 
     def _column(self, role: str, name: str | None) -> str | None:
-        """None for what is not taken from this table."""
+        """The table's column for this role; None if a measure or the logs are to give it."""
         table, measures = self.table, self.formulas.measures
         if name is None:
             return None
@@ -236,7 +236,7 @@ class Outcomes:
         return guess
 
     def _check_guess(self, recordings: Recordings, ids: Sequence[str], matched: int) -> None:
-        """An id column that was only guessed must be the only one that fits the curves."""
+        """Refuse a guessed id column if another one fits the curves' ids as well."""
         if find(recordings.id_name, [str(self.id_name)]):
             return
         for name in self.rivals:

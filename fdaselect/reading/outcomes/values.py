@@ -96,13 +96,13 @@ def merge_labels(
 
 
 def _are_measurements(labels: pd.Categorical) -> bool:
-    """A few values that recur, such as 10 mg and 20 mg, are classes even with a unit."""
+    """Whether the labels vary like measurements; a few that recur, as 10 mg and 20 mg, do not."""
     n_distinct = len(labels.categories)
     return n_distinct > MAX_STATES or n_distinct == np.count_nonzero(labels.notna())
 
 
 def _are_labels(numbers: ParsedNumbers, labels: pd.Categorical) -> bool:
-    """No single cell decides this: a slip among numbers leaves them numbers."""
+    """Whether a column holds labels and not numbers. A slip among numbers leaves them numbers."""
     known = numbers.values[np.isfinite(numbers.values)]
     cells = list(labels.categories)
     if not numbers.texts:  # 09 and 27 are runways or months, but 0950 is a weight.

@@ -271,7 +271,7 @@ def _to_numpy(column: Column) -> Floats:
 
 
 def _cast(column: Column, decimal: str) -> Floats | None:
-    """The quick way for a column of nothing but numbers and blanks."""
+    """Cast a column of numbers and blanks in one call; None if it holds anything else."""
     if decimal == ",":
         if pc.any(pc.match_substring(column, ".")).as_py():
             return None

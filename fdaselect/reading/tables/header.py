@@ -170,7 +170,7 @@ def _fields(titles: Sequence[Row]) -> dict[str, str]:
 
 
 def _refuse_table_above(rows: Sequence[Row], at: int) -> None:
-    """A short export above one with more columns must not pass for titles."""
+    """Refuse another table above the header in row `at`, which would pass for titles."""
     for row, below in pairwise(rows[:at]):
         shared = set(map(bare, row)) & set(map(bare, rows[at])) - {""}
         if (
@@ -198,7 +198,11 @@ def _names_times(rows: Sequence[Row]) -> bool:
 
 
 class _ValueRows:
-    """What rows of values look like, from a few of them."""
+    """A few rows of values, against which other rows are told as values or as header.
+
+    `width` is the number of fields, `used` lists the columns that hold anything, and `numeric`
+    those of them that hold figures.
+    """
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = rows

@@ -83,7 +83,10 @@ def _unit(match: re.Match[str]) -> str:
 
 
 def _is_unit_of(unit: str, cells: list[re.Match[str]]) -> bool:
-    """A lone letter, as in 3D, or an unknown word is a unit only behind measurements."""
+    """Whether the text after the numbers in these cells is a unit.
+
+    A lone letter, as in 3D, or an unknown word is a unit only behind measurements.
+    """
     are_measured = len(cells) > MAX_STATES or any(re.search(r"\d[.,]\d", c[0]) for c in cells)
     is_spaced = all(cell[0][: cell.start("unit")].endswith(" ") for cell in cells)
     if is_known(unit) or (is_unit(unit) and " " not in unit) or unit in ("°", *_CURRENCIES):

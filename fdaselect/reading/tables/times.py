@@ -68,12 +68,15 @@ class Times(NamedTuple):
 
 
 def ticks_per_second(unit: str) -> int:
-    """A whole number, since dividing by it is exact where multiplying by 0.001 is not."""
+    """How many of this unit make a second.
+
+    A whole number, since dividing by it is exact where multiplying by 0.001 is not.
+    """
     return round(1 / seconds_in(unit))
 
 
 def as_datetimes(seconds: Floats) -> NDArray[np.datetime64]:
-    """From seconds since 1970."""
+    """Convert seconds since 1970 to NumPy's dates."""
     return np.round(seconds * ticks_per_second("us")).astype("datetime64[us]")
 
 
@@ -120,7 +123,7 @@ def ambiguous_dates(name: str) -> InputError:
 
 
 def _read(table: CellTable, name: str, options: Options) -> Times:
-    """By the column's type: timestamps, durations, numbers or text."""
+    """Read a column as times, according to its type: timestamps, durations, numbers or text."""
     column = table.columns[name]
     if pa.types.is_date(column.type):
         column = column.cast(pa.timestamp("ms"))
@@ -197,7 +200,7 @@ class _Fields:
         return np.asarray(lengths.to_numpy() > 0)
 
     def numbers(self, field: str) -> Floats:
-        """0 where the part is absent."""
+        """One part of each cell as a number; 0 where it is absent."""
         text = pc.replace_substring(pc.struct_field(self.parts, field), ",", ".")
         text = pc.if_else(self.has(field), text, "0")
         return np.asarray(text.cast(pa.float64()).to_numpy())
@@ -228,7 +231,7 @@ def _clock_seconds(fields: _Fields, name: str, unit: str) -> Floats:
 
 
 def _zones(labels: pd.Categorical, name: str) -> Floats | None:
-    """A column that is all in one unknown zone is as good as one without any."""
+    """Each cell's offset from UTC in seconds; None if all have the same unknown zone, or none."""
     strange = [label for label in labels.categories if math.isnan(_zone_seconds(label))]
     if len(labels.categories) == len(strange) <= 1:
         return None

@@ -64,6 +64,7 @@ def answer_of(result: Record) -> Answer:
 
 
 def _sentences(result: Record) -> Iterator[Sentence]:
+    """The sentences of the short answer, in the order in which they are told."""
     steps = steps_run(result)
     if not steps:
         yield Sentence(f"No step was run for {result.target}.")
@@ -115,7 +116,7 @@ def _figure(result: Record) -> tuple[str, ...]:
 
 
 def _time_zero(result: Record) -> str:
-    """What it is, if a sentence refers to it without saying so."""
+    """A sentence on what time zero is, if the answer gives times without saying so; else ""."""
     if not len(result.intervals) + len(result.regions) + len(result.horizon):
         return ""
     if result.time_zero not in ("", zero_name(result)):

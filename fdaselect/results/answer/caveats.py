@@ -22,7 +22,7 @@ _FEW = 20  # cases or events; a share of so few is uncertain by a fifth either w
 
 
 def cautions(result: Record) -> Iterator[Sentence]:
-    """What could make the answer wrong comes before what could make it incomplete."""
+    """All cautions: first what could make the answer wrong, then what could leave it incomplete."""
     found = found_variables(result)
     named = set(result.drivers or found)
     on_answer, general, on_related, on_rest = (list[Sentence]() for _ in range(4))
@@ -46,6 +46,7 @@ def cautions(result: Record) -> Iterator[Sentence]:
 
 
 def of_data(result: Record) -> Iterator[Sentence]:
+    """Sentences on the classes, the design, the variables that were left out, and twins."""
     if result.class_counts:
         counts = (f"{n:,} {samples_of(result, label)}" for label, n in result.class_counts.items())
         yield Sentence(f"There are {names_of(counts)}.", "data")
@@ -96,7 +97,10 @@ def _telling_gaps(result: Record) -> Iterator[Sentence]:
 
 
 def _coarse_p_values(result: Record) -> Iterator[Sentence]:
-    """Results without a record of their work counted shadows, so their p-values have a floor."""
+    """A caution if an older result is cut below the alpha that its test was sized for.
+
+    Results without a record of their work counted shadows, so their p-values have a floor.
+    """
     planned = result.settings.get("alpha", 0)
     if "p_fdr" in result.variables and result.work.empty and result.alpha < planned:
         yield Sentence(

@@ -46,6 +46,7 @@ def ranked_regions(result: Record) -> pd.DataFrame:
 
 
 def leading(result: Record, n_most: int = MAX_SENTENCES) -> Iterator[Sentence]:
+    """A sentence for each of the leading regions, or one that no curve differs."""
     rows = ranked_regions(result).to_dict("records")
     if not rows:
         is_one_sample = isinstance(result, Comparison) and not any(result.differences.outcome_class)
@@ -65,7 +66,7 @@ def leading(result: Record, n_most: int = MAX_SENTENCES) -> Iterator[Sentence]:
 
 
 def distinguishing(result: Record) -> Iterator[Sentence]:
-    """The drivers of an assigned condition do not drive it; they tell it apart."""
+    """A sentence on the drivers of an assigned condition, which only tell its levels apart."""
     drivers = tuple(result.drivers)
     if drivers and len(result.variables) > 1:
         text = f"Enough to tell the conditions apart: {names_of(drivers)}."
@@ -93,13 +94,16 @@ def overlaps(stretches: pd.DataFrame, start: float, end: float) -> "pd.Series[bo
 
 
 def size_of_region(result: Record, row: Mapping[Any, Any]) -> str:
-    """For a table, such as "+4.8 µV"."""
+    """A region's mean difference for a table, such as "+4.8 µV"."""
     amount = f"{_figures(row)[0]} {unit_of(result, row['variable'])}".rstrip()
     return ("+" if row["direction"] > 0 else "-") + amount
 
 
 def _difference(result: Record, row: Mapping[Any, Any], explain: bool) -> str:
-    """A slope against a number is too small to picture, so only groups are compared by size."""
+    """A region in words, such as "4.8 µV higher from 1 to 2 s", with its p-value.
+
+    A slope against a number is too small to picture, so only groups are compared by size.
+    """
     side, where = (
         "higher" if row["direction"] > 0 else "lower",
         place(result, row["start"], row["end"]),

@@ -23,7 +23,7 @@ _HEIGHTS = (LEVEL.kind, PEAK.kind, TROUGH.kind)  # what the curves by outcome sh
 
 
 def in_answer(result: Record) -> Iterator[Sentence]:
-    """Between the findings and the score, both of which the answer states."""
+    """Explain good predictions without a finding, or a finding with poor predictions."""
     words, chosen = result.words, set(result.selected) - set(forced(result))
     predicts = bool(result.selected) and skill_of(result) >= WEAK_SKILL
     is_confirmed = bool(result.significant or result.drivers or len(result.intervals))
@@ -68,7 +68,10 @@ def _told(text: str, topic: Topic, names: Iterable[str] = ()) -> Sentence:
 
 
 def _size_against_curves(result: Record, effect: Effect) -> Iterator[Sentence]:
-    """A size holds the other findings equal; the curves by outcome and the regions do not."""
+    """Explain a size that the plotted curves or the regions seem to contradict.
+
+    A size holds the other findings equal; the curves by outcome and the regions do not.
+    """
     if not (effect.is_interval and effect.is_sized and effect.direction):
         return
     name, samples = effect.variable, result.words.samples
@@ -126,7 +129,7 @@ def _gaps_drawn(result: Record, effect: Effect) -> tuple[float, float]:
 
 
 def _size_against_role(result: Record) -> Iterator[Sentence]:
-    """A variable that adds nothing can still have an interval, or a clear size."""
+    """Explain why a variable with an interval or a clear size is no driver."""
     if "p_driver" not in result.variables:
         return
     roles, told = roles_of(result), set[str]()
@@ -167,6 +170,7 @@ def _rule_against_model(result: Record) -> Iterator[Sentence]:
 
 
 def _horizon_against_scores(result: Record) -> Iterator[Sentence]:
+    """Explain a horizon that dips below the scalars' score, or does not end at `cv_score`."""
     scores = result.horizon["score"].astype(float).round(2)
     if scores.empty:
         return
@@ -188,6 +192,7 @@ def _horizon_against_scores(result: Record) -> Iterator[Sentence]:
 
 
 def _role_against_selection(result: Record) -> Iterator[Sentence]:
+    """Explain drivers that are not selected, and selected variables that are no drivers."""
     drivers, selected = result.drivers, result.selected
     if not drivers or "selected" not in result.variables:
         return
@@ -212,6 +217,7 @@ def _role_against_selection(result: Record) -> Iterator[Sentence]:
 
 
 def _selection_against_test(result: Record) -> Iterator[Sentence]:
+    """Explain where the shadow test disagrees with the drivers, intervals or selection."""
     if "p_fdr" not in result.variables:
         return
     significant, selected = result.significant, result.selected
@@ -244,6 +250,7 @@ def _selection_against_test(result: Record) -> Iterator[Sentence]:
 
 
 def _rank_against_importance(result: Record) -> Iterator[Sentence]:
+    """Explain variables that are clearly more important than one that ranks above them."""
     importance = result.variables.set_index("variable")["importance"].astype(float)
     bar = _CLEARLY_MORE * importance.cummin().shift()
     outranked = importance[(importance > bar) & (importance > _MINOR_SHARE * importance.max())]

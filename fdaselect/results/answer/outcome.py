@@ -36,7 +36,7 @@ def class_name(result: Record, label: object) -> str:
 
 
 def samples_of(result: Record, label: str) -> str:
-    """Such as "long landings" or "landings with distance_m > 1700"."""
+    """Words for the samples of a class: "long landings", or "landings with distance_m > 1700"."""
     samples, name = result.words.samples, class_name(result, label)
     if _words_name_classes(result):
         return _samples_that(result, name)
@@ -44,7 +44,7 @@ def samples_of(result: Record, label: str) -> str:
 
 
 def samples_at_top(result: Record, outcome_class: str) -> str:
-    """Those to which a positive effect points: of the class, or of a high outcome or hazard."""
+    """Words for the samples that a positive effect points to: a class, a high outcome or hazard."""
     if outcome_class:
         return samples_of(result, outcome_class)
     if _has_words(result):
@@ -76,12 +76,12 @@ def is_hazard(result: Record) -> bool:
 
 
 def _has_words(result: Record) -> bool:
-    """Two words cannot name three classes, unless these are ordered."""
+    """Whether `outcome_words` were given and apply: two words cannot name unordered classes."""
     return bool(result.words.high) and result.family != "multiclass"
 
 
 def _words_name_classes(result: Record) -> bool:
-    """Of ordered classes they name the two directions, and no class."""
+    """Whether `outcome_words` name two classes, and not the ends of an ordered outcome."""
     return _has_words(result) and len(result.class_counts) == 2
 
 
@@ -103,7 +103,7 @@ def _samples_that(result: Record, word: str) -> str:
 
 
 def _is_adjective(word: str) -> bool:
-    """As "longer" and "more severe" are, and "last longer" is not."""
+    """Whether the words can stand before a noun, as "more severe" can and "last longer" cannot."""
     return " " not in re.sub("^(more|less|too|not|very) ", "", word)
 
 

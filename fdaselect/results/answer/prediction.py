@@ -53,6 +53,7 @@ def plain_score(result: Record) -> Iterator[Sentence]:
 
 
 def score(result: Record) -> Iterator[Sentence]:
+    """A sentence with the held-out score, beside guessing and the other scores."""
     if result.cv_score is None:
         return
     words = result.words
@@ -78,7 +79,10 @@ def score(result: Record) -> Iterator[Sentence]:
 
 
 def on_new_samples(result: Record, known: pd.DataFrame, level: float) -> Iterator[str]:
-    """From the model's `predict_table` at this level, with `observed` and perhaps `censored`."""
+    """Sentences on how well new samples were predicted, against the score in training.
+
+    `known` is the model's `predict_table` at this `level`, with `observed` and perhaps `censored`.
+    """
     metric, words = FAMILIES[result.family].metric, result.words
     samples = words.n_samples(len(known))
     yield f"On the {samples} with a known outcome, {metric.errors(known, level)}"
@@ -115,7 +119,7 @@ def flags(result: Record, counts: Counts) -> str:
 
 
 def model_counts(result: Record) -> Counts | None:
-    """From `confusion`, for two classes."""
+    """The model's held-out hits and false alarms; None unless there are two classes."""
     table = result.confusion
     if len(result.class_counts) != 2 or table.empty or not result.positive:
         return None
@@ -137,6 +141,7 @@ def rule_counts(result: Record) -> pd.DataFrame:
 
 
 def rule(result: Record) -> Iterator[Sentence]:
+    """A sentence that states the proposed rule, with its hits and false alarms."""
     for row in supported_rule(result).to_dict("records"):
         subject = name = row["variable"]
         if row["kind"] != "scalar":
@@ -179,6 +184,7 @@ def plain_horizon(result: Record) -> Iterator[Sentence]:
 
 
 def horizon(result: Record) -> Iterator[Sentence]:
+    """A sentence on when the score first rises above its baseline, and when it levels off."""
     if result.horizon.empty:
         return
     rival = "that without any curve" if _baseline(result) > result.chance_score else "guessing"

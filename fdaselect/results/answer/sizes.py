@@ -60,7 +60,7 @@ def evidence(result: Record) -> Iterator[Sentence]:
 
 
 def in_full(result: Record, effect: Effect) -> Sentence:
-    """With its 95% interval, its rate, and what is held equal."""
+    """An effect as a sentence, with its 95% interval, its rate, and what is held equal."""
     p_value = f" (p = {number(effect.p_value, 2)})" if effect.is_interval else ""
     if not effect.is_sized or _is_shift(result, effect):
         text = f"{_without_size(result, effect)}{p_value}."
@@ -225,7 +225,7 @@ def _subject(result: Record, effect: Effect) -> str:
 
 
 def _is_shift(result: Record, effect: Effect) -> bool:
-    """A peak's time is better told by how far it moves than by a ratio."""
+    """Whether to tell the effect by how far a peak moves, which is clearer than a ratio."""
     has_shift = effect.kind == TIMING.kind and bool(np.isfinite(effect.difference).all())
     return has_shift and are_ratios(result) and not effect.with_variable
 
@@ -245,7 +245,7 @@ def _are_partners(first: Effect, second: Effect) -> bool:
 
 
 def _told_once(effects: Sequence[Effect]) -> list[Effect]:
-    """One side of each pair, and beyond a scalar's first category only the clear ones."""
+    """The effects without a pair's second side, or a scalar's further unclear categories."""
     told: list[Effect] = []
     for effect in effects:
         is_further = effect.category and any(each.variable == effect.variable for each in told)
@@ -270,6 +270,7 @@ def _spread_out(result: Record) -> Iterator[Sentence]:
 
 
 def _no_interval(result: Record) -> Iterator[Sentence]:
+    """A sentence on why no interval was detected, if none was."""
     searched = set(result.time_importance["variable"])
     if len(result.intervals) or searched & set(result.drivers):
         return

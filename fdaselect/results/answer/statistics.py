@@ -27,6 +27,7 @@ def test(result: Record) -> Iterator[Sentence]:
 
 
 def _selection(result: Record) -> Iterator[str]:
+    """Sentences on which variables elimination selected, and how stable that is."""
     selected, n_all = result.selected, len(result.variables)
     if not selected:
         yield (
@@ -60,6 +61,7 @@ def _stability(frequency: pd.Series[float], is_all: bool) -> str:
 
 
 def _test(result: Record) -> Iterator[str]:
+    """A sentence on which variables pass the shadow test."""
     significant, table = result.significant, result.variables
     rate = f"at a false discovery rate of {percent(result.alpha)}"
     if not significant:
@@ -85,6 +87,7 @@ def _test(result: Record) -> Iterator[str]:
 
 
 def scales(result: Record) -> Iterator[Sentence]:
+    """Sentences on the periods that matter most in each variable."""
     levels = result.levels
     if levels.empty:
         yield Sentence("Scales were not compared: no variable has wavelet levels.", "scales")

@@ -29,7 +29,7 @@ _JUDGING_STEPS = {"variables", "test", "drivers", "intervals"}
 
 
 def verdicts(result: Record) -> dict[str, Verdict]:
-    """The drivers come in the order of their sentences."""
+    """Each variable's `Verdict`, by name. The drivers come in the order of their sentences."""
     roles, filled = _roles_in_order(result), filled_shares(result)
     effects = [] if leads_with_differences(result) else largest_first(effects_of(result))
     regions = differences.ranked_regions(result).to_dict("records")
@@ -50,6 +50,7 @@ def verdicts(result: Record) -> dict[str, Verdict]:
 
 
 def headline(result: Record) -> Iterator[Sentence]:
+    """The first sentence: which variables drive the outcome, or are related to it."""
     steps, roles = _JUDGING_STEPS.intersection(steps_run(result)), _roles_in_order(result)
     if not steps:
         return
@@ -87,7 +88,7 @@ def why_nothing(result: Record) -> Iterator[Sentence]:
 
 
 def others(result: Record) -> Iterator[Sentence]:
-    """Those that the headline leaves out, by their role."""
+    """A sentence for each role but that of driver, which lists its variables."""
     by_label: dict[str, list[str]] = {}
     for name, role in roles_of(result).items():
         if role.name != DRIVES:
@@ -114,7 +115,7 @@ def _with_stand_ins(driver: str, roles: Mapping[str, Role]) -> str:
 
 
 def _has_own_effect(result: Record, role: Role) -> bool:
-    """A variable that adds nothing to the drivers has no size beside its role."""
+    """Whether a size is shown beside this role: not if the variable adds nothing to the drivers."""
     if role.name == RELATED:
         return "p_driver" not in result.variables
     return role.name in (DRIVES, STANDS_IN, KNOWN)
