@@ -24,6 +24,7 @@ from ..inputs.ids import align_to_ids
 from ..inputs.weights import refuses_sample_weight
 from ..results import MAX_ALPHA, Comparison
 from ..results.differences import pieces
+from .description import axis_fields
 
 _MIN_CASES = 6  # fewer have too few patterns of signs for a p-value below 0.05
 
@@ -201,10 +202,7 @@ def _compare(
         n_cases=n_cases,
         alpha=alpha,
         assigned=True,
-        time_name=curves.time_name,
-        time_unit=curves.time_unit,
-        time_zero=curves.time_zero,
-        axis_falls=curves.axis_falls,
+        **axis_fields(curves),
         units=curves.units,
         notes=tuple(notes),
         difference_estimates=table,

@@ -30,6 +30,16 @@ def describe_data(study: Study, found: Findings) -> Findings:
     }
 
 
+def axis_fields(curves: Curves) -> Findings:
+    """The fields of a result that describe the axis of these curves."""
+    return {
+        "time_name": curves.time_name,
+        "time_unit": curves.time_unit,
+        "time_zero": curves.time_zero,
+        "axis_falls": curves.axis_falls,
+    }
+
+
 def units_of(curves: Curves) -> dict[str, str]:
     """Each variable's unit: also "day" for a date, "s" for a duration, "step" for a ranking."""
     own = {

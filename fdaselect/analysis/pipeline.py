@@ -26,10 +26,10 @@ from ..preparation.cases import Cases
 from ..results import Result, check_alpha
 from ..results.effects import supported_rule
 from ..results.words import word_settings
-from ..selection.elimination import Scale, check_scale
+from ..selection.elimination import ImportanceScale, check_scale
 from ..selection.learners import ForestRunner
 from .adjusting import adjusted_for_plots
-from .description import describe_data, units_of
+from .description import axis_fields, describe_data, units_of
 from .drivers import find_drivers
 from .horizon import find_horizon
 from .intervals import find_intervals
@@ -77,8 +77,8 @@ def analyze(
     features: CurveFeatures | None = None,
     task: Task = "auto",
     alpha: float = 0.05,
-    scale: Scale = "raw",
-    level_scale: Scale = "rescaled",
+    scale: ImportanceScale = "raw",
+    level_scale: ImportanceScale = "rescaled",
     level_variables: Iterable[str] | None = None,
     effort: float = 1.0,
     random_state: Seed = 0,
@@ -255,10 +255,7 @@ def _result(
         design=state_design(outcome.design),
         alpha=request.alpha,
         chance_score=outcome.chance_score,
-        time_name=curves.time_name,
-        time_unit=curves.time_unit,
-        time_zero=curves.time_zero,
-        axis_falls=curves.axis_falls,
+        **axis_fields(curves),
         units=units_of(curves),
         settings={
             "steps": request.steps,

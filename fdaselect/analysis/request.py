@@ -11,7 +11,7 @@ import pandas as pd
 from ..features.transformers import CurveFeatures
 from ..inputs.curves import Curves
 from ..results.words import noun_in
-from ..selection.elimination import Scale
+from ..selection.elimination import ImportanceScale
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +24,8 @@ class Request:
     positive: Hashable
     features: CurveFeatures
     alpha: float
-    scale: Scale
-    level_scale: Scale
+    scale: ImportanceScale
+    level_scale: ImportanceScale
     level_variables: Sequence[str]
     effort: float
     seed: int

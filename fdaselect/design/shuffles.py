@@ -24,7 +24,9 @@ def draw_shuffle(design: Design, rng: np.random.Generator, *, within: bool = Fal
         return _rotate_series(design, rng)
     within = within or design.contrast == "paired"
     return _exchange_units(
-        design, _similar_units(design, rng) if within else _any_units(design, rng), rng
+        design,
+        _donors_of_like_size(design, rng) if within else _donors_of_any_size(design, rng),
+        rng,
     )
 
 
@@ -35,7 +37,7 @@ def stages_of(design: Design) -> Rows:
     return np.asarray((2 * position + 1) * n_stages // (2 * sizes[design.units]))
 
 
-def _any_units(design: Design, rng: np.random.Generator) -> Rows:
+def _donors_of_any_size(design: Design, rng: np.random.Generator) -> Rows:
     """Permute the units within each block, whatever their sizes, which may go with the outcome.
 
     A smaller donor gives some rows twice, which errs on the safe side.
@@ -48,7 +50,7 @@ def _any_units(design: Design, rng: np.random.Generator) -> Rows:
     return np.asarray(donor_of)
 
 
-def _similar_units(design: Design, rng: np.random.Generator) -> Rows:
+def _donors_of_like_size(design: Design, rng: np.random.Generator) -> Rows:
     """Draw each unit's donor among units of like size, since a smaller one varies less within.
 
     Without an order within units, each unit is its own donor: its rows are only permuted among

@@ -25,7 +25,7 @@ from ..inputs.estimator_input import CurveInputMixin, check_count, require_targe
 from ..inputs.fdata import is_fdata
 from ..inputs.ids import align_to_ids
 from ..inputs.weights import refuses_sample_weight
-from ..selection.elimination import Scale
+from ..selection.elimination import ImportanceScale
 from .default_features import DefaultFeaturesMixin
 
 if TYPE_CHECKING:
@@ -146,7 +146,7 @@ class FunctionalSelector(DefaultFeaturesMixin, _CurveOutput, _TableOutput, BaseE
         min_variables: int = 0,
         keep: Iterable[str] = (),
         alpha: float = 0.05,
-        scale: Scale = "raw",
+        scale: ImportanceScale = "raw",
         task: Task = "auto",
         n_jobs: int | None = -1,
         random_state: Seed = 0,

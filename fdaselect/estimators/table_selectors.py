@@ -23,7 +23,7 @@ from ..inputs.weights import refuses_sample_weight
 from ..preparation.cases import MIN_UNITS_TO_SPLIT
 from ..preparation.table import FeatureGroups
 from ..preparation.table_study import TableStudy, prepare_table, task_of
-from ..selection.elimination import Scale, eliminate
+from ..selection.elimination import ImportanceScale, eliminate
 from ..selection.learners import ForestLearner, Learner
 from ..selection.model_learner import ModelLearner
 from ..selection.p_values import METHODS, Method
@@ -139,7 +139,7 @@ class GroupRFE(_GroupSelector):
         *,
         estimator: BaseEstimator | None = None,
         keep: Iterable[Hashable] = (),
-        scale: Scale = "raw",
+        scale: ImportanceScale = "raw",
         recursive: bool = True,
         step: int | str = "auto",
         n_folds: int = 5,

@@ -54,6 +54,7 @@ class Metric(ABC):
 
 class RSquared(Metric):
     """The coefficient of determination: 1 less the squared error over the outcome's variance."""
+
     name = "R²"
 
     def chance(self, family: Family) -> float:
@@ -85,6 +86,7 @@ class RSquared(Metric):
 
 class BalancedAccuracy(Metric):
     """The mean over the classes of the share that is predicted rightly."""
+
     name = "balanced accuracy"
     explained = "probability"
     has_unit = False

@@ -81,7 +81,7 @@ def select_effects(scanner: Scanner) -> SelectedEffects:
     for name in sorted(scanner.curves.variables):
         if ENTRY_LEVEL < found.p_values[name] <= MAX_ALPHA:
             term = scanner.best_term(name, terms, evidence[name])
-            further.append(_finding(scanner, term, terms, found.p_values[name]))
+            further.append(_detected_interval(scanner, term, terms, found.p_values[name]))
     for name in variables_of(terms):
         found.p_values[name] = search.p_driver(terms, name)
         found.critical[name] = scanner.threshold_ratio(
@@ -90,7 +90,7 @@ def select_effects(scanner: Scanner) -> SelectedEffects:
         for interval in group_into_intervals(scanner, terms, name):
             others = terms_without(terms, *interval)
             p_value = search.p_value(interval[0], others)
-            found.findings.append(_finding(scanner, interval[0], others, p_value))
+            found.findings.append(_detected_interval(scanner, interval[0], others, p_value))
     _add_pairs(search, found)
     for each in further:
         if each.term.is_stretch and not any(each.term.touches(f.term) for f in found.findings):
@@ -98,7 +98,9 @@ def select_effects(scanner: Scanner) -> SelectedEffects:
     return found
 
 
-def _finding(scanner: Scanner, term: Term, others: Terms, p_value: float) -> DetectedInterval:
+def _detected_interval(
+    scanner: Scanner, term: Term, others: Terms, p_value: float
+) -> DetectedInterval:
     """The interval of a term, with how narrowly its variable passed selection given `others`."""
     return DetectedInterval(
         term, others, p_value, scanner.threshold_ratio(term.variable, others, ENTRY_LEVEL)
@@ -125,7 +127,9 @@ def _relate_to_drivers(search: Stepwise, found: SelectedEffects) -> Iterator[Det
                 found.stands_in_for[name] = driver
                 p_value = scanner.p_values(scanner.scan(others, [name], [driver]))[name]
                 if p_value <= MAX_ALPHA and driver in scanner.curves.variables:
-                    yield _finding(scanner, term, others, p_value)._replace(stands_in_for=driver)
+                    yield _detected_interval(scanner, term, others, p_value)._replace(
+                        stands_in_for=driver
+                    )
 
 
 def _add_pairs(search: Stepwise, found: SelectedEffects) -> None:

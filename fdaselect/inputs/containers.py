@@ -32,7 +32,7 @@ from .xarrays import is_dataset, is_xarray, read_scalar, read_xarray, xarray_sub
 if TYPE_CHECKING:
     from skfda.representation import FData
 
-Times: TypeAlias = Mapping[str, ArrayLike] | ArrayLike | None
+TimesLike: TypeAlias = Mapping[str, ArrayLike] | ArrayLike | None
 
 
 def is_labelled(data: object) -> bool:
@@ -47,7 +47,7 @@ def select_variables_of(data: Any, names: Collection[str]) -> Any:
 
 def split_variables(
     data: ArrayLike | pd.DataFrame | FData,
-    times: Times,
+    times: TimesLike,
     names: Sequence[str] | None,
     axes: Axes | None,
 ) -> ParsedInput:
@@ -84,7 +84,7 @@ def split_variables(
 
 
 def parse_variable(
-    name: str, given: Curve | ArrayLike | pd.DataFrame | FData, times: Times
+    name: str, given: Curve | ArrayLike | pd.DataFrame | FData, times: TimesLike
 ) -> RawVariable:
     """Read one entry of a mapping from names to curves and scalars."""
     if isinstance(given, Curve):
@@ -168,7 +168,7 @@ def _with_times(part: RawVariable, times: Doubles | None) -> RawVariable:
     return replace(part, axis=replace(own, times=times, source="given", labels=part.axis.labels))
 
 
-def _grid_of(name: str, times: Times) -> Doubles | None:
+def _grid_of(name: str, times: TimesLike) -> Doubles | None:
     """The times that the user gave for this variable, if any."""
     grid = times.get(name) if isinstance(times, Mapping) else times
     return None if grid is None else np.asarray(grid, dtype=float)

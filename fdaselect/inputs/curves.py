@@ -16,7 +16,7 @@ from ..core.notes import Note
 from .angles import Branch, full_turn_of, needs_unwrapping, unwrap_curves
 from .arrays import Axes
 from .assembly import build_curves, check_bundles, to_one_time_unit
-from .containers import Times, align_by_id, parse_variable, split_variables
+from .containers import TimesLike, align_by_id, parse_variable, split_variables
 from .curve import Curve, CurveView
 from .layout import Layout
 from .raw_variable import ParsedInput
@@ -114,7 +114,7 @@ class Curves:
     def __init__(
         self,
         data: Mapping[str, Variable] | ArrayLike | pd.DataFrame | FData,
-        times: Times = None,
+        times: TimesLike = None,
         *,
         names: Sequence[str] | None = None,
         axes: Axes | None = None,

@@ -103,7 +103,7 @@ class CrossValidation:
 
     def predictor(self) -> Predictor:
         family = self._outcome.family
-        link = family.link.calibrate(family, self._blends, self._harder())
+        link = family.link.calibrate(family, self._blends, self._harder_splits())
         weights = dict(zip(self._members.names, self._weights.tolist(), strict=True))
         return self._members.fit(weights, self._penalties, link, self._n_jobs)
 
@@ -115,7 +115,7 @@ class CrossValidation:
             return None
         return self._holding_out([design.blocks == k for k in range(design.n_blocks)])
 
-    def _harder(self) -> Iterator[HeldOut]:
+    def _harder_splits(self) -> Iterator[HeldOut]:
         """Yield predictions under harder splits: of new clusters, and of the latest samples."""
         design, found = self._members.outcome.design, [self.on_new_clusters]
         if design.is_series and design.sequence is not None:

@@ -31,9 +31,7 @@ from .occlusion import stretch_edges, stretch_shares
 from .sources import CurveSource, ModelInput
 from .terms import AdditiveTerm
 from .trees import Trees
-
-PATTERN_RIDGE = "pattern ridge"
-"""Its name among the `members`."""
+from .wide_ridges import PATTERN_RIDGE
 
 _ROWS_AT_ONCE = 500  # bounds the memory, however many samples are scored
 _COLUMNS_AT_ONCE = 256  # stay in the cache
@@ -156,7 +154,7 @@ class Predictor:
             def score(variants: Floats) -> Doubles:
                 return placing._scores(curves, np.resize(some, len(variants)), {name: variants})
 
-            placing, source = self._placing(name), cut[name]
+            placing, source = self._with_terms_along(name), cut[name]
             values = source.filled(curves.values_of(name)[some])
             return stretch_shares(score, values, source.bands[2], totals)
 
@@ -173,7 +171,7 @@ class Predictor:
                 found.append(totals[:, [k]])
         return np.hstack(found)
 
-    def _placing(self, name: str) -> Predictor:
+    def _with_terms_along(self, name: str) -> Predictor:
         """A copy with only the terms that decide where along this curve its share lies."""
         is_minor = dict(self.members).get(PATTERN_RIDGE, 0) < _MINOR_WEIGHT
         terms = [term for term in self.terms if name in term.source.names]

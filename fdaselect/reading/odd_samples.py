@@ -18,12 +18,12 @@ def odd_samples(curves: Curves, names: list[str]) -> pd.DataFrame:
     rows = [
         (name, curves.ids[k], time, value, distance)
         for name in (names if len(curves) >= _LEAST_SAMPLES else ())
-        for k, time, value, distance in _odd_in(curves.variables[name])
+        for k, time, value, distance in _outlying_samples(curves.variables[name])
     ]
     return pd.DataFrame(rows, columns=["parameter", "id", "time", "value", "distance"])
 
 
-def _odd_in(curve: Curve) -> list[tuple[int, float, float, float]]:
+def _outlying_samples(curve: Curve) -> list[tuple[int, float, float, float]]:
     """The outlying samples: each one's row, and the time, value and distance of its worst point."""
     usable = np.count_nonzero(~np.isnan(curve.values), axis=0) >= _LEAST_SAMPLES
     if not usable.any():

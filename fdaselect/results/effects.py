@@ -64,6 +64,7 @@ class Effect:
 
     @property
     def has_size(self) -> bool:
+        """Whether the size and its bounds are finite."""
         return bool(np.isfinite(self.sizes).all())
 
     @property

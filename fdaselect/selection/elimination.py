@@ -16,7 +16,7 @@ from .learners import Learner
 from .splits import Split
 
 Name = TypeVar("Name", bound=Hashable)
-Scale = Literal["raw", "rescaled"]
+ImportanceScale = Literal["raw", "rescaled"]
 Combine = Callable[[Outcome, Sequence[Split], Sequence[Arrays]], list[Arrays]]
 
 _NEGLIGIBLE_SHARE = 0.02  # of all importance: less than the validation error can show
@@ -73,7 +73,7 @@ def eliminate(
     seed: tuple[int, ...],
     passed: Mask | None = None,
     keep: Iterable[Hashable] = (),
-    scale: Scale = "raw",
+    scale: ImportanceScale = "raw",
     recursive: bool = True,
     step: int = 0,
     combine: Combine | None = None,
@@ -155,7 +155,7 @@ def eliminate(
     )
 
 
-def check_scale(scale: Scale) -> Scale:
+def check_scale(scale: ImportanceScale) -> ImportanceScale:
     if scale not in ("raw", "rescaled"):
         raise unknown("scale", scale, ["raw", "rescaled"])
     return scale

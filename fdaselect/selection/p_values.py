@@ -73,7 +73,7 @@ def shadow_p_values(
     if n_hypotheses is not None and n_hypotheses < original.shape[1]:
         raise InputError(f"n_hypotheses cannot be less than the {original.shape[1]} groups.")
     p_values = ShadowComparison(original, shadow, method).p_values()
-    corrected = corrections(p_values, n_hypotheses or original.shape[1])
+    corrected = adjusted_p_values(p_values, n_hypotheses or original.shape[1])
     return pd.DataFrame(corrected.T, index, P_VALUES)
 
 
@@ -159,7 +159,7 @@ def _shrinkage(departures: Doubles, variances: Doubles) -> tuple[float, Doubles]
     return 1 - share, np.exp(moves)
 
 
-def corrections(p_values: Doubles, n_hypotheses: int) -> Doubles:
+def adjusted_p_values(p_values: Doubles, n_hypotheses: int) -> Doubles:
     """The p-values (3, groups): unadjusted, by Benjamini and Hochberg (1995), and by Holm.
 
     They are adjusted for `n_hypotheses` tests, of which those without a p-value count as 1.

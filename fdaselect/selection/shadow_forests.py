@@ -117,12 +117,12 @@ def measure_shadows(
     task = _Iterations(specs, plan, *side_by_side([*listed, *shadows]), seed)
     numbers, size = range(plan.n_iterations), ceil(_TASK_WORK / plan.work)
     tasks = [replace(task, numbers=numbers[first : first + size]) for first in numbers[::size]]
-    z = np.concatenate([each["z"] for each in runner.map(_iterate, tasks)], axis=2)
+    z = np.concatenate([each["z"] for each in runner.map(_grow_iterations, tasks)], axis=2)
     spread = np.sqrt(np.maximum(z[:, 1].var(axis=1).mean(axis=1), 1))
     return np.asarray((z.T * (spread.min() / spread)).T.max(axis=0))
 
 
-def _iterate(learner: ForestLearner, task: _Iterations) -> Arrays:
+def _grow_iterations(learner: ForestLearner, task: _Iterations) -> Arrays:
     """Grow one task's forests. Gives `z` (specs, 2, iterations, groups): groups, then shadows."""
     z = np.empty((len(task.specs), 2, len(task.numbers), len(task.plan.repeats)))
     for i, number in enumerate(task.numbers):

@@ -11,7 +11,7 @@ import pandas as pd
 from ..core.aliases import Columns, Doubles, Mask
 from .elimination import group_index
 from .learners import MAX_ROWS_PER_TREE, ForestRunner
-from .p_values import P_VALUES, Method, ShadowComparison, corrections
+from .p_values import P_VALUES, Method, ShadowComparison, adjusted_p_values
 from .shadow_forests import ForestSpec, forests_for, measure_shadows, residualised
 from .shadow_plan import ROUND_SIZES, ShadowPlan, ShadowSettings, fixed_iterations, plan_round
 
@@ -135,11 +135,11 @@ class _StepDown:
 
     def is_promising(self, found: ShadowComparison) -> bool:
         """Whether any open group could pass in a larger round."""
-        return bool((self._corrected(found.best_p_values())[1] <= _PROMISING).any())
+        return bool((self._adjusted(found.best_p_values())[1] <= _PROMISING).any())
 
     def reject(self, found: ShadowComparison) -> bool:
         """Close the groups that are beyond doubt, and tell whether there were any."""
-        passed = self._corrected(found.p_values())[2] <= _REJECTED
+        passed = self._adjusted(found.p_values())[2] <= _REJECTED
         self.open[np.flatnonzero(self.open)[passed]] = False
         if passed.any() and self.open.any():
             rejected, seed = self._columns(~self.open & ~self._dropped), (*self._seed, 0)
@@ -156,7 +156,7 @@ class _StepDown:
         self.open &= ~self._dropped
 
     def result(self) -> ShadowTest:
-        corrected = corrections(np.where(self._dropped, 1, self._p_values), self.n_hypotheses)
+        corrected = adjusted_p_values(np.where(self._dropped, 1, self._p_values), self.n_hypotheses)
         table = pd.DataFrame(corrected.T, self._names, P_VALUES)
         return ShadowTest(
             table.assign(p_value=self._p_values, stage=self._last_stage),
@@ -167,11 +167,11 @@ class _StepDown:
     def _columns(self, which: Mask) -> list[Columns]:
         return [self._groups[g] for g in np.flatnonzero(which).tolist()]
 
-    def _corrected(self, own: Doubles) -> Doubles:
+    def _adjusted(self, own: Doubles) -> Doubles:
         """The adjusted p-values (3, open groups), if the open groups had the p-values `own`."""
         p_values = np.where(self._dropped, 1, self._p_values)
         p_values[self.open] = own
-        return corrections(p_values, self.n_hypotheses)[:, self.open]
+        return adjusted_p_values(p_values, self.n_hypotheses)[:, self.open]
 
 
 def _history(number: int, names: pd.Index, z: Doubles) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from ..core.errors import unknown
 from ..inputs.curves import Curves
 from .simulation import Simulation
 
-Effect = Literal["level", "slope", "burst", "none"]
+EffectKind = Literal["level", "slope", "burst", "none"]
 
 _SENSOR_NOISE = 0.1  # of the curves' spread, so that the finest levels are not empty
 
@@ -41,7 +41,7 @@ def smooth_curves(
 
 
 def planted_interval(
-    effect: Effect = "level",
+    effect: EffectKind = "level",
     interval: tuple[int, int] = (70, 89),
     *,
     n_samples: int = 300,

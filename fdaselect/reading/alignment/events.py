@@ -18,7 +18,7 @@ def event_times(recordings: Recordings, events: Times) -> Floats:
     first, last = recordings.spans()
     second = recordings.second
     if events.kind == "number" and recordings.time_kind != "number":
-        events = _on_the_clock(events, recordings, last - first)
+        events = _decode_large_numbers(events, recordings, last - first)
         if events.kind == "number":
             message = "Event times were read as the time since each flight's start"
             recordings.notes.add("changed", message)
@@ -50,7 +50,7 @@ def event_times(recordings: Recordings, events: Times) -> Floats:
     return times
 
 
-def _on_the_clock(events: Times, recordings: Recordings, durations: Floats) -> Times:
+def _decode_large_numbers(events: Times, recordings: Recordings, durations: Floats) -> Times:
     """Read event times as hhmmss or spreadsheet days, if all exceed their flights' durations."""
     if events.unit or (events.values <= durations).any():
         return events

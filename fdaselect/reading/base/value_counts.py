@@ -53,7 +53,9 @@ class ValueCounts:
         if self.n_values == 0:
             self.states = Counter()
         if self.states is not None:
-            self.states = None if other.states is None else _few(self.states + other.states)
+            self.states = (
+                None if other.states is None else _states_if_few(self.states + other.states)
+            )
         self.n_values += other.n_values
         self.changes += other.changes
         self.outside += other.outside
@@ -119,7 +121,7 @@ def _of_numbers(
     return value_counts
 
 
-def _few(states: Counter[float]) -> Counter[float] | None:
+def _states_if_few(states: Counter[float]) -> Counter[float] | None:
     """The `states`, or None if they are too many for a discrete. One extra may be a stray cell."""
     return states if len(states) <= MAX_STATES + 1 else None
 

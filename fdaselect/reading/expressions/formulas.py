@@ -118,7 +118,7 @@ class Formulas:
             for node in (n for n in measure.names() if find(n.word, [name])):
                 if node not in measure.labels():
                     require_names(node, "parameter", curves)
-        self._refuse_circles(recorded)
+        self._refuse_cycles(recorded)
 
     def refuse_measures(self, tree: SyntaxNode, recorded: Collection[str]) -> None:
         """Refuse a measure in a condition for events, since measures follow from the events."""
@@ -152,7 +152,7 @@ class Formulas:
             return self._parameter_behind(self.measures[name], parameters)
         return node.word
 
-    def _refuse_circles(self, recorded: Collection[str]) -> None:
+    def _refuse_cycles(self, recorded: Collection[str]) -> None:
         """Refuse a cycle that runs through both derived parameters and measures."""
         derived = {name: f"{name} " for name in self.derived}  # A measure may have the same name.
         formulas = {derived[name]: node for name, node in self.derived.items()} | self.measures

@@ -62,7 +62,7 @@ class Measurer:
         function, own = call.function, self.provenance
         assert function
         signal, sources = self._curve(call.arguments[0])
-        arguments = [self._time(each, function.is_level) for each in call.arguments[1:]]
+        arguments = [self._further_argument(each, function.is_level) for each in call.arguments[1:]]
         settings = [setting(call, arguments.pop(0))] if function.limits else []
         bounds = arguments or [-np.inf, np.inf]
         if not len(signal.times) or any(map(math.isnan, bounds)):
@@ -82,7 +82,7 @@ class Measurer:
             widen_ranges(own.made_of, used)
         return summary.value
 
-    def _time(self, term: TypedTerm, is_level: bool) -> float:
+    def _further_argument(self, term: TypedTerm, is_level: bool) -> float:
         """Evaluate a further argument of a summary, such as its start, and record what it read.
 
         With `is_level`, those samples only say when to look, so the value is not `made_of` them.

@@ -9,7 +9,7 @@ from ...core.units import DIFFERENCE_PREFIX, is_temperature, unit_key
 from ..base.value_types import Kind, ValueType
 from .terms import CONDITION, TypedTerm, TypeRule
 
-Terms = Sequence[TypedTerm]
+Operands = Sequence[TypedTerm]
 
 SIGNED_DEGREES = ValueType("deg", "angle", 360.0, is_signed=True)
 
@@ -24,46 +24,46 @@ def fixed(result: ValueType) -> TypeRule:
 condition = fixed(CONDITION)
 
 
-def unchanged(terms: Terms, time_unit: str) -> ValueType:
+def unchanged(terms: Operands, time_unit: str) -> ValueType:
     return terms[0].type
 
 
-def number(terms: Terms, time_unit: str) -> ValueType:
+def number(terms: Operands, time_unit: str) -> ValueType:
     """A type without a unit. Even a constant factor gives this, since it may be a conversion."""
     return ValueType(kind=_kind(terms))
 
 
-def ratio(terms: Terms, time_unit: str) -> ValueType:
+def ratio(terms: Operands, time_unit: str) -> ValueType:
     return ValueType(kind=_kind(terms), is_ratio=True)
 
 
-def magnitude(terms: Terms, time_unit: str) -> ValueType:
+def magnitude(terms: Operands, time_unit: str) -> ValueType:
     """A type in the operands' unit that is no angle, and so does not wrap."""
     return ValueType(_unit(terms), _kind(terms))
 
 
-def level(terms: Terms, time_unit: str) -> ValueType:
+def level(terms: Operands, time_unit: str) -> ValueType:
     return ValueType(terms[0].type.unit)
 
 
-def average(terms: Terms, time_unit: str) -> ValueType:
+def average(terms: Operands, time_unit: str) -> ValueType:
     return terms[0].type if terms[0].type.turn else level(terms, time_unit)
 
 
-def spread(terms: Terms, time_unit: str) -> ValueType:
+def spread(terms: Operands, time_unit: str) -> ValueType:
     return ValueType(_change_in(terms[0].type.unit))
 
 
-def time(terms: Terms, time_unit: str) -> ValueType:
+def time(terms: Operands, time_unit: str) -> ValueType:
     return ValueType(time_unit)
 
 
-def per_time(terms: Terms, time_unit: str) -> ValueType:
+def per_time(terms: Operands, time_unit: str) -> ValueType:
     unit = terms[0].type.unit.removeprefix(DIFFERENCE_PREFIX)
     return ValueType(f"{unit}/{time_unit}" if unit and time_unit else "")
 
 
-def times_time(terms: Terms, time_unit: str) -> ValueType:
+def times_time(terms: Operands, time_unit: str) -> ValueType:
     """The unit of an integral: kt gives kt·s, and ft/s gives ft."""
     if terms[0].type.is_ratio:
         return ValueType(time_unit)
@@ -74,7 +74,7 @@ def times_time(terms: Terms, time_unit: str) -> ValueType:
     return ValueType(amount if unit_key(per) == unit_key(time_unit) else f"{unit}·{time_unit}")
 
 
-def total(terms: Terms, time_unit: str) -> ValueType:
+def total(terms: Operands, time_unit: str) -> ValueType:
     if angle := _first_angle(terms):
         return angle
     # OAT + 273.15 is in another unit, and OAT + 10 is not.
@@ -82,7 +82,7 @@ def total(terms: Terms, time_unit: str) -> ValueType:
     return number(terms, time_unit) if is_shifted else magnitude(terms, time_unit)
 
 
-def difference(terms: Terms, time_unit: str) -> ValueType:
+def difference(terms: Operands, time_unit: str) -> ValueType:
     """The type of a difference: signed for angles, and without an offset for temperatures."""
     if angle := _first_angle(terms):
         last = terms[-1].node
@@ -95,7 +95,7 @@ def difference(terms: Terms, time_unit: str) -> ValueType:
     return replace(result, unit=_change_in(result.unit)) if is_change else result
 
 
-def product(terms: Terms, time_unit: str) -> ValueType:
+def product(terms: Operands, time_unit: str) -> ValueType:
     _refuse_scaled_sums(terms)
     others = [term for term in terms if not term.type.is_ratio]
     if not others:
@@ -103,7 +103,7 @@ def product(terms: Terms, time_unit: str) -> ValueType:
     return ValueType(others[0].type.unit if len(others) == 1 else "", _kind(terms))
 
 
-def quotient(terms: Terms, time_unit: str) -> ValueType:
+def quotient(terms: Operands, time_unit: str) -> ValueType:
     _refuse_scaled_sums(terms)
     above, below = (term.type for term in terms)
     if above.unit and unit_key(above.unit) == unit_key(below.unit):
@@ -111,21 +111,21 @@ def quotient(terms: Terms, time_unit: str) -> ValueType:
     return product(terms, time_unit) if below.is_ratio else number(terms, time_unit)
 
 
-def chosen(terms: Terms, time_unit: str) -> ValueType:
+def chosen(terms: Operands, time_unit: str) -> ValueType:
     if terms[1].type == terms[2].type:
         return terms[1].type
     return _first_angle(terms[1:]) or magnitude(terms[1:], time_unit)
 
 
-def in_degrees(terms: Terms, time_unit: str) -> ValueType:
+def in_degrees(terms: Operands, time_unit: str) -> ValueType:
     return replace(terms[0].type, unit="deg", turn=360.0 if terms[0].type.turn else 0.0, states=())
 
 
-def _kind(terms: Terms) -> Kind:
+def _kind(terms: Operands) -> Kind:
     return "discrete" if all(term.type.kind == "discrete" for term in terms) else "continuous"
 
 
-def _unit(terms: Terms) -> str:
+def _unit(terms: Operands) -> str:
     """The unit that the operands share; "" if they differ or have none."""
     units = {
         unit_key(u.removeprefix(DIFFERENCE_PREFIX)): u
@@ -135,7 +135,7 @@ def _unit(terms: Terms) -> str:
     return units.popitem()[1] if len(units) == 1 else ""
 
 
-def _first_angle(terms: Terms) -> ValueType | None:
+def _first_angle(terms: Operands) -> ValueType | None:
     angles = (term.type for term in terms if term.type.turn)
     return next((replace(angle, unit=angle.unit or _unit(terms)) for angle in angles), None)
 
@@ -144,7 +144,7 @@ def _change_in(unit: str) -> str:
     return f"{DIFFERENCE_PREFIX}{unit}" if is_temperature(unit) else unit
 
 
-def _refuse_scaled_sums(terms: Terms) -> None:
+def _refuse_scaled_sums(terms: Operands) -> None:
     """Refuse (a + b) / 2 of two angles, which is wrong across north."""
     for term in (term for term in terms if term.type.turn and term.node.word == "+"):
         (added,) = term.arguments  # The term itself only wraps the sum.

@@ -29,7 +29,7 @@ from ..base import limits
 
 Stream = IO[bytes]
 
-Entry = zipfile.ZipInfo | tarfile.TarInfo
+ArchiveEntry = zipfile.ZipInfo | tarfile.TarInfo
 
 _UNPACKERS: dict[str, Callable[[Stream], Any]] = {
     ".gz": gzip.open,
@@ -48,7 +48,7 @@ class Member(NamedTuple):
     """A place within an archive."""
 
     archive: File
-    entry: Entry
+    entry: ArchiveEntry
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ class OpenArchives:
 
     __del__ = close
 
-    def entries(self, archive: File) -> list[tuple[str, int, Entry | None]]:
+    def entries(self, archive: File) -> list[tuple[str, int, ArchiveEntry | None]]:
         """Each member's name, stored size and entry, which is None for a dead link."""
         with self._lock:
             stream, opened = self._opened(archive)
@@ -225,7 +225,7 @@ def _unzip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     return archive.read(entry)
 
 
-def _zip_entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, int, Entry | None]]:
+def _zip_entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, int, ArchiveEntry | None]]:
     """As `OpenArchives.entries`; a link gets the entry of its target."""
     # Windows PowerShell writes backslashes.
     named = [(each.filename.replace("\\", "/"), each) for each in archive.infolist()]
@@ -246,7 +246,7 @@ def _zip_entries(archive: zipfile.ZipFile) -> Iterator[tuple[str, int, Entry | N
 
 def _tar_entries(
     archive: tarfile.TarFile, stream: Stream
-) -> Iterator[tuple[str, int, Entry | None]]:
+) -> Iterator[tuple[str, int, ArchiveEntry | None]]:
     """As `OpenArchives.entries`; an archive that breaks off is refused."""
     entries = archive.getmembers()
     # tarfile takes a header that is cut off or corrupt for the end, which is a block of zeros.

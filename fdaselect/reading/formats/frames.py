@@ -10,7 +10,7 @@ from ...core.errors import InputError
 from ...core.spelling import clean
 from ..base import limits
 from ..base.names import UNNAMED
-from ..tables.cell_table import CellTable, Column, as_text, column_of, table_of
+from ..tables.cell_table import ArrowColumn, CellTable, as_text, column_of, table_of
 from ..tables.header import TableHints
 from .containers import File, Unreadable
 
@@ -67,7 +67,7 @@ def read_parquet(file: File, hints: TableHints) -> CellTable:
 
 
 def _with_index(
-    names: list[str], columns: list[Column], index: list[tuple[str, Column]]
+    names: list[str], columns: list[ArrowColumn], index: list[tuple[str, ArrowColumn]]
 ) -> CellTable:
     """The table of these columns and of the index's levels, unless those only count the rows."""
     for name, column in reversed(index):
@@ -90,7 +90,7 @@ def _with_index(
     return table_of(names, columns)
 
 
-def _large_column(file: Any, name: str) -> Column:
+def _large_column(file: Any, name: str) -> ArrowColumn:
     """Read one column. Floats are copied to NumPy's memory, since Arrow is slow to free its own."""
     column = file.read([name]).column(name)
     if column.type in (pa.float32(), pa.float64()):
@@ -99,12 +99,12 @@ def _large_column(file: Any, name: str) -> Column:
     return column
 
 
-def _without_periods(column: Column) -> Column:
+def _without_periods(column: ArrowColumn) -> ArrowColumn:
     is_period = getattr(column.type, "extension_name", "") == "pandas.period"
     return _column(column.to_pandas()) if is_period else column
 
 
-def _column(series: pd.Series) -> Column:
+def _column(series: pd.Series) -> ArrowColumn:
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
     if series.dtype.kind == "c":

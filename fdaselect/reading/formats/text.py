@@ -16,7 +16,7 @@ from ..base import limits
 from ..base.decoding import decoded
 from ..base.names import TIME, names_like
 from ..base.note_collector import NoteCollector
-from ..tables.cell_table import NO_TEXT, CellTable, Column, concatenate_text
+from ..tables.cell_table import NO_TEXT, ArrowColumn, CellTable, concatenate_text
 from ..tables.header import Header, Row, TableHints, find_header, table_below
 from .containers import File
 from .separator import FIELD, head_and_separator
@@ -100,7 +100,7 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
 
 def _columns(
     body: str, separator: str, width: int, numeric: Sequence[int], notes: NoteCollector
-) -> list[Column]:
+) -> list[ArrowColumn]:
     """Columns of text without padding, null where a cell is empty; `numeric` ones, if they are."""
     if '"' in body and body.count('"') % 2:
         *_, last_row = _rows(body, separator)
@@ -116,7 +116,7 @@ def _columns(
     return _trimmed(_ragged_columns(body, separator, notes))
 
 
-def _parse(body: str, separator: str, width: int, numeric: Sequence[int]) -> list[Column]:
+def _parse(body: str, separator: str, width: int, numeric: Sequence[int]) -> list[ArrowColumn]:
     names, conversions = _conversions(width, tuple(numeric))
     table = pyarrow.csv.read_csv(
         pa.BufferReader(body.encode()),
@@ -143,7 +143,7 @@ def _conversions(
     )
 
 
-def _ragged_columns(body: str, separator: str, notes: NoteCollector) -> list[Column]:
+def _ragged_columns(body: str, separator: str, notes: NoteCollector) -> list[ArrowColumn]:
     """Parse rows that differ in their number of fields, which is slow. Short ones end in blanks."""
     rows = [row for row in _rows(body, separator) if any(map(str.strip, row))]
     limits.check_columns(max(map(len, rows), default=0))
@@ -156,7 +156,7 @@ def _ragged_columns(body: str, separator: str, notes: NoteCollector) -> list[Col
     return columns
 
 
-def _trimmed(columns: list[Column]) -> list[Column]:
+def _trimmed(columns: list[ArrowColumn]) -> list[ArrowColumn]:
     texts = [k for k, column in enumerate(columns) if column.type == pa.string()]
     cells = pc.ascii_trim_whitespace(concatenate_text(columns[k] for k in texts))
     cells = pc.if_else(pc.equal(cells, ""), NO_TEXT, cells)

@@ -73,7 +73,7 @@ class Metadata:
         return found or (LOG_DATE if name and self.is_dated and names_like(DATE, [name]) else None)
 
     def is_log_date(self, name: str | None) -> bool:
-        return name == LOG_DATE and self.is_dated and not self._is_given(LOG_DATE)
+        return name == LOG_DATE and self.is_dated and not self._is_measure_or_column(LOG_DATE)
 
     def is_known_for_all(self, name: str) -> bool:
         """Whether no sample lacks a value.
@@ -82,7 +82,7 @@ class Metadata:
         """
         return name in self.columns or bool(self.column(name).notna().all())
 
-    def _is_given(self, name: str) -> bool:
+    def _is_measure_or_column(self, name: str) -> bool:
         """Whether the name is a measure, a column of the outcomes or a level of subfolders."""
         return any(name in each for each in (self.formulas.measures, self.columns, self.levels))
 
@@ -143,10 +143,10 @@ class Metadata:
         elif self.is_log_date(name):
             values = pd.Series([(metadata.date + metadata.zone) / DAY for metadata in self._logs()])
         else:
-            values = self._entry(name)
+            values = self._log_field(name)
         return values.rename(name).infer_objects()
 
-    def _entry(self, name: str) -> pd.Series:
+    def _log_field(self, name: str) -> pd.Series:
         """A field of the logs' metadata for each sample: numbers if all are, but 007 is a label."""
         cells = [metadata.fields.get(name, np.nan) for metadata in self._logs()]
         values = pd.Series(cells, dtype=object)

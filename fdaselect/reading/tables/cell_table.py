@@ -22,7 +22,7 @@ from ..base.names import UNNAMED, require
 from ..base.note_collector import NoteCollector
 from .cells import BLANKS, decimal_marks, infer_decimal_mark, to_number
 
-Column: TypeAlias = pa.Array | pa.ChunkedArray
+ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
 
 _BLANKS = pa.array(sorted(BLANKS))
 _SMALL = 50_000  # rows, below which a call per column costs more than its cells
@@ -69,7 +69,7 @@ class CellTable:
         has_commas: False if no cell holds a comma, which spares the search for the mark.
     """
 
-    columns: dict[str, Column]
+    columns: dict[str, ArrowColumn]
     units: dict[str, str] = field(default_factory=dict)
     notes: NoteCollector = field(default_factory=NoteCollector)
     unusable: dict[str, UnusableColumn] = field(default_factory=dict)
@@ -140,7 +140,7 @@ class CellTable:
             plain |= zip(parsed, matrix.T, strict=True)
         return plain
 
-    def _plain_texts(self, columns: dict[str, Column]) -> dict[str, Floats]:
+    def _plain_texts(self, columns: dict[str, ArrowColumn]) -> dict[str, Floats]:
         """Those columns of text that one cast turns into numbers."""
         columns = {name: c for name, c in columns.items() if isinstance(c, pa.ChunkedArray)}
         if not columns:
@@ -184,11 +184,11 @@ class CellTable:
         return marks.pop() if len(marks) == 1 else None
 
 
-def table_of(names: Sequence[str], columns: Sequence[Column]) -> CellTable:
+def table_of(names: Sequence[str], columns: Sequence[ArrowColumn]) -> CellTable:
     """The table of these columns, without those that have neither a name nor a value."""
     limits.check_columns(len(names))
     table = CellTable({})
-    repeats: dict[str, list[Column]] = {}
+    repeats: dict[str, list[ArrowColumn]] = {}
     for k, (name, column) in enumerate(zip(map(clean, names), columns, strict=True)):
         if not name and column.null_count == len(column):
             continue
@@ -215,7 +215,7 @@ def table_of(names: Sequence[str], columns: Sequence[Column]) -> CellTable:
     return table
 
 
-def concatenate_text(columns: Iterable[Column]) -> Column:
+def concatenate_text(columns: Iterable[ArrowColumn]) -> ArrowColumn:
     """Columns of text as one: in a small file, a call per column costs more than the cells."""
     return pa.chunked_array([chunk for column in columns for chunk in column.chunks], _TEXT)
 
@@ -235,7 +235,7 @@ def categorical(codes: Indices, labels: Sequence[str]) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, dtype=kind, validate=False)
 
 
-def column_of(cells: Sequence[object]) -> Column:
+def column_of(cells: Sequence[object]) -> ArrowColumn:
     """A column from Python objects of any types."""
     cells = [None if type(cell) is str and not cell else cell for cell in cells]
     if all(type(cell) is float or cell is None for cell in cells):
@@ -263,14 +263,14 @@ def _is_numeric(kind: pa.DataType) -> bool:
     return kind != pa.string() and any(check(kind) for check in checks)
 
 
-def _to_numpy(column: Column) -> Floats:
+def _to_numpy(column: ArrowColumn) -> Floats:
     if isinstance(column, pa.ChunkedArray) and column.num_chunks == 1:
         column = column.chunk(0)  # three times as fast
     values: Floats = column.to_numpy(zero_copy_only=False)
     return values
 
 
-def _cast(column: Column, decimal: str) -> Floats | None:
+def _cast(column: ArrowColumn, decimal: str) -> Floats | None:
     """Cast a column of numbers and blanks in one call; None if it holds anything else."""
     if decimal == ",":
         if pc.any(pc.match_substring(column, ".")).as_py():
@@ -286,7 +286,7 @@ def _cast(column: Column, decimal: str) -> Floats | None:
         return None
 
 
-def _marked_cells(column: Column) -> Iterator[str]:
+def _marked_cells(column: ArrowColumn) -> Iterator[str]:
     """Text cells with a point or a comma. The first few nearly always settle the mark."""
     kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
     if kind not in (pa.string(), pa.large_string()):

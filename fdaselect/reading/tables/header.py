@@ -17,7 +17,7 @@ from ..base.defaults import BODY_ROWS, MANY_COLUMNS, PREVIEW
 from ..base.names import ID, PARAMETER, TIME, UTC_OFFSET, names_like
 from ..base.note_collector import NoteCollector
 from ..base.options import Options
-from .cell_table import CellTable, Column, NoRows, as_text, table_of
+from .cell_table import ArrowColumn, CellTable, NoRows, as_text, table_of
 from .cells import BLANKS, to_number
 from .joined_exports import realign_exports
 
@@ -128,7 +128,7 @@ def find_header(head: Sequence[Row], wanted: TableHints) -> Header:
     )
 
 
-def table_below(header: Header, columns: Sequence[Column], notes: NoteCollector) -> CellTable:
+def table_below(header: Header, columns: Sequence[ArrowColumn], notes: NoteCollector) -> CellTable:
     """The table of these columns, without further headers and a last row of totals."""
     if any(column.null_count < len(column) for column in columns[len(header.names) :]):
         raise InputError(

@@ -11,15 +11,15 @@ from ...core.errors import InputError
 from ...core.spelling import bare, folded
 from ...core.units import is_unit, unit_key
 from ..base.note_collector import NoteCollector
-from .cell_table import Column, as_text
+from .cell_table import ArrowColumn, as_text
 from .cells import decimal_marks
 
 _TEXT = pa.string()
 
 
 def realign_exports(
-    names: Sequence[str], units: Sequence[str], columns: Sequence[Column], notes: NoteCollector
-) -> Sequence[Column]:
+    names: Sequence[str], units: Sequence[str], columns: Sequence[ArrowColumn], notes: NoteCollector
+) -> Sequence[ArrowColumn]:
     """The columns, with the rows below each further header put under the right names."""
     rows = _header_rows(names, columns)
     if not rows:
@@ -45,7 +45,7 @@ def realign_exports(
     return [_joined(piece) for piece in pieces]
 
 
-def _header_rows(names: Sequence[str], columns: Sequence[Column]) -> list[int]:
+def _header_rows(names: Sequence[str], columns: Sequence[ArrowColumn]) -> list[int]:
     """The rows in which most names of the columns stand again."""
     leading = [column for column in columns[:2] if column.type == _TEXT]
     if not leading or 2 * sum(column.type != _TEXT for column in columns) > len(columns):
@@ -65,7 +65,7 @@ def _words(names: tuple[str, ...]) -> tuple[set[str], pa.Array]:
     return set(map(bare, words)), pa.array([word.lower() for word in words], pa.string())
 
 
-def _cells(columns: Sequence[Column], row: int) -> list[str]:
+def _cells(columns: Sequence[ArrowColumn], row: int) -> list[str]:
     return [as_text(column[row].as_py()).lstrip("# ") for column in columns]
 
 
@@ -82,6 +82,6 @@ def _check_units(units: Sequence[str], others: Sequence[str], row: int) -> None:
             )
 
 
-def _joined(pieces: Sequence[Column]) -> Column:
+def _joined(pieces: Sequence[ArrowColumn]) -> ArrowColumn:
     texts = (piece.cast(pa.string()) for piece in pieces)
     return pa.chunked_array([c for t in texts for c in getattr(t, "chunks", [t])], pa.string())

@@ -20,7 +20,7 @@ from ...core.units import DAY, HOUR, seconds_in, time_unit_in, unit_key
 from ..base.aliases import Floats, Mask, TimeKind
 from ..base.defaults import PREVIEW, UNIX_TIMES
 from ..base.options import Options
-from .cell_table import CellTable, Column, unit_of
+from .cell_table import ArrowColumn, CellTable, unit_of
 from .cells import BLANKS, as_decimals
 from .quantities import read_quantities
 
@@ -145,18 +145,18 @@ def _read(table: CellTable, name: str, options: Options) -> Times:
     return _from_text(column.cast(pa.string()), name, options.time_unit or unit, options)
 
 
-def _seconds(column: Column) -> Floats:
+def _seconds(column: ArrowColumn) -> Floats:
     ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
     return np.asarray(ticks.to_numpy(zero_copy_only=False) / ticks_per_second(column.type.unit))
 
 
-def _looks_like_moments(column: Column) -> bool:
+def _looks_like_moments(column: ArrowColumn) -> bool:
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return False
     return 2 * sum(":" in str(cell) for cell in column[:PREVIEW].to_pylist()) > PREVIEW
 
 
-def _from_text(column: Column, name: str, unit: str, options: Options) -> Times:
+def _from_text(column: ArrowColumn, name: str, unit: str, options: Options) -> Times:
     """Clock times and dates, cut into their parts by `_MOMENT`."""
     cells = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(column, "NFKC")))
     parts = pc.extract_regex(cells, _MOMENT)
@@ -189,7 +189,7 @@ def _from_text(column: Column, name: str, unit: str, options: Options) -> Times:
 class _Fields:
     """The parts that `_MOMENT` cut from each cell."""
 
-    def __init__(self, parts: Column) -> None:
+    def __init__(self, parts: ArrowColumn) -> None:
         self.parts = parts.combine_chunks() if isinstance(parts, pa.ChunkedArray) else parts
 
     def labels(self, field: str) -> pd.Categorical:

@@ -33,7 +33,7 @@ def in_answer(result: Record) -> Iterator[Sentence]:
         and chosen
         and not (result.significant or result.drivers)
     ):
-        yield _told(
+        yield _disagreement(
             "The predictions look good, yet no variable passes its test: with so few independent "
             "cases, chance alone sometimes predicts as well. Take this as a lead to confirm.",
             "answer",
@@ -44,7 +44,7 @@ def in_answer(result: Record) -> Iterator[Sentence]:
             if result.n_clusters
             else "the noise"
         )
-        yield _told(
+        yield _disagreement(
             f"There is a finding, yet prediction is poor: all {words.samples} together can show an "
             f"effect that in a single one is lost in {noise}.",
             "answer",
@@ -63,7 +63,7 @@ def in_evidence(result: Record) -> Iterator[Sentence]:
     yield from _rank_against_importance(result)
 
 
-def _told(text: str, topic: Topic, names: Iterable[str] = ()) -> Sentence:
+def _disagreement(text: str, topic: Topic, names: Iterable[str] = ()) -> Sentence:
     return Sentence(text, topic, tuple(names), is_disagreement=True)
 
 
@@ -107,7 +107,7 @@ def _size_against_curves(result: Record, effect: Effect) -> Iterator[Sentence]:
     reason = (
         f"The curves compare all {samples} as they are; the size compares {samples} with {equal}."
     )
-    yield _told(f"{seen} {reason}", "curves", [name])
+    yield _disagreement(f"{seen} {reason}", "curves", [name])
 
 
 def _gaps_drawn(result: Record, effect: Effect) -> tuple[float, float]:
@@ -157,12 +157,12 @@ def _size_against_role(result: Record) -> Iterator[Sentence]:
                     f"all that the other drivers tell, and {name} is not shown to"
                     + (f": it largely follows from {role.driver}." if role.driver else ".")
                 )
-        yield _told(text, "sizes", [name])
+        yield _disagreement(text, "sizes", [name])
 
 
 def _rule_against_model(result: Record) -> Iterator[Sentence]:
     if len(supported_rule(result)) and (counts := model_counts(result)):
-        yield _told(
+        yield _disagreement(
             "The rule is not the model, which weighs all selected variables and counts a missed "
             f"event as worse than a false alarm. Held out, the model {flags(result, counts)}.",
             "rule",
@@ -176,14 +176,14 @@ def _horizon_against_scores(result: Record) -> Iterator[Sentence]:
         return
     error = score_text(float(result.horizon["se"].max()))
     if result.scalar_score is not None and scores.min() < round(result.scalar_score, 2):
-        yield _told(
+        yield _disagreement(
             f"Some points lie below the {score_text(result.scalar_score)} that is reached without "
             "any curve, though they include all that is known without one. Each point is "
             f"an estimate of its own, with a standard error of up to {error}.",
             "horizon",
         )
     if result.cv_score is not None and scores.iloc[-1] != round(result.cv_score, 2):
-        yield _told(
+        yield _disagreement(
             f"The last point is {score_text(result.horizon['score'].iloc[-1])}, and the kept "
             f"model's score {score_text(result.cv_score)}: each point has a quicker model and a "
             "selection of its own.",
@@ -201,14 +201,14 @@ def _role_against_selection(result: Record) -> Iterator[Sentence]:
     }
     covered = {*selected, *(stand_ins.get(name) for name in selected)}
     if names := [name for name in drivers if name not in covered]:
-        yield _told(
+        yield _disagreement(
             f"A driver, but not selected: {names_of(names)}. The evidence is clear, but the gain "
             "in prediction is within the error of the validation.",
             "selection",
             names,
         )
     if names := [name for name in selected if name not in {*drivers, *stand_ins, *forced(result)}]:
-        yield _told(
+        yield _disagreement(
             f"Selected, but no driver: {names_of(names)}. That helped to predict these "
             f"{result.words.samples}, but by no more than chance could explain.",
             "selection",
@@ -224,7 +224,7 @@ def _selection_against_test(result: Record) -> Iterator[Sentence]:
     failed = [name for name in result.variables["variable"] if name not in significant]
     located = {*result.drivers, *result.intervals["variable"]}
     if names := [name for name in failed if name in located]:
-        yield _told(
+        yield _disagreement(
             f"A driver or an interval, but not significant as a whole: {names_of(names)}. The "
             "search looks for one simple stretch or value, after allowing for the other findings, "
             "and so sees some effects that the test of the whole curve misses.",
@@ -233,7 +233,7 @@ def _selection_against_test(result: Record) -> Iterator[Sentence]:
         )
     excused = {*located, *forced(result)}
     if names := [name for name in failed if name in selected and name not in excused]:
-        yield _told(
+        yield _disagreement(
             f"Selected but not significant, so less certain: {names_of(names)}. The selection "
             "keeps whatever lowered the error here, and makes no test.",
             "selection",
@@ -241,7 +241,7 @@ def _selection_against_test(result: Record) -> Iterator[Sentence]:
         )
     unneeded = [name for name in significant if name not in {*selected, *result.drivers}]
     if unneeded and selected:
-        yield _told(
+        yield _disagreement(
             f"Significant but not selected: {names_of(unneeded)}. Each carries information, but "
             "little that the selected variables do not.",
             "selection",
@@ -267,4 +267,4 @@ def _rank_against_importance(result: Record) -> Iterator[Sentence]:
     if forced(result):
         reason += " Variables that were forced to stay come first."
     text = f"More important than a variable of higher rank: {names_of(names)}. {reason}"
-    yield _told(text, "selection", names)
+    yield _disagreement(text, "selection", names)
