@@ -37,7 +37,11 @@ class ModelLearner:
         split: Split,
         seed: np.random.SeedSequence,
     ) -> ForestMeasures:
-        """As `assess`, for a model on `columns`, which are sorted and hold every group."""
+        """Each group's permutation importance, cross-validated within the training rows.
+
+        A model on all training rows then predicts the held-out ones. `columns` are sorted and hold
+        every group.
+        """
         rng = np.random.default_rng(seed)
         prediction = np.full(self.outcome.targets.shape, np.nan)
         rises = []

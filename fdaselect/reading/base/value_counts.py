@@ -99,9 +99,13 @@ def count_values(
 
 def _of_text(labels: pd.Categorical, flights: Indices) -> ValueCounts:
     known = labels.codes >= 0
-    codes, flights = labels.codes[known], flights[known]
-    changes = np.count_nonzero((codes[1:] != codes[:-1]) & (flights[1:] == flights[:-1]))
-    return ValueCounts(len(codes), changes=int(changes))
+    codes = labels.codes[known]
+    return ValueCounts(len(codes), changes=_count_changes(codes, flights[known]))
+
+
+def _count_changes(values: Floats | Indices, flights: Indices) -> int:
+    """How often the value differs from that in the row before, within a flight."""
+    return int(np.count_nonzero((values[1:] != values[:-1]) & (flights[1:] == flights[:-1])))
 
 
 def _of_numbers(
@@ -114,8 +118,7 @@ def _of_numbers(
     if not is_varied and len(states := pd.unique(values)) <= MAX_STATES + 1:
         counts = {float(state): int(np.count_nonzero(values == state)) for state in states}
         value_counts.states = Counter(counts)
-        changed = (values[1:] != values[:-1]) & (flights[1:] == flights[:-1])
-        value_counts.changes = int(np.count_nonzero(changed))
+        value_counts.changes = _count_changes(values, flights)
     if len(values) and (turn := full_turn_of(unit) if unit else 360.0):
         _count_on_circle(value_counts, values, flights, turn, name, unit)
     return value_counts

@@ -29,6 +29,7 @@ class Measurer:
         self._curves: dict[TypedTerm, tuple[Signal, frozenset[str]]] = {}
 
     def begin(self, sample_id: str, sample: Sample, zero: float) -> None:
+        """Turn to the next sample, whose time zero is `zero` on its flight's clock."""
         self.sample_id, self.sample, self.zero = sample_id, sample, zero
         self.ends = (self.span - zero).round(self.digits).tolist()
         self.attribute_to("")
