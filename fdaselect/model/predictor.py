@@ -29,9 +29,8 @@ from ..screening.profiles import BAND_SHARES
 from ..screening.reference import Reference
 from .occlusion import stretch_edges, stretch_shares
 from .sources import CurveSource, ModelInput
-from .terms import AdditiveTerm
+from .terms import PATTERN_RIDGE, AdditiveTerm
 from .trees import Trees
-from .wide_ridges import PATTERN_RIDGE
 
 _ROWS_AT_ONCE = 500  # bounds the memory, however many samples are scored
 _COLUMNS_AT_ONCE = 256  # stay in the cache

@@ -13,6 +13,9 @@ from ..features.summaries import equal_edges
 from .sources import MAX_DEPARTURE
 from .trees import Trees
 
+PATTERN_RIDGE, VALUE_RIDGE = "pattern ridge", "value ridge"
+"""The names of the members whose weights are held in terms of their own."""
+
 
 @dataclass(frozen=True, eq=False)
 class StretchMeans:

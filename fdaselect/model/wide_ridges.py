@@ -11,10 +11,8 @@ from scipy.linalg import cho_factor, cho_solve
 from ..core.aliases import Doubles, Floats
 from ..features.patterns import COLUMNS_PER_SET, MIN_LENGTH, Patterns
 from .table import InputTable
-from .terms import AdditiveTerm, StretchMeans
+from .terms import PATTERN_RIDGE, VALUE_RIDGE, AdditiveTerm, StretchMeans
 from .weighted_rows import WeightedRows
-
-PATTERN_RIDGE, VALUE_RIDGE = "pattern ridge", "value ridge"
 
 _SET_RANGE = (5, 160)  # sets of kernels; 160 have 10,080 biases, about MiniRocket's 9,996
 _WORK = 2e9  # multiplications for the patterns: columns times rows times rows, or times the length
