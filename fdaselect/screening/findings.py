@@ -11,12 +11,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.aliases import Columns, Floats, Mask
+from .locating import locate
 from .norms import Norm, Scan
 from .summaries import SUMMARIES, Singles, repeated, run_ages
 
 _CLEAR_SCORE = 4.0  # about one ordinary sample in a hundred reaches it in a given variable
 # A gap or a frozen sensor also bends the curve, and any fault of one curve breaks its relations.
 _PRECEDENCE = {"blanks": 3, "repeats": 2, **{n: 0 for n in SUMMARIES if n.startswith("residual")}}
+# Each family is placed by its first summary in single cells, and its last one names a ramp.
+_PLACED_TOGETHER = (
+    ("mean", "excess", "rise"),
+    ("residual mean", "residual excess", "residual rise"),
+    ("roughness",),
+)
 
 
 class Finding(NamedTuple):
@@ -35,13 +42,20 @@ class Finding(NamedTuple):
     partners: tuple[str, ...]
     columns: dict[str, NDArray[Any]]
 
+    def but_for(self, is_untested: Mask) -> Finding:
+        """With the lowest of scores for these samples."""
+        return self._replace(
+            own_scores=np.where(is_untested, -np.inf, self.own_scores),
+            relation_scores=np.where(is_untested, -np.inf, self.relation_scores),
+        )
+
 
 def describe_scan(norm: Norm, values: Floats, scan: Scan) -> Finding:
     names, sides = zip(*((n, side) for n in scan.standard for side in SUMMARIES[n]), strict=True)
     signs, kinds, directions = (np.array(each, object) for each in zip(*sides, strict=True))
-    chosen, stretch, size = _best_explanation(norm, scan, names, signs)
+    scanned = _best_explanation(norm, scan, names, signs)
+    chosen, first, last, size = _placed(norm, scan, names, scanned)
     profile, summary, kind = norm.profile, np.array(names)[chosen], kinds[chosen]
-    first, last = profile.stretches.starts[stretch], profile.stretches.stops[stretch] - 1
     for name, mark in (("blanks", np.isnan), ("repeats", repeated)):
         rows = np.flatnonzero(summary == name)
         first[rows], last[rows] = _extent_of_runs(mark(values[rows]), first[rows], last[rows])
@@ -90,7 +104,36 @@ def _best_explanation(
     return chosen, stretch, size
 
 
-def _size(norm: Norm, summary: str, departures: Singles, at: Columns) -> Floats:
+def _placed(
+    norm: Norm, scan: Scan, names: tuple[str, ...], scanned: tuple[Columns, Columns, Floats]
+) -> tuple[Columns, Columns, Columns, Floats]:
+    """By sample the side of a summary, its first and last place and its size, refitted if clear."""
+    chosen, stretch, size = scanned
+    stretches, is_clear = norm.profile.stretches, scan.scores[-1].max(axis=1) >= _CLEAR_SCORE
+    edges, n_cells = stretches.cell_edges, len(stretches.cell_edges) - 1
+    starts, stops = stretches.starts[stretch], stretches.stops[stretch]
+    # A number has no edges, and an angle's departures jump at half a turn.
+    is_placed = n_cells > 1 and norm.profile.turn is None
+    for family in _PLACED_TOGETHER if is_placed else ():
+        signal, is_member = family[0], np.isin(names, family)
+        rows = np.flatnonzero(is_member[chosen] & is_clear.any(axis=0))
+        if not len(rows):
+            continue
+        place = locate(
+            scan.departures[signal][:n_cells, rows],
+            dict(norm.scales)[signal].spread[:n_cells],
+            (edges.searchsorted(starts[rows]), edges.searchsorted(stops[rows])),
+            is_local=is_clear[np.isin(names, family[1:])][:, rows].any(axis=0),
+        )
+        starts[rows], stops[rows] = edges[place.firsts], edges[place.stops]
+        size[rows] = _size(norm, signal, place.sizes, place.firsts)
+        if family[1:]:
+            high_side = np.where(place.is_ramp, names.index(family[-1]), names.index(signal))
+            chosen[rows] = high_side + (place.sizes < 0)
+    return chosen, starts, stops - 1, size
+
+
+def _size(norm: Norm, summary: str, departures: Floats, at: Columns) -> Floats:
     """The departure of each value in the stretches `at`; for blanks and repeats, their weight."""
     if summary not in ("roughness", "steadiness"):
         return departures

@@ -68,9 +68,12 @@ class Norm:
     scales: tuple[tuple[str, Scale], ...]
     tails: tuple[Scale, ...]
 
-    def scan(self, values: Floats, cells: Mapping[str, Cells]) -> Scan:
+    def scan(self, values: Floats, cells: Mapping[str, Cells], is_interpolated: bool) -> Scan:
         """`cells` are those of all variables, by name."""
         summaries = _summarise(self.profile, values, cells[self.name], self.partners, cells)
+        if is_interpolated and "steadiness" in summaries:
+            # Interpolation smooths every sample. A frozen one still repeats its value.
+            summaries["steadiness"][:] = np.nan
         departures = {name: summaries[name] - scale.centre for name, scale in self.scales}
         standard = {name: scale.scores(departures[name]) for name, scale in self.scales}
         return Scan(departures, standard, _scores(_maxima(self.profile, standard), self.tails))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.aliases import Doubles, Floats
-from .summaries import Cells, Singles, Stretches, repeated, stretches_of
+from .summaries import Cells, Singles, Stretches, repeated, second_differences, stretches_of
 
 BAND_SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 _N_AVERAGED = 5  # order statistics in a quantile: one alone is a flight, if curves do not cross
@@ -77,7 +77,7 @@ class Profile:
         return np.asarray(departures - turn * np.round(departures / turn))
 
     def second_differences(self, values: Floats) -> Singles:
-        return self._in_sizes(np.diff(values, 2))
+        return self._in_sizes(second_differences(values))
 
     def _in_sizes(self, differences: Floats) -> Singles:
         differences /= self.size

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Floats, Rows
+from ..core.aliases import Floats, Mask, Rows
 from ..core.errors import InputError, listed
 from ..features.cleaning import refuse_infinities
 from ..inputs.angles import Branch
@@ -110,36 +111,75 @@ class Reference:
             )
         return self._expected.match(curves, shared)
 
-    def screen(self, given: CurvesLike) -> pd.DataFrame:
-        """The table of `Screening.samples`."""
+    def screen(self, given: CurvesLike, needed: Collection[str] | None = None) -> pd.DataFrame:
+        """The table of `Screening.samples`.
+
+        If only some variables are `needed`, as by a model, a sample need not have the others.
+        """
         curves = self.read(given)
-        found = self.findings(curves, np.arange(len(curves)))[0]
+        optional = [] if needed is None else [n for n in self.variables if n not in needed]
+        curves = self._without_mismatches(curves, optional)
+        found = self.findings(curves, np.arange(len(curves)), optional=optional)[0]
         p_values = self.calibration.p_values(found["score"].to_numpy())
         return screening_table(curves.ids, found, p_values, self.labels)
 
+    def _without_mismatches(self, curves: Curves, optional: list[str]) -> Curves:
+        for name in [each for each in optional if each in curves.names]:
+            try:
+                self._findings(curves[:1].select([name]), ())
+            except InputError as error:
+                if len(curves.names) == 1:
+                    raise
+                warnings.warn(f"{name!r} was not tested. {error}", stacklevel=2)
+                curves = curves.select([each for each in curves.names if each != name])
+        return curves
+
     def findings(
-        self, curves: Curves, rows: Rows, tails: Sequence[int] = (0,)
+        self,
+        curves: Curves,
+        rows: Rows,
+        tails: Sequence[int] = (0,),
+        optional: Collection[str] = (),
     ) -> list[pd.DataFrame]:
         """The table of `strongest` for these `rows`, by each of the norms' `tails`."""
         tables = []
         for batch in np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1):
-            found = self._findings(self.match(as_recorded(curves[batch])))
+            found = self._findings(curves[batch], optional)
             tables.append([strongest(found, tail) for tail in tails])
         return [pd.concat(each, ignore_index=True) for each in zip(*tables, strict=True)]
 
-    def _findings(self, curves: Curves) -> dict[str, Finding]:
+    def _findings(self, given: Curves, optional: Collection[str]) -> dict[str, Finding]:
+        curves = self.match(as_recorded(given))
         values = values_of(curves, self.numbers)
         norms = [each for each in self.norms if each.name in values]
         cells = {each.name: each.profile.cells(values[each.name]) for each in norms}
-        found = {
-            each.name: describe_scan(each, values[each.name], each.scan(values[each.name], cells))
-            for each in norms
-        }
+        found = {}
+        for norm in norms:
+            own = values[norm.name]
+            scan = norm.scan(own, cells, _is_interpolated(given, norm))
+            found[norm.name] = describe_scan(norm, own, scan)
         for category in self.categories:
             if (labels := curves.scalars.get(category.name)) is not None:
                 scores = category.scores(labels)
                 found[category.name] = describe_category(scores, labels.isna().to_numpy())
+        for name in found.keys() & set(optional):
+            found[name] = found[name].but_for(lacks(curves, name))
         return found
+
+
+def _is_interpolated(given: Curves, norm: Norm) -> bool:
+    """Whether the curve was recorded at other times than the reference."""
+    if norm.name not in given.variables:
+        return False
+    times, grid = given.variables[norm.name].times, norm.profile.times
+    return len(times) != len(grid) and not np.isin(grid, times).all()
+
+
+def lacks(curves: Curves, name: str) -> Mask:
+    """The samples that have no value of this curve or scalar."""
+    if name in curves.variables:
+        return np.asarray(np.isnan(curves.variables[name].values).all(axis=1))
+    return curves.scalars[name].isna().to_numpy()
 
 
 def values_of(curves: Curves, numbers: tuple[Number, ...]) -> dict[str, Floats]:

@@ -14,6 +14,7 @@ from ..core.aliases import Columns, Floats, Mask
 Singles: TypeAlias = NDArray[np.float32]
 
 _MAX_CELLS = 32  # the narrowest stretch is a 32nd of the curve
+_MAX_STEP = 4  # places from one known value to the next; an uneven clock leaves such holes
 
 
 class Side(NamedTuple):
@@ -139,10 +140,42 @@ def stretches_of(n_times: int) -> Stretches:
 
 
 def repeated(values: Floats) -> Mask:
-    """Whether each value (samples, times) equals the one before."""
+    """Whether each value (samples, times) equals the one before, also across a short hole."""
     found = np.zeros(values.shape, bool)
     np.equal(values[:, 1:], values[:, :-1], out=found[:, 1:])
+    if len(rows := _rows_with_holes(values)):
+        (before, back), (after, ahead) = _nearest_known(values[rows])
+        is_hole = np.isnan(values[rows])
+        across = (before == after) & (back + ahead <= _MAX_STEP)
+        found[rows] = np.where(is_hole, across, before == values[rows])
     return found
+
+
+def second_differences(values: Floats) -> Floats:
+    """(samples, times - 2). Beside short holes, twice the distance from the neighbours' line."""
+    found = np.diff(values, 2)
+    if len(rows := _rows_with_holes(values)):
+        (before, back), (after, ahead) = _nearest_known(values[rows])
+        line = before + (after - before) * (back / (back + ahead))
+        found[rows] = 2 * (line - values[rows])[:, 1:-1]
+    return found
+
+
+def _rows_with_holes(values: Floats) -> Columns:
+    return np.flatnonzero(np.isnan(values).any(axis=1))
+
+
+def _nearest_known(values: Floats) -> list[tuple[Floats, NDArray[np.int32]]]:
+    """Before each place and after it: the nearest known value, NaN if far, and its distance."""
+
+    def before(values: Floats) -> tuple[Floats, NDArray[np.int32]]:
+        padded = np.pad(values, ((0, 0), (1, 0)), constant_values=np.nan)[:, :-1]
+        ages = run_ages(np.isnan(padded))
+        nearest = np.take_along_axis(padded, np.maximum(np.arange(padded.shape[1]) - ages, 0), 1)
+        return np.where(ages < _MAX_STEP, nearest, np.nan), ages + 1
+
+    after, ahead = before(values[:, ::-1])
+    return [before(values), (after[:, ::-1], ahead[:, ::-1])]
 
 
 def run_ages(is_marked: Mask) -> NDArray[np.int32]:

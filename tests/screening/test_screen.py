@@ -67,6 +67,56 @@ def test_each_kind_of_fault_is_found_placed_and_named(rng):
     assert found.describe().startswith("9 of the 200 samples are unlike the rest")
 
 
+@pytest.mark.parametrize(
+    ("fault", "kind", "direction"),
+    [
+        (np.full(24, 9), "level", "high"),
+        (-12 * np.hanning(24) ** 0.5, "level", "low"),
+        (np.linspace(12, -12, 24), "shape", "falling"),
+        (np.resize([0.5, -0.5], 24), "burst", "rough"),
+    ],
+)
+def test_a_fault_is_named_and_placed_wherever_it_lies(rng, fault, kind, direction):
+    values, starts = fleet(rng, 130)["speed"], rng.integers(104, size=30)
+    for curve, start in zip(values, starts, strict=False):
+        curve[start : start + 24] += fault
+    samples = fs.screen(values[:30], values[30:]).samples
+    assert ((samples["kind"] == kind) & (samples["direction"] == direction)).mean() >= 0.85
+    assert np.mean([overlap(samples.loc[k], at, at + 23) for k, at in enumerate(starts)]) > 0.65
+
+
+def test_bursts_and_frozen_sensors_are_found_on_an_uneven_clock(rng):
+    values = fleet(rng, 100)["speed"]
+    values[0, AT] += 2 * rng.normal(size=32)
+    values[1, AT] = values[1, AT.start]
+    values[:, 2::3] = np.nan
+    samples = fs.screen(values).samples
+    assert samples.loc[samples["unusual"], "kind"].to_dict() == {0: "burst", 1: "frozen"}
+
+
+@pytest.mark.parametrize("times", [np.arange(0, 66, 2.0), np.arange(-0.5, 64)])
+def test_samples_on_another_grid_are_not_frozen_for_being_interpolated(rng, times):
+    def record(n, times):
+        waves = np.cos(np.outer(np.arange(8), times) * np.pi / 64)
+        return rng.normal(size=(n, 8)) @ waves + rng.normal(0, 0.2, (n, len(times)))
+
+    reference = fs.Curves({"a": record(150, np.arange(64))}, np.arange(64.0))
+    values = record(40, times)
+    values[0, (times > 10) & (times < 40)] = 0
+    samples = fs.screen(fs.Curves({"a": values}, times), reference).samples
+    assert samples.loc[samples["unusual"], "kind"].to_dict() == {0: "frozen"}
+
+
+def test_variables_that_are_not_needed_may_be_blank_or_cut_short(rng):
+    data = {name: fleet(rng, 100, 32)["speed"] for name in ("used", "blank", "short")}
+    reference = fitting.fit_reference(fs.Curves(data)[10:], np.arange(90), np.arange(90))
+    new = {name: each[:10] for name, each in data.items()} | {"short": data["short"][:10, :9]}
+    new["used"][0] = new["blank"][:5] = np.nan
+    with pytest.warns(UserWarning, match="'short' was not tested"):
+        samples = reference.screen(new, needed=["used"])
+    assert samples.loc[samples["p_value"] <= 0.01, "variable"].to_dict() == {0: "used"}
+
+
 def test_a_clean_fleet_has_no_discovery_and_at_most_its_share_of_small_p_values():
     for seed in range(3):
         made = fs.simulate.approaches(200, random_state=seed)

@@ -1,12 +1,14 @@
 """The vectorised parts of screening, each beside a slow and obvious twin."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
 from fdaselect.screening.calibration import Calibration, Tail
 from fdaselect.screening.relations import find_partners
 from fdaselect.screening.standardising import fit_scales, last_before_gap
-from fdaselect.screening.summaries import stretches_of
+from fdaselect.screening.summaries import second_differences, stretches_of
 
 
 @pytest.mark.parametrize("n_times", [3, 21, 100])
@@ -19,15 +21,24 @@ def test_summaries_are_those_of_each_stretch(rng, n_times):
     repeats = stretches.repeats(values)
     assert (stretches.starts[-1], stretches.stops[-1]) == (0, n_times)
     for sample, curve in enumerate(values):
-        ages = [0]
-        for t in range(1, n_times):
-            ages.append(ages[-1] + 1 if curve[t] == curve[t - 1] else 0)
+        ages, places = [0] * n_times, np.flatnonzero(~np.isnan(curve))
+        for before, after in pairwise(places):
+            if curve[before] == curve[after] and after - before <= 4:
+                ages[before + 1 : after + 1] = ages[before] + 1 + np.arange(after - before)
         for k, at in enumerate(map(slice, stretches.starts, stretches.stops)):
             known = curve[at][~np.isnan(curve[at])]
             mean = known.mean() if len(known) else np.nan
             assert means[k, sample] == pytest.approx(mean, nan_ok=True)
             assert blanks[k, sample] == np.isnan(curve[at]).sum() ** 2
             assert repeats[k, sample] == np.square(ages[at]).sum()
+
+
+def test_second_differences_reach_across_short_holes_only():
+    values = np.array([[0, 1, 4, 9, 16, 25, 36, 49, 64], [0, 1, 2, 3, 4, 5, 6, 7, 8.0]])[[0, 1, 1]]
+    values[0, 7] = values[1, [2, 4, 5]] = values[2, 2:6] = np.nan
+    nan = np.nan
+    expected = [[2, 2, 2, 2, 2, 4, nan], [0, nan, 0, nan, nan, 0, 0], [nan] * 6 + [0]]
+    np.testing.assert_allclose(second_differences(values), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("size", [1, 4])
