@@ -24,6 +24,7 @@ Outcomes = Annotated[
 ]
 NoteIds = Annotated[bool, typer.Option("--ids", help="List the flights of each note.")]
 
+# Named by hand, since importing the pipeline would slow `--help` by a second. A test compares them.
 Steps = Annotated[
     list[str] | None,
     analysis_option(

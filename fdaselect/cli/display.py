@@ -82,9 +82,9 @@ def progress(first_step: str) -> Iterator[Callable[[str, float], None]]:
         raise
 
 
-def size_of(curves: Curves) -> str:
+def size_of(curves: Curves, samples: str = "flights") -> str:
     sizes = {
-        "Flights": len(curves),
+        samples[:1].upper() + samples[1:]: len(curves),
         "curves": len(curves.variables),
         "scalars": curves.scalars.shape[1],
     }

@@ -42,7 +42,7 @@ def read_flights(
             "These results were not made from files, so they do not say how to read new ones. "
             "In Python, give the curves to `result.predict`."
         )
-    data = read_by_plan(result.reading_plan, source, outcomes, **options)
+    data = read_by_plan(result.reading_plan, source, outcomes, needed, **options)
     if lacking := [name for name in needed if name not in data.curves.names]:
         raise InputError(
             f"The model needs {listed(lacking)}. Give a table of them as --outcomes; it need not "

@@ -16,7 +16,7 @@ import fdaselect as fs
 from ..core.errors import InputError, listed
 from ..report.flights import flights_html
 from ..results.wording import number
-from ..results.words import noun_in
+from ..results.words import noun_in, word_settings
 from ..storage.exports import csv_bytes
 from ..storage.swap import swap_files
 from .flags import given
@@ -84,20 +84,25 @@ def read(
         result = fs.load_result(against)
         if not result.reading_plan:
             return read_afresh(source), Reference(result, None)
-        data = read_by_plan(result.reading_plan, source, outcomes, progress=progress, **options)
+        plan, needed = result.reading_plan, result.require_model().variables
+        data = read_by_plan(plan, source, outcomes, needed, progress=progress, **options)
         return data, Reference(result, None)
     ordinary = read_afresh(against)
-    plan, files = ordinary.curves.reading_plan, given(files=options.get("files"))
-    assert plan
-    data = read_by_plan(plan, source, outcomes, progress=progress, **files)
+    own_plan, files = ordinary.curves.reading_plan, given(files=options.get("files"))
+    assert own_plan
+    data = read_by_plan(
+        own_plan, source, outcomes, ordinary.curves.names, progress=progress, **files
+    )
     notes = (replace(n, message=f"In --against: {n.message}") for n in ordinary.curves.notes)
     return data, Reference(ordinary.curves, ordinary.groups, tuple(notes))
 
 
-def nouns_of(data: fs.Dataset) -> dict[str, Any]:
-    """What the id column and the cluster column count, where their names tell."""
-    return given(
-        sample_name=noun_in(data.id_name) or "flight", cluster_name=noun_in(data.cluster_name)
+def nouns_of(data: fs.Dataset, sample_name: str | None, cluster_name: str | None) -> dict[str, Any]:
+    """The user's nouns, or else what the id column and the cluster column count."""
+    return word_settings(
+        sample_name or noun_in(data.id_name) or "flight",
+        cluster_name or noun_in(data.cluster_name),
+        None,
     )
 
 

@@ -44,6 +44,9 @@ def test_one_flight_against_files_or_a_result_and_in_its_score(command):
         assert (found["variable"], found["start"], found["end"]) == ("noise", -7, -4)
     assert command("score", "out", "new.csv", "--out", "scores.csv")[0] == 0
     assert pd.read_csv("scores.csv")["unfamiliar_p_value"].item() == found["p_value"] < 0.05
+    pd.read_csv("new.csv").drop(columns="noise").to_csv("fewer.csv", index=False)
+    assert command("score", "out", "fewer.csv", "--out", "scores.csv")[0] == 0
+    assert not pd.read_csv("scores.csv")["unfamiliar"].item()
     assert "results of a run" in command("screen", "curves.csv", "--out", "out")[1]
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import fdaselect as fs
-from fdaselect.cli import startup
+from fdaselect.analysis import pipeline
+from fdaselect.cli import arguments, startup
 from fdaselect.forest.kernel import grow_trees
 from fdaselect.forest.precompile import grow_one_tree
 
@@ -16,8 +17,8 @@ def test_what_is_compiled_ahead_is_what_a_forest_needs():
 def test_the_compiler_runs_only_for_an_empty_cache_and_ends_with_the_command(tmp_path, monkeypatch):
     started, start = [], startup.subprocess.Popen
 
-    def record(*arguments, **options):
-        started.append(start(*arguments, **options))
+    def record(*given, **options):
+        started.append(start(*given, **options))
         return started[-1]
 
     monkeypatch.setattr(startup.subprocess, "Popen", record)
@@ -28,3 +29,11 @@ def test_the_compiler_runs_only_for_an_empty_cache_and_ends_with_the_command(tmp
     with startup.compiling_ahead(jobs=None) as wait:
         wait()
     assert [bool(process.returncode) for process in started] == [True]
+
+
+def test_the_help_names_the_steps_of_the_pipeline():
+    *usual, _ = names = list(pipeline._PIPELINE)
+    assert tuple(usual) == pipeline.STEPS
+    assert arguments.Steps.__metadata__[0].help.startswith(
+        f"Of {', '.join(names)}; all but the last"
+    )

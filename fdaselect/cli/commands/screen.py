@@ -48,6 +48,7 @@ def screen(
     **reading: Any,
 ) -> None:
     """Find the flights that are unlike the rest, and say in which variable and when."""
+    from ...results.words import Words
     from ...storage import sole_use_of
     from .. import screening
 
@@ -56,15 +57,13 @@ def screen(
     with sole_use_of(out), workers_at(scheduler):
         with display.progress("reading") as progress:
             data, reference = screening.read(source, against, outcomes, progress, options)
-        display.say(display.size_of(data.curves))
+        names = screening.nouns_of(data, sample_name, cluster_name)
+        display.say(display.size_of(data.curves, Words.of(names).samples))
         with display.progress("screening"):
             found = fs.screen(
                 data.curves, reference.against, reference.groups, **given(alpha=alpha)
             )
         with display.progress("writing the page"):
-            names = screening.nouns_of(data) | given(
-                sample_name=sample_name, cluster_name=cluster_name
-            )
             screening.save(found, data, names, out)
     display.say("\n".join(screening.summary(found)))
     display.notes([*found.notes, *reference.notes], ids)
