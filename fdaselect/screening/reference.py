@@ -126,7 +126,8 @@ class Reference:
     def _without_mismatches(self, curves: Curves, optional: list[str]) -> Curves:
         for name in [each for each in optional if each in curves.names]:
             try:
-                self._findings(curves[:1].select([name]), ())
+                refuse_infinities(alone := curves.select([name]))
+                self._findings(alone[:1], ())
             except InputError as error:
                 if len(curves.names) == 1:
                     raise
