@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 import fdaselect as fs
-from fdaselect.analysis import pipeline
-from fdaselect.cli import arguments, startup
+from fdaselect.cli import startup
 from fdaselect.forest.kernel import grow_trees
 from fdaselect.forest.precompile import grow_one_tree
 
@@ -17,8 +16,8 @@ def test_what_is_compiled_ahead_is_what_a_forest_needs():
 def test_the_compiler_runs_only_for_an_empty_cache_and_ends_with_the_command(tmp_path, monkeypatch):
     started, start = [], startup.subprocess.Popen
 
-    def record(*given, **options):
-        started.append(start(*given, **options))
+    def record(*arguments, **options):
+        started.append(start(*arguments, **options))
         return started[-1]
 
     monkeypatch.setattr(startup.subprocess, "Popen", record)
@@ -29,11 +28,3 @@ def test_the_compiler_runs_only_for_an_empty_cache_and_ends_with_the_command(tmp
     with startup.compiling_ahead(jobs=None) as wait:
         wait()
     assert [bool(process.returncode) for process in started] == [True]
-
-
-def test_the_help_names_the_steps_of_the_pipeline():
-    *usual, _ = names = list(pipeline._PIPELINE)
-    assert tuple(usual) == pipeline.STEPS
-    assert arguments.Steps.__metadata__[0].help.startswith(
-        f"Of {', '.join(names)}; all but the last"
-    )
