@@ -9,6 +9,7 @@ from ..core.aliases import Rows
 from ..core.errors import InputError, listed
 from ..core.notes import Note
 from ..design import canonical_order
+from ..design.discovery import merge_clusters_with_copies
 from ..design.outcome import check_clusters
 from ..design.structure import renumbered
 from ..execution.blas import single_threaded_blas
@@ -138,5 +139,14 @@ def _rows_and_clusters(curves: Curves, groups: ArrayLike | None) -> tuple[Rows, 
         )
     if clusters is not None and clusters.max() == 0:
         raise InputError("All samples are in one cluster. Leave out `groups`.")
-    rows = canonical_order([], fingerprint_of(curves))
-    return rows, renumbered(rows if clusters is None else clusters[rows])
+    fingerprint = fingerprint_of(curves)
+    rows = canonical_order([], fingerprint)
+    labels = renumbered(rows if clusters is None else clusters[rows])
+    # A sample that is compared with its own copy seems more ordinary than any new one.
+    labels = merge_clusters_with_copies(labels, fingerprint.take(rows).copies())
+    if (n_others := len(labels) - np.bincount(labels).max()) < _MIN_SAMPLES // 2:
+        raise InputError(
+            f"All but {n_others} of the samples are in one cluster, which leaves too few to "
+            "compare it with. Leave out `groups`, or give smaller clusters."
+        )
+    return rows, labels

@@ -28,7 +28,7 @@ _FIRST_COLUMNS = ["id", "p_value", "p_fdr"]
 _FLIGHTS_NAMED = 5
 
 
-class Reference(NamedTuple):
+class ScreenArguments(NamedTuple):
     """The arguments of `fs.screen` that say what is ordinary, and the notes on reading them."""
 
     against: fs.Curves | fs.Result | None
@@ -71,7 +71,7 @@ def read(
     outcomes: Path | None,
     progress: Callable[[str, float], None],
     options: dict[str, Any],
-) -> tuple[fs.Dataset, Reference]:
+) -> tuple[fs.Dataset, ScreenArguments]:
     """The flights to screen, which are read exactly as those of the reference were."""
 
     def read_afresh(path: Path) -> fs.Dataset:
@@ -79,14 +79,14 @@ def read(
 
     if against is None:
         data = read_afresh(source)
-        return data, Reference(None, data.groups)
+        return data, ScreenArguments(None, data.groups)
     if _is_a_result(against):
         result = fs.load_result(against)
         if not result.reading_plan:
-            return read_afresh(source), Reference(result, None)
+            return read_afresh(source), ScreenArguments(result, None)
         plan, needed = result.reading_plan, result.require_model().variables
         data = read_by_plan(plan, source, outcomes, needed, progress=progress, **options)
-        return data, Reference(result, None)
+        return data, ScreenArguments(result, None)
     ordinary = read_afresh(against)
     own_plan, files = ordinary.curves.reading_plan, given(files=options.get("files"))
     assert own_plan
@@ -94,7 +94,7 @@ def read(
         own_plan, source, outcomes, ordinary.curves.names, progress=progress, **files
     )
     notes = (replace(n, message=f"In --against: {n.message}") for n in ordinary.curves.notes)
-    return data, Reference(ordinary.curves, ordinary.groups, tuple(notes))
+    return data, ScreenArguments(ordinary.curves, ordinary.groups, tuple(notes))
 
 
 def nouns_of(data: fs.Dataset, sample_name: str | None, cluster_name: str | None) -> dict[str, Any]:
@@ -111,8 +111,8 @@ def save(found: fs.Screening, data: fs.Dataset, nouns: dict[str, Any], out: Path
     swap_files(out, _existing_files(out), {TABLE: csv_bytes(found.samples), PAGE: page.encode()})
 
 
-def summary(found: fs.Screening) -> Iterator[str]:
-    yield f"\n{found.describe()}"
+def summary(found: fs.Screening, sample_name: str) -> Iterator[str]:
+    yield f"\n{found.describe(sample_name)}"
     if len(found.samples) > 1:
         yield "The most unusual:"
         ranked = found.samples.sort_values(["p_value", "score"], ascending=[True, False])

@@ -63,7 +63,7 @@ def discover_design(
     """
     copies = fingerprint.copies()
     labels = np.zeros(len(targets), np.intp) if clusters is None else renumbered(clusters)
-    joined = _merge_clusters_with_copies(labels, copies)
+    joined = merge_clusters_with_copies(labels, copies)
     if joined.max() + 1 >= MIN_UNITS or variance_ratio(targets, joined) == np.inf:
         design = _clustered_design(targets, fingerprint, joined, order, stored)
     elif order is not None:
@@ -89,7 +89,7 @@ def discover_design(
     )
 
 
-def _merge_clusters_with_copies(clusters: Rows, copies: Rows) -> Rows:
+def merge_clusters_with_copies(clusters: Rows, copies: Rows) -> Rows:
     """Merge the clusters that hold copies of the same sample."""
     links = indicators(clusters).T @ indicators(copies)
     return renumbered(connected_components(links @ links.T, directed=False)[1][clusters])

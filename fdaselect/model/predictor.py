@@ -181,7 +181,7 @@ class Predictor:
         # Reading refuses samples that could not be predicted.
         ids, read = self.read(curves)
         if isinstance(self.reference, Reference):
-            return unfamiliar_table(self.reference.screen(curves))
+            return unfamiliar_table(self.reference.screen(curves, needed=self.variables))
         return beyond_limits(self.reference, ids, read)
 
     def beside_fleet(self, curves: CurvesLike) -> pd.DataFrame:

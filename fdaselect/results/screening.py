@@ -19,6 +19,7 @@ from ..core.notes import Note
 from ..inputs.curves import Curves, CurvesLike
 from .axis import stretch
 from .wording import number
+from .words import Words, word_settings
 
 UNFAMILIAR_LEVEL = 0.01
 """A flag on each new sample, whatever else is in its batch, must be rare in ordinary ones."""
@@ -100,26 +101,32 @@ class Screening(Labels):
     match: Callable[[CurvesLike], Curves] = field(compare=False)
     notes: tuple[Note, ...]
 
-    def describe(self) -> str:
+    def describe(self, sample_name: str = "sample") -> str:
         """Say what was found, in a few sentences that name no sample.
+
+        Parameters
+        ----------
+        sample_name : str, default="sample"
+            A noun, such as "landing" or "person/people".
 
         Returns
         -------
         str
         """
+        words = Words.of(word_settings(sample_name, None, None))
         unusual, n = self.samples[self.samples["unusual"]], len(self.samples)
         others = f"the {self.n_reference:,} of the reference" if self.has_reference else "the rest"
         if n == 1:
             row = self.samples.iloc[0]
             verdict = "unlike" if row["unusual"] else "not clearly unlike"
-            found = f"The sample is {verdict} {others} (p = {number(row['p_value'], 2)})."
+            found = f"The {words.sample} is {verdict} {others} (p = {number(row['p_value'], 2)})."
             return f"{found} {row['reason']}" if row["unusual"] else found
         if unusual.empty:
-            return f"None of the {n:,} samples is clearly unlike {others}."
+            return f"None of the {words.n_samples(n)} is clearly unlike {others}."
         counts = Counter(unusual["variable"]).most_common()
         return (
-            f"{len(unusual):,} of the {n:,} samples {'is' if len(unusual) == 1 else 'are'} unlike "
-            f"{others}, at a false discovery rate of {100 * self.alpha:g}%: "
+            f"{len(unusual):,} of the {words.n_samples(n)} {'is' if len(unusual) == 1 else 'are'} "
+            f"unlike {others}, at a false discovery rate of {100 * self.alpha:g}%: "
             f"{', '.join(f'{count:,} in {name}' for name, count in counts[:5])}"
             f"{', and others' if counts[5:] else ''}."
         )

@@ -19,7 +19,7 @@ from .categories import fit_category_norm
 from .findings import Finding, describe_category, describe_scan, strongest
 from .norms import Norm, Scan, fit_norm
 from .profiles import Profile
-from .reference import Number, Reference, as_recorded, values_of
+from .reference import OrderedScalar, Reference, as_recorded, values_of
 from .relations import find_partners
 
 MAX_SAMPLES = 2000  # of a reference: more would not move its centres and spreads
@@ -85,7 +85,7 @@ def _fit(
     encodings = {n: ScalarEncoding.learn(curves.scalars[n]) for n in sorted(curves.scalars.columns)}
     # An encoding's own filler is the median, which is one sample's value.
     numbers = tuple(
-        Number(name, replace(each, filler=0.0), curves.scalars[name].dtype.kind == "b")
+        OrderedScalar(name, replace(each, filler=0.0), curves.scalars[name].dtype.kind == "b")
         for name, each in encodings.items()
         if each.kind != "category" and not each.levels
     )

@@ -28,7 +28,7 @@ _ROWS_AT_ONCE = 2000  # bounds the memory, however many samples are screened
 
 
 @dataclass(frozen=True, eq=False)
-class Number:
+class OrderedScalar:
     """How a scalar that has an order is read. A yes-or-no value that is blank means no."""
 
     name: str
@@ -54,7 +54,7 @@ class Reference:
     """
 
     norms: tuple[Norm, ...]
-    numbers: tuple[Number, ...]
+    numbers: tuple[OrderedScalar, ...]
     categories: tuple[CategoryNorm, ...]
     calibration: Calibration
     branches: tuple[tuple[str, Branch], ...]
@@ -183,7 +183,7 @@ def lacks(curves: Curves, name: str) -> Mask:
     return curves.scalars[name].isna().to_numpy()
 
 
-def values_of(curves: Curves, numbers: tuple[Number, ...]) -> dict[str, Floats]:
+def values_of(curves: Curves, numbers: tuple[OrderedScalar, ...]) -> dict[str, Floats]:
     """(samples, times) of the curves, and (samples, 1) of the numbers that are there."""
     found = {name: curves.variables[name].values for name in sorted(curves.variables)}
     return found | {each.name: each.values(curves) for each in numbers if each.name in curves.names}

@@ -30,7 +30,7 @@ from ..screening.categories import CategoryNorm
 from ..screening.limits import Limits
 from ..screening.norms import Norm
 from ..screening.profiles import Profile
-from ..screening.reference import Number, Reference
+from ..screening.reference import OrderedScalar, Reference
 from ..screening.relations import Partner
 from ..screening.standardising import Scale
 
@@ -65,7 +65,7 @@ _TYPES: dict[str, type] = {
     "reference": Reference,
     "norm": Norm,
     "category norm": CategoryNorm,
-    "number": Number,
+    "number": OrderedScalar,
     "profile": Profile,
     "partner": Partner,
     "scale": Scale,

@@ -143,6 +143,12 @@ def test_new_clusters_keep_the_level_only_if_the_reference_has_its_clusters(rng)
     assert (without["p_value"] <= 0.05).mean() > 0.12
 
 
+def test_copies_in_the_reference_do_not_make_new_samples_odd(rng):
+    values = fleet(rng, 230, 32)["speed"]
+    samples = fs.screen(values[30:], values[:30].repeat(8, axis=0)).samples
+    assert (samples["p_value"] <= 0.05).mean() <= 0.08
+
+
 def test_one_patient_is_told_from_few_norms(rng):
     data = fleet(rng, 32)
     data["speed"][1, AT] += 20
@@ -223,6 +229,7 @@ def test_constant_empty_short_and_wild_variables_are_no_obstacle(rng):
     [
         ((np.eye(9),), "Too few samples"),
         ((np.eye(12), None, np.zeros(12)), "one cluster"),
+        ((np.eye(12), None, np.arange(12) < 2), "All but 2"),
         ((np.eye(12), None, np.arange(11)), "11"),
         ((np.full((12, 3), np.inf),), "infinite"),
         (({"a": np.eye(12)}, {"b": np.eye(12)}), "the reference has none"),
@@ -254,6 +261,8 @@ def test_a_saved_model_screens_variables_that_it_did_not_select(rng):
     assert (flags.loc[~flags["unfamiliar"], "variable"] == "").all()
     np.testing.assert_array_equal(fs.screen(new, fitted).samples["p_value"], flags["p_value"])
     assert not result.unfamiliar(new.select(["speed"]))["unfamiliar"].iloc[0]
+    blank = new.with_data({"speed": new.part("speed"), "height": new.values_of("height") * np.nan})
+    assert result.unfamiliar(blank)["unfamiliar"].sum() <= 2
     assert "Amundsen" not in repr(result.model.reference)
 
 

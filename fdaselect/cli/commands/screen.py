@@ -65,6 +65,6 @@ def screen(
             )
         with display.progress("writing the page"):
             screening.save(found, data, names, out)
-    display.say("\n".join(screening.summary(found)))
+    display.say("\n".join(screening.summary(found, names["sample_name"])))
     display.notes([*found.notes, *reference.notes], ids)
     display.say(f"\nTable: {out / screening.TABLE}\nFlights, one by one: {out / PAGE}")

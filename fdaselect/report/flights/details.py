@@ -14,14 +14,14 @@ from .fleet import Fleet
 from .holding import MAIN_POINTS, Holding
 from .predictions import Predictions
 
-Entry = dict[str, Any]
+JsonObject = dict[str, Any]
 
 _BANDS = {"q05": 0.05, "q25": 0.25, "q50": 0.5, "q75": 0.75, "q95": 0.95}
 _MIN_FOR_BANDS = 10  # flights: the outer bands of fewer are single flights
 _MAX_FOR_BANDS = 4000  # flights: they give a quantile to 1%
 
 
-def curve_entries(fleet: Fleet) -> list[Entry]:
+def curve_entries(fleet: Fleet) -> list[JsonObject]:
     """Each curve's name, grid and bands."""
     bands, entries = _bands(fleet), []
     for name, curve in fleet.curves.variables.items():
@@ -51,7 +51,7 @@ def _bands(fleet: Fleet) -> dict[str, tuple[Doubles, Doubles]]:
     }
 
 
-def scalar_entries(fleet: Fleet) -> list[Entry]:
+def scalar_entries(fleet: Fleet) -> list[JsonObject]:
     """Each scalar's name and, for a number, its usual range among these flights."""
     entries = []
     for name, values in fleet.curves.scalars.items():
@@ -67,10 +67,12 @@ def _unit(fleet: Fleet, name: str) -> str:
     return fleet.curves.units.get(name) or (unit_of(fleet.result, name) if fleet.result else "")
 
 
-def flight_entries(fleet: Fleet, holding: Holding, curves: list[Entry]) -> dict[int, Entry]:
+def flight_entries(
+    fleet: Fleet, holding: Holding, curves: list[JsonObject]
+) -> dict[int, JsonObject]:
     """For each row that is held. The `curves` gain the grids that these entries refer to."""
     rows, names = list(holding.main_curves), list(fleet.curves.variables)
-    flights: dict[int, Entry] = {
+    flights: dict[int, JsonObject] = {
         row: {"mainCurves": [names.index(name) for name in main], "curves": [], "stretchShares": []}
         for row, main in holding.main_curves.items()
     }
@@ -100,7 +102,9 @@ def _scalar_text(value: Any) -> str | None:
     return number(value, 6) if isinstance(value, float) else str(value)
 
 
-def _add_predictions(flights: dict[int, Entry], predictions: Predictions, decimals: int) -> None:
+def _add_predictions(
+    flights: dict[int, JsonObject], predictions: Predictions, decimals: int
+) -> None:
     shares, bases = predictions.shares.to_numpy(), predictions.base.to_numpy()
     intervals = predictions.table.reindex(columns=["lower", "upper"]).to_numpy(float)
     is_held_out = predictions.is_held_out
@@ -117,7 +121,10 @@ def _add_predictions(flights: dict[int, Entry], predictions: Predictions, decima
 
 
 def _add_stretches(
-    flights: dict[int, Entry], predictions: Predictions, curves: list[Entry], decimals: int
+    flights: dict[int, JsonObject],
+    predictions: Predictions,
+    curves: list[JsonObject],
+    decimals: int,
 ) -> None:
     """Only for a flight's reasons, since each curve costs dozens of predictions."""
     reasons = {row: predictions.reason_curves(row) for row in sorted(flights)}
