@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 TimesLike: TypeAlias = Mapping[str, ArrayLike] | ArrayLike | None
 
+_KEY_COLUMNS = ("id", "t", "time", "timestamp")  # label a long table's rows, and never a time
+
 
 def is_labelled(data: object) -> bool:
     """Whether it is an object of xarray, MNE or scikit-fda, which name their own axes."""
@@ -192,7 +194,8 @@ def _wrong_order(shape: tuple[int, ...], found: str) -> InputError:
 
 def _from_wide_frame(name: str, frame: pd.DataFrame, times: Doubles | None) -> RawVariable:
     """Read a DataFrame (samples, times) as one curve. Its column labels give the times."""
-    if not all(pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes):
+    has_keys = any(str(label).casefold() in _KEY_COLUMNS for label in frame.columns)
+    if has_keys or not all(pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes):
         raise InputError(
             "A DataFrame given as curves needs one row per sample and one column of numbers per "
             "time. Pass a long table, or one with ids, through `read_curves` first."

@@ -271,3 +271,10 @@ def test_the_bands_show_no_sample_even_if_curves_never_cross(rng):
     bands = fs.screen({"fuel": replace(curve, unit="kg")}).bands
     assert not np.isin(bands.filter(like="q"), curve.values).any()
     np.testing.assert_allclose(bands["q50"], np.median(curve.values, axis=0), atol=0.3)
+
+
+def test_a_long_table_of_numbers_is_not_taken_for_curves(rng):
+    flights, times = np.divmod(np.arange(400), 20)
+    table = pd.DataFrame({"ID": flights, "Time": times, "speed": rng.normal(size=400)})
+    with pytest.raises(fs.InputError, match="read_curves"):
+        fs.screen(table)
