@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from math import inf
+from time import monotonic
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -15,6 +17,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 _WAKE_SECONDS = 0.1  # too short for anyone to notice after Ctrl-C
+_TURN_SECONDS = 0.1  # long beside the time that handing over a core takes
 _WAITING_PER_THREAD = 3  # keeps threads busy when tasks differ in length, and few results in memory
 
 
@@ -29,12 +32,15 @@ class _Cores:
         self._waiting: deque[threading.Event] = deque()
 
     def acquire(self) -> None:
+        turn = threading.Event()
         with self._lock:
             if self._n_free:
                 self._n_free -= 1
-                return
-            self._waiting.append(turn := threading.Event())
+                turn.set()
+            else:
+                self._waiting.append(turn)
         turn.wait()
+        _local.turn_ends = monotonic() + _TURN_SECONDS
 
     def release(self) -> None:
         with self._lock:
@@ -47,6 +53,7 @@ class _Cores:
 class _ThreadState(threading.local):
     cancelled: threading.Event | None = None
     cores: _Cores | None = None
+    turn_ends = inf
 
 
 _local = _ThreadState()
@@ -62,8 +69,9 @@ def count_threads(n_jobs: int | None) -> int:
 
 def stop_if_cancelled() -> None:
     """End this thread's work if nobody waits for it any more. Other tasks get their turn here."""
-    with core_released():
-        pass
+    if monotonic() > _local.turn_ends:
+        with core_released():
+            pass
     _raise_if_cancelled()
 
 
