@@ -5,6 +5,7 @@ import resource
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from time import perf_counter, process_time
 from unittest.mock import patch
@@ -150,12 +151,30 @@ def beside_baseline(work, *arguments):
 
 
 def demo():
-    def demo_command():
-        with tempfile.TemporaryDirectory() as folder:
-            return min(command("demo", "--out", f"{folder}/{k}") for k in range(2))
+    """`analyze`, the first command with an empty cache of compiled code, and later commands."""
 
-    beside_baseline(in_own_process)
-    beside_baseline(demo_command)
+    def first_command():
+        with tempfile.TemporaryDirectory() as at, patch.dict(os.environ, NUMBA_CACHE_DIR=at):
+            return command("demo", "--out", f"{at}/demo")
+
+    def later_command():
+        with tempfile.TemporaryDirectory() as folder:
+            return min(command("demo", "--out", f"{folder}/{k}") for k in range(3))
+
+    beside_baseline(lambda: min(in_own_process() for _ in range(3)))
+    beside_baseline(first_command)
+    beside_baseline(later_command)
+
+
+def horizon():
+    flights = fs.simulate.approaches()
+    fs.group_importance(np.eye(20), np.arange(20.0), n_trees=2)
+    cases = {"demo": (flights.curves, flights.y, flights.groups)}
+    cases["paper's size"] = (*fleet(1868, 23, 512)[:2], None)
+    for name, (data, y, groups) in cases.items():
+        analyze = partial(fs.analyze, data, y, groups=groups, n_jobs=N_THREADS)
+        default, alone = timed(analyze)[0], timed(partial(analyze, steps="horizon"))[0]
+        show(name, "default steps", default, "horizon", alone, "ratio", alone / default)
 
 
 def paper_size():
@@ -189,4 +208,5 @@ def growth():
 
 
 if __name__ == "__main__":
-    main({part.__name__: part for part in (forest, demo, paper_size, many_classes, large, growth)})
+    parts = forest, demo, paper_size, horizon, many_classes, large, growth
+    main({part.__name__: part for part in parts})

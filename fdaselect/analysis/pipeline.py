@@ -208,6 +208,7 @@ def analyze(
             align_to_ids(censored, given, "the censoring"),
         )
         study = prepare(usable, cases, request)
+        del cases  # Its fingerprint is a tenth of a large fleet's size.
         event = study.outcome.family.event(positive)
         store = None if checkpoint is None else Checkpoint(checkpoint, study.learner)
         found = _run_steps(study, Runner(study.learner, n_jobs, store, progress))

@@ -13,6 +13,8 @@ from ..selection.learners import ForestRunner
 from .step import Findings, Step, combined
 from .study import Study
 
+_MAX_CODES = 100_000_000  # beyond this, steps side by side need a gigabyte more, and gain little
+
 
 def run_steps(
     steps: Mapping[str, Step], study: Study, given: Findings, runner: ForestRunner
@@ -36,7 +38,8 @@ def run_steps(
         return step.run(study, reduce(combined, earlier, given), runners[name])
 
     found: dict[str, Findings] = {}
-    if (n_cores := count_threads(runner.n_jobs)) == 1 or not runs_in_threads():
+    n_cores, is_large = count_threads(runner.n_jobs), study.learner.coded.codes.size > _MAX_CODES
+    if n_cores == 1 or is_large or not runs_in_threads():
         for name in steps:
             runners[name].report(0)
             found[name] = run(name, found.__getitem__)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Columns, Mask, Rows
+from ..core.aliases import Codes, Columns, Doubles, Mask, Rows
 from ..design import MIN_UNITS, Fingerprint
 from ..design.outcome import Outcome
 from ..execution.memory import check_memory
 from ..execution.threads import count_threads
-from ..features.columns import VariableColumns, describe_columns, learn_columns
-from ..features.projection import Projection
+from ..features.columns import VariableColumns, describe_columns, learn_columns, make_projections
+from ..features.projection import Projection, row_chunks
 from ..forest import CodedColumns, rank_codes
 from ..inputs.curves import Curves
 from ..inputs.scalars import as_numbers, kind_of
@@ -148,32 +149,45 @@ def _code(
     """The rank codes of all columns, and `columns`, `passed` and `learned` as `Study` has them."""
     curves, n_rows = curves.select(sorted(curves.names)), len(curves)
     subsets = np.array([np.isin(range(n_rows), s.training) for s in (Split.whole(n_rows), *splits)])
+    projections = make_projections(curves, request.features.projection, request.n_jobs)
+    widths, n_scalars = [len(each.table) for each in projections.values()], curves.scalars.shape[1]
+    check_memory(_bytes_needed(n_rows, widths, request.n_jobs))
+    # Each variable has room for all its candidates, so that a large fleet's codes exist only once.
+    codes = np.empty((n_rows, sum(widths) + n_scalars), np.uint8)
+    starts = dict(zip(projections, accumulate(widths, initial=0), strict=False))
+
+    def store(name: str, columns: Doubles) -> None:
+        codes[:, starts[name] : starts[name] + columns.shape[1]] = rank_codes(columns)
+
+    has_model = bool(splits) and not {"variables", "horizon"}.isdisjoint(request.steps)
     learned = learn_columns(
-        curves,
-        request.features.projection,
-        subsets,
-        convert=rank_codes,
-        check_widths=lambda widths: check_memory(_bytes_needed(n_rows, widths, request.n_jobs)),
-        standardise=bool(splits) and not {"variables", "horizon"}.isdisjoint(request.steps),
-        n_jobs=request.n_jobs,
+        curves, projections, subsets, store=store, standardise=has_model, n_jobs=request.n_jobs
     )
-    blocks = [each.values for each in learned.values() if each.values is not None]
-    categorical = np.zeros(sum(block.shape[1] for block in blocks), bool)
-    n_scalars = curves.scalars.shape[1]
+    filled = [starts[name] + np.arange(len(each.used)) for name, each in learned.items()]
+    categorical = np.zeros(sum(map(len, filled)), bool)
     if n_scalars:
         scalars = code_frame(curves.scalars)
-        blocks, categorical = [*blocks, scalars.codes], np.r_[categorical, scalars.categorical]
+        codes[:, -n_scalars:], categorical = scalars.codes, np.r_[categorical, scalars.categorical]
+    filled.append(sum(widths) + np.arange(n_scalars))
     return (
-        CodedColumns(np.hstack(blocks), categorical),
+        CodedColumns(_take_in_place(codes, np.concatenate(filled)), categorical),
         describe_columns(curves, learned, {name: [""] for name in curves.scalars.columns}),
         np.hstack([*(e.kept for e in learned.values()), np.ones((len(subsets), n_scalars), bool)]),
-        {name: replace(each, values=None) for name, each in learned.items()},
+        learned,
     )
+
+
+def _take_in_place(codes: Codes, columns: Columns) -> Codes:
+    """`codes[:, columns]`, written over `codes`. No row reaches one that is still to be read."""
+    taken = codes.ravel()[: len(codes) * len(columns)].reshape(len(codes), len(columns))
+    for rows in row_chunks(codes):
+        taken[rows] = codes[rows].take(columns, axis=1)
+    return taken
 
 
 def _bytes_needed(n_rows: int, widths: Sequence[int], n_jobs: int | None) -> int:
-    """The codes twice, while they are joined, and what each thread holds at its largest."""
-    codes = 2 * n_rows * sum(widths)
+    """The codes, and what each thread holds at its largest."""
+    codes = n_rows * sum(widths)
     one_variable = 20 * n_rows * max(widths, default=0)
     one_forest = 2 * min(n_rows, MAX_ROWS_PER_TREE) * sum(widths)
     return _BASE_BYTES + codes + count_threads(n_jobs) * max(one_variable, one_forest)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..core.aliases import Columns, Doubles, Mask
 from ..execution.threads import in_threads
@@ -31,8 +29,6 @@ class VariableColumns:
         The positions of its columns among the candidates.
     kept : ndarray of shape (subsets, columns)
         Which of them each subset keeps.
-    values : ndarray of shape (samples, columns), or None
-        What `convert` made of them.
     standardised : StandardisedColumns or None
         The columns that the first subset keeps, if they were asked for and are few enough.
     """
@@ -40,7 +36,6 @@ class VariableColumns:
     projection: Projection
     used: Columns
     kept: Mask
-    values: NDArray[Any] | None
     standardised: StandardisedColumns | None = None
 
     @property
@@ -49,13 +44,21 @@ class VariableColumns:
         return self.projection.table.iloc[self.used]
 
 
+def make_projections(
+    curves: Curves, project: Callable[[Curve, int], Projection], n_jobs: int | None = None
+) -> dict[str, Projection]:
+    """By curve, its candidate columns, from the `projection` method of a transformer."""
+    n_curves = len(curves) * len(curves.variables)
+    made = in_threads(lambda curve: project(curve, n_curves), curves.variables.values(), n_jobs)
+    return dict(zip(curves.variables, made, strict=True))
+
+
 def learn_columns(
     curves: Curves,
-    project: Callable[[Curve, int], Projection],
+    projections: Mapping[str, Projection],
     subsets: Mask | None = None,
     *,
-    convert: Callable[[Doubles], NDArray[Any]] | None = None,
-    check_widths: Callable[[Sequence[int]], None] | None = None,
+    store: Callable[[str, Doubles], None] | None = None,
     standardise: bool = False,
     n_jobs: int | None = None,
 ) -> dict[str, VariableColumns]:
@@ -65,34 +68,28 @@ def learn_columns(
     ----------
     curves : Curves
         Usable and complete.
-    project : callable
-        The `projection` method of a transformer.
+    projections : mapping
+        From `make_projections`.
     subsets : ndarray of shape (subsets, samples), optional
         The samples on which the threshold is learnt; by default, once on all.
-    convert : callable, optional
-        Turns a variable's columns into what is kept of them, such as codes.
-    check_widths : callable, optional
-        Gets each variable's number of candidate columns before any is computed.
+    store : callable, optional
+        Gets each variable's name and used columns, which are not kept here.
     standardise : bool, default=False
         Whether to return the first subset's columns too, which saves the model computing them.
     n_jobs : int, optional
         Threads.
     """
     rows = np.ones((1, len(curves)), bool) if subsets is None else subsets
-    n_curves = len(curves) * len(curves.variables)
-    made = in_threads(lambda curve: project(curve, n_curves), curves.variables.values(), n_jobs)
-    projections = dict(zip(curves.variables, made, strict=True))
-    widths = [len(projection.table) for projection in projections.values()]
-    if check_widths:
-        check_widths(widths)
+    n_cells = len(curves) * sum(len(projection.table) for projection in projections.values())
+    standardise = standardise and n_cells <= _MAX_STANDARDISED_CELLS
 
     def learn(name: str) -> VariableColumns:
         columns, kept = projections[name].learn(curves.variables[name].values, rows)
-        fits = len(curves) * sum(widths) <= _MAX_STANDARDISED_CELLS
-        standardised = StandardisedColumns.of(columns, kept[0]) if standardise and fits else None
+        standardised = StandardisedColumns.of(columns, kept[0]) if standardise else None
         used = np.flatnonzero(kept.any(axis=0))
-        values = convert(columns[:, used]) if convert else None
-        return VariableColumns(projections[name], used, kept[:, used], values, standardised)
+        if store:
+            store(name, columns if len(used) == columns.shape[1] else columns[:, used])
+        return VariableColumns(projections[name], used, kept[:, used], standardised)
 
     return dict(zip(projections, in_threads(learn, projections, n_jobs), strict=True))
 

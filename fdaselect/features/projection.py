@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from ..core.aliases import Columns, Doubles, Floats, Mask
+from ..core.aliases import Codes, Columns, Doubles, Floats, Mask
 
 _CHUNK_VALUES = 100_000  # 800 kB, the size of a core's own cache
 ROUND_OFF = 1e-11
@@ -99,7 +99,7 @@ def varying_columns(columns: Doubles) -> Mask:
     return np.asarray(high - low > ROUND_OFF * np.maximum(high, -low))
 
 
-def row_chunks(values: Floats) -> Iterator[slice]:
+def row_chunks(values: Floats | Codes) -> Iterator[slice]:
     """Yield slices of so few rows that a transform's temporary arrays stay in the cache."""
     size = max(_CHUNK_VALUES // values.shape[1], 1)
     return (slice(first, first + size) for first in range(0, len(values), size))

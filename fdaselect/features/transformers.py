@@ -21,7 +21,7 @@ from ..inputs.weights import refuses_sample_weight
 from . import grouping
 from .bases import Basis, BasisProjection
 from .cleaning import drop_unusable, fill_gaps, median_curve, refuse_infinities
-from .columns import describe_columns, learn_columns
+from .columns import describe_columns, learn_columns, make_projections
 from .filterbank import Recipe
 from .projection import Projection
 from .wavelets import WaveletProjection
@@ -76,7 +76,8 @@ class CurveFeatures(CurveInputMixin, TransformerMixin, BaseEstimator, ABC):  # t
         """
         curves = drop_unusable(self._read(X))
         self._medians = {name: median_curve(c.values) for name, c in curves.variables.items()}
-        self._fitted = learn_columns(self._filled(curves), self.projection)
+        filled = self._filled(curves)
+        self._fitted = learn_columns(filled, make_projections(filled, self.projection))
         self._encodings = {
             name: ScalarEncoding.learn(curves.scalars[name]) for name in curves.scalars.columns
         }

@@ -38,7 +38,9 @@ class WeightedRows:
 
     def centred(self, columns: Floats) -> Doubles:
         """Centre and weight `columns` (training rows, columns), and regress out the nuisance."""
-        weighted = (columns - self.weights @ columns) * self.root_weights
+        weighted = columns.astype(float)
+        weighted -= self.weights @ weighted
+        weighted *= self.root_weights
         if self._nuisance_basis is not None:
             weighted -= self._nuisance_basis @ (self._nuisance_basis.T @ weighted)
         return np.asarray(weighted)

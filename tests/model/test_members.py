@@ -10,7 +10,7 @@ from sklearn.linear_model import BayesianRidge, LogisticRegression
 import fdaselect as fs
 from fdaselect.design.outcome import check_outcome
 from fdaselect.families.links.number import NumberLink, error_quantiles
-from fdaselect.features.columns import learn_columns
+from fdaselect.features.columns import learn_columns, make_projections
 from fdaselect.forest import CodedColumns, grow_nodes, rank_codes
 from fdaselect.model import ridge
 from fdaselect.model.blending import HeldOutStack
@@ -95,7 +95,7 @@ def test_a_link_goes_on_beyond_its_knots_but_not_below_zero():
 
 def test_columns_taken_from_the_forest_equal_those_computed_afresh(rng):
     curves, features = fs.Curves({"a": 900 + rng.normal(size=(40, 64))}), fs.WaveletFeatures()
-    learned = learn_columns(curves, features.projection, standardise=True)
+    learned = learn_columns(curves, make_projections(curves, features.projection), standardise=True)
     with patch.object(features, "projection", side_effect=AssertionError("computed again")):
         (taken,) = tabulate_inputs(curves, features, 20, learned=learned)
     np.testing.assert_array_equal(taken.values, tabulate_inputs(curves, features, 20)[0].values)
