@@ -79,6 +79,7 @@ def trial(seed, step, fixed=None):
     copies = [name for name in study.data if name.startswith(("redundant", "echo"))]
     related = {*study.causes, *copies} if study.causes else set()
     row |= {"false": bool(passed - related), "CPU s": process_time() - start}
+    row["false at 1%"] = bool(set(table.loc[table["p_fwer"] <= 0.01, "variable"]) - related)
     if study.causes:
         others = set(study.causes[1:]) & set(table["variable"])
         row["found"] = bool(passed & ({"cause"} if step == "test" else {"cause", *copies}))
@@ -90,6 +91,7 @@ def trial(seed, step, fixed=None):
 def summarise(trials):
     """Power leaves out times to an event, which earlier versions could not analyse."""
     show("sets", trials["false"].count(), "family-wise error", percent(trials["false"]))
+    show("at the level 1%", percent(trials["false at 1%"]))
     common = trials[trials["outcome"] != "survival"]
     for strength, rows in common.groupby("strength"):
         show(strength, len(rows), *(percent(rows[each]) for each in ("false", "found", "copies")))

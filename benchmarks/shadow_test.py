@@ -78,7 +78,7 @@ def table_2():
 
 
 def degenhardt():
-    for size, n_sets in ((50, 1), (10, 3)):
+    for size, n_sets in ((50, 4), (10, 16)):
         table_row("degenhardt", n_sets, size)
 
 
