@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 from . import display
@@ -42,12 +43,24 @@ def compiling_ahead(jobs: int | None) -> Iterator[Callable[[], None]]:
 
         def wait() -> None:
             with display.progress("compiling, for the first run only"):
+                _prepare_the_rest()
                 compiler.wait()
 
         try:
             yield wait
         finally:
             compiler.kill()
+
+
+def _prepare_the_rest() -> None:
+    """Compile the ranking of columns and import the report, while the forest is compiled."""
+    import numpy as np
+
+    from ..forest import rank_codes
+
+    rank_codes(np.zeros((1, 1)))
+    import_module("..storage", __package__)
+    import_module("..report.drawing", __package__)
 
 
 def _would_fill_the_cache() -> bool:

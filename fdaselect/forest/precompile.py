@@ -1,5 +1,7 @@
 """`python -m fdaselect.forest.precompile` compiles the forest's kernel into numba's cache."""
 
+import gc
+
 import numpy as np
 
 from ..design.outcome import check_outcome
@@ -18,4 +20,5 @@ def grow_one_tree() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # Looking for garbage among the compiler's objects adds a quarter to its time.
     grow_one_tree()
