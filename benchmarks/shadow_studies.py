@@ -143,7 +143,7 @@ def special_cases_off():
         "repeats": (lambda t: t.get("second") == "scalar", off("shadow_plan._LEAST_SIZE", 1e-9)),
         "shrinkage": (
             lambda t: t["strength"] == 5,
-            off("p_values._shrinkage", lambda _, variances: (1.0, np.ones(len(variances)))),
+            off("p_values._shrinkage", lambda *_: (1.0, np.copy)),
         ),
         "trend": (
             lambda t: t["outcome"] == "grades" and t["strength"],

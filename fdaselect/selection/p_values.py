@@ -1,5 +1,6 @@
 """P-values from a history of importances and their shadows."""
 
+from collections.abc import Callable
 from math import isqrt
 from typing import Literal, get_args
 
@@ -98,8 +99,9 @@ class ShadowComparison:
         if method == "tail":
             # Forest noise alone gives z a variance of 1. A shadow with less is hardly ever used.
             own, others = np.maximum(own, 1), np.maximum(others, 1)
-            weight, pull = _shrinkage(departures, own)
-            own, others = own * pull, own * pull * (others / own) ** weight
+            weight, shrunk = _shrinkage(departures, own)
+            # A shadow's value is scaled exactly as an original is: by the other iterations alone.
+            own, others = shrunk(own), shrunk(others)
             self._freedom /= max(weight**2, 1 / len(own))
         sd = np.sqrt(own)
         self.scores: Doubles = (self._median - self._mean) / np.where(own > 0, sd, np.inf)
@@ -145,18 +147,24 @@ class ShadowComparison:
         return np.where(scores > start, (1 + n_tail) / (1 + size) * beyond, counted)
 
 
-def _shrinkage(departures: Doubles, variances: Doubles) -> tuple[float, Doubles]:
+def _shrinkage(
+    departures: Doubles, variances: Doubles
+) -> tuple[float, Callable[[Doubles], Doubles]]:
     """James-Stein shrinkage of log variances, as far as they differ by chance alone.
 
-    Returns the weight that a group's own estimate keeps, and a factor for each. No group falls by
-    more than its standard error, so that one whose shadow truly spreads more keeps that.
+    Returns the weight that a group's own estimate keeps, and the function that shrinks variances.
+    None falls by more than its standard error, so that a shadow that truly spreads more keeps that.
     """
     kurtosis = np.mean((departures**2 / variances) ** 2)
     noise, logs = max(kurtosis - 1, 2) / (len(departures) - 1), np.log(variances)
     spread = np.square(logs - logs.mean()).sum() + 1e-12
     share = float(np.clip((len(logs) - 3) * noise / spread, 0, 1))
-    moves = np.maximum(share * (logs.mean() - logs), -np.sqrt(noise))
-    return 1 - share, np.exp(moves)
+
+    def shrunk(given: Doubles) -> Doubles:
+        moves = np.maximum(share * (logs.mean() - np.log(given)), -np.sqrt(noise))
+        return np.asarray(given * np.exp(moves))
+
+    return 1 - share, shrunk
 
 
 def adjusted_p_values(p_values: Doubles, n_hypotheses: int) -> Doubles:

@@ -246,3 +246,12 @@ def test_few_clusters_and_overlapping_groups_are_refused(rng):
         fs.ShadowVIMP().fit(X, y[np.arange(60) % 6], groups=np.arange(60) % 6)
     with pytest.raises(fs.InputError, match="more than one group"):
         fs.ShadowVIMP({"a": [0, 1], "b": [1, 2]}).fit(X, y)
+
+
+def test_rare_large_shadows_of_other_groups_count_against_an_original(rng):
+    """Among thousands of columns most shadows are noise, and a few are strong by chance."""
+    shadow = rng.normal(size=(8, 1000))
+    shadow[rng.integers(8, size=8), np.arange(1, 9)] = 12
+    original = np.r_[11, np.zeros(999)] + np.zeros((8, 1))
+    p_value = ShadowComparison(original, shadow, "tail").p_values()[0]
+    assert 2e-4 < p_value < 5e-3  # 8 of the 8,000 are as large
