@@ -144,7 +144,9 @@ class ShadowComparison:
         start, power = self._pool[-n_tail - 1], min(n_tail, self._freedom)
         scale = self._pool[-n_tail:].mean() - start + 1e-12
         beyond = (1 + np.maximum(scores - start, 0) / (power * scale)) ** -power
-        return np.where(scores > start, (1 + n_tail) / (1 + size) * beyond, counted)
+        # The fit may not make a score rarer than the shadows that did reach it.
+        fitted = np.maximum((1 + n_tail) / (1 + size) * beyond, counted - 1 / (1 + size))
+        return np.where(scores > start, fitted, counted)
 
 
 def _shrinkage(
