@@ -70,6 +70,7 @@ def one_shape(name, n, p, n_groups, n_tried, n_trees, classify):
     groups = dict(enumerate(np.array_split(np.arange(p), n_groups))) if n_groups < p else None
     # With classes or few trees, the error moves by a few percent from seed to seed.
     n_seeds = 6 if classify else 4 if n_trees <= 100 else 1
+    n_seeds = min(n_seeds, int(os.environ.get("FDASELECT_SETS", n_seeds)))
     theirs = [ranger(X, y, n_trees, n_tried, seed) for seed in range(1, n_seeds + 1)]
     their_seconds, their_error = np.mean(theirs, axis=0)
     options = {"n_trees": n_trees, "max_features": n_tried, "n_jobs": N_THREADS}

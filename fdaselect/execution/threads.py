@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 _WAKE_SECONDS = 0.1  # too short for anyone to notice after Ctrl-C
-_TURN_SECONDS = 0.1  # long beside the time that handing over a core takes
+_TURN_SECONDS = 0.015  # long beside a handover, and short beside a step of many small tasks
 _WAITING_PER_THREAD = 3  # keeps threads busy when tasks differ in length, and few results in memory
 
 
