@@ -45,9 +45,9 @@ from .variables import rank_variables, select_variables
 
 _PIPELINE = {
     "variables": Step(select_variables, 25),
-    "test": Step(find_significant, 20),
+    "test": Step(find_significant, 20, is_compiled=True),
     "drivers": Step(find_drivers, 15, needs=("variables", "test"), head_start=stepwise_search),
-    "levels": Step(compare_levels, 35, needs=("variables",)),
+    "levels": Step(compare_levels, 35, needs=("variables",), is_compiled=True),
     "intervals": Step(find_intervals, 15, needs=("variables",), head_start=stepwise_search),
     "horizon": Step(find_horizon, 150, by_default=False),
 }

@@ -59,9 +59,9 @@ def run_steps(
             runner.progress(name, runner.span[0] + sum(reached.values()) - sum(starts.values()))
 
     with thread_pool(len(steps), n_cores) as pool:
-        for name in steps:
+        for name, step in steps.items():
             work = partial(run, findings_of=lambda other: wait_for(futures[other]))
-            futures[name] = pool.submit(copy_context().run, on_a_core, work, name)
+            futures[name] = pool.submit(copy_context().run, on_a_core, work, name, step.is_compiled)
         for name, future in futures.items():
             found[name] = wait_for(future, partial(report, name))
     return reduce(combined, found.values(), given)

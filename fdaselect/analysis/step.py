@@ -28,6 +28,8 @@ class Step:
         each other run side by side.
     head_start : callable or None
         A part of its work that needs no findings, and that `once_per_study` keeps.
+    is_compiled : bool
+        Whether its time goes into forests, which can run beside another step's Python.
     by_default : bool
     """
 
@@ -35,6 +37,7 @@ class Step:
     share_of_time: int
     needs: tuple[str, ...] = ()
     head_start: Callable[[Study], object] | None = None
+    is_compiled: bool = False
     by_default: bool = True
 
 

@@ -22,37 +22,47 @@ _WAITING_PER_THREAD = 3  # keeps threads busy when tasks differ in length, and f
 
 
 class _Cores:
-    """A semaphore that serves its waiters in turn.
+    """A semaphore that serves its waiters in turn, and pairs Python with compiled work.
 
-    With that of `threading`, a thread that releases and acquires again passes all who wait.
+    Only one thread at a time runs Python. So a free core goes to compiled work if another core runs
+    Python, and to Python if none does.
     """
 
     def __init__(self, count: int) -> None:
-        self._n_free, self._lock = count, threading.Lock()
-        self._waiting: deque[threading.Event] = deque()
+        self._n_free, self._n_in_python, self._lock = count, 0, threading.Lock()
+        self._waiting = {is_compiled: deque[threading.Event]() for is_compiled in (False, True)}
 
-    def acquire(self) -> None:
-        turn = threading.Event()
+    def acquire(self, *, in_exchange: bool = False) -> None:
+        """With `in_exchange`, this thread gives up its core and waits for the next in one move."""
         with self._lock:
-            if self._n_free:
-                self._n_free -= 1
-                turn.set()
-            else:
-                self._waiting.append(turn)
+            if in_exchange:
+                self._give_back()
+            self._waiting[_local.is_compiled].append(turn := threading.Event())
+            self._serve()
         turn.wait()
         _local.turn_ends = monotonic() + _TURN_SECONDS
 
     def release(self) -> None:
         with self._lock:
-            if self._waiting:
-                self._waiting.popleft().set()
-            else:
-                self._n_free += 1
+            self._give_back()
+            self._serve()
+
+    def _give_back(self) -> None:
+        self._n_free += 1
+        self._n_in_python -= not _local.is_compiled
+
+    def _serve(self) -> None:
+        for is_compiled in (self._n_in_python > 0, self._n_in_python == 0):
+            if self._n_free and self._waiting[is_compiled]:
+                self._n_free -= 1
+                self._n_in_python += not is_compiled
+                self._waiting[is_compiled].popleft().set()
 
 
 class _ThreadState(threading.local):
     cancelled: threading.Event | None = None
     cores: _Cores | None = None
+    is_compiled = False
     turn_ends = inf
 
 
@@ -69,9 +79,8 @@ def count_threads(n_jobs: int | None) -> int:
 
 def stop_if_cancelled() -> None:
     """End this thread's work if nobody waits for it any more. Other tasks get their turn here."""
-    if monotonic() > _local.turn_ends:
-        with core_released():
-            pass
+    if _local.cores and monotonic() > _local.turn_ends:
+        _local.cores.acquire(in_exchange=True)
     _raise_if_cancelled()
 
 
@@ -106,10 +115,10 @@ def thread_pool(n_threads: int, n_cores: int | None = None) -> Iterator[ThreadPo
     tasks start.
     """
     cancelled = threading.Event()
-    cores = _Cores(n_cores) if n_cores else _local.cores
+    cores, is_compiled = _Cores(n_cores) if n_cores else _local.cores, _local.is_compiled
 
     def start_thread() -> None:
-        _local.cancelled, _local.cores = cancelled, cores
+        _local.cancelled, _local.cores, _local.is_compiled = cancelled, cores, is_compiled
 
     pool = ThreadPoolExecutor(n_threads, initializer=start_thread)
     try:
@@ -130,10 +139,15 @@ def wait_for(future: Future[Value], meanwhile: Callable[[], None] = _raise_if_ca
     return future.result()
 
 
-def on_a_core(work: Callable[[Item], Value], item: Item) -> Value:
-    """`work(item)`, as soon as one of the pool's cores is free."""
+def on_a_core(work: Callable[[Item], Value], item: Item, is_compiled: bool | None = None) -> Value:
+    """`work(item)`, as soon as one of the pool's cores is free.
+
+    `is_compiled` says that the work, and all that it starts, runs mostly without the GIL.
+    """
     if (cores := _local.cores) is None:
         return work(item)
+    if is_compiled is not None:
+        _local.is_compiled = is_compiled
     cores.acquire()
     try:
         _raise_if_cancelled()

@@ -2,3 +2,4 @@
 
 N_TAPS = 9  # the length of MiniRocket's kernels
 N_LANES = 16  # samples that are convolved at once: single floats in a vector of 512 bits
+N_BIASES = 3  # of a kernel, one in each third of its responses

@@ -14,15 +14,14 @@ from itertools import combinations
 import numpy as np
 
 from ..core.aliases import Columns, Doubles, Floats
-from .kernel_sizes import N_LANES, N_TAPS
+from .kernel_sizes import N_BIASES, N_LANES, N_TAPS
 
 _KERNELS = np.array(list(combinations(range(N_TAPS), 3)))  # MiniRocket's 84, by their heavy taps
 _SET_SIZE = len(_KERNELS) // 4  # a random quarter, so that equal work covers more dilations
-_N_BIASES = 3  # of a kernel, one in each third of its responses; the compiled loop takes three
 _MAX_MIXED = 9  # curves in one series, as in MiniRocket
 _VALUES_AT_ONCE = 100_000  # of one series: 400 kB, which stay in a core's own cache
 
-COLUMNS_PER_SET = 2 * _N_BIASES * _SET_SIZE
+COLUMNS_PER_SET = 2 * N_BIASES * _SET_SIZE
 MIN_LENGTH = N_TAPS + 1
 
 
@@ -74,7 +73,7 @@ class Patterns:
             taps,
             np.empty(0),
         )
-        biases = np.empty((n_sets, _SET_SIZE, _N_BIASES), np.float32)
+        biases = np.empty((n_sets, _SET_SIZE, N_BIASES), np.float32)
         centred, kernels = drawn._centred(curves), np.arange(_SET_SIZE)
         for k, dilation in enumerate(dilations):
             examples = rng.integers(n_samples, size=_SET_SIZE)
@@ -83,7 +82,7 @@ class Patterns:
             shifted = np.array([series[:, j * dilation :][:, :n_times] for j in range(N_TAPS)])
             responses = 3 * shifted[taps[k].T, kernels].sum(axis=0) - shifted.sum(axis=0)
             responses.sort(axis=1)
-            shares = (np.arange(_N_BIASES) + rng.random((_SET_SIZE, 1))) / _N_BIASES
+            shares = (np.arange(N_BIASES) + rng.random((_SET_SIZE, 1))) / N_BIASES
             biases[k] = responses[kernels[:, None], (shares * n_times).astype(int)]
         # Rounded curves often give a bias exactly, and round-off must not decide such a tie.
         return replace(drawn, biases=biases + np.float32(1e-4))
@@ -96,7 +95,8 @@ class Patterns:
 
     def __call__(self, curves: Mapping[str, Floats], X: Floats) -> Floats:
         """The columns of these samples: how often each bias is exceeded, and the mean excess."""
-        from .convolution import convolve_and_pool  # A model without patterns starts without numba.
+        # Imported here, so that a model without patterns starts without numba.
+        from .convolution import Convolution, convolve_and_pool
 
         n_blocks, length = -(-len(X) // N_LANES), curves[self.names[0]].shape[1]
         whole = np.zeros((len(self.names), n_blocks * N_LANES, length), np.float32)
@@ -106,10 +106,12 @@ class Patterns:
         totals = np.empty((length, N_LANES), np.float32)
         step = _VALUES_AT_ONCE // N_LANES // length + 1
         for some in (slice(first, first + step) for first in range(0, n_blocks, step)):
-            out = np.empty((len(blocks[0, some]), _SET_SIZE, 2, _N_BIASES, N_LANES), np.float32)
+            out = np.empty((len(blocks[0, some]), _SET_SIZE, 2, N_BIASES, N_LANES), np.float32)
             for k, dilation in enumerate(self.dilations.tolist()):
                 series = self._mixed_series(list(blocks[:, some]), k)
-                convolve_and_pool(series, dilation, self.taps[k], self.biases[k], totals, out)
+                taps, biases = (np.ascontiguousarray(each[k]) for each in (self.taps, self.biases))
+                own = totals[: length - self.orders[k]]
+                convolve_and_pool(Convolution(series, dilation, taps, biases, own, out))
                 out[:, :, 1] /= np.maximum(out[:, :, 0], 1)
                 pooled[k, :, some] = out.reshape(len(out), COLUMNS_PER_SET, N_LANES).swapaxes(0, 1)
         return pooled.reshape(len(self.taps) * COLUMNS_PER_SET, -1).T[: len(X)]

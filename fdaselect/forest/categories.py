@@ -5,11 +5,9 @@ and Stone, 1984). Out-of-bag outcomes stay unseen, so that many categories do no
 important.
 """
 
-import numpy as np
-
 from .jit import inner
-from .sampling import Random, draw_below
-from .state import N_CODES, Pool, Problem
+from .sampling import draw_below
+from .state import N_CODES, Pool, Problem, Random
 
 
 @inner
@@ -18,7 +16,8 @@ def list_categories(problem: Problem, pool: Pool) -> int:
     slots, n_columns, n_categories = pool.category_slots, len(problem.categorical), 0
     for slot in range(len(problem.sources)):
         slots[pool.features[slot]] = slot
-    for feature, source in enumerate(problem.sources):
+    for feature in range(len(problem.sources)):
+        source = problem.sources[feature]
         if problem.categorical[source if source < n_columns else source - n_columns]:
             slots[n_categories] = slots[feature]
             n_categories += 1
@@ -35,14 +34,16 @@ def order_categories(
     """
     ranks, ranked = pool.category_ranks[: n_rows + len(problem.held_out)], -1
     n_contrasts = max(problem.n_classes, 1)
-    for slot in pool.category_slots[:n_categories]:
+    for k in range(n_categories):
+        slot = pool.category_slots[k]
         source, contrast = pool.sources[slot], draw_below(random, n_contrasts)
         if source * n_contrasts + contrast != ranked:
             _rank_rows(problem, pool, source, contrast, n_rows)
             ranked = source * n_contrasts + contrast
-        for copy in range(slot, len(pool.sources), len(problem.sources)):
+        while slot < len(pool.sources):  # The first few slots are repeated at the end.
             for i in range(len(ranks)):
-                pool.codes[np.uint64(i * pool.stride + copy)] = ranks[i]
+                pool.codes[i * pool.stride + slot] = ranks[i]
+            slot += len(problem.sources)
 
 
 @inner
@@ -51,9 +52,9 @@ def _rank_rows(problem: Problem, pool: Pool, source: int, contrast: int, n_rows:
 
     Among classes, the mean is the share of the class `contrast`.
     """
-    sums, weights, ranks = pool.category_stats[0], pool.category_stats[1], pool.category_stats[2]
+    sums, weights, ranks = pool.category_means, pool.category_weights, pool.category_order
     for code in range(N_CODES):
-        sums[code] = weights[code] = 0.0
+        sums[code] = weights[code] = 0
     codes = pool.category_ranks[: n_rows + len(problem.held_out)]
     n_codes, total, total_weight = 0, 0.0, 0.0
     for i in range(len(codes)):
@@ -80,4 +81,4 @@ def _code_of(problem: Problem, row: int, source: int) -> int:
     """A row's code in a column, or for a shadow its donor's code."""
     n_columns = len(problem.categorical)
     own, shadow = row * n_columns, (problem.donors[row] - 1) * n_columns
-    return problem.codes[np.uint64((own if source < n_columns else shadow) + source)]  # type: ignore[no-any-return]
+    return problem.codes[(own if source < n_columns else shadow) + source]  # type: ignore[no-any-return]

@@ -1,10 +1,12 @@
 """Columns as one byte per value. Trees need only the order, and every forest reuses the codes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from ..core.aliases import Codes, Doubles, Floats
-from .jit import entry
+from .jit import Struct, entry, inner
 from .state import N_CODES
 
 _BLOCK_COLUMNS = 64  # one cache line of codes in each row
@@ -12,47 +14,56 @@ _BLOCK_COLUMNS = 64  # one cache line of codes in each row
 _EDGE_SHARES = (1 - np.cos(np.pi * np.arange(N_CODES) / N_CODES)) / 2
 
 
-@entry
-def _find_edges(ordered: Doubles, edges: Doubles) -> None:
-    """Fill `edges` with the lowest value of each code, from a sorted column, which is overwritten.
+@dataclass(frozen=True, eq=False)
+class _Block(Struct):
+    """A few columns to be coded. The first three arrays are (columns, rows)."""
 
-    Up to 256 distinct values each get a code of their own.
-    """
+    values: Doubles
+    ordered: Doubles  # each column sorted; it is overwritten
+    codes: Codes
+    n_rows: int
+    edges: Doubles  # of one column: the lowest value of each code
+    edge_shares: Doubles
+
+
+@inner
+def _find_edges(block: _Block, ordered: Doubles) -> None:
+    """Fill `block.edges` from a sorted column. Up to 256 distinct values each get their own code."""
     # NaN sorts last and reaches no edge, so it has code 0, which no number may then share.
-    lowest = int(len(ordered) > 0 and np.isnan(ordered[-1]))
-    n_distinct = 0
-    for value in ordered:
-        if value == value and (n_distinct == 0 or value != ordered[n_distinct - 1]):
-            ordered[n_distinct] = value
-            n_distinct += 1
+    lowest, n_distinct, previous = 0, 0, np.nan
+    for i in range(len(ordered)):
+        value = ordered[i]
+        ordered[n_distinct], lowest = value, np.int64(value != value)
+        n_distinct, previous = n_distinct + (value != previous) - lowest, value
     surplus = max(n_distinct + lowest - N_CODES, 0)
     for rank in range(N_CODES - lowest):
-        at = rank + int(surplus * _EDGE_SHARES[rank])
-        edges[lowest + rank] = ordered[at] if at < n_distinct else np.inf
+        at = rank + np.int64(surplus * block.edge_shares[rank])
+        block.edges[lowest + rank] = ordered[at] if at < n_distinct else np.inf
 
 
 @entry
-def _code_block(columns: Doubles, ordered: Doubles, edges: Doubles, codes: Codes) -> None:
-    """Fill `codes` (columns, rows) by a binary search of each value among its column's edges."""
-    for j in range(len(columns)):
-        _find_edges(ordered[j], edges)
-        column, out = columns[j], codes[j]
-        for i in range(len(column)):
-            code = np.uint64(0)
+def _code_block(block: _Block) -> None:
+    """Fill `block.codes` by a binary search of each value among its column's edges."""
+    first = 0
+    while first < len(block.values):
+        _find_edges(block, block.ordered[first : first + block.n_rows])
+        for i in range(first, first + block.n_rows):
+            code = 0
             for bit in range(7, -1, -1):
-                code += np.uint64(column[i] >= edges[code + np.uint64(1 << bit)]) << np.uint64(bit)
-            out[i] = code
+                code += (block.values[i] >= block.edges[code + (1 << bit)]) << bit
+            block.codes[i] = code
+        first += block.n_rows
 
 
 def rank_codes(values: Floats) -> Codes:
     """Order-preserving codes for an array (rows, columns). NaN has its own, below all numbers."""
-    codes = np.empty(values.shape, np.uint8)
+    codes, edges = np.empty(values.shape, np.uint8), np.empty(N_CODES)
     for first in range(0, values.shape[1], _BLOCK_COLUMNS):
-        block = slice(first, first + _BLOCK_COLUMNS)
-        columns = np.array(values[:, block].T, dtype=np.float64, order="C")
-        coded = np.empty(columns.shape, np.uint8)
-        _code_block(columns, np.sort(columns, axis=1), np.empty(N_CODES), coded)
-        codes[:, block] = coded.T
+        some = slice(first, first + _BLOCK_COLUMNS)
+        columns = np.array(values[:, some].T, dtype=np.float64, order="C")
+        coded, ordered = np.empty(columns.shape, np.uint8), np.sort(columns, axis=1)
+        _code_block(_Block(columns, ordered, coded, len(values), edges, _EDGE_SHARES))
+        codes[:, some] = coded.T
     return codes
 
 

@@ -16,13 +16,13 @@ from ..design.outcome import Outcome
 from ..execution.threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
 from .splitting import MAX_WITHOUT_SHORTLIST
-from .state import TILE, Problem, Totals, Workspace, allocate_totals, allocate_workspace
+from .state import TILE_COLUMNS, Indices, Problem, Random, Totals, Workspace, allocate_totals, allocate_workspace
 
 _MIN_SPLIT = 5  # the node size for regression in R's randomForest (Liaw and Wiener, 2002)
 # The model of cost is in visits of a row to a node.
 _COLUMNS_PER_VISIT = 180  # shortlisting among so many columns costs about one visit
 _CODES_PER_VISIT = 100  # and so does copying so many codes into a pool
-_CALL_WORK = (250_000, 5_000_000)  # enough to hide Python's share, and little enough for Ctrl-C
+_CALL_WORK = (2_000_000, 10_000_000)  # enough to hide Python's share, and little enough for Ctrl-C
 _POOL_SHARE = 0.12  # of the work may go into filling pools
 
 
@@ -171,7 +171,7 @@ def grow_nodes(
                 allocate_workspace(problem, 0),
                 allocate_totals(problem, 0),
             )
-        grow_trees(problem, local.workspace, local.totals, 1, 1, states[[index]].astype(np.uint64))
+        grow_trees(problem, local.workspace, local.totals, 1, 1, Random(states[[index]]))
         return _last_tree(local.workspace)
 
     trees = list(in_threads(grow, range(n_trees), n_jobs))
@@ -230,26 +230,25 @@ def _build_problem(
     group_of_member = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     group_starts = np.r_[0, np.bincount(members, minlength=len(columns)).cumsum()]
     width = len(coded.categorical)
+    y = ((y - centre) / scale).astype(np.float32)
     problem = Problem(
-        codes=_read_only(coded.codes, np.uint8).ravel(),
-        categorical=_read_only(coded.categorical, np.bool_),
-        y=_read_only((y - centre) / scale, np.float32),
+        codes=np.ascontiguousarray(coded.codes, np.uint8),
+        categorical=coded.categorical.astype(np.uint8),
+        y=y,
         n_classes=n_classes,
-        strata=_read_only(outcome.strata),
-        clusters=_read_only(outcome.design.units),
-        training=_read_only(training),
-        held_out=_read_only(rows[:0] if held_out is None else held_out),
-        quota=_read_only(quota, np.int64),
-        available=_read_only(outcome.counts(training), np.int64),
-        loss_weight=_read_only(loss_weight, np.float32),
-        donors=_read_only(rows if donors is None else donors),
-        sources=_read_only(columns),
-        tiles=(
-            _tile_starts(columns[columns < width]),
-            _tile_starts(columns[columns >= width] - width),
-        ),
-        group_starts=_read_only(group_starts),
-        group_ids=_read_only(group_of_member[np.argsort(members, kind="stable")]),
+        strata=_indices(outcome.strata),
+        clusters=_indices(outcome.design.units),
+        training=_indices(training[np.argsort(y[training], kind="stable")]),
+        held_out=_indices(rows[:0] if held_out is None else held_out),
+        quota=_indices(quota),
+        available=_indices(outcome.counts(training)),
+        loss_weight=loss_weight.astype(np.float32),
+        donors=_indices(rows if donors is None else donors),
+        sources=_indices(columns),
+        tiles=_tile_starts(columns[columns < width]),
+        shadow_tiles=_tile_starts(columns[columns >= width] - width),
+        group_starts=_indices(group_starts),
+        group_ids=_indices(group_of_member[np.argsort(members, kind="stable")]),
         n_tried=int(min(max(n_tried, 1), len(columns))),
         min_split=min_split,
         max_depth=max_depth or len(outcome),
@@ -257,16 +256,13 @@ def _build_problem(
     return problem, centre, scale
 
 
-def _read_only(values: Any, dtype: type = np.uint32) -> Any:
-    """A contiguous, read-only view, since each other dtype, layout or flag would compile again."""
-    view: NDArray[Any] = np.ascontiguousarray(values, dtype).view()
-    view.flags.writeable = False
-    return view
+def _indices(values: NDArray[Any]) -> Indices:
+    return np.ascontiguousarray(values, np.int32)
 
 
-def _tile_starts(columns: Columns) -> Any:
-    """The first column of each run of `TILE` columns that holds one of `columns`."""
-    return _read_only(np.flatnonzero(np.bincount(columns // TILE)) * TILE)
+def _tile_starts(columns: Columns) -> Indices:
+    """The first column of each run of `TILE_COLUMNS` columns that holds one of `columns`."""
+    return _indices(np.flatnonzero(np.bincount(columns // TILE_COLUMNS)) * TILE_COLUMNS)
 
 
 def _grow_in_threads(
@@ -293,12 +289,12 @@ def _grow_in_threads(
         if not hasattr(local, "workspace"):
             local.workspace = allocate_workspace(problem, n_groups)
         part = allocate_totals(problem, n_groups)
-        random = states[index : index + 1].astype(np.uint64)
+        random = Random(states[[index]])
         grow_trees(problem, local.workspace, part, int(sizes[index]), trees_per_pool, random)
         return part
 
-    totals = allocate_totals(problem, n_groups)
-    for part in in_threads(call, range(n_calls), n_jobs):
-        for total, more in zip(totals, part, strict=True):
-            total += more
+    parts = in_threads(call, range(n_calls), n_jobs if n_calls > 1 else 1)
+    totals = next(parts)
+    for part in parts:
+        totals.add(part)
     return totals

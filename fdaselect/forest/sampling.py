@@ -1,20 +1,16 @@
 """Drawing the rows and the order of features that trees see."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .gathering import gather_codes
 from .jit import inner
-from .state import Indices, Pool, Problem, Tree
-
-Random = NDArray[np.uint64]
+from .state import MAX_WEIGHT, Indices, Pool, Problem, Random, Tree
 
 
 @inner
 def draw_below(random: Random, bound: int) -> int:
     """A uniform integer from 0 to bound - 1, by SplitMix64 (Steele, Lea and Flood, 2014)."""
-    random[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = random[0]
+    random.state[0] = bits = random.state[0] + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64(((bits >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))  # type: ignore[return-value]
@@ -32,7 +28,7 @@ def shuffled_range(random: Random, out: Indices, size: int) -> None:
 @inner
 def class_of(problem: Problem, y: float) -> int:
     """The class that `y` stands for; 0 in a regression."""
-    return int(y) if problem.n_classes else 0
+    return np.int64(y) if problem.n_classes else 0  # type: ignore[return-value]
 
 
 @inner
@@ -41,13 +37,14 @@ def fill_pool(problem: Problem, pool: Pool, random: Random) -> tuple[int, int]:
 
     Returns the counts of rows and of clusters in the pool.
     """
-    wanted, remaining = pool.class_counts[0], pool.class_counts[1]
+    wanted, remaining = pool.wanted, pool.remaining
     for k in range(len(wanted)):
         wanted[k], remaining[k] = problem.quota[k], problem.available[k]
-    for row in problem.training:
-        pool.cluster_numbers[problem.clusters[row]] = -1
+    for i in range(len(problem.training)):
+        pool.cluster_numbers[problem.clusters[problem.training[i]]] = -1
     n_rows = n_clusters = 0
-    for row in problem.training:
+    for i in range(len(problem.training)):
+        row = problem.training[i]
         k = problem.strata[row]
         if draw_below(random, remaining[k]) < wanted[k]:
             wanted[k] -= 1
@@ -83,7 +80,7 @@ def draw_bag(
         pool.draws[draw_below(random, n_clusters)] += 1
     n_in = n_out = 0
     for row in range(n_rows):
-        weight = pool.weights[row] = pool.draws[pool.clusters[row]]
+        weight = pool.weights[row] = min(pool.draws[pool.clusters[row]], MAX_WEIGHT)
         tree.bag[n_in] = tree.out_of_bag[n_out] = row
         n_in += weight > 0
         n_out += weight == 0

@@ -1,15 +1,16 @@
 """Finding a node's best split, by scanning each candidate slot at every threshold."""
 
+from typing import Any
+
 import numpy as np
 
-from . import lanes
+from .gains import split_gain, with_label
 from .jit import inlined, inner
-from .lanes import LANES
+from .jit import vectors as v
 from .packing import NodeStats
-from .sampling import Random, draw_below
+from .sampling import draw_below
 from .shortlisting import shortlist_slots
-from .state import Pool, Problem, SplitSearch
-from .vectors import lowest_bit, store
+from .state import LANES, Pool, Problem, Random, SplitSearch
 
 MAX_WITHOUT_SHORTLIST = 8  # slots: twice those that a shortlist would leave to be scanned anyway
 _MAX_PAIRWISE_ROWS = 2 * LANES  # so few skip the histogram of 256 codes; the gains are the same
@@ -17,35 +18,40 @@ _GAIN_STEPS = 2.0**24  # far finer than any real gain, and far coarser than roun
 
 
 @inner
+def _packed_gain(left: Any, node: NodeStats, thresholds: Any) -> Any:
+    """The labelled gains of splits, from the sums of `packed` on their left sides."""
+    sums = v.widen(left >> node.weight_bits, np.float32)
+    weights = v.widen(left & (1 << node.weight_bits) - 1, np.float32)
+    return with_label(split_gain(sums * sums, weights, node.weight), thresholds)
+
+
+@inner
 def scan_slot(pool: Pool, search: SplitSearch, node: NodeStats, slot: int) -> int:
     """The best gain of one slot over all thresholds, with the threshold in its lowest byte."""
-    codes, best = pool.codes[slot:], lanes.full(0)
+    codes = pool.codes[slot:]
+    best = zeros = v.full(LANES, 0, np.int32)
     if node.n_rows <= _MAX_PAIRWISE_ROWS:
         for first in range(0, node.n_rows, LANES):
             # Built in registers: a vector load of freshly stored numbers would stall.
-            thresholds, position = lanes.full(0), lanes.count_from(first)
+            thresholds = left = zeros
             for i in range(first, min(first + LANES, node.n_rows)):
-                code = codes[search.offsets[np.uint64(i)]]
-                thresholds = lanes.where_below(position, i, thresholds, code)
-            left = lanes.full(0)
+                is_earlier = v.arange(LANES) < i - first
+                thresholds = v.where(is_earlier, thresholds, codes[search.offsets[i]])
             for i in range(node.n_rows):
-                more = lanes.add(left, search.packed[i])
-                left = lanes.where_below(thresholds, codes[search.offsets[i]], left, more)
-            gain = lanes.packed_gain(left, node.weight_bits, node.weight)
-            best = lanes.maximum(best, lanes.tag(gain, thresholds))
-        return lanes.largest(best)  # type: ignore[no-any-return]
+                left = v.where(thresholds < codes[search.offsets[i]], left, left + search.packed[i])
+            best = v.maximum(best, _packed_gain(left, node, thresholds))
+        return v.largest(best)  # type: ignore[no-any-return]
     used = 0  # at least the largest code
     for i in range(node.n_rows):
         code = codes[search.offsets[i]]
         search.histogram[code] += search.packed[i]
         used |= code
-    left = lanes.full(0)
+    left = zeros
     for first in range(0, used + 1, LANES):
-        left = lanes.running_sum(lanes.load(search.histogram, first), left)
-        store(search.histogram, first, lanes.full(0))
-        gain = lanes.packed_gain(left, node.weight_bits, node.weight)
-        best = lanes.maximum(best, lanes.tag(gain, lanes.count_from(first)))
-    return lanes.largest(best)  # type: ignore[no-any-return]
+        left = v.cumsum(v.load(search.histogram, first, LANES), left)
+        v.store(search.histogram, first, zeros)
+        best = v.maximum(best, _packed_gain(left, node, v.arange(LANES) + first))
+    return v.largest(best)  # type: ignore[no-any-return]
 
 
 @inner
@@ -54,24 +60,23 @@ def scan_classes(pool: Pool, search: SplitSearch, node: NodeStats, slot: int) ->
 
     Rows pass to the left in the order of their codes, and each changes one class's square.
     """
-    codes, one = pool.codes[slot:], np.uint64(1)
-    last_row, used = search.histogram, search.used_codes
+    codes, last_row, used = pool.codes[slot:], search.histogram, search.used_codes
     right_squares = 0
     for i in range(node.n_rows):
-        code, label = np.uint64(codes[search.offsets[i]]), np.uint32(search.y[i])
+        code, label = np.int64(codes[search.offsets[i]]), np.int64(search.y[i])
         search.same_code[i], last_row[code] = last_row[code], i + 1
-        used[code >> np.uint64(6)] |= one << (code & np.uint64(63))
+        used[code >> 6] |= 1 << (code & 63)
         search.left_weight[label] = 0
         right_squares += search.weights[i] * search.class_weight[label]
     unsplit, left_squares, n_left, best = right_squares / node.weight, 0, 0, 0
     for word in range(len(used)):
         while used[word]:
-            threshold = 64 * word + lowest_bit(used[word])
-            used[word] &= used[word] - one
-            row, last_row[np.uint64(threshold)] = last_row[np.uint64(threshold)], 0
+            threshold = 64 * word + v.lowest_bit(used[word])
+            used[word] &= used[word] - 1
+            row, last_row[threshold] = last_row[threshold], 0
             while row:
-                at = np.uint64(row - 1)
-                label, weight = np.uint32(search.y[at]), search.weights[at]
+                at = row - 1
+                label, weight = np.int64(search.y[at]), search.weights[at]
                 left = search.left_weight[label]
                 left_squares += weight * (2 * left + weight)
                 right_squares -= weight * (2 * (search.class_weight[label] - left) - weight)
@@ -79,7 +84,7 @@ def scan_classes(pool: Pool, search: SplitSearch, node: NodeStats, slot: int) ->
                 row = search.same_code[at]
             if n_left < node.weight:
                 gain = left_squares / n_left + right_squares / (node.weight - n_left) - unsplit
-                best = max(best, int(gain * _GAIN_STEPS) << 8 | threshold)
+                best = max(best, np.int64(gain * _GAIN_STEPS) << 8 | threshold)
     return best
 
 
@@ -98,10 +103,10 @@ def best_split(
             candidates[k], candidates[other] = candidates[other], candidates[k]
     best_slot, best = -1, 0
     for k in range(n_candidates):
-        if node.n_outputs == 1:
-            found = scan_slot(pool, search, node, candidates[k])
-        else:
+        if node.has_many_classes:
             found = scan_classes(pool, search, node, candidates[k])
+        else:
+            found = scan_slot(pool, search, node, candidates[k])
         if found >> 8 > best >> 8:
             best_slot, best = candidates[k], found
     return best_slot, best & 255

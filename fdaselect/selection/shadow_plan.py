@@ -14,10 +14,10 @@ from .p_values import Method
 ROUND_SIZES = (8, 16, 32, 64)
 """The trees of each round, as multiples of the budget for one forest."""
 
-_FOREST_WORK = 500_000  # for a few groups: some 600 trees on 100 rows
+_FOREST_WORK = 300_000  # for a few groups: some 400 trees on 100 rows
 _GROUPS_PER_TREE = 16  # more are seldom met by any one tree
 _MAX_WIDTH = 16  # times the work for a few groups, which keeps a wide table to about a minute
-_TREE_RANGE = (200, 10_000)  # with fewer, forest noise hides weak groups; the paper grows no more
+_TREE_RANGE = (120, 6000)  # with fewer, forest noise hides weak groups
 _LEAST_SIZE = 1 / 8  # of the mean size of the groups; a smaller one is listed several times
 _MIN_TREES = 50  # for a z across trees
 _MIN_ITERATIONS = 8
@@ -97,7 +97,10 @@ def plan_round(
     """
     mean_size = sum(sizes) / len(sizes)
     # Listed only once, a scalar beside curves would hardly ever be tried.
-    repeats = tuple(1 if settings.plain else ceil(_LEAST_SIZE * mean_size / size) for size in sizes)
+    # More copies than it takes to be tried about once at each split only cost time.
+    once = 2 * sum(sizes) / count_tried(2 * sum(sizes), 2 * len(sizes), settings.max_features)
+    least_size = 1 if settings.plain else min(_LEAST_SIZE * mean_size, once)
+    repeats = tuple(ceil(least_size / size) for size in sizes)
     n_columns = 2 * int(np.dot(repeats, sizes))
     n_tried = count_tried(n_columns, 2 * len(sizes), settings.max_features)
     per_tree = tree_work(n_rows, n_tried)

@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 from fdaselect.design.outcome import check_outcome
 from fdaselect.forest import CodedColumns, grow_forest, growing, rank_codes
 from fdaselect.forest.sampling import draw_below
+from fdaselect.forest.state import Random
 
 STRIDE = 0x9E3779B97F4A7C15  # what SplitMix64 adds to its state for each draw
 
@@ -135,7 +136,7 @@ def test_the_shortlist_finds_a_weak_column_in_a_node_too_heavy_to_list(
         monkeypatch.undo()
 
 
-@pytest.mark.parametrize("n_columns", [3, 16, 53])
+@pytest.mark.parametrize("n_columns", [3, 16, 53, 64, 150])
 def test_a_pool_holds_the_codes_of_its_rows_and_slots(monkeypatch, rng, n_columns):
     (X, y), donors = problem(rng, 0, n_columns, n_rows=75), rng.integers(75, size=75)
     columns = np.r_[rng.integers(2 * n_columns, size=9), n_columns - 1, 2 * n_columns - 1]
@@ -182,16 +183,33 @@ def test_importance_is_the_rise_in_loss_under_one_joint_permutation(monkeypatch,
     assert sorted(order) == list(range(n))
     before = twin.loss(twin.codes[out], out)
     # Each group drew one rotation of the permutation, and those were the generator's last draws.
-    state = np.array([(int(twin.random[0]) - len(groups) * STRIDE) % 2**64], np.uint64)
+    state = np.array([(int(twin.random.state[0]) - len(groups) * STRIDE) % 2**64], np.uint64)
     for group in twin.routes.used_groups:
         with np.errstate(over="ignore"):
-            donors = out[np.roll(order, -draw_below.py_func(state, n))]
+            donors = out[np.roll(order, -draw_below.py_func(Random(state), n))]
         permuted = twin.codes[out]
         permuted[:, groups[group]] = twin.codes[donors][:, groups[group]]
         rise = twin.loss(permuted, out) - before
         assert twin.forest.importance[group] == pytest.approx(rise, abs=1e-5)
     assert sorted(twin.routes.used_groups) == [0, 1, 2, 3]
     assert twin.forest.importance[2] > 0.1
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+@pytest.mark.parametrize("max_depth", [1, 4])
+def test_a_small_trees_importance_is_the_mean_over_all_donors(
+    monkeypatch, rng, n_classes, max_depth
+):
+    groups = [np.array(columns) for columns in ([0], [1, 2], [0, 2, 5], [3])]
+    twin = Twin(monkeypatch, *problem(rng, n_classes), groups, max_depth=max_depth)
+    out = np.flatnonzero(twin.weights == 0)
+    rows, donors = np.repeat(out, len(out)), np.tile(out, len(out))
+    for columns, importance in zip(groups, twin.forest.importance, strict=True):
+        permuted = twin.codes[rows]
+        permuted[:, columns] = twin.codes[donors][:, columns]
+        rise = twin.loss(permuted, rows) - twin.loss(twin.codes[out], out)
+        assert importance == pytest.approx(rise, abs=1e-5)
+    assert twin.forest.importance[2] > 0.03
 
 
 def test_only_unseen_rows_get_a_vote_and_clusters_stay_whole(monkeypatch, rng):

@@ -12,9 +12,8 @@ from numba.core import caching, serialize
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so reference counting, which costs more than a small node, is off.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_REVISION = crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_REVISION = crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))))
 
 
 class _CheckedCode(caching.CompileResultCacheImpl):  # type: ignore[misc]
