@@ -35,7 +35,9 @@ def _at(series: Floats, time: int) -> Any:
 @inner
 def _tally(count: Any, excess: Any, response: Any, bias: float) -> tuple[Any, Any]:
     is_above = response > bias
-    return v.where(is_above, count + 1, count), v.where(is_above, excess + (response - bias), excess)
+    return v.where(is_above, count + 1, count), v.where(
+        is_above, excess + (response - bias), excess
+    )
 
 
 @inner

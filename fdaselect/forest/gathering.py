@@ -24,11 +24,15 @@ def _transposed(emitter: Emitter, lines: list[Any]) -> list[Any]:
     zipped = [at + k + side for at in _SQUARES for k in range(half) for side in (0, TILE_COLUMNS)]
     for _ in range(TILE_ROWS.bit_length() - 1):
         pairs = zip(lines[:half], lines[half:], strict=True)
-        lines = [emitter.pick((at + k for at in zipped), *pair) for pair in pairs for k in (0, half)]
+        lines = [
+            emitter.pick((at + k for at in zipped), *pair) for pair in pairs for k in (0, half)
+        ]
     return lines
 
 
-def _address(emitter: Emitter, buffer: Operand, starts: Operand | None, k: int, kind: Vector) -> Any:
+def _address(
+    emitter: Emitter, buffer: Operand, starts: Operand | None, k: int, kind: Vector
+) -> Any:
     """Where the buffer's vector number `k` lies: at `starts[k]`, or else after the one before."""
     context, builder, _ = emitter
     start = context.get_constant(types.int64, k if starts else k * kind.count)
@@ -96,7 +100,9 @@ def gather_codes(problem: Problem, pool: Pool, n_rows: int) -> None:
             for i in range(len(tiles)):
                 # A row's last tile runs on into the next row, if there is one.
                 if last_start + tiles[i] + TILE_COLUMNS <= len(problem.codes):
-                    _read_tile(problem.codes[tiles[i] :], starts, transposed[tiles[i] * TILE_ROWS :])
+                    _read_tile(
+                        problem.codes[tiles[i] :], starts, transposed[tiles[i] * TILE_ROWS :]
+                    )
                     continue
                 for column in range(tiles[i], n_columns):
                     for k in range(TILE_ROWS):

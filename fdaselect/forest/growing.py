@@ -16,7 +16,16 @@ from ..design.outcome import Outcome
 from ..execution.threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
 from .splitting import MAX_WITHOUT_SHORTLIST
-from .state import TILE_COLUMNS, Indices, Problem, Random, Totals, Workspace, allocate_totals, allocate_workspace
+from .state import (
+    TILE_COLUMNS,
+    Indices,
+    Problem,
+    Random,
+    Totals,
+    Workspace,
+    allocate_totals,
+    allocate_workspace,
+)
 
 _MIN_SPLIT = 5  # the node size for regression in R's randomForest (Liaw and Wiener, 2002)
 # The model of cost is in visits of a row to a node.

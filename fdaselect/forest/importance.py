@@ -67,7 +67,9 @@ def _drawn_rise(
 
 
 @inner
-def _tabulate(problem: Problem, pool: Pool, tree: Tree, routes: Routes, n_nodes: int, n: int) -> int:
+def _tabulate(
+    problem: Problem, pool: Pool, tree: Tree, routes: Routes, n_nodes: int, n: int
+) -> int:
     """Fill `routes.table` for the `n` out-of-bag rows, and return the length of its lines."""
     size = (n + LANES - 1) // LANES * LANES
     for i in range(size):

@@ -102,13 +102,17 @@ def _gains(search: SplitSearch, node: NodeStats, first: int, n_batches: int) -> 
     """
     above = sums = squares = v.full(_GAINS_AT_ONCE, 0, np.float32)
     for batch in range(n_batches):
-        counts = v.widen(v.load(search.counts, batch * N_COUNTS + first, _GAINS_AT_ONCE), np.float32)
+        counts = v.widen(
+            v.load(search.counts, batch * N_COUNTS + first, _GAINS_AT_ONCE), np.float32
+        )
         above, sums = above + counts, sums + counts * search.batch_values[batch]
     if not node.has_many_classes:
         return split_gain(sums * sums, above, node.weight)
     sums = squares
     for batch in range(n_batches):
-        counts = v.widen(v.load(search.counts, batch * N_COUNTS + first, _GAINS_AT_ONCE), np.float32)
+        counts = v.widen(
+            v.load(search.counts, batch * N_COUNTS + first, _GAINS_AT_ONCE), np.float32
+        )
         sums += counts * node.weight
         if search.batch_values[batch]:
             sums = sums - above * search.batch_values[batch]

@@ -19,7 +19,8 @@ from fdaselect import cli
 from fdaselect.execution import memory, threads
 from fdaselect.execution.checkpoint import Checkpoint
 from fdaselect.execution.runner import Runner
-from fdaselect.forest import jit, lanes, vectors
+from fdaselect.forest import jit
+from fdaselect.forest.jit import vectors
 from fdaselect.storage import sole_use_of
 
 PLAIN = fs.Result("y", "regression", 9)
@@ -211,12 +212,12 @@ def test_a_full_disk_only_costs_the_cache(new_kernel, monkeypatch):
 def test_sums_are_rounded_as_on_a_processor_without_fused_multiply_add(new_kernel, rng):
     @jit.entry
     def add_times(sums, counts, factor):
-        total = lanes.add_times(lanes.load(sums, 0), lanes.load(counts, 0), factor)
-        vectors.store(sums, 0, total)
+        products = vectors.widen(vectors.load(counts, 0, 16), np.float32) * factor
+        vectors.store(sums, 0, vectors.load(sums, 0, 16) + products)
 
     sums, counts = rng.normal(size=16).astype("f"), rng.integers(1, 255, 16, np.int32)
     factor = np.float32(0.0123)
     rounded_twice = sums + counts.astype("f") * factor
     assert (rounded_twice != (sums + counts * float(factor)).astype("f")).any()
-    add_times(sums.view(np.int32), counts, factor)
+    add_times(sums, counts, factor)
     np.testing.assert_array_equal(sums, rounded_twice)
