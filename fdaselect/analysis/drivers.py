@@ -32,7 +32,7 @@ def find_drivers(study: Study, found: Findings, runner: ForestRunner) -> Finding
     informative = table.get("selected", False) | (table.get("p_fdr", 1.0) <= study.request.alpha)
     stands_in_for = pd.Series(replaces, table.index, object).fillna("")
     goes_with = pd.Series(resembles | replaces, table.index, object)
-    if "cv_score" in found:
+    if "variables" in study.request.steps:
         table = table.assign(added=pd.Series(added_scores(study, runner.portion(0.6, 1), drivers)))
     return {
         "resembles": resembles,

@@ -14,7 +14,7 @@ from ..features.transformers import WaveletFeatures
 from ..inputs.curves import Curves, Variable
 from ..inputs.truncation import values_known_by
 from ..inputs.usable import flaw_of
-from ..selection.choosing import model_or_guess
+from ..selection.choosing import least_that_predicts
 from ..selection.elimination import count_hopeless
 from ..selection.learners import ForestLearner, ForestRunner
 from ..selection.splits import Split
@@ -122,11 +122,11 @@ def _score(
     context = fold_context(earlier)
     sets = [[name for name in context.groups if name in names] for names in by_fold]
     scalars = [name for name in context.groups if not earlier.curves_of([name])]
-    rows, (alone, predicted) = predict_by_fold(earlier, runner, [[scalars] * len(sets), sets])
-    predicted = model_or_guess(context.scorer.outcome, context.splits[:N_FOLDS], predicted)
-    outcome = context.scorer.outcome.take(rows)
     # Curves that say nothing yet only add noise, and nobody would then use them.
-    predicted = max(alone, predicted, key=outcome.score)
+    models = [sets, [scalars] * len(sets)] if scalars else [sets]
+    rows, nested = predict_by_fold(earlier, runner, models)
+    predicted = least_that_predicts(context.scorer.outcome, context.splits[:N_FOLDS], nested)
+    outcome = context.scorer.outcome.take(rows)
     (score,), (error,) = outcome.mean_and_error(outcome.row_scores(predicted)[None])
     return float(score), float(error)
 

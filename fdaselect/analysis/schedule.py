@@ -1,6 +1,6 @@
 """Running the steps of an analysis, each as soon as those that it needs are done."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from contextvars import copy_context
 from dataclasses import replace
@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from ..execution.runner import runs_in_threads
 from ..execution.threads import count_threads, on_a_core, thread_pool, wait_for
 from ..selection.learners import ForestRunner
-from .step import Findings, Step, combined
+from .step import FOLLOW_UP, Findings, Step, combined
 from .study import Study
 
 _MAX_CODES = 100_000_000  # beyond this, steps side by side need a gigabyte more, and gain little
@@ -30,19 +30,24 @@ def run_steps(
         for name, (start, end) in zip(steps, pairwise(edges), strict=True)
     }
 
-    def run(name: str, findings_of: Callable[[str], Findings]) -> Findings:
+    handed_on = {name: Future[Findings]() for name in steps}
+
+    def run(name: str) -> Findings:
         step = steps[name]
         if step.head_start:
             step.head_start(study)
-        earlier = (findings_of(other) for other in step.needs if other in steps)
-        return step.run(study, reduce(combined, earlier, given), runners[name])
+        earlier = (wait_for(handed_on[other]) for other in step.needs if other in steps)
+        own = step.run(study, reduce(combined, earlier, given), runners[name])
+        follow_up = own.pop(FOLLOW_UP, dict)
+        handed_on[name].set_result(own)
+        return combined(own, follow_up())
 
     found: dict[str, Findings] = {}
     n_cores, is_large = count_threads(runner.n_jobs), study.learner.coded.codes.size > _MAX_CODES
     if n_cores == 1 or is_large or not runs_in_threads():
         for name in steps:
             runners[name].report(0)
-            found[name] = run(name, found.__getitem__)
+            found[name] = run(name)
         return reduce(combined, found.values(), given)
 
     # The user's callback is only ever called from the user's thread.
@@ -60,8 +65,7 @@ def run_steps(
 
     with thread_pool(len(steps), n_cores) as pool:
         for name, step in steps.items():
-            work = partial(run, findings_of=lambda other: wait_for(futures[other]))
-            futures[name] = pool.submit(copy_context().run, on_a_core, work, name, step.is_compiled)
+            futures[name] = pool.submit(copy_context().run, on_a_core, run, name, step.is_compiled)
         for name, future in futures.items():
             found[name] = wait_for(future, partial(report, name))
     return reduce(combined, found.values(), given)

@@ -12,6 +12,12 @@ from .study import Study
 Findings = dict[str, Any]
 """Values of a `Result`, by their names in `Record`; but `variables` is still indexed by name."""
 
+FOLLOW_UP = "follow-up"
+"""The key under which a step may leave a function that finds the rest of its findings.
+
+The steps that need it start without waiting for that.
+"""
+
 
 @dataclass(frozen=True)
 class Step:

@@ -9,7 +9,7 @@ from ..selection.learners import ForestRunner
 from ..selection.splits import Split
 from .bands import find_bands
 from .prediction import keep_model
-from .step import Findings, work_of
+from .step import FOLLOW_UP, Findings, work_of
 from .study import Study
 from .subsets import eliminate_variables
 
@@ -25,8 +25,9 @@ def select_variables(study: Study, found: Findings, runner: ForestRunner) -> Fin
     table = table.assign(
         importance=measured["importance"], rescaled=measured["rescaled"], elimination_score=guide
     )
-    return keep_model(study, elimination) | {
-        "bands": find_bands(study, list(table.index[table["selected"]])),
+    selected = list(table.index[table["selected"]])
+    return {
+        FOLLOW_UP: lambda: keep_model(study, elimination) | {"bands": find_bands(study, selected)},
         "variables": table,
         "error_curve": elimination.error_curve,
         "work": work_of("variables", {"elimination": elimination.stages}),

@@ -28,12 +28,12 @@ class _Block(Struct):
 
 @inner
 def _find_edges(block: _Block, ordered: Doubles) -> None:
-    """Fill `block.edges` from a sorted column. Up to 256 distinct values each get their own code."""
+    """Fill `block.edges` from a sorted column. Up to 256 distinct values each get a code."""
     # NaN sorts last and reaches no edge, so it has code 0, which no number may then share.
     lowest, n_distinct, previous = 0, 0, np.nan
     for i in range(len(ordered)):
         value = ordered[i]
-        ordered[n_distinct], lowest = value, np.int64(value != value)
+        ordered[n_distinct], lowest = value, 1 if value != value else 0
         n_distinct, previous = n_distinct + (value != previous) - lowest, value
     surplus = max(n_distinct + lowest - N_CODES, 0)
     for rank in range(N_CODES - lowest):

@@ -171,7 +171,7 @@ def grow_nodes(
     """Grow trees on all rows and columns, none of them categorical, and return their nodes."""
     columns = np.arange(len(coded.categorical))
     problem, centre, scale = _build_problem(coded, outcome, columns, [], n_tried, max_rows=max_rows)
-    states, local = seed.generate_state(n_trees, np.uint64), threading.local()
+    generators, local = _generators(seed, n_trees), threading.local()
 
     def grow(index: int) -> Nodes:
         stop_if_cancelled()
@@ -180,7 +180,7 @@ def grow_nodes(
                 allocate_workspace(problem, 0),
                 allocate_totals(problem, 0),
             )
-        grow_trees(problem, local.workspace, local.totals, 1, 1, Random(states[[index]]))
+        grow_trees(problem, local.workspace, local.totals, 1, 1, generators[index])
         return _last_tree(local.workspace)
 
     trees = list(in_threads(grow, range(n_trees), n_jobs))
@@ -239,15 +239,15 @@ def _build_problem(
     group_of_member = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     group_starts = np.r_[0, np.bincount(members, minlength=len(columns)).cumsum()]
     width = len(coded.categorical)
-    y = ((y - centre) / scale).astype(np.float32)
+    standardised = ((y - centre) / scale).astype(np.float32)
     problem = Problem(
         codes=np.ascontiguousarray(coded.codes, np.uint8),
         categorical=coded.categorical.astype(np.uint8),
-        y=y,
+        y=standardised,
         n_classes=n_classes,
         strata=_indices(outcome.strata),
         clusters=_indices(outcome.design.units),
-        training=_indices(training[np.argsort(y[training], kind="stable")]),
+        training=_indices(training[np.argsort(standardised[training], kind="stable")]),
         held_out=_indices(rows[:0] if held_out is None else held_out),
         quota=_indices(quota),
         available=_indices(outcome.counts(training)),
@@ -263,6 +263,11 @@ def _build_problem(
         max_depth=max_depth or len(outcome),
     )
     return problem, centre, scale
+
+
+def _generators(seed: np.random.SeedSequence, count: int) -> list[Random]:
+    states = np.asarray(seed.generate_state(count, np.uint64), np.uint64)
+    return [Random(states[[k]]) for k in range(count)]
 
 
 def _indices(values: NDArray[Any]) -> Indices:
@@ -290,15 +295,13 @@ def _grow_in_threads(
         trees_per_pool = shortest  # Such trees draw their own columns, so a pool never goes stale.
     n_calls = ceil(n_trees / max(trees_per_pool, shortest))
     sizes = np.diff(np.linspace(0, n_trees, n_calls + 1).round().astype(int))
-    states = seed.generate_state(n_calls, np.uint64)
-    local = threading.local()
+    generators, local = _generators(seed, n_calls), threading.local()
 
     def call(index: int) -> Totals:
         stop_if_cancelled()
         if not hasattr(local, "workspace"):
             local.workspace = allocate_workspace(problem, n_groups)
-        part = allocate_totals(problem, n_groups)
-        random = Random(states[[index]])
+        part, random = allocate_totals(problem, n_groups), generators[index]
         grow_trees(problem, local.workspace, part, int(sizes[index]), trees_per_pool, random)
         return part
 

@@ -1,7 +1,7 @@
 """A finished tree's grouped permutation importance: the rise in its out-of-bag loss.
 
-A large tree draws one permutation. For a small tree, the mean over all permutations takes no longer,
-and has half the variance where a group has no effect.
+A large tree draws one permutation. For a small tree, the mean over all permutations takes no
+longer, and has half the variance where a group has no effect.
 """
 
 import numpy as np

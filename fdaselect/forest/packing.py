@@ -46,7 +46,7 @@ def pack_node(problem: Problem, pool: Pool, search: SplitSearch, rows: Indices) 
         at += 1
     # The running sum is rounded. Rounding each row would bias all rows of a class alike, and a
     # total that is not zero makes cutting off a single row look best.
-    exact, before, scale = 0.0, 0, (1 << (31 - bits)) / spread
+    exact, before, scale = 0.0, np.int64(0), (1 << (31 - bits)) / spread
     for i in range(n_rows if spread else 0):
         exact += weights[i] * (y[i] - mean) * scale
         rounded = np.int64(np.rint(exact))

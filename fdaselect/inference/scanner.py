@@ -62,12 +62,13 @@ class Scanner:
         self._scalars = {n: as_columns(curves.part(n)) for n in self.names if n in curves.scalars}
         n_candidates = sum(len(each.prior) for each in self._candidates.values())
         n_outputs = sum(each.residuals.shape[1] for each in baseline.null_model.scores)
-        self._flips = SignFlips(
+        self._flips = flips = SignFlips(
             baseline.design, count_flips(n_candidates * n_outputs), rng, by_row=True
         )
         self._components = cache(partial(curve_components, curves.variables))
-        self._model = lru_cache(32)(lambda terms: WorkingModel(baseline, terms))
-        self._test = lru_cache(2)(lambda terms: ScoreTest(self._model(terms), self._flips))
+        # The caches do not refer to the scanner, which is then freed as soon as its last user ends.
+        self._model = model = lru_cache(32)(partial(WorkingModel, baseline))
+        self._test = lru_cache(2)(lambda terms: ScoreTest(model(terms), flips))
         self._evidence: dict[tuple[object, ...], Evidence] = {}
         self._latest_flipped: dict[str, Doubles] = {}
 

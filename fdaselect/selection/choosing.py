@@ -89,13 +89,19 @@ class HeldOutLosses:
         return self._outcome.take(rows).score(predicted)
 
 
-def model_or_guess(outcome: Outcome, splits: Sequence[Split], predicted: Doubles) -> Doubles:
-    """The splits' held-out predictions in turn, but guesses where the others show no skill."""
-    by_split = np.split(predicted, np.cumsum([len(split.held_out) for split in splits])[:-1])
-    paths: list[Arrays] = []
-    for split, own in zip(splits, by_split, strict=True):
-        guess = np.broadcast_to(outcome.guess(split.training), own.shape)
-        paths.append({"sizes": np.array([1, 0]), "predictions": np.array([own, guess])})
+def least_that_predicts(
+    outcome: Outcome, splits: Sequence[Split], nested: Sequence[Doubles]
+) -> Doubles:
+    """For each split, the predictions of the least model that the other splits show to be enough.
+
+    `nested` has each model's predictions of the splits' held-out rows in turn, the largest model
+    first. A guess comes last.
+    """
+    ends = np.cumsum([len(split.held_out) for split in splits])
+    sizes, paths = np.arange(len(nested), -1, -1), list[Arrays]()
+    for split, own in zip(splits, np.split(np.array(nested), ends[:-1], axis=1), strict=True):
+        guess = np.broadcast_to(outcome.guess(split.training), own[:1].shape)
+        paths.append({"sizes": sizes, "predictions": np.vstack([own, guess])})
     validation = HeldOutLosses(outcome, splits, paths)
     return validation.held_out([validation.choose_size(split, paired=True) for split in splits])[1]
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -210,14 +211,19 @@ def test_a_full_disk_only_costs_the_cache(new_kernel, monkeypatch):
 
 
 def test_sums_are_rounded_as_on_a_processor_without_fused_multiply_add(new_kernel, rng):
+    @dataclass(frozen=True)
+    class Terms(jit.Struct):
+        sums: np.ndarray
+        counts: np.ndarray
+
     @jit.entry
-    def add_times(sums, counts, factor):
-        products = vectors.widen(vectors.load(counts, 0, 16), np.float32) * factor
-        vectors.store(sums, 0, vectors.load(sums, 0, 16) + products)
+    def add_times(terms, factor):
+        products = vectors.widen(vectors.load(terms.counts, 0, 16), np.float32) * factor
+        vectors.store(terms.sums, 0, vectors.load(terms.sums, 0, 16) + products)
 
     sums, counts = rng.normal(size=16).astype("f"), rng.integers(1, 255, 16, np.int32)
     factor = np.float32(0.0123)
     rounded_twice = sums + counts.astype("f") * factor
     assert (rounded_twice != (sums + counts * float(factor)).astype("f")).any()
-    add_times(sums, counts, factor)
+    add_times(Terms(sums, counts), factor)
     np.testing.assert_array_equal(sums, rounded_twice)

@@ -16,7 +16,7 @@ class Buffer(types.Type):  # type: ignore[misc]
         super().__init__(name=f"Buffer({dtype})")
 
 
-@register_model(Buffer)  # type: ignore[untyped-decorator]
+@register_model(Buffer)
 class _BufferModel(models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Buffer) -> None:
         members = [("data", types.CPointer(kind.dtype)), ("length", types.int64)]

@@ -63,7 +63,7 @@ def _struct_type(dtypes: tuple[tuple[str, Any], ...]) -> _StructType:
     )
 
 
-@register_model(_StructType)  # type: ignore[untyped-decorator]
+@register_model(_StructType)
 class _StructModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: _StructType) -> None:
         super().__init__(manager, kind, _WORD.as_pointer())

@@ -44,7 +44,7 @@ class Vector(types.Type):  # type: ignore[misc]
         super().__init__(name=f"Vector({count} x {dtype})")
 
 
-@register_model(Vector)  # type: ignore[untyped-decorator]
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Vector) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
