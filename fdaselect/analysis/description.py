@@ -25,7 +25,7 @@ def describe_data(study: Study, found: Findings) -> Findings:
         "notes": (*leaks, *given, *markers),
         "twins": diagnostics.find_twins(curves),
         "left_out": _left_out(study.curves),
-        "profiles": quartiles_by_outcome(curves, outcome, notable),
+        "profiles": quartiles_by_outcome(curves, outcome, notable, study.request.n_jobs),
         "denoised": thresholding_examples(study, curves, [n for n in notable if n in leading]),
     }
 

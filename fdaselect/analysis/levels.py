@@ -24,57 +24,77 @@ from .variables import leading_variables
 _EFFORT = 0.4  # of that for variables: a level's columns are few and alike
 _MAX_WORK = 50_000_000  # a second or two: on large data, the test ends after two rounds
 _RANKING_EFFORT = 0.25
+_ACROSS = "levels across variables"
 
 Levels = Mapping[str, Columns]
 
 
-def compare_levels(study: Study, found: Findings, runner: ForestRunner) -> Findings:
-    """Eliminate and test the levels of each leading variable, and of all variables together."""
+def compare_levels_across(study: Study, runner: ForestRunner) -> Findings:
+    """Eliminate and test the levels of all variables together. It needs no other step."""
     study = residualised_study(study)
-    runner, table = (
-        runner.on(study.learner),
-        found["variables"].drop(list(study.request.adjust_for)),
-    )
-    levels = {name: grouping.by_level(study.columns, [name]) for name in table.index}
-    levels = {name: groups for name, groups in sorted(levels.items()) if groups}
-    leading = leading_variables(study, table)
+    if len(names := list(_levels_by_variable(study))) < 2:
+        return {}
+    across = {ALL_VARIABLES: grouping.by_level(study.columns, names)}
+    runner = runner.on(study.learner).portion(0, 0.3)
+    return {_ACROSS: _compare(study, runner, across, "shadow test across variables")}
+
+
+def compare_levels(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    """Eliminate and test the levels of each leading variable, and add those of all together."""
+    study = residualised_study(study)
+    runner, levels = runner.on(study.learner), _levels_by_variable(study)
+    leading = leading_variables(study, found["variables"].drop(list(study.request.adjust_for)))
     if not (families := {name: levels[name] for name in leading if name in levels}):
         message = "Levels were skipped: only wavelet features of curves have any."
         return {"notes": (Note("dropped", message),)}
-    level_time = level_time_importance(study, runner.portion(0, 0.05), study.curves_of([*families]))
+    curves = study.curves_of([*families])
+    level_time = level_time_importance(study, runner.portion(0.3, 0.35), curves)
     # The outcome had a part in the choice of these variables, so the levels of all are counted.
     n_levels = sum(map(len, levels.values()))
-    tests = {"shadow test": _test(study, runner.portion(0.05, 0.4), families, n_levels)}
-    if len(levels) > 1:
-        across = {ALL_VARIABLES: grouping.by_level(study.columns, list(levels))}
-        tests["shadow test across variables"] = _test(study, runner.portion(0.4, 0.6), across)
-        families |= across
-    p_values = pd.concat([test.table for test in tests.values()])[P_VALUES]
+    own = _compare(study, runner.portion(0.35, 1), families, "shadow test", n_levels)
+    if across := found.get(_ACROSS):
+        own = {key: pd.concat([own[key], across[key]], ignore_index=True) for key in own}
+    return own | {"level_time": level_time}
 
+
+def _levels_by_variable(study: Study) -> dict[str, Levels]:
+    names = sorted(grouping.by_variable(study.columns).keys() - set(study.request.adjust_for))
+    return {name: each for name in names if (each := grouping.by_level(study.columns, [name]))}
+
+
+def _compare(
+    study: Study,
+    runner: ForestRunner,
+    families: Mapping[str, Levels],
+    test_name: str,
+    n_levels: int | None = None,
+) -> Findings:
+    """The tables from one test of all these levels, and an elimination within each family."""
+    test = _test(study, runner.portion(0, 0.6), families, n_levels)
     # A family has only a few levels to rank, so one set of folds and small forests suffice.
     splits, learner = study.splits[:N_FOLDS], study.learner
-    runner = runner.on(replace(learner, effort=_RANKING_EFFORT * learner.effort))
-    tables, curves, stages = [], [], {name: test.stages for name, test in tests.items()}
+    runner = runner.on(replace(learner, effort=_RANKING_EFFORT * learner.effort)).portion(0.6, 1)
+    tables, curves, stages = [], [], {test_name: test.stages}
     for k, (name, groups) in enumerate(families.items()):
         elimination = eliminate(
-            runner.portion(0.6, 1).portion(k / len(families), (k + 1) / len(families)),
+            runner.portion(k / len(families), (k + 1) / len(families)),
             groups,
             splits,
             seed=study.request.stream("elimination of levels"),
             passed=study.passed,
             scale=study.request.level_scale,
+            by_consensus=True,
         )
         bands = [_band(study, level, groups[level]) for level in elimination.table.index]
         keys = group_index((name, level) for level in elimination.table.index)
-        rows = p_values.iloc[p_values.index.get_indexer(keys)]
-        parts = (pd.DataFrame(bands), elimination.table, rows)
+        p_values = test.table[P_VALUES].iloc[test.table.index.get_indexer(keys)]
+        parts = (pd.DataFrame(bands), elimination.table, p_values)
         tables.append(pd.concat([each.reset_index(drop=True) for each in parts], axis=1))
         curves.append(elimination.error_curve)
         stages[f"elimination in {name}"] = elimination.stages
     return {
         "levels": _stacked(tables, list(families)),
         "level_error_curves": _stacked(curves, list(families)),
-        "level_time": level_time,
         "work": work_of("levels", stages),
     }
 

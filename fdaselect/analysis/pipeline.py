@@ -33,10 +33,10 @@ from .description import axis_fields, describe_data, units_of
 from .drivers import find_drivers
 from .horizon import find_horizon
 from .intervals import find_intervals
-from .levels import compare_levels
+from .levels import compare_levels, compare_levels_across
 from .request import Request, as_groups, as_names, default_nouns
 from .schedule import run_steps
-from .search import stepwise_search
+from .search import search_ahead
 from .significance import find_significant
 from .step import Findings, Step, combined
 from .study import Study, fingerprint_of, prepare
@@ -46,9 +46,11 @@ from .variables import rank_variables, select_variables
 _PIPELINE = {
     "variables": Step(select_variables, 25),
     "test": Step(find_significant, 20, is_compiled=True),
-    "drivers": Step(find_drivers, 15, needs=("variables", "test"), head_start=stepwise_search),
-    "levels": Step(compare_levels, 35, needs=("variables",), is_compiled=True),
-    "intervals": Step(find_intervals, 15, needs=("variables",), head_start=stepwise_search),
+    "drivers": Step(find_drivers, 15, needs=("variables", "test"), head_start=search_ahead),
+    "levels": Step(
+        compare_levels, 35, needs=("variables",), head_start=compare_levels_across, is_compiled=True
+    ),
+    "intervals": Step(find_intervals, 15, needs=("variables",), head_start=search_ahead),
     "horizon": Step(find_horizon, 150, by_default=False),
 }
 STEPS = tuple(name for name, step in _PIPELINE.items() if step.by_default)

@@ -34,10 +34,9 @@ def run_steps(
 
     def run(name: str) -> Findings:
         step = steps[name]
-        if step.head_start:
-            step.head_start(study)
+        begun = step.head_start(study, runners[name]) if step.head_start else {}
         earlier = (wait_for(handed_on[other]) for other in step.needs if other in steps)
-        own = step.run(study, reduce(combined, earlier, given), runners[name])
+        own = step.run(study, reduce(combined, earlier, given) | begun, runners[name])
         follow_up = own.pop(FOLLOW_UP, dict)
         handed_on[name].set_result(own)
         return combined(own, follow_up())

@@ -7,9 +7,11 @@ import numpy as np
 from ..core.aliases import Floats, Rows
 from ..inference.findings import SelectedEffects, select_effects
 from ..inference.scanner import Scanner
+from ..selection.learners import ForestRunner
 from ..stretches.summaries import SUMMARIES
 from .adjusting import covariate_baseline, covariate_names
 from .sharing import once_per_study
+from .step import Findings
 from .study import Study
 
 # The search uses at most this many rows: the more, the fewer its candidates.
@@ -45,6 +47,12 @@ def stepwise_search(study: Study) -> StudySearch:
         request.n_jobs,
     )
     return StudySearch(rows, scanner, select_effects(scanner))
+
+
+def search_ahead(study: Study, runner: ForestRunner) -> Findings:
+    """The head start of the steps that rest on the search, which `once_per_study` keeps."""
+    stepwise_search(study)
+    return {}
 
 
 def _forest_columns(study: Study, name: str, rows: Rows) -> Floats:

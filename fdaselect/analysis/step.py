@@ -33,7 +33,7 @@ class Step:
         The earlier steps whose findings it reads, if they were asked for. Steps that do not need
         each other run side by side.
     head_start : callable or None
-        A part of its work that needs no findings, and that `once_per_study` keeps.
+        A part of its work that needs no other step. Only its own `run` gets what this finds.
     is_compiled : bool
         Whether its time goes into forests, which can run beside another step's Python.
     by_default : bool
@@ -42,7 +42,7 @@ class Step:
     run: Callable[[Study, Findings, ForestRunner], Findings]
     share_of_time: int
     needs: tuple[str, ...] = ()
-    head_start: Callable[[Study], object] | None = None
+    head_start: Callable[[Study, ForestRunner], Findings] | None = None
     is_compiled: bool = False
     by_default: bool = True
 

@@ -1,6 +1,7 @@
 """The summary curves that a result keeps, so that it can be drawn without showing any sample."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from scipy.special import betainc
 
 from ..core.aliases import Doubles, Floats, Rows
 from ..design.outcome import Outcome
+from ..execution.threads import in_threads
 from ..features.wavelets import WaveletProjection
 from ..inputs.curves import Curve, Curves
 from ..results.wording import number
@@ -18,17 +20,19 @@ _MAX_TIMES_OF_OTHERS = 256  # of a curve in which nothing was found
 _MIN_GROUP = 5  # the usual smallest cell of a table that is to disclose no individual
 
 
-def quartiles_by_outcome(curves: Curves, outcome: Outcome, first: Sequence[str]) -> pd.DataFrame:
+def quartiles_by_outcome(
+    curves: Curves, outcome: Outcome, first: Sequence[str], n_jobs: int | None
+) -> pd.DataFrame:
     """`Result.profiles`, of every curve. Those in `first` come first, and in more detail."""
     groups = outcome.family.plot_groups(lambda value: number(value, 4))
     groups = {label: rows for label, rows in groups.items() if len(rows) >= _MIN_GROUP}
-    tables = [
-        table.assign(variable=name)[["variable", *table]]
-        for name in dict.fromkeys([*first, *sorted(curves.variables)])
-        for table in _quartiles(
-            curves.variables[name], groups, _MAX_TIMES if name in first else _MAX_TIMES_OF_OTHERS
-        )
-    ]
+
+    def describe(name: str) -> list[pd.DataFrame]:
+        max_times = _MAX_TIMES if name in first else _MAX_TIMES_OF_OTHERS
+        return _quartiles(name, curves.variables[name], groups, max_times)
+
+    names = dict.fromkeys([*first, *sorted(curves.variables)])
+    tables = list(chain.from_iterable(in_threads(describe, names, n_jobs)))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
@@ -47,12 +51,14 @@ def thresholding_examples(study: Study, curves: Curves, names: Collection[str]) 
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
-def _quartiles(curve: Curve, groups: Mapping[str, Rows], max_times: int) -> list[pd.DataFrame]:
+def _quartiles(
+    name: str, curve: Curve, groups: Mapping[str, Rows], max_times: int
+) -> list[pd.DataFrame]:
     shown, tables = slice(None, None, -(-len(curve.times) // max_times)), []
     for label, rows in groups.items():
         lower, median, upper = _smooth_quantiles(curve.values[rows, shown], [0.25, 0.5, 0.75])
         table = {"time": curve.times[shown], "lower": lower, "median": median, "upper": upper}
-        tables.append(pd.DataFrame({"outcome": label, **table}))
+        tables.append(pd.DataFrame({"variable": name, "outcome": label, **table}))
     return tables
 
 

@@ -1,12 +1,11 @@
 """Threads that give results in order and stop soon after Ctrl-C."""
 
 import threading
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from math import inf
-from time import monotonic
+from itertools import product
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -17,7 +16,6 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 _WAKE_SECONDS = 0.1  # too short for anyone to notice after Ctrl-C
-_TURN_SECONDS = 0.015  # long beside a handover, and short beside a step of many small tasks
 _WAITING_PER_THREAD = 3  # keeps threads busy when tasks differ in length, and few results in memory
 
 
@@ -25,45 +23,38 @@ class _Cores:
     """A semaphore that serves its waiters in turn, and pairs Python with compiled work.
 
     Only one thread at a time runs Python. So a free core goes to compiled work if another core runs
-    Python, and to Python if none does.
+    Python, and to Python if none does. Threads that only help with another's tasks come last.
     """
 
     def __init__(self, count: int) -> None:
         self._n_free, self._n_in_python, self._lock = count, 0, threading.Lock()
-        self._waiting = {is_compiled: deque[threading.Event]() for is_compiled in (False, True)}
+        self._waiting = defaultdict[tuple[bool, bool], deque[threading.Event]](deque)
 
-    def acquire(self, *, in_exchange: bool = False) -> None:
-        """With `in_exchange`, this thread gives up its core and waits for the next in one move."""
+    def acquire(self) -> None:
         with self._lock:
-            if in_exchange:
-                self._give_back()
-            self._waiting[_local.is_compiled].append(turn := threading.Event())
+            self._waiting[_local.is_helper, _local.is_compiled].append(turn := threading.Event())
             self._serve()
         turn.wait()
-        _local.turn_ends = monotonic() + _TURN_SECONDS
 
     def release(self) -> None:
         with self._lock:
-            self._give_back()
+            self._n_free += 1
+            self._n_in_python -= not _local.is_compiled
             self._serve()
 
-    def _give_back(self) -> None:
-        self._n_free += 1
-        self._n_in_python -= not _local.is_compiled
-
     def _serve(self) -> None:
-        for is_compiled in (self._n_in_python > 0, self._n_in_python == 0):
-            if self._n_free and self._waiting[is_compiled]:
+        kinds = self._n_in_python > 0, self._n_in_python == 0
+        for is_helper, is_compiled in product((False, True), kinds):
+            if self._n_free and (queue := self._waiting[is_helper, is_compiled]):
                 self._n_free -= 1
                 self._n_in_python += not is_compiled
-                self._waiting[is_compiled].popleft().set()
+                queue.popleft().set()
 
 
 class _ThreadState(threading.local):
     cancelled: threading.Event | None = None
     cores: _Cores | None = None
-    is_compiled = False
-    turn_ends = inf
+    is_compiled = is_helper = False
 
 
 _local = _ThreadState()
@@ -78,13 +69,7 @@ def count_threads(n_jobs: int | None) -> int:
 
 
 def stop_if_cancelled() -> None:
-    """End this thread's work if nobody waits for it any more. Other tasks get their turn here."""
-    if _local.cores and monotonic() > _local.turn_ends:
-        _local.cores.acquire(in_exchange=True)
-    _raise_if_cancelled()
-
-
-def _raise_if_cancelled() -> None:
+    """End this thread's work if nobody waits for it any more."""
     if _local.cancelled and _local.cancelled.is_set():
         raise CancelledError
 
@@ -92,19 +77,41 @@ def _raise_if_cancelled() -> None:
 def in_threads(
     work: Callable[[Item], Value], items: Iterable[Item], n_jobs: int | None
 ) -> Iterator[Value]:
-    """`map`, with only a few results waiting at a time."""
+    """`map`, with only a few results waiting at a time.
+
+    The calling thread works too. So where other steps hold all cores, no task changes threads.
+    """
     n_threads = count_threads(n_jobs)
     if n_threads == 1:
         yield from map(work, items)
         return
-    waiting: deque[Future[Value]] = deque()
-    with thread_pool(n_threads) as pool:
+    waiting, unclaimed = deque[Future[Value]](), deque[tuple[Item, Future[Value]]]()
+
+    def run_next(_: object = None) -> bool:
+        try:
+            item, future = unclaimed.popleft()
+        except IndexError:
+            return False
+        try:
+            future.set_result(work(item))
+        except Exception as error:
+            future.set_exception(error)
+        return True
+
+    def next_result() -> Value:
+        while not waiting[0].done() and run_next():
+            stop_if_cancelled()
+        return wait_for(waiting.popleft())
+
+    with thread_pool(n_threads - 1) as pool:
         for item in items:
-            waiting.append(pool.submit(on_a_core, work, item))
+            waiting.append(Future())
+            unclaimed.append((item, waiting[-1]))
+            pool.submit(on_a_core, run_next, None)
             if len(waiting) > _WAITING_PER_THREAD * n_threads:
-                yield wait_for(waiting.popleft())
+                yield next_result()
         while waiting:
-            yield wait_for(waiting.popleft())
+            yield next_result()
 
 
 @contextmanager
@@ -119,6 +126,7 @@ def thread_pool(n_threads: int, n_cores: int | None = None) -> Iterator[ThreadPo
 
     def start_thread() -> None:
         _local.cancelled, _local.cores, _local.is_compiled = cancelled, cores, is_compiled
+        _local.is_helper = n_cores is None
 
     pool = ThreadPoolExecutor(n_threads, initializer=start_thread)
     try:
@@ -128,7 +136,7 @@ def thread_pool(n_threads: int, n_cores: int | None = None) -> Iterator[ThreadPo
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def wait_for(future: Future[Value], meanwhile: Callable[[], None] = _raise_if_cancelled) -> Value:
+def wait_for(future: Future[Value], meanwhile: Callable[[], None] = stop_if_cancelled) -> Value:
     """On Windows, Ctrl-C does not end a wait that has no timeout."""
     meanwhile()
     if not future.done():
@@ -150,7 +158,7 @@ def on_a_core(work: Callable[[Item], Value], item: Item, is_compiled: bool | Non
         _local.is_compiled = is_compiled
     cores.acquire()
     try:
-        _raise_if_cancelled()
+        stop_if_cancelled()
         return work(item)
     finally:
         cores.release()

@@ -1,7 +1,6 @@
 """Stepwise regression (Efroymson, 1960), with the family-wise score test as its criterion."""
 
 from collections.abc import Collection, Iterable
-from functools import cache
 
 import numpy as np
 from scipy.special import logsumexp
@@ -30,7 +29,7 @@ class Stepwise:
 
     def __init__(self, scanner: Scanner) -> None:
         self.scanner, self._pairs = scanner, dict[Term, Pairs]()
-        self._proxy_r2 = cache(self._measure_proxy_r2)
+        self._proxy_r2: dict[tuple[Terms, str], dict[str, float]] = {}
         n_cases = count_cases(scanner.baseline.design)
         self._max_terms = int(np.clip(n_cases // _CASES_PER_TERM, 1, _MAX_TERMS))
 
@@ -143,7 +142,9 @@ class Stepwise:
 
     def proxy_r2(self, terms: Terms, driver: str) -> dict[str, float]:
         """For each variable outside the model, the share of the driver's fit that it explains."""
-        return self._proxy_r2(tuple(terms), driver)
+        if (key := (tuple(terms), driver)) not in self._proxy_r2:
+            self._proxy_r2[key] = self._measure_proxy_r2(*key)
+        return self._proxy_r2[key]
 
     def _measure_proxy_r2(self, terms: Terms, driver: str) -> dict[str, float]:
         scanner, others = self.scanner, terms_without_variable(terms, driver)

@@ -53,6 +53,8 @@ def fit_products(
         priors = np.array([_prior_variances(tables[k], 2 * n_each) for k in pair])
         own = scores[:, pair][training.rows]
         sides, fitted = _fit_pair(own, np.r_[start, 0 * start], priors, residual, training)
+        if np.var(fitted) <= np.finfo(np.float32).eps * np.var(residual):
+            break  # The ridge has shrunk it to nothing, which no weight can be fitted to.
         found.append((pair, sides))
         residual = residual - fitted
     if not found:
