@@ -43,9 +43,11 @@ def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findi
     if search.selection.findings:
         findings["interval_candidates"] = _interval_table(study, sizes)
     alone = [term for term in search.selection.terms if term.variable in curves and not term.sides]
-    if tables := [
-        sizes.coefficients(n, request.rng(f"coefficients of {n}")) for n in variables_of(alone)
-    ]:
+
+    def coefficients(name: str) -> pd.DataFrame:
+        return sizes.coefficients(name, request.rng(f"coefficients of {name}"))
+
+    if tables := list(in_threads(coefficients, variables_of(alone), request.n_jobs)):
         findings["coefficients"] = pd.concat(tables, ignore_index=True)
     if len(effects := sizes.of_scalars()):
         findings["scalar_effects"] = effects

@@ -53,12 +53,15 @@ def compiling_ahead(jobs: int | None) -> Iterator[Callable[[], None]]:
 
 
 def _prepare_the_rest() -> None:
-    """Compile the ranking of columns and import the report, while the forest is compiled."""
+    """Compile the small kernels and import the report, while the forest is compiled."""
     import numpy as np
 
+    from ..features.patterns import Patterns
     from ..forest import rank_codes
 
-    rank_codes(np.zeros((1, 1)))
+    values = np.zeros((1, 32))
+    rank_codes(values)
+    Patterns.draw({"": values}, 1, np.random.default_rng(0))({"": values}, values)
     import_module("..storage", __package__)
     import_module("..report.drawing", __package__)
 

@@ -6,13 +6,12 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, log2
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.aliases import Codes, Columns, Doubles, Mask, Rows
-from ..design.outcome import Outcome
 from ..execution.threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
 from .splitting import MAX_WITHOUT_SHORTLIST
@@ -26,6 +25,9 @@ from .state import (
     allocate_totals,
     allocate_workspace,
 )
+
+if TYPE_CHECKING:
+    from ..design.outcome import Outcome
 
 _MIN_SPLIT = 5  # the node size for regression in R's randomForest (Liaw and Wiener, 2002)
 # The model of cost is in visits of a row to a node.

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from ..core.errors import unknown
-from ..results import Comparison, Result
+from ..results import Comparison, Result, palette
 from ..results.answer.differences import contrast_words, size_of_region
 from ..results.answer.phrases import percent
 from ..results.axis import span
@@ -96,11 +96,11 @@ def _draw(ax: Axes, rows: pd.DataFrame, band: str) -> dict[str, Artist]:
     time, effect, low, high = (
         rows.sort_values("time")[["time", "effect", "low", "high"]].to_numpy(float).T
     )
-    ax.axhline(0, color=style.GREY, linewidth=0.8)
+    ax.axhline(0, color=palette.GREY, linewidth=0.8)
     ax.margins(x=0)
     return {
-        "estimate": ax.plot(time, effect, color=style.BLUE, linewidth=1.6)[0],
-        band: ax.fill_between(time, low, high, color=style.SKY, alpha=0.35, linewidth=0),
+        "estimate": ax.plot(time, effect, color=palette.BLUE, linewidth=1.6)[0],
+        band: ax.fill_between(time, low, high, color=palette.SKY, alpha=0.35, linewidth=0),
     }
 
 
@@ -111,7 +111,7 @@ def _shade_regions(ax: Axes, result: Record, regions: pd.DataFrame) -> dict[str,
     """
     if regions.empty:
         return {}
-    look: dict[str, Any] = {"color": style.GREEN, "alpha": 0.15}
+    look: dict[str, Any] = {"color": palette.GREEN, "alpha": 0.15}
     shades = bars(widened(regions, 0), 0, 1, transform=ax.get_xaxis_transform(), zorder=0, **look)
     ax.add_collection(shades, autolim=False)
     widths = (regions["end"] - regions["start"]).astype(float)

@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from ..core.aliases import Doubles
 from ..core.errors import InputError, unknown
-from ..results import Result
+from ..results import Result, palette
 from ..results.axis import is_after_zero, span, zero_name
 from ..results.effects import (
     Effect,
@@ -51,10 +51,10 @@ def sizes(result: Result, *, top: int | None = _MAX_SIZES, ax: Axes | None = Non
     ax = style.axes_for(ax, 4 * len(shown))
     size, low, high = np.array([typical_change(result, each) for each in shown]).T
     rows, no_effect = _label_sizes(ax, result, shown), int(is_ratio)
-    colours = [style.SKY if each.is_clear else style.PALE for each in shown]
+    colours = [palette.SKY if each.is_clear else palette.PALE for each in shown]
     ax.barh(rows, size - no_effect, height=0.8, left=no_effect, color=colours)
-    ax.hlines(rows, low, high, color=style.INK, linewidth=1.2)
-    ax.vlines(np.full(len(rows), no_effect), rows - 0.55, rows + 0.55, color=style.GREY, lw=0.8)
+    ax.hlines(rows, low, high, color=palette.INK, linewidth=1.2)
+    ax.vlines(np.full(len(rows), no_effect), rows - 0.55, rows + 0.55, color=palette.GREY, lw=0.8)
     ax.set(yticks=[], ylim=(rows[-1] + 1, 0))
     ax.spines["left"].set_visible(False)
     classes = {each.outcome_class for each in shown}
@@ -138,8 +138,8 @@ def dependence(
     if words.is_share:
         lower, upper = lower.clip(0, 1), upper.clip(0, 1)
         ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-    ax.fill_between(value, lower, upper, color=style.SKY, alpha=0.35, linewidth=0)
-    ax.plot(value, outcome, "o-", color=style.BLUE, markersize=4)
+    ax.fill_between(value, lower, upper, color=palette.SKY, alpha=0.35, linewidth=0)
+    ax.plot(value, outcome, "o-", color=palette.BLUE, markersize=4)
     summary = f"{summary_noun(effect)} {style.shortened(variable)}".strip()
     x = f"{summary} ({effect.unit})" if effect.unit else summary
     title = ", ".join(filter(None, [style.shortened(variable), _stretch(result, effect)]))

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 
 from ..core.errors import InputError, option
 from ..inputs.curves import Curve, Curves
-from .style import BLUE, GREY, PLAIN, RED, SMALL_FONT, axes_for, set_title, shortened, with_unit
+from ..results.palette import BLUE, GREY, RED
+from .style import PLAIN, SMALL_FONT, axes_for, set_title, shortened, with_unit
 
 _MOST_PANELS = 200
 _MOST_LINES = 300  # of the ordinary samples: more only darken the picture

@@ -13,7 +13,7 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..results import Result
+from ..results import Result, palette
 from ..results.wording import number, periods
 from . import style
 from .windows import bars, half_step, widened
@@ -57,21 +57,21 @@ def time_map(result: Result, *, top: int | None = style.MAX_ROWS, ax: Axes | Non
     outlines, dashes, regions = [], [], result.regions
     for row, name in enumerate(names):
         if related := widened(regions[regions["variable"] == name], half_step(windows[name])):
-            underlines = bars(related, row + 0.35, 0.14, color=style.GREEN, linewidth=0)
+            underlines = bars(related, row + 0.35, 0.14, color=palette.GREEN, linewidth=0)
             ax.add_collection(underlines, autolim=False)
         own = intervals[intervals["variable"] == name]
         outlines += [
             _rectangle(*edges, row, height=0.8) for edges in widened(own, half_step(windows[name]))
         ]
         dashes += ["--" if other else "-" for other in own["stands_in_for"].fillna("")]
-    drawn = PolyCollection(outlines, facecolors="none", edgecolors=style.RED, linewidths=1.6)
+    drawn = PolyCollection(outlines, facecolors="none", edgecolors=palette.RED, linewidths=1.6)
     drawn.set(linestyle=dashes or "-", clip_on=False, zorder=3)
     ax.add_collection(drawn, autolim=False)
     style.label_rows(ax, names)
     if outlines:
-        entries["detected interval"] = Patch(fill=False, edgecolor=style.RED, linewidth=1.6)
+        entries["detected interval"] = Patch(fill=False, edgecolor=palette.RED, linewidth=1.6)
     if regions["variable"].isin(names).any():
-        entries["region that differs"] = Line2D([], [], color=style.GREEN, linewidth=3)
+        entries["region that differs"] = Line2D([], [], color=palette.GREEN, linewidth=3)
     title = "Where the curves matter" if len(intervals) else "No interval detected"
     title += style.beyond(result) + style.share_shown(len(names), len(peaks))
     style.label_along(ax, result, title)

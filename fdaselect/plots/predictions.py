@@ -14,7 +14,7 @@ from ..core.aliases import Doubles
 from ..core.errors import InputError
 from ..families import FAMILIES
 from ..inputs.curves import CurvesLike
-from ..results import Result
+from ..results import Result, palette
 from ..results.answer.outcome import class_name
 from ..results.answer.phrases import capitalised, score_name, score_share
 from ..results.units import target_unit
@@ -47,12 +47,12 @@ def held_out(result: Result, *, ax: Axes | None = None) -> Axes:
         observed, predicted = result.held_out[["observed", "predicted"]].to_numpy(float).T
         later = np.asarray(result.held_out.get("censored", np.zeros(len(observed))), bool)
         look: dict[str, Any] = {"s": 9, "alpha": 0.6, "linewidths": 0}
-        seen = ax.scatter(predicted[~later], observed[~later], color=style.BLUE, **look)
+        seen = ax.scatter(predicted[~later], observed[~later], color=palette.BLUE, **look)
         if later.any():
-            bound = ax.scatter(predicted[later], observed[later], c=style.RED, marker="^", **look)
+            bound = ax.scatter(predicted[later], observed[later], c=palette.RED, marker="^", **look)
             entries = {"event": seen, "no event yet": bound}
         ends = [min(observed.min(), predicted.min()), max(observed.max(), predicted.max())]
-        ax.plot(ends, ends, color=style.GREY, linestyle=":")
+        ax.plot(ends, ends, color=palette.GREY, linestyle=":")
     else:
         _draw_confusion(ax, result)
     x, y = (style.with_unit(word, unit) for word in ("Predicted", "Observed"))
@@ -104,16 +104,16 @@ def horizon(result: Result, *, ax: Axes | None = None) -> Axes:
     times, score, se = result.horizon[["time", "score", "se"]].to_numpy(float).T
     ax = style.axes_for(ax)
     entries: dict[str, Artist] = {
-        "known so far": ax.plot(times, score, "o-", color=style.BLUE, markersize=3.5)[0],
+        "known so far": ax.plot(times, score, "o-", color=palette.BLUE, markersize=3.5)[0],
         "± 1 standard error": ax.fill_between(
-            times, score - se, score + se, color=style.SKY, alpha=0.35, linewidth=0
+            times, score - se, score + se, color=palette.SKY, alpha=0.35, linewidth=0
         ),
     }
     if result.scalar_score is not None:
         entries["without any curve"] = ax.axhline(
-            result.scalar_score, color=style.RED, linestyle="--"
+            result.scalar_score, color=palette.RED, linestyle="--"
         )
-    entries["guessing"] = ax.axhline(result.chance_score, color=style.GREY, linestyle=":")
+    entries["guessing"] = ax.axhline(result.chance_score, color=palette.GREY, linestyle=":")
     ax.set_ylim(top=1.02)
     title = f"How early {style.shortened(result.target)} can be predicted"
     style.label_along(ax, result, title, y=f"Cross-validated {score_name(result)}")
@@ -152,14 +152,14 @@ def sample_over_fleet(
     rows = rows.sort_values("time")
     ax, times = style.axes_for(ax), rows["time"]
     entries: dict[str, Artist] = {
-        name: ax.fill_between(times, rows[low], rows[high], color=style.SKY, alpha=alpha, lw=0)
+        name: ax.fill_between(times, rows[low], rows[high], color=palette.SKY, alpha=alpha, lw=0)
         for name, low, high, alpha in (
             ("5% to 95%", "q05", "q95", 0.2),
             ("quartiles", "q25", "q75", 0.45),
         )
     }
-    entries["median"] = ax.plot(times, rows["q50"], color=style.BLUE, linestyle="--")[0]
-    entries["this sample"] = ax.plot(times, rows["value"], color=style.RED, linewidth=1.8)[0]
+    entries["median"] = ax.plot(times, rows["q50"], color=palette.BLUE, linestyle="--")[0]
+    entries["this sample"] = ax.plot(times, rows["value"], color=palette.RED, linewidth=1.8)[0]
     stretches = result.require_model().explain_by_time(sample, None, variable)
     entries |= _shade(ax, stretches[stretches["variable"] == variable], times.to_numpy())
     share = float(rows["share"].iloc[0])
@@ -181,7 +181,7 @@ def _shade(ax: Axes, stretches: pd.DataFrame, times: Doubles) -> dict[str, Artis
     shares, entries = stretches["share"].to_numpy(), dict[str, Artist]()
     is_faint = np.abs(shares) <= _FAINTEST * np.abs(shares).max()
     for k in np.argsort(np.abs(shares))[is_faint.sum() :]:
-        word, colour = ("raises it", style.RED) if shares[k] > 0 else ("lowers it", style.GREY)
+        word, colour = ("raises it", palette.RED) if shares[k] > 0 else ("lowers it", palette.GREY)
         alpha = 0.35 * abs(shares[k]) / np.abs(shares).max()
         entries[word] = ax.axvspan(
             edges[k], edges[k + 1], color=colour, alpha=alpha, lw=0, zorder=0

@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from ..core.errors import unknown
-from ..results import ALL_VARIABLES, Result
+from ..results import ALL_VARIABLES, Result, palette
 from ..results.roles import forced
 from ..results.wording import passed_steps
 from . import style
@@ -22,12 +22,12 @@ _MEASURE_LABELS = {
     "rescaled": "Rise in error when shuffled, per coefficient",
 }
 _VERDICT_COLOURS = {
-    "selected and significant": style.BLUE,
-    "selected": style.GREEN,
-    "significant": style.SKY,
-    "significant and kept": style.RED,
-    "kept": style.ORANGE,
-    "": style.PALE,
+    "selected and significant": palette.BLUE,
+    "selected": palette.GREEN,
+    "significant": palette.SKY,
+    "significant and kept": palette.RED,
+    "kept": palette.ORANGE,
+    "": palette.PALE,
 }
 
 
@@ -152,7 +152,7 @@ def _bars(
 
     ax = style.axes_for(ax, len(table))
     ax.barh(range(len(table)), table[values].astype(float).fillna(0), height=0.7, color=colours)
-    ax.axvline(0, color=style.GREY, linewidth=0.8)
+    ax.axvline(0, color=palette.GREY, linewidth=0.8)
     ax.spines["left"].set_visible(False)
     style.label_rows(ax, table[names])
     style.label(ax, title, x=label)

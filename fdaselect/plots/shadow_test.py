@@ -12,17 +12,17 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from ..core.errors import InputError
-from ..results import Result
+from ..results import Result, palette
 from . import style
 
 _P_COLUMNS = ["p_fwer", "p_fdr", "p_value"]
 _LOOKS: dict[str, dict[str, Any]] = {
-    "family-wise (Holm)": {"facecolor": style.BLUE},
-    "false discovery rate": {"facecolor": style.SKY, "hatch": "////"},
-    "unadjusted only": {"facecolor": style.ORANGE, "hatch": "...."},
-    "none": {"facecolor": style.PAPER},
+    "family-wise (Holm)": {"facecolor": palette.BLUE},
+    "false discovery rate": {"facecolor": palette.SKY, "hatch": "////"},
+    "unadjusted only": {"facecolor": palette.ORANGE, "hatch": "...."},
+    "none": {"facecolor": palette.PAPER},
 }
-_SHADOW_LOOK: dict[str, Any] = {"facecolor": style.PALE, "edgecolor": style.GREY}
+_SHADOW_LOOK: dict[str, Any] = {"facecolor": palette.PALE, "edgecolor": palette.GREY}
 
 
 class FittedShadowTest(Protocol):
@@ -71,15 +71,15 @@ def shadows(
     shown = style.first_rows(ranking, top)
 
     ax = style.axes_for(ax, len(shown))
-    ax.axvline(0, color=style.PALE, linewidth=0.8, zorder=0)
+    ax.axvline(0, color=palette.PALE, linewidth=0.8, zorder=0)
     quantiles = last_stage[["original", "shadow"]].quantile(np.array([0.05, 0.25, 0.5, 0.75, 0.95]))
     original, shadow = (quantiles[z].unstack().loc[shown.index].to_numpy() for z in quantiles)
     rows = np.arange(len(shown))
     entries: dict[str, Artist] = {}
     for level, (name, look) in enumerate(_LOOKS.items()):
         here = shown["strictest"].to_numpy() == level
-        _boxes(ax, rows[here] - 0.14, original[here], 0.5, edgecolor=style.INK, **look)
-        entries[name] = Patch(edgecolor=style.INK, **look)
+        _boxes(ax, rows[here] - 0.14, original[here], 0.5, edgecolor=palette.INK, **look)
+        entries[name] = Patch(edgecolor=palette.INK, **look)
     _boxes(ax, rows + 0.29, shadow, 0.22, **_SHADOW_LOOK)
     entries["its shadow"] = Patch(**_SHADOW_LOOK)
     ax.use_sticky_edges = False

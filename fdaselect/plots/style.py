@@ -18,30 +18,14 @@ from matplotlib.transforms import offset_copy
 from ..core.aliases import Doubles
 from ..core.errors import InputError, unknown
 from ..families import FAMILIES
-from ..results import Result
+from ..results import Result, palette
 from ..results.answer.outcome import class_name
 from ..results.effects import words_of
 from ..results.record import Record
 from ..results.roles import adjusted_for
 from ..results.units import target_unit, unit_of
 
-# Okabe and Ito's palette. Colour is never the only cue, so figures also work in grey.
-BLUE, SKY, GREEN = "#0072b2", "#56b4e9", "#009e73"
-ORANGE, RED, PINK = "#e69f00", "#d55e00", "#cc79a7"
-INK, GREY, PALE, PAPER, HIGHLIGHT = "#222222", "#777777", "#cccccc", "#ffffff", "#fbefc8"
-PALETTE = {
-    "blue": BLUE,
-    "sky": SKY,
-    "green": GREEN,
-    "red": RED,
-    "ink": INK,
-    "grey": GREY,
-    "pale": PALE,
-    "paper": PAPER,
-    "highlight": HIGHLIGHT,
-}
-"""The colours that a page changes in dark mode, by their names in its style sheet."""
-SHADES = LinearSegmentedColormap.from_list("shades", [(BLUE, 0.0), (BLUE, 1.0)])
+SHADES = LinearSegmentedColormap.from_list("shades", [(palette.BLUE, 0.0), (palette.BLUE, 1.0)])
 """From clear to blue, so that it suits dark paper too."""
 
 MAX_ROWS = 25

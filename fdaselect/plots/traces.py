@@ -11,12 +11,20 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from ..results import Result
+from ..results import Result, palette
 from ..results.answer.outcome import class_name
 from . import style
 from .windows import bars, half_step, widened
 
-_COLOURS = (style.BLUE, style.GREY, style.RED, style.GREEN, style.PINK, style.ORANGE, style.SKY)
+_COLOURS = (
+    palette.BLUE,
+    palette.GREY,
+    palette.RED,
+    palette.GREEN,
+    palette.PINK,
+    palette.ORANGE,
+    palette.SKY,
+)
 _DASHES = ("--", ":", "-", "-.")
 _MAX_BANDS = 4
 _QUARTILES = ("lower", "median", "upper")
@@ -109,10 +117,10 @@ def time_curve(result: Result, variable: str | None = None, *, ax: Axes | None =
         return style.nothing_to_draw(ax, "intervals")
     variable, curve = style.rows_of(result.time_curve, variable)
     ax = style.axes_for(ax)
-    ax.axhline(0, color=style.PALE, linewidth=0.8)
+    ax.axhline(0, color=palette.PALE, linewidth=0.8)
     entries = {
-        "mean": _line(ax, curve, "importance", style.BLUE),
-        "quartiles": _quartiles(ax, curve, style.BLUE),
+        "mean": _line(ax, curve, "importance", palette.BLUE),
+        "quartiles": _quartiles(ax, curve, palette.BLUE),
         **_shade_intervals(ax, result, variable),
     }
     title = f"Importance along {style.shortened(variable)}"
@@ -144,8 +152,8 @@ def denoised(result: Result, variable: str | None = None, *, ax: Axes | None = N
     variable, curve = style.rows_of(result.denoised, variable)
     ax = style.axes_for(ax)
     entries = {
-        "typical": _line(ax, curve, "raw", style.PALE, width=3.0),
-        "thresholded": _line(ax, curve, "thresholded", style.BLUE, width=1.1),
+        "typical": _line(ax, curve, "raw", palette.PALE, width=3.0),
+        "thresholded": _line(ax, curve, "thresholded", palette.BLUE, width=1.1),
     }
     title = f"A typical curve of {style.shortened(variable)}"
     style.label_along(ax, result, title, y=style.value_label(result, variable))
@@ -165,7 +173,7 @@ def _importance_beneath(ax: Axes, result: Result, variable: str, windows: pd.Dat
     left, right = np.transpose(widened(windows, half_step(windows)))
     heights = windows["importance"].to_numpy(float)
     outline = np.column_stack([left, right]).ravel()
-    beneath.fill_between(outline, heights.repeat(2), color=style.GREY, linewidth=0, zorder=2)
+    beneath.fill_between(outline, heights.repeat(2), color=palette.GREY, linewidth=0, zorder=2)
     beneath.margins(x=0)
     _shade_intervals(beneath, result, variable)
     beneath.locator_params(axis="y", nbins=2)
@@ -196,7 +204,7 @@ def _shade_intervals(ax: Axes, result: Result, variable: str) -> dict[str, Artis
     """Shade the variable's intervals, and return their legend entry if there are any."""
     intervals = result.intervals[result.intervals["variable"] == variable]
     spans = [
-        ax.axvspan(left, right, facecolor=style.HIGHLIGHT, edgecolor=style.ORANGE, zorder=0)
+        ax.axvspan(left, right, facecolor=palette.HIGHLIGHT, edgecolor=palette.ORANGE, zorder=0)
         for left, right in widened(intervals, half_step(_windows(result, variable)))
     ]
     return {"detected interval": spans[0]} if spans else {}
@@ -213,14 +221,14 @@ def _mark_regions(
     low, high = ax.get_ylim()
     height = (high - low) * min(0.04, 0.2 / by_class.ngroups)
     for row, (label, own) in enumerate(by_class):
-        colour = colours.get(str(label), style.GREEN) if len(colours) > 2 else style.GREEN
+        colour = colours.get(str(label), palette.GREEN) if len(colours) > 2 else palette.GREEN
         bottom = low - (row + 1) * height
         drawn = bars(widened(own, step), bottom, 0.8 * height, color=colour, linewidth=0.4)
         ax.add_collection(drawn)
     ax.set_ylim(low - (by_class.ngroups + 0.3) * height, high)
     per_class = len(result.class_counts) > 2
     name = "where a class differs" if per_class else "region that differs"
-    return {name: Line2D([], [], color=style.INK if per_class else style.GREEN, linewidth=4)}
+    return {name: Line2D([], [], color=palette.INK if per_class else palette.GREEN, linewidth=4)}
 
 
 def _line(

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator, ScalarFormatter
 
 from ..families import FAMILIES
-from ..results import Result
+from ..results import Result, palette
 from ..results.wording import passed_steps
 from . import style
 
@@ -45,12 +45,12 @@ def error_curve(result: Result, variable: str | None = None, *, ax: Axes | None 
 
     ax = style.axes_for(ax)
     entries: dict[str, Artist] = {
-        "validation error": ax.plot(sizes, error, "o-", color=style.BLUE, markersize=3.5)[0],
+        "validation error": ax.plot(sizes, error, "o-", color=palette.BLUE, markersize=3.5)[0],
         "± 1 standard error": ax.fill_between(
-            sizes, error - se, error + se, color=style.SKY, alpha=0.35, linewidth=0
+            sizes, error - se, error + se, color=palette.SKY, alpha=0.35, linewidth=0
         ),
-        "lowest + 1 s.e.": ax.axhline(error[best] + se[best], color=style.GREY, linestyle=":"),
-        f"selected: {n_selected}": ax.axvline(n_selected, color=style.RED, linestyle="--"),
+        "lowest + 1 s.e.": ax.axhline(error[best] + se[best], color=palette.GREY, linestyle=":"),
+        f"selected: {n_selected}": ax.axvline(n_selected, color=palette.RED, linestyle="--"),
     }
     if sizes[-1] > _MAX_ON_LINEAR_AXIS:
         ax.set_xscale("symlog", linthresh=2, linscale=0.5)

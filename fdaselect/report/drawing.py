@@ -17,6 +17,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import AutoLocator, FixedLocator
 
 from ..plots import style
+from ..results import palette
 from .links import card_link
 
 # All lengths are in points. At this width, a label is 11 pixels high on a phone of 390.
@@ -29,16 +30,16 @@ _SETTINGS = {
     "svg.fonttype": "none",
     "svg.hashsalt": "fdaselect",
     "font.sans-serif": ["DejaVu Sans", "Arial"],
-    "text.color": style.INK,
-    "axes.labelcolor": style.INK,
-    "axes.edgecolor": style.GREY,
+    "text.color": palette.INK,
+    "axes.labelcolor": palette.INK,
+    "axes.edgecolor": palette.GREY,
     "axes.facecolor": "none",
     "axes.formatter.useoffset": False,
-    "xtick.color": style.GREY,
-    "ytick.color": style.GREY,
-    "xtick.labelcolor": style.INK,
-    "ytick.labelcolor": style.INK,
-    "hatch.color": style.INK,
+    "xtick.color": palette.GREY,
+    "ytick.color": palette.GREY,
+    "xtick.labelcolor": palette.INK,
+    "ytick.labelcolor": palette.INK,
+    "hatch.color": palette.INK,
 }
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from functools import partial
 
@@ -23,7 +22,7 @@ class Picture:
 
 
 def draw_figures(result: Result) -> list[Picture]:
-    """A figure that fails gives a warning, and the rest of the report is still written."""
+    """If a figure fails, the others are still drawn."""
     # Imported here, so that loading a result does not load matplotlib.
     from .. import plots
     from .drawing import draw_svg, report_style
@@ -42,6 +41,5 @@ def draw_figures(result: Result) -> list[Picture]:
                 svg = inline_svg(draw_svg(plot, linked_names), entry.name, alternative)
             except Exception as error:
                 svg, caption = "", f"The figure {entry.name} could not be drawn: {error!r}"
-                warnings.warn(caption, stacklevel=2)
             pictures.append(Picture(entry, svg, caption))
     return pictures

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
@@ -13,6 +14,7 @@ from ..core.files import replace_file
 from ..results import Result, tables
 from ..results.answer import ROLES, Answer, Sentence
 from ..results.html import template_environment
+from ..results.palette import PALETTE
 from ..results.steps import steps_run
 from .cards import Card, cards
 from .figures import Picture, draw_figures
@@ -48,13 +50,13 @@ def report_html(
     result: Result, pictures: Sequence[Picture], *, show_ids: bool, has_flights: bool = False
 ) -> str:
     """With `has_flights`, the page links to a `flights.html` beside it."""
-    from ..plots.style import PALETTE  # It loads matplotlib, which `load_result` does not need.
-
     by_section, by_card = (
         defaultdict[str, list[Picture]](list),
         defaultdict[object, list[Picture]](list),
     )
     for picture in pictures:
+        if not picture.svg:
+            warnings.warn(picture.caption, stacklevel=2)
         if picture.entry.section == "cards":
             by_card[picture.entry.arguments[0]].append(picture)
         else:

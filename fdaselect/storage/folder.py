@@ -6,7 +6,8 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from zipfile import BadZipFile
 
 from ..core.aliases import Folder
 from ..core.errors import InputError, listed
-from ..report.figures import draw_figures
+from ..report.figures import Picture, draw_figures
 from ..report.page import report_html
 from ..report.svg import svg_file
 from ..results import Result
@@ -60,11 +61,23 @@ def save_result(
     InputError
         If `check_output_folder` refuses the folder, another run is using it, or writing fails.
     """
+    return save_with_pictures(result, partial(draw_figures, result), dir, show_ids, flights_page)
+
+
+def save_with_pictures(
+    result: Result,
+    pictures: Callable[[], Sequence[Picture]],
+    dir: Folder,
+    show_ids: bool,
+    flights_page: str | None,
+) -> Path:
+    """`save_result`, with figures that another process may still be drawing."""
     folder = Path(dir)
     check_output_folder(folder)
     try:
         with sole_use_of(folder):
-            _write(result, folder, show_ids, flights_page)
+            files = csv_files(result) | {_ARCHIVE: pack(result, show_ids)}
+            _write(result, files, pictures(), folder, show_ids, flights_page)
     except PermissionError as error:
         raise _held_open(folder, str(error)) from error
     except OSError as error:
@@ -72,9 +85,14 @@ def save_result(
     return folder
 
 
-def _write(result: Result, folder: Path, show_ids: bool, flights_page: str | None) -> None:
-    files = csv_files(result) | {_ARCHIVE: pack(result, show_ids)}
-    pictures = draw_figures(result)
+def _write(
+    result: Result,
+    files: dict[str, bytes],
+    pictures: Sequence[Picture],
+    folder: Path,
+    show_ids: bool,
+    flights_page: str | None,
+) -> None:
     report = report_html(result, pictures, show_ids=show_ids, has_flights=flights_page is not None)
     files[_REPORT] = report.encode()
     if flights_page is not None:

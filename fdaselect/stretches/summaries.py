@@ -81,16 +81,18 @@ def dyadic_grid(n_times: int, finest: int) -> tuple[Columns, Columns]:
     return starts, stops
 
 
-def _stretch_sums(values: Floats, starts: Columns, stops: Columns) -> Doubles:
-    """The sums (stretches, rows) of values (times, rows), as differences of running sums."""
+def _stretch_sums(
+    values: Floats, starts: Columns, stops: Columns, weights: Doubles | None = None
+) -> Doubles:
+    """The weighted sums (stretches, rows) of values (times, rows), by way of running sums."""
     edges, places = np.unique(np.r_[starts, stops], return_inverse=True)
     running = np.zeros((len(edges), *values.shape[1:]))
     for k, (a, b) in enumerate(pairwise(edges.tolist())):
-        np.add(
-            running[k],
-            values[a] if b == a + 1 else values[a:b].sum(axis=0, dtype=float),
-            out=running[k + 1],
-        )
+        if weights is not None:
+            part = weights[a:b] @ values[a:b]
+        else:
+            part = values[a] if b == a + 1 else values[a:b].sum(axis=0, dtype=float)
+        np.add(running[k], part, out=running[k + 1])
     sums = np.empty((len(starts), *values.shape[1:]))
     for k, (a, b) in enumerate(places.reshape(2, -1).T.tolist()):
         np.subtract(running[b], running[a], out=sums[k])
@@ -112,9 +114,8 @@ def _slope(values: Floats, times: Doubles, starts: Columns, stops: Columns) -> D
     since = (times - times.mean())[:, None]
     plain, squared = _stretch_sums(np.c_[since, since**2], starts, stops).T[:, :, None]
     centres = plain / (stops - starts)[:, None]
-    products = _stretch_sums(values * since, starts, stops) - centres * _stretch_sums(
-        values, starts, stops
-    )
+    products = _stretch_sums(values, starts, stops, since[:, 0])
+    products -= centres * _stretch_sums(values, starts, stops)
     squares = squared - centres * plain
     return np.asarray(products / np.where(squares > 0, squares, np.inf))
 

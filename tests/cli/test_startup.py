@@ -4,11 +4,11 @@ import pytest
 import fdaselect as fs
 from fdaselect.cli import startup
 from fdaselect.forest.kernel import grow_trees
-from fdaselect.forest.precompile import grow_one_tree
+from fdaselect.forest.precompile import compile_kernel
 
 
 def test_what_is_compiled_ahead_is_what_a_forest_needs():
-    grow_one_tree()
+    compile_kernel()
     fs.group_importance(np.eye(20), np.arange(20.0), n_trees=2)
     assert len(grow_trees.signatures) == 1
 

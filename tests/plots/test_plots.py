@@ -14,6 +14,7 @@ from matplotlib.text import Text
 
 import fdaselect as fs
 from fdaselect.plots import style
+from fdaselect.results import palette
 
 pytestmark = pytest.mark.filterwarnings("error")
 every_plot = pytest.mark.parametrize("name", sorted({*fs.plots.__all__} - {"sample_over_fleet"}))
@@ -77,7 +78,7 @@ def test_bars_show_the_measure_and_the_verdict(result):
     ax = draw("importance", result, measure="rescaled")
     assert [bar.get_width() for bar in ax.patches] == list(result.variables["rescaled"])
     assert [bar.get_facecolor() for bar in ax.patches] == [
-        to_rgba(colour) for colour in (style.BLUE, style.BLUE, style.PALE)
+        to_rgba(colour) for colour in (palette.BLUE, palette.BLUE, palette.PALE)
     ]
     for alpha, verdict in ((0.05, "selected and significant"), (1e-5, "selected")):
         legend = draw("importance", result.at_alpha(alpha)).get_legend()
@@ -140,7 +141,7 @@ def test_shadows_of_a_fitted_test_use_the_last_stage_and_the_strictest_level():
     ax = draw("shadows", SimpleNamespace(table_=table, history_=history, alpha=0.05))
     assert row_labels(ax) == ["3", "2", "1", "0"]
     assert [box.get_x() for box in ax.patches[:4]] == [31, 21, 11, 51]
-    expected = [to_rgba(colour) for colour in (style.BLUE, style.SKY, style.ORANGE, "white")]
+    expected = [to_rgba(colour) for colour in (palette.BLUE, palette.SKY, palette.ORANGE, "white")]
     assert np.allclose([box.get_facecolor() for box in ax.patches[:4]], expected)
 
 

@@ -6,10 +6,9 @@ from typing import Annotated
 import fdaselect as fs
 
 from .. import display
-from ..analysing import analyze_and_save, holding_folder
+from ..analysing import analyze_and_save, starting_run
 from ..arguments import Jobs, OutFolder, Seed, Steps, analysis_option
 from ..flags import given, split
-from ..startup import compiling_ahead
 
 _WORDS = {
     "sample_name": "landing",
@@ -28,8 +27,8 @@ def demo(
     """Run the analysis on simulated approaches with a known cause of long landings."""
     simulation = given(n_flights=flights, random_state=seed)
     arguments = given(steps=split(steps), random_state=seed, n_jobs=jobs)
-    with compiling_ahead(jobs) as wait_for_compiler, holding_folder(out):
+    with starting_run(out, True, jobs) as run:
         data = fs.simulate.approaches(**simulation)
         display.say(f"The data is simulated. The causes planted in it: {', '.join(data.causes)}.")
         origin = {"curves": "simulated approaches", **simulation}
-        analyze_and_save(data, origin, out, True, arguments | _WORDS, wait_for_compiler)
+        analyze_and_save(run, data, origin, arguments | _WORDS)

@@ -8,7 +8,7 @@ import fdaselect as fs
 
 from ...core.errors import InputError
 from .. import display
-from ..analysing import analyze_and_save, holding_folder
+from ..analysing import analyze_and_save, starting_run
 from ..arguments import (
     Alpha,
     ClusterName,
@@ -25,7 +25,6 @@ from ..arguments import (
 )
 from ..flags import given, reading_options, split, with_reading_flags
 from ..scheduler import workers_at
-from ..startup import compiling_ahead
 
 
 @with_reading_flags()
@@ -98,14 +97,14 @@ def run(
         cluster_name=cluster_name,
         outcome_words=split(outcome_words),
     )
-    with compiling_ahead(jobs) as wait_for_compiler, holding_folder(out), workers_at(scheduler):
+    with starting_run(out, ids, jobs) as started, workers_at(scheduler):
         with display.progress("reading") as progress:
             options = reading_options(reading)
             data = fs.read_dataset(source, outcomes, progress=progress, **options)
         arguments |= given(adjust_for=list(data.adjust_for), positive=data.positive)
         arguments |= {} if data.censored is None else {"censored": data.censored}
         arguments |= {"order": data.order}
-        analyze_and_save(data, dict(data.settings), out, ids, arguments, wait_for_compiler)
+        analyze_and_save(started, data, dict(data.settings), arguments)
 
 
 def _features(basis: str | None, wavelet_options: dict[str, Any]) -> Any:
