@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..core.aliases import Arrays, Columns
+from ..core.aliases import Arrays, Columns, Doubles
 from ..core.notes import Note
 from ..features import grouping
 from ..features.transformers import WaveletFeatures
@@ -21,7 +22,7 @@ from ..selection.splits import Split
 from .adjusting import residualised_study
 from .step import Findings
 from .study import N_FOLDS, Study, completed, on_curves
-from .subsets import fold_context, predict_by_fold
+from .subsets import fold_context, predict_by_fold, predict_with
 
 _N_EVEN = 8  # cuts show the course
 _N_REFINED = 6  # and these place its steepest rises to a sixty-fourth of the window or so
@@ -41,7 +42,7 @@ def find_horizon(study: Study, found: Findings, runner: ForestRunner) -> Finding
     shortlists = [
         _shortlists(study, sign, moments[at], runner.portion(0, 0)) for at in even.tolist()
     ]
-    scores = dict[int, tuple[float, float]]()
+    scores, of_scalars = dict[int, tuple[float, float]](), dict[str, Doubles]()
 
     def measure(at: int) -> None:
         after = int(np.searchsorted(even, at))
@@ -50,7 +51,7 @@ def find_horizon(study: Study, found: Findings, runner: ForestRunner) -> Finding
         given = study.source.select(sorted(set().union(*by_fold))).reordered(study.source_rows)
         start, end = np.array([len(scores), len(scores) + 1]) / (_N_EVEN + _N_REFINED)
         data = _known_by(given, sign, moments[at])
-        scores[at] = _score(study, given, data, by_fold, runner.portion(start, end))
+        scores[at] = _score(study, given, data, by_fold, of_scalars, runner.portion(start, end))
 
     for at in even.tolist():
         measure(at)
@@ -112,9 +113,13 @@ def _score(
     given: Curves,
     data: dict[str, Variable],
     by_fold: Sequence[set[str]],
+    of_scalars: dict[str, Doubles],
     runner: ForestRunner,
 ) -> tuple[float, float]:
-    """The held-out score of the model, each fold with its own variables, and its standard error."""
+    """The held-out score of the model, each fold with its own variables, and its standard error.
+
+    `of_scalars` keeps the predictions from the scalars alone, which most cuts share.
+    """
     if not data:
         return study.outcome.chance_score, 0.0
     curves, _ = completed(given.with_data(data), study.outcome, study.request)
@@ -122,9 +127,13 @@ def _score(
     context = fold_context(earlier)
     sets = [[name for name in context.groups if name in names] for names in by_fold]
     scalars = [name for name in context.groups if not earlier.curves_of([name])]
+    rows, nested = predict_by_fold(earlier, runner, [sets])
     # Curves that say nothing yet only add noise, and nobody would then use them.
-    models = [sets, [scalars] * len(sets)] if scalars else [sets]
-    rows, nested = predict_by_fold(earlier, runner, models)
+    if scalars:
+        key = str(joblib.hash((context.scorer.rows, context.scorer.scalars)))
+        if key not in of_scalars:
+            of_scalars[key] = predict_with(earlier, runner.portion(1, 1), [scalars])[1][0]
+        nested.append(of_scalars[key])
     predicted = least_that_predicts(context.scorer.outcome, context.splits[:N_FOLDS], nested)
     outcome = context.scorer.outcome.take(rows)
     (score,), (error,) = outcome.mean_and_error(outcome.row_scores(predicted)[None])

@@ -44,13 +44,16 @@ def drawing_aside(is_wanted: bool) -> Iterator[StartDrawing]:
             return partial(wait, result)
 
         def wait(result: Result) -> list[Picture]:
-            output = process.communicate()[0]
-            return _draw(result) if process.returncode else list(pickle.loads(output))
+            assert process.stdout
+            with suppress(EOFError, pickle.UnpicklingError):
+                return list(pickle.load(process.stdout))
+            return _draw(result)
 
         try:
             yield start
         finally:
             process.kill()
+            process.communicate()  # Unlike leaving the block, this allows for a broken pipe.
 
 
 def _draw(result: Result) -> list[Picture]:
@@ -64,5 +67,5 @@ def serve() -> None:
     gc.disable()
     for module in ("..storage", "..report.drawing"):
         import_module(module, __package__)
-    sys.stdout.buffer.write(pickle.dumps(_draw(pickle.load(sys.stdin.buffer))))
-    gc.freeze()  # A last collection would only delay the end.
+    pickle.dump(_draw(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    sys.stdout.flush()
