@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from math import ceil, log2
 
 import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from ..core.aliases import Arrays, Columns, Doubles
+from ..core.linear import standardised
 from ..forest import grow_forest
 from .learners import MAX_ROWS_PER_TREE, ForestLearner, ForestRunner, side_by_side
 from .shadow_plan import ShadowPlan
@@ -14,6 +17,7 @@ from .shadow_rows import draw_shadow_rows
 from .splits import Split
 
 _DEPTH = 3  # deeper splits add more noise to z than signal, and double the cost
+_DECIMALS = 9  # of a standard deviation; finer differences are round-off, and must break no tie
 _TASK_WORK = 1_000_000  # hides the cost of sending a task, or of saving it
 
 
@@ -47,6 +51,10 @@ def forests_for(learner: ForestLearner) -> list[ForestSpec]:
     """
     design, family = learner.outcome.design, learner.outcome.family
     views = [True] if design.contrast == "paired" else [False, True][: 1 + design.has_offsets]
+    # Ranks would undo what an adjustment or censored scores ensure: a mean of 0 in every stratum.
+    is_ranked = (
+        design.nuisance is None and family.is_exact.all() and not len(learner.outcome.classes)
+    )
     specs = []
     for within in views:
         for target in family.forest_targets():
@@ -56,8 +64,15 @@ def forests_for(learner: ForestLearner) -> list[ForestSpec]:
             else:
                 column = design.adjust(target[:, None])
                 target = (design.within(column) if within else column)[:, 0]
+                target = _normal_scores(target) if is_ranked else target
             specs.append(ForestSpec(target, within, depth))
     return specs
+
+
+def _normal_scores(values: Doubles) -> Doubles:
+    """The scores of van der Waerden (1952), so that no few extreme rows decide the splits."""
+    ranks = rankdata(standardised(values).round(_DECIMALS))
+    return np.asarray(ndtri(ranks / (len(values) + 1)))
 
 
 def residualised(
