@@ -11,11 +11,12 @@ from ..features import grouping
 from ..results import ALL_VARIABLES
 from ..results.wording import periods
 from ..selection.elimination import eliminate, group_index
-from ..selection.learners import ForestRunner
+from ..selection.learners import ForestLearner, ForestRunner
 from ..selection.p_values import P_VALUES
 from ..selection.shadow_plan import ShadowSettings
 from ..selection.shadows import ShadowTest, shadow_test
 from .adjusting import residualised_study
+from .sharing import once_per_study
 from .step import Findings, work_of
 from .study import N_FOLDS, Study
 from .supports import level_time_importance
@@ -71,15 +72,13 @@ def _compare(
 ) -> Findings:
     """The tables from one test of all these levels, and an elimination within each family."""
     test = _test(study, runner.portion(0, 0.6), families, n_levels)
-    # A family has only a few levels to rank, so one set of folds and small forests suffice.
-    splits, learner = study.splits[:N_FOLDS], study.learner
-    runner = runner.on(replace(learner, effort=_RANKING_EFFORT * learner.effort)).portion(0.6, 1)
+    runner = runner.on(_ranking_learner(study)).portion(0.6, 1)
     tables, curves, stages = [], [], {test_name: test.stages}
     for k, (name, groups) in enumerate(families.items()):
         elimination = eliminate(
             runner.portion(k / len(families), (k + 1) / len(families)),
             groups,
-            splits,
+            study.splits[:N_FOLDS],
             seed=study.request.stream("elimination of levels"),
             passed=study.passed,
             scale=study.request.level_scale,
@@ -97,6 +96,12 @@ def _compare(
         "level_error_curves": _stacked(curves, list(families)),
         "work": work_of("levels", stages),
     }
+
+
+@once_per_study
+def _ranking_learner(study: Study) -> ForestLearner:
+    """A family has only a few levels to rank, so small forests suffice."""
+    return replace(study.learner, effort=_RANKING_EFFORT * study.learner.effort)
 
 
 def _test(
