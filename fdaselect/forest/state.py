@@ -10,9 +10,7 @@ from .jit import Struct
 
 N_CODES = 256  # the values of a byte
 WIDTH = 32  # slots in a strip: the bytes in a vector of AVX2
-N_CUTS = (
-    12  # thresholds at which the shortlist tries each slot; AVX2 has registers for their counts
-)
+N_CUTS = 12  # thresholds at which each slot is tried; AVX2 has registers for their counts
 LANES = 16  # numbers of 32 bits in a vector of 512
 N_COUNTS = N_CUTS * WIDTH
 TILE_ROWS = 16  # that are transposed at once: the bytes in 128 bits, within which shuffles are fast

@@ -138,7 +138,7 @@ class Record:
     bands: pd.DataFrame = field(
         default_factory=_empty("variable band frequency_min frequency_max correlation")
     )
-    """The narrow bands of frequencies on which a selected curve mostly rests, if any does.
+    """The narrow bands of frequencies whose energy is a selected curve's best predictor, if any.
 
     `band` is text, in Hz where the axis is in seconds; the frequencies are in the inverse of the
     axis' unit. `correlation` is that of the band's energy with the outcome, without its sign.

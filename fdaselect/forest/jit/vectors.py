@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from .buffers import pointer_to
@@ -166,7 +165,7 @@ def prefetch(emitter: Emitter, buffer: Operand, start: Operand) -> None:
     builder = emitter.builder
     pointer = builder.gep(builder.extract_value(buffer.value, 0), [start.value])
     signature = ir.FunctionType(ir.VoidType(), [pointer.type, _INDEX, _INDEX, _INDEX])
-    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
     builder.call(function, [pointer, _INDEX(0), _INDEX(2), _INDEX(1)])
 
 
