@@ -16,6 +16,7 @@ from ..execution.threads import in_threads, stop_if_cancelled
 from .kernel import grow_trees
 from .splitting import MAX_WITHOUT_SHORTLIST
 from .state import (
+    MAX_SMALL_SPLITS,
     TILE_COLUMNS,
     Indices,
     Problem,
@@ -54,7 +55,8 @@ class ForestMeasures:
     importance : array of shape (groups,)
         The mean rise in a tree's out-of-bag loss.
     z : array of shape (groups,)
-        The importance over its standard error across trees; 0 for an unused group.
+        The importance over its standard error; 0 for an unused group. That is the error across
+        trees or, if `max_depth` makes every tree small, the error if the group has no effect.
     prediction : array of shape (rows, outputs)
         The mean, or the class probabilities, from the trees that did not see the row; NaN if
         there are none.
@@ -148,9 +150,13 @@ def grow_forest(
     totals = _grow_in_threads(problem, len(groups), n_trees, seed, n_jobs)
 
     mean = totals.importance / n_trees
-    variance = np.maximum(totals.squares / n_trees - mean**2, 0) / max(n_trees - 1, 1)
+    if max_depth and 2**max_depth - 1 <= MAX_SMALL_SPLITS:
+        # The variance across trees grows with the effect itself, and so would damp a strong one.
+        variance = totals.donor_variance / n_trees**2
+    else:
+        variance = (totals.squares / n_trees - mean**2) / max(n_trees - 1, 1)
     # The floor keeps z finite, and large, if every tree gives the same rise.
-    error = np.maximum(np.sqrt(variance), np.abs(mean) / n_trees)
+    error = np.maximum(np.sqrt(np.maximum(variance, 0)), np.abs(mean) / n_trees)
     with np.errstate(invalid="ignore", divide="ignore"):
         prediction = totals.votes / totals.n_votes[:, None] * scale + centre
         if problem.n_classes:

@@ -1,7 +1,9 @@
 """A finished tree's grouped permutation importance: the rise in its out-of-bag loss.
 
 A large tree draws one permutation. For a small tree, the mean over all permutations takes no
-longer, and has half the variance where a group has no effect.
+longer, and has half the variance where a group has no effect. The rows as they stand are then just
+one more permutation, so the variance over permutations is that of the importance, as in a
+permutation test (Strasser and Weber, 1999).
 """
 
 import numpy as np
@@ -69,9 +71,9 @@ def _drawn_rise(
 @inner
 def _tabulate(
     problem: Problem, pool: Pool, tree: Tree, routes: Routes, n_nodes: int, n: int
-) -> int:
-    """Fill `routes.table` for the `n` out-of-bag rows, and return the length of its lines."""
-    size = (n + LANES - 1) // LANES * LANES
+) -> None:
+    """Fill `routes.table` for the `n` out-of-bag rows, in lines of whole vectors."""
+    size = n + -n % LANES
     for i in range(size):
         routes.own_reach[i] = routes.donor_reach[i] = i < n
     for node in range(n_nodes):
@@ -83,33 +85,48 @@ def _tabulate(
                 line[i] = codes[row * pool.stride] > threshold
             else:
                 line[i] = row_loss(problem, vote, pool.y[row]) - routes.loss[row]
-    return size
 
 
 @inner
-def _mean_rise(tree: Tree, routes: Routes, n_nodes: int, n: int, size: int) -> float:
+def _mean_rise(
+    tree: Tree, routes: Routes, totals: Totals, group: int, n_nodes: int, n: int, weight: float
+) -> float:
     """The rise in the summed loss, averaged over every donor of the permuted group's codes.
 
     A row and a donor end in a leaf if the donor passes the permuted nodes above it, and the row the
-    others.
+    others. The variance over the donors goes into `totals`.
     """
-    own, donors, rise = routes.own_reach, routes.donor_reach, 0.0
+    own, donors, size = routes.own_reach, routes.donor_reach, n + -n % LANES
+    squares = zeros = v.full(LANES, 0, np.float32)
+    for i in range(0, size, LANES):
+        v.store(routes.row_rises, i, zeros)
     for node in range(n_nodes):
         at, left = node * size, tree.child[node] * size
-        decides, follows = (donors, own) if routes.permuted[node] else (own, donors)
-        rises = n_donors = v.full(LANES, 0, np.float32)
-        for i in range(0, size, LANES):
-            deciding, following = v.load(decides, at + i, LANES), v.load(follows, at + i, LANES)
-            product = deciding * v.load(routes.table, at + i, LANES)
-            if left:
-                v.store(decides, left + i, deciding - product)
-                v.store(decides, left + size + i, product)
+        if left:
+            decides, follows = (donors, own) if routes.permuted[node] else (own, donors)
+            for i in range(0, size, LANES):
+                deciding, following = v.load(decides, at + i, LANES), v.load(follows, at + i, LANES)
+                going_right = deciding * v.load(routes.table, at + i, LANES)
+                v.store(decides, left + i, deciding - going_right)
+                v.store(decides, left + size + i, going_right)
                 v.store(follows, left + i, following)
                 v.store(follows, left + size + i, following)
-            else:
-                rises, n_donors = rises + product, n_donors + following
-        rise += v.total(rises) * v.total(n_donors)
-    return rise / n
+            continue
+        n_donors = zeros
+        for i in range(0, size, LANES):
+            n_donors = n_donors + v.load(donors, at + i, LANES)
+        share = v.full(LANES, v.total(n_donors) / n, np.float32)
+        for i in range(0, size, LANES):
+            rises = v.load(routes.table, at + i, LANES)
+            expected = share * v.load(own, at + i, LANES) * rises
+            v.store(routes.row_rises, i, v.load(routes.row_rises, i, LANES) + expected)
+            squares = squares + expected * rises
+    sums = zeros
+    for i in range(0, size, LANES):
+        rises = v.load(routes.row_rises, i, LANES)
+        sums, squares = sums + rises, squares - rises * rises
+    totals.donor_variance[group] += v.total(squares) / (weight * weight)
+    return v.total(sums)
 
 
 @inner
@@ -128,16 +145,16 @@ def score_out_of_bag(
     n_groups, n_nodes = _list_nodes_by_group(problem, pool, tree, routes, n_inner), 2 * n_inner + 1
     if not n_groups:
         return
-    is_small, size = n_inner <= MAX_SMALL_SPLITS, 0
+    is_small = n_inner <= MAX_SMALL_SPLITS
     if is_small:
-        size = _tabulate(problem, pool, tree, routes, n_nodes, n)
+        _tabulate(problem, pool, tree, routes, n_nodes, n)
     else:
         shuffled_range(random, routes.shuffled, n)
     for i in range(n_groups):
         group = routes.used_groups[i]
         _mark_nodes(routes, group, True)
         if is_small:
-            rise = _mean_rise(tree, routes, n_nodes, n, size)
+            rise = _mean_rise(tree, routes, totals, group, n_nodes, n, weight)
         else:  # A random rotation of one random permutation is again one, at no cost per group.
             rise = _drawn_rise(problem, pool, tree, routes, group, draw_below(random, n), n)
         _mark_nodes(routes, group, False)

@@ -145,6 +145,7 @@ class Routes(Struct):
     table: NDArray[np.float32]  # whether the row goes right; in a leaf, the rise in its loss there
     own_reach: NDArray[np.float32]  # whether it passes the nodes above that are not permuted
     donor_reach: NDArray[np.float32]  # and those that are
+    row_rises: NDArray[np.float32]  # by out-of-bag row: the rise in its loss, over all donors
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,11 +154,12 @@ class Totals(Struct):
 
     importance: NDArray[np.float64]  # by group
     squares: NDArray[np.float64]
+    donor_variance: NDArray[np.float64]  # of the small trees' importance, had donors been drawn
     votes: NDArray[np.float64]  # (rows, outputs), from trees that did not see the row
     n_votes: NDArray[np.float64]
 
     def add(self, other: "Totals") -> None:
-        for name in ("importance", "squares", "votes", "n_votes"):
+        for name in ("importance", "squares", "donor_variance", "votes", "n_votes"):
             getattr(self, name)[...] += getattr(other, name)
 
 
@@ -239,6 +241,7 @@ def allocate_workspace(problem: Problem, n_groups: int) -> Workspace:
         first_link=np.full(n_groups, -1, np.int32),
         used_groups=np.zeros(n_groups, np.int32),
         **_zeros(np.float32, n_cells, "table", "own_reach", "donor_reach"),
+        row_rises=np.zeros(n_rows + LANES, np.float32),
         **_zeros(np.int32, n_links, "next_link", "linked_node"),
         **_zeros(np.int32, n_rows, "row", "donor", "node", "leaf_of", "shuffled"),
     )
@@ -249,4 +252,5 @@ def allocate_totals(problem: Problem, n_groups: int) -> Totals:
     """Allocate sums over no trees as yet."""
     n_rows = len(problem.y)
     votes = np.zeros((n_rows, max(problem.n_classes, 1)))
-    return Totals(np.zeros(n_groups), np.zeros(n_groups), votes, np.zeros(n_rows))
+    by_group = _zeros(np.float64, n_groups, "importance", "squares", "donor_variance")
+    return Totals(**by_group, votes=votes, n_votes=np.zeros(n_rows))

@@ -212,6 +212,26 @@ def test_a_small_trees_importance_is_the_mean_over_all_donors(
     assert twin.forest.importance[2] > 0.03
 
 
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_a_small_trees_z_is_scaled_by_the_variance_over_donors(monkeypatch, rng, n_classes):
+    columns, totals = np.array([0, 2, 5]), []
+    allocate = growing.allocate_totals
+    monkeypatch.setattr(
+        growing, "allocate_totals", lambda *a: totals.append(allocate(*a)) or totals[0]
+    )
+    twin = Twin(monkeypatch, *problem(rng, n_classes), [columns], max_depth=3)
+    out = np.flatnonzero(twin.weights == 0)
+    shares = twin.outcome.weights[out] / twin.outcome.weights[out].sum()
+    variance = 0
+    for row, share in zip(out, shares, strict=True):
+        permuted = np.tile(twin.codes[row], (len(out), 1))
+        permuted[:, columns] = twin.codes[out][:, columns]
+        variance += share**2 * np.var([twin.loss(each[None], [row]) for each in permuted])
+    scale = 1 if n_classes else twin.outcome.values.var()
+    assert totals[0].donor_variance[0] * scale**2 == pytest.approx(variance, rel=1e-4)
+    assert variance > 0
+
+
 def test_only_unseen_rows_get_a_vote_and_clusters_stay_whole(monkeypatch, rng):
     (X, y), clusters = problem(rng, 0), np.arange(120) // 6
     split = {"training": np.arange(90), "held_out": np.arange(90, 120)}
