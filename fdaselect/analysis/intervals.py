@@ -30,9 +30,10 @@ from .supports import time_curves
 from .variables import leading_variables
 
 _N_WINDOWS = 32  # of a curve, as many as the map of importance over time can show
+_INTERVALS = "intervals, before their time curves"
 
 
-def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+def find_intervals(study: Study, runner: ForestRunner) -> Findings:
     """Tabulate the search's intervals with their sizes, and describe each curve over time."""
     request, search, sizes = study.request, stepwise_search(study), Sizes(study)
     curves, findings = search.scanner.curves.variables, Findings()
@@ -63,9 +64,15 @@ def find_intervals(study: Study, found: Findings, runner: ForestRunner) -> Findi
             "cases. An interval may only echo one of them. Merge categories, or give fewer scalars."
         )
         findings["notes"] = (Note("caution", message, variables=tuple(sizes.left_out)),)
+    return {_INTERVALS: findings}
+
+
+def add_time_curves(study: Study, found: Findings, runner: ForestRunner) -> Findings:
+    """Add the paper's curve of importance over time, for each leading variable."""
+    findings: Findings = found[_INTERVALS]
     leading = study.curves_of(leading_variables(study, found["variables"]))
-    names = [name for name in leading if name in curves]
-    if names and isinstance(request.features, WaveletFeatures):
+    names = [name for name in leading if name in stepwise_search(study).scanner.curves.variables]
+    if names and isinstance(study.request.features, WaveletFeatures):
         beyond = residualised_study(study)
         own = runner.on(beyond.learner).portion(0.8, 1)
         findings["time_curve"] = time_curves(beyond, own, names)

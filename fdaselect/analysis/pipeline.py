@@ -32,7 +32,7 @@ from .adjusting import adjusted_for_plots
 from .description import axis_fields, describe_data, units_of
 from .drivers import find_drivers
 from .horizon import find_horizon
-from .intervals import find_intervals
+from .intervals import add_time_curves, find_intervals
 from .levels import compare_levels, compare_levels_across
 from .request import Request, as_groups, as_names, default_nouns
 from .schedule import run_steps
@@ -50,7 +50,7 @@ _PIPELINE = {
     "levels": Step(
         compare_levels, 35, needs=("variables",), head_start=compare_levels_across, is_compiled=True
     ),
-    "intervals": Step(find_intervals, 15, needs=("variables",), head_start=search_ahead),
+    "intervals": Step(add_time_curves, 15, needs=("variables",), head_start=find_intervals),
     "horizon": Step(find_horizon, 150, by_default=False),
 }
 STEPS = tuple(name for name, step in _PIPELINE.items() if step.by_default)

@@ -63,8 +63,9 @@ def run_steps(
             runner.progress(name, runner.span[0] + sum(reached.values()) - sum(starts.values()))
 
     with thread_pool(len(steps), n_cores) as pool:
-        for name, step in steps.items():
+        # Head starts go first: the search is the longest work that one core must do alone.
+        for name, step in sorted(steps.items(), key=lambda item: item[1].head_start is None):
             futures[name] = pool.submit(copy_context().run, on_a_core, run, name, step.is_compiled)
-        for name, future in futures.items():
-            found[name] = wait_for(future, partial(report, name))
+        for name in steps:
+            found[name] = wait_for(futures[name], partial(report, name))
     return reduce(combined, found.values(), given)
