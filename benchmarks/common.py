@@ -53,6 +53,8 @@ def repeat(name, trial, n, *arguments):
     path.parent.mkdir(parents=True, exist_ok=True)
     rows = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
     seeds = range(len(rows), n)
+    if trial.__module__ == "__main__":  # Workers can find a script's cached functions only by name.
+        trial = getattr(importlib.import_module(Path(sys.argv[0]).stem), trial.__name__)
     trials = Parallel(N_PROCESSES, return_as="generator")(
         delayed(trial)(s, *arguments) for s in seeds
     )

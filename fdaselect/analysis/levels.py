@@ -22,8 +22,8 @@ from .study import N_FOLDS, Study
 from .supports import level_time_importance
 from .variables import leading_variables
 
-_EFFORT = 0.4  # of that for variables: a level's columns are few and alike
-_MAX_WORK = 50_000_000  # a second or two: on large data, the test ends after two rounds
+_BUDGET_SHARE = 0.4  # of that for variables: a level's columns are few and alike
+_MAX_WORK = 20_000_000  # under a second: on large data, the test ends after two rounds
 _RANKING_EFFORT = 0.25
 _ACROSS = "levels across variables"
 
@@ -109,9 +109,12 @@ def _test(
 ) -> ShadowTest:
     groups = {(name, k): each for name in sorted(families) for k, each in families[name].items()}
     request = study.request
-    effort = _EFFORT * request.effort
     settings = ShadowSettings(
-        request.alpha, preselection=(), effort=effort, max_work=_MAX_WORK * effort
+        request.alpha,
+        preselection=(),
+        effort=request.effort,
+        budget_share=_BUDGET_SHARE,
+        max_work=_MAX_WORK * request.effort,
     )
     seed = request.stream(f"test of levels, {ALL_VARIABLES in families}")
     return shadow_test(runner, study.thresholded(groups), settings, seed, n_levels)

@@ -19,7 +19,8 @@ _GROUPS_PER_TREE = 16  # more are seldom met by any one tree
 _MAX_WIDTH = 16  # times the work for a few groups, which keeps a wide table to about a minute
 _TREE_RANGE = (80, 4000)  # with fewer, forest noise hides weak groups
 _LEAST_SIZE = 1 / 8  # of the mean size of the groups; a smaller one is listed several times
-_MIN_TREES = 50  # for a z across trees
+_FEW_TREES = 50  # in a forest, at an effort of 1: with fewer, it misses many of the groups
+_MIN_TREES = 20  # at any effort
 _MIN_ITERATIONS = 8
 _MIN_POOL = 64  # shadow values, whose top quarter gives the scale of the tail to a fourth
 _STUDENT_LOSS = 2.5  # a quantile z of Student's t is wider by (z² + 1) / 4 over its freedom; z = 3
@@ -36,7 +37,8 @@ class ShadowSettings:
     preselection: Sequence[tuple[int, float]] | None = None
     max_features: MaxFeatures = "auto"
     plain: bool = False  # the paper's test: deep trees on the outcome alone, in one last stage
-    effort: float = 1.0  # scales the budget of trees
+    effort: float = 1.0  # scales all trees
+    budget_share: float = 1.0  # scales the budget, but not the least size of a forest
     max_work: float = inf  # of any round after the second
 
 
@@ -107,13 +109,15 @@ def plan_round(
 
     # A tree meets only a few of many groups, and each must then pass a stricter correction.
     width = np.clip((len(sizes) / _GROUPS_PER_TREE) ** 2, 1, _MAX_WIDTH)
-    budget = settings.effort * np.clip(_FOREST_WORK * width / per_tree, *_TREE_RANGE)
+    share = settings.budget_share * settings.effort
+    budget = share * np.clip(_FOREST_WORK * width / per_tree, *_TREE_RANGE)
+    few_trees = max(_FEW_TREES * settings.effort, _MIN_TREES)
     n_trees = budget = budget / min(n_forests, 2)
     if not n_iterations:
         total = ROUND_SIZES[number] * budget
-        best = min(sqrt(2 * _STUDENT_LOSS * variance_per_tree * total), total / _MIN_TREES)
+        best = min(sqrt(2 * _STUDENT_LOSS * variance_per_tree * total), total / few_trees)
         least = max(_MIN_ITERATIONS, _MIN_POOL / len(sizes))
         n_iterations = ceil(max(total / settings.n_trees if settings.n_trees else best, least))
         n_trees = total / n_iterations
-    n_trees = settings.n_trees or int(max(n_trees, _MIN_TREES))
+    n_trees = settings.n_trees or int(max(n_trees, few_trees))
     return ShadowPlan(repeats, n_tried, n_trees, n_iterations, n_forests * n_trees * per_tree)
