@@ -38,6 +38,19 @@ def published():
     print(repeat("alzheimer", alzheimer_trial, 2, "default"))
 
 
+def permuted_trial(seed):
+    """The Alzheimer data with its diagnoses shuffled. The test was tuned on seeds below 1,000."""
+    data, seed = pd.read_csv(DATA / "alzheimer" / "data.csv"), 1000 + seed
+    y = np.random.default_rng(seed).permutation(data.pop("diagnosis").to_numpy())
+    return {"p": fs.ShadowVIMP(n_jobs=1, random_state=seed).fit(data, y).table_["p_fwer"].min()}
+
+
+def permuted():
+    p_values = repeat("alzheimer_permuted", permuted_trial, 400)["p"]
+    for level in (0.05, 0.01, 0.001):
+        show("family-wise error at", level, percent(p_values <= level))
+
+
 def papers_settings():
     show(alzheimer_trial(0, "paper", N_THREADS))
 
@@ -176,6 +189,7 @@ if __name__ == "__main__":
             part.__name__: part
             for part in (
                 table_2,
+                permuted,
                 degenhardt,
                 biomarkers,
                 curves_without_effect,

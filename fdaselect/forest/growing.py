@@ -55,8 +55,8 @@ class ForestMeasures:
     importance : array of shape (groups,)
         The mean rise in a tree's out-of-bag loss.
     z : array of shape (groups,)
-        The importance over its standard error; 0 for an unused group. That is the error across
-        trees or, if `max_depth` makes every tree small, the error if the group has no effect.
+        The importance over its standard error; 0 for an unused group. Its square is the variance
+        across trees, averaged with that over permutations if `max_depth` makes every tree small.
     prediction : array of shape (rows, outputs)
         The mean, or the class probabilities, from the trees that did not see the row; NaN if
         there are none.
@@ -150,11 +150,11 @@ def grow_forest(
     totals = _grow_in_threads(problem, len(groups), n_trees, seed, n_jobs)
 
     mean = totals.importance / n_trees
+    variance = (totals.squares / n_trees - mean**2) / max(n_trees - 1, 1)
     if max_depth and 2**max_depth - 1 <= MAX_SMALL_SPLITS:
-        # The variance across trees grows with the effect itself, and so would damp a strong one.
-        variance = totals.donor_variance / n_trees**2
-    else:
-        variance = (totals.squares / n_trees - mean**2) / max(n_trees - 1, 1)
+        # Without an effect both estimate the same. Alone, the first grows with the effect and damps
+        # it, and the second gives shadows a tail that is heavier than exponential.
+        variance = (variance + totals.donor_variance / n_trees**2) / 2
     # The floor keeps z finite, and large, if every tree gives the same rise.
     error = np.maximum(np.sqrt(np.maximum(variance, 0)), np.abs(mean) / n_trees)
     with np.errstate(invalid="ignore", divide="ignore"):

@@ -14,10 +14,10 @@ from .p_values import Method
 ROUND_SIZES = (8, 16, 32, 64)
 """The trees of each round, as multiples of the budget for one forest."""
 
-_FOREST_WORK = 200_000  # for a few groups: some 250 trees on 100 rows
+_FOREST_WORK = 300_000  # for a few groups: some 400 trees on 100 rows
 _GROUPS_PER_TREE = 16  # more are seldom met by any one tree
 _MAX_WIDTH = 16  # times the work for a few groups, which keeps a wide table to about a minute
-_TREE_RANGE = (80, 4000)  # with fewer, forest noise hides weak groups
+_TREE_RANGE = (80, 6000)  # with fewer, forest noise hides weak groups
 _LEAST_SIZE = 1 / 8  # of the mean size of the groups; a smaller one is listed several times
 _FEW_TREES = 50  # in a forest, at an effort of 1: with fewer, it misses many of the groups
 _MIN_TREES = 20  # at any effort

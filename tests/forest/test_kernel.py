@@ -213,7 +213,7 @@ def test_a_small_trees_importance_is_the_mean_over_all_donors(
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
-def test_a_small_trees_z_is_scaled_by_the_variance_over_donors(monkeypatch, rng, n_classes):
+def test_a_small_tree_gives_the_variance_over_donors(monkeypatch, rng, n_classes):
     columns, totals = np.array([0, 2, 5]), []
     allocate = growing.allocate_totals
     monkeypatch.setattr(
