@@ -126,7 +126,8 @@ def _mean_rise(
         rises = v.load(routes.row_rises, i, LANES)
         sums, squares = sums + rises, squares - rises * rises
     totals.donor_variance[group] += v.total(squares) / (weight * weight)
-    return v.total(sums)
+    rise: float = v.total(sums)
+    return rise
 
 
 @inner
