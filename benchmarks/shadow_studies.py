@@ -155,7 +155,7 @@ def special_cases_off():
         ),
         "stages": (
             lambda t: t["design"] == "life cycles" and t["strength"],
-            patch("fdaselect.design.discovery._COURSE_RATIO", np.inf),
+            patch("fdaselect.design.discovery._STAGE_RATIO", np.inf),
         ),
     }
 
