@@ -55,8 +55,8 @@ class ForestMeasures:
     importance : array of shape (groups,)
         The mean rise in a tree's out-of-bag loss.
     z : array of shape (groups,)
-        The importance over its standard error; 0 for an unused group. Its square is the variance
-        across trees, averaged with that over permutations if `max_depth` makes every tree small.
+        The importance over its standard error; 0 for an unused group. The error comes from the
+        variance across trees, averaged with that over permutations if `max_depth` keeps them small.
     prediction : array of shape (rows, outputs)
         The mean, or the class probabilities, from the trees that did not see the row; NaN if
         there are none.

@@ -71,9 +71,9 @@ def _drawn_rise(
 @inner
 def _tabulate(
     problem: Problem, pool: Pool, tree: Tree, routes: Routes, n_nodes: int, n: int
-) -> None:
-    """Fill `routes.table` for the `n` out-of-bag rows, in lines of whole vectors."""
-    size = n + -n % LANES
+) -> int:
+    """Fill `routes.table` for the `n` out-of-bag rows, and return the length of its lines."""
+    size = (n + LANES - 1) // LANES * LANES
     for i in range(size):
         routes.own_reach[i] = routes.donor_reach[i] = i < n
     for node in range(n_nodes):
@@ -85,18 +85,19 @@ def _tabulate(
                 line[i] = codes[row * pool.stride] > threshold
             else:
                 line[i] = row_loss(problem, vote, pool.y[row]) - routes.loss[row]
+    return size
 
 
 @inner
-def _mean_rise(
-    tree: Tree, routes: Routes, totals: Totals, group: int, n_nodes: int, n: int, weight: float
-) -> float:
-    """The rise in the summed loss, averaged over every donor of the permuted group's codes.
+def _rise_over_donors(
+    tree: Tree, routes: Routes, n_nodes: int, n: int, size: int
+) -> tuple[float, float]:
+    """The mean and variance of the rise in the summed loss, if each row draws a donor of the group.
 
     A row and a donor end in a leaf if the donor passes the permuted nodes above it, and the row the
-    others. The variance over the donors goes into `totals`.
+    others.
     """
-    own, donors, size = routes.own_reach, routes.donor_reach, n + -n % LANES
+    own, donors = routes.own_reach, routes.donor_reach
     squares = zeros = v.full(LANES, 0, np.float32)
     for i in range(0, size, LANES):
         v.store(routes.row_rises, i, zeros)
@@ -125,9 +126,7 @@ def _mean_rise(
     for i in range(0, size, LANES):
         rises = v.load(routes.row_rises, i, LANES)
         sums, squares = sums + rises, squares - rises * rises
-    totals.donor_variance[group] += v.total(squares) / (weight * weight)
-    rise: float = v.total(sums)
-    return rise
+    return v.total(sums), v.total(squares)
 
 
 @inner
@@ -146,16 +145,17 @@ def score_out_of_bag(
     n_groups, n_nodes = _list_nodes_by_group(problem, pool, tree, routes, n_inner), 2 * n_inner + 1
     if not n_groups:
         return
-    is_small = n_inner <= MAX_SMALL_SPLITS
+    is_small, size = n_inner <= MAX_SMALL_SPLITS, 0
     if is_small:
-        _tabulate(problem, pool, tree, routes, n_nodes, n)
+        size = _tabulate(problem, pool, tree, routes, n_nodes, n)
     else:
         shuffled_range(random, routes.shuffled, n)
     for i in range(n_groups):
         group = routes.used_groups[i]
         _mark_nodes(routes, group, True)
         if is_small:
-            rise = _mean_rise(tree, routes, totals, group, n_nodes, n, weight)
+            rise, variance = _rise_over_donors(tree, routes, n_nodes, n, size)
+            totals.donor_variance[group] += variance / (weight * weight)
         else:  # A random rotation of one random permutation is again one, at no cost per group.
             rise = _drawn_rise(problem, pool, tree, routes, group, draw_below(random, n), n)
         _mark_nodes(routes, group, False)

@@ -24,7 +24,7 @@ class Twin:
 
         def watched(problem, workspace, *rest):
             self.problem, (self.pool, self.tree, _, self.routes) = problem, workspace
-            self.random = rest[-1]
+            self.totals, self.random = rest[0], rest[-1]
             kernel(problem, workspace, *rest)
 
         monkeypatch.setattr(growing, "grow_trees", watched)
@@ -214,11 +214,7 @@ def test_a_small_trees_importance_is_the_mean_over_all_donors(
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_a_small_tree_gives_the_variance_over_donors(monkeypatch, rng, n_classes):
-    columns, totals = np.array([0, 2, 5]), []
-    allocate = growing.allocate_totals
-    monkeypatch.setattr(
-        growing, "allocate_totals", lambda *a: totals.append(allocate(*a)) or totals[0]
-    )
+    columns = np.array([0, 2, 5])
     twin = Twin(monkeypatch, *problem(rng, n_classes), [columns], max_depth=3)
     out = np.flatnonzero(twin.weights == 0)
     shares = twin.outcome.weights[out] / twin.outcome.weights[out].sum()
@@ -228,7 +224,7 @@ def test_a_small_tree_gives_the_variance_over_donors(monkeypatch, rng, n_classes
         permuted[:, columns] = twin.codes[out][:, columns]
         variance += share**2 * np.var([twin.loss(each[None], [row]) for each in permuted])
     scale = 1 if n_classes else twin.outcome.values.var()
-    assert totals[0].donor_variance[0] * scale**2 == pytest.approx(variance, rel=1e-4)
+    assert twin.totals.donor_variance[0] * scale**2 == pytest.approx(variance, rel=1e-4)
     assert variance > 0
 
 

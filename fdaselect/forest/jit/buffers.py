@@ -3,7 +3,6 @@
 import operator
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
@@ -25,8 +24,7 @@ class _BufferModel(models.StructModel):  # type: ignore[misc]
 
 
 def make_buffer(builder: Any, data: Any, length: Any) -> Any:
-    empty = ir.LiteralStructType([data.type, length.type])(ir.Undefined)
-    return builder.insert_value(builder.insert_value(empty, data, 0), length, 1)
+    return cgutils.make_anonymous_struct(builder, [data, length])
 
 
 def pointer_to(context: Any, builder: Any, buffer: Any, start: Any, count: int = 1) -> Any:
